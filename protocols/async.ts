@@ -1,0 +1,62 @@
+/** Runs jobs one at a time, in the order given. A job that fails does not stop the next. */
+export class SerialQueue {
+  #tail: Promise<unknown> = Promise.resolve();
+
+  run<T>(job: () => T | Promise<T>): Promise<T> {
+    const result = this.#tail.then(job);
+    this.#tail = result.catch(() => undefined);
+    return result;
+  }
+}
+
+export interface Deferred<T> {
+  promise: Promise<T>;
+  resolve: (value: T) => void;
+  reject: (reason: unknown) => void;
+}
+
+/** Promise.withResolvers, which Node 20 lacks. */
+export function deferred<T = void>(): Deferred<T> {
+  const parts: Partial<Deferred<T>> = {};
+  parts.promise = new Promise<T>((resolve, reject) => Object.assign(parts, { resolve, reject }));
+  return parts as Deferred<T>;
+}
+
+/** Gives up on `work` after `ms`. The work itself is not stopped. */
+export async function within<T>(ms: number, work: Promise<T>, late: () => Error): Promise<T> {
+  const limit = deferred<never>();
+  const timer = setTimeout(() => limit.reject(late()), ms);
+  try {
+    return await Promise.race([work, limit.promise]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Lets callers wait for a condition that someone else makes true, then calls `notify`. */
+export class Condition {
+  readonly #checks = new Set<() => void>();
+
+  notify(): void {
+    for (const check of this.#checks) check();
+  }
+
+  /** Resolves to whether `holds` came true before the time ran out or `signal` aborted. */
+  until(holds: () => boolean, timeoutMs: number, signal?: AbortSignal): Promise<boolean> {
+    if (holds() || signal?.aborted) return Promise.resolve(holds());
+    return new Promise((resolve) => {
+      const finish = (): void => {
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", finish);
+        this.#checks.delete(check);
+        resolve(holds());
+      };
+      const check = (): void => {
+        if (holds()) finish();
+      };
+      const timer = setTimeout(finish, timeoutMs);
+      signal?.addEventListener("abort", finish);
+      this.#checks.add(check);
+    });
+  }
+}

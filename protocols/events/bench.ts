@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { benchInfo, progress } from "../model/bench.js";
+import { modal } from "../model/dialogs.js";
+import { fileRef } from "../model/files.js";
+import { commandId, commonEvents, commonReports } from "./common.js";
+import type { FactOf } from "./envelope.js";
+
+/** What a bench may say of itself. */
+export const benchReports = {
+  ...commonReports,
+  /** The first report of each boot. */
+  "bench.started": benchInfo,
+  "command.progress": progress.extend({ commandId }),
+  "dialog.opened": modal,
+  "dialog.closed": z.object({ hwnd: z.int() }),
+};
+export type BenchReport = FactOf<typeof benchReports>;
+
+export const benchEvents = {
+  ...benchReports,
+  ...commonEvents,
+  "command.accepted": z.object({
+    commandId,
+    operation: z.string(),
+    args: z.unknown(),
+    files: z.record(z.string(), fileRef),
+    settleByMs: z.number(),
+  }),
+  "session.opened": z.object({ sessionId: z.string(), owner: z.string(), exclusive: z.boolean() }),
+  "session.closed": z.object({ sessionId: z.string() }),
+};
+export type BenchEvent = FactOf<typeof benchEvents>;

@@ -1,0 +1,36 @@
+// How an event becomes stored bytes, and back.
+import { createHash } from "node:crypto";
+import { BrokerError } from "../errors.js";
+import { decode, encode } from "../json.js";
+import { EVENT_FORMAT } from "../versions.js";
+import type { Draft, Fact, Logged } from "./envelope.js";
+
+/** The end of a subject's chain. */
+export interface ChainEnd {
+  seq: number;
+  hash: string | null;
+}
+
+export const hashOf = (bytes: Uint8Array): string =>
+  createHash("sha256").update(bytes).digest("hex");
+
+export function seal<E extends Fact>(
+  subject: string,
+  after: ChainEnd,
+  { actor, client, report, type, data }: Draft<E>,
+  at: Date,
+): { event: Logged<E>; bytes: Uint8Array } {
+  const link = { v: EVENT_FORMAT, subject, seq: after.seq + 1, prev: after.hash };
+  const bytes = encode({ ...link, at: at.toISOString(), actor, client, report, type, data });
+  // Read back from the bytes, so that the live state is made from just what a replay will see.
+  return { event: unseal<E>(bytes), bytes };
+}
+
+/** For bytes that we stored ourselves: only the format version is checked. */
+export function unseal<E extends Fact = Fact>(bytes: Uint8Array): Logged<E> {
+  const event = decode(bytes) as Logged<E>;
+  if (event.v <= EVENT_FORMAT) return event;
+  throw new BrokerError("VERSION_MISMATCH", `An event has format ${event.v}, which is too new.`, {
+    remedy: `This scopebus reads formats up to ${EVENT_FORMAT}. Upgrade it.`,
+  });
+}

@@ -1,0 +1,17 @@
+import { z } from "zod";
+import { breakpointSpec } from "../model/breakpoints.js";
+import { exceptionMode } from "../model/debug.js";
+import type { FactOf } from "./envelope.js";
+
+/** What belongs to a client and outlives its connection. */
+export const clientState = z.object({
+  sessionId: z.string().optional(),
+  /** Kept for the next launch. */
+  breakpoints: z.array(z.object({ source: z.string(), specs: z.array(breakpointSpec) })),
+  exceptions: exceptionMode.optional(),
+});
+export type ClientState = z.infer<typeof clientState>;
+
+/** Each event holds the whole state, so that only the last need be read. */
+export const clientEvents = { "client.changed": clientState };
+export type ClientEvent = FactOf<typeof clientEvents>;

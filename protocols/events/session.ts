@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { analyzerUpdate } from "../model/analyzer.js";
+import { benchBinding, binding, breakpoint } from "../model/breakpoints.js";
+import { clockRuns, launchSpec, sessionCommand } from "../model/commands.js";
+import * as debug from "../model/debug.js";
+import { dialogAnswer, modal } from "../model/dialogs.js";
+import { engineInfo } from "../model/bench.js";
+import { commandId, commonEvents, commonReports } from "./common.js";
+import type { FactOf } from "./envelope.js";
+
+/** The command that moved the script, which this report then settles. */
+const cause = { commandId: commandId.optional() };
+
+/** What a bench may say of a session. Positions are the engine's. */
+export const sessionReports = {
+  ...commonReports,
+  "session.started": z.object({ capabilities: z.array(debug.capability) }),
+  "session.ended": debug.ending,
+  /** Left out when the next stop follows at once, which keeps a step to two appends. */
+  resumed: z.object(cause),
+  stopped: debug.benchSnapshot.extend(cause),
+  /** An evaluation or assignment changed the top frame's locals. */
+  "locals.changed": z.object({ locals: z.array(debug.variable), totalLocals: z.int() }),
+  output: z.object({ entries: z.array(debug.outputEntry) }),
+  analyzer: z.object({ updates: z.array(analyzerUpdate) }),
+  "dialog.opened": modal,
+  "dialog.changed": modal,
+  "dialog.closed": z.object({ hwnd: z.int(), answer: dialogAnswer.optional() }),
+  "breakpoints.bound": z.object({ bindings: z.array(benchBinding) }),
+  "steps.recorded": z.object({ steps: z.array(debug.position.extend(debug.stepValues)) }),
+  "steps.capped": z.object({ recorded: z.int() }),
+  "clock.read": z.object({ runs: clockRuns }),
+};
+export type SessionReport = FactOf<typeof sessionReports>;
+
+/** A session's log: the reports, with source maps applied, and what clients and the broker did. */
+export const sessionEvents = {
+  ...sessionReports,
+  ...commonEvents,
+  stopped: debug.snapshot.extend(cause),
+  "breakpoints.bound": z.object({ bindings: z.array(binding.extend({ id: z.int() })) }),
+  "steps.recorded": z.object({ steps: z.array(debug.mappedPosition.extend(debug.stepValues)) }),
+
+  "session.created": z.object({
+    bench: z.string(),
+    boot: z.string(),
+    engine: engineInfo,
+    launch: launchSpec,
+    controller: z.string(),
+  }),
+  "command.accepted": z.object({
+    commandId,
+    operation: z.string(),
+    command: sessionCommand,
+    /** With no word from the bench by then, the outcome is unknown. */
+    settleByMs: z.number(),
+  }),
+  "breakpoints.set": z.object({
+    owner: z.string(),
+    source: z.string(),
+    breakpoints: z.array(breakpoint),
+  }),
+  "exceptions.set": z.object({ mode: debug.exceptionMode }),
+  "control.changed": z.object({ from: z.string().nullable(), to: z.string().nullable() }),
+};
+export type SessionEvent = FactOf<typeof sessionEvents>;

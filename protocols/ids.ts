@@ -1,0 +1,45 @@
+import { z } from "zod";
+
+// Each of these becomes a NATS subject token, and the NATS client validates none:
+// a dot or `*` would widen a permission, and a space or CRLF would inject protocol.
+
+/** A user or a bench. They share one namespace, because NATS knows both by name alone. */
+export const name = z
+  .string()
+  .regex(/^[A-Za-z0-9][A-Za-z0-9-]{0,39}$/, "use up to 40 letters, digits and hyphens");
+
+export const sessionId = z
+  .string()
+  .regex(/^[A-Za-z0-9-]{3,64}$/, "use an id that debug_launch or session_list gave");
+
+/** A call, command or boot id, or a client's label. */
+export const token = z
+  .string()
+  .regex(/^[A-Za-z0-9_-]{1,64}$/, "use up to 64 letters, digits, hyphens and underscores");
+
+export const fileHandle = z
+  .string()
+  .regex(/^sha256:[0-9a-f]{64}$/, "use sha256: and 64 hex digits");
+
+export const isFileHandle = (text: string): boolean => text.startsWith("sha256:");
+
+export const REPLAY_BENCH = "replay";
+export const BROKER_ACTOR = "broker";
+
+export function randomId(length = 16): string {
+  const alphabet = "0123456789abcdefghjkmnpqrstvwxyz";
+  const bytes = crypto.getRandomValues(new Uint8Array(length));
+  return Array.from(bytes, (byte) => alphabet[byte % alphabet.length]).join("");
+}
+
+export const newSessionId = (bench: string): string => `${bench}-${randomId(10)}`;
+
+export const benchOf = (session: string): string =>
+  session.slice(0, Math.max(0, session.lastIndexOf("-")));
+
+export const isReplay = (session: string): boolean => benchOf(session) === REPLAY_BENCH;
+
+/** A client is a user and a label; this is how it is written in results and events. */
+export const clientId = (user: string, label: string): string => `${user}/${label}`;
+
+export const userOf = (client: string): string => client.slice(0, client.indexOf("/"));

@@ -1,0 +1,33 @@
+import type { z } from "zod";
+import { BrokerError } from "./errors.js";
+
+const decoder = new TextDecoder();
+
+export const encode = (value: unknown): Uint8Array => Buffer.from(JSON.stringify(value));
+
+export const decode = (bytes: Uint8Array): unknown => JSON.parse(decoder.decode(bytes));
+
+/** Each fault with the name of the field that has it, in one line. */
+export function describeIssues(error: z.ZodError): string {
+  return error.issues
+    .slice(0, 5)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
+    .join("; ");
+}
+
+/** Reads a message from a peer that we do not trust to have sent what it should. */
+export function decodeAs<S extends z.ZodType>(schema: S, bytes: Uint8Array): z.output<S> {
+  const malformed = (why: string): BrokerError =>
+    new BrokerError("INVALID_ARGUMENT", `The message is malformed: ${why}.`, {
+      remedy: "Send it with a scopebus client of the broker's version.",
+    });
+  let json: unknown;
+  try {
+    json = decode(bytes);
+  } catch {
+    throw malformed("it is not JSON");
+  }
+  const parsed = schema.safeParse(json);
+  if (!parsed.success) throw malformed(describeIssues(parsed.error));
+  return parsed.data;
+}

@@ -1,0 +1,54 @@
+import { BrokerError } from "./errors.js";
+
+export const KiB = 1024;
+export const MiB = 1024 * KiB;
+
+/** Sizes that more than one part must agree on. docs/limits.md explains each. */
+export const limits = {
+  scriptBytes: 16 * MiB,
+  sourceMapBytes: 64 * MiB,
+  dataFileBytes: 2048 * MiB,
+  filePutBytes: 32 * MiB,
+  fileChunkBytes: 512 * KiB,
+  /** nats-server's max_payload. */
+  messageBytes: 8 * MiB,
+  callBytes: 1 * MiB,
+  reportBytes: 1 * MiB,
+  pageBytes: 512 * KiB,
+  spoolBytes: 64 * MiB,
+  stopFrames: 50,
+  stopLocals: 200,
+  stopOutputChars: 2000,
+  previewChars: 120,
+  valueChars: 10_000,
+  variablesPage: 1000,
+  breakpointsPerSource: 500,
+  recordedSteps: 200_000,
+  sessionsPerBench: 32,
+} as const;
+
+export const timeouts = {
+  /** A call that waits for nothing but the log. */
+  callMs: 15_000,
+  /** A bench does not begin a command that reaches it later than this. */
+  deliveryMs: 5_000,
+  waitMs: 30_000,
+  longestWaitMs: 600_000,
+  evaluateMs: 2_000,
+  launchMs: 120_000,
+  heartbeatMs: 2_000,
+  linkLostMs: 8_000,
+  watchRenewMs: 2_000,
+} as const;
+
+export function formatBytes(bytes: number): string {
+  if (bytes < KiB) return `${bytes} bytes`;
+  const [unit, name] = bytes < MiB ? [KiB, "KiB"] : [MiB, "MiB"];
+  return `${Number((bytes / unit).toFixed(1))} ${name}`;
+}
+
+export function checkSize(what: string, bytes: number, limit: number, remedy: string): void {
+  if (bytes <= limit) return;
+  const message = `${what} is ${formatBytes(bytes)}; the limit is ${formatBytes(limit)}.`;
+  throw new BrokerError("TOO_LARGE", message, { remedy });
+}

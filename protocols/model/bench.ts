@@ -1,0 +1,34 @@
+import { z } from "zod";
+
+export const engineInfo = z.object({
+  name: z.string(),
+  kind: z.enum(["virtual", "com", "adapter"]),
+  /** It runs one session at a time, which then holds the bench. */
+  exclusive: z.boolean(),
+  /** False if `program` is a path on the bench rather than a file to send there. */
+  takesUploads: z.boolean(),
+});
+export type EngineInfo = z.infer<typeof engineInfo>;
+
+export const instrumentInfo = z.object({ name: z.string(), simulated: z.boolean() });
+export type InstrumentInfo = z.infer<typeof instrumentInfo>;
+
+/** What a worker says of itself when it starts. */
+export const benchInfo = z.object({
+  abi: z.string(),
+  server: z.string(),
+  platform: z.string(),
+  tags: z.array(z.string()),
+  /** The first is the default. */
+  engines: z.array(engineInfo),
+  instruments: z.array(instrumentInfo),
+  addon: z.object({ abi: z.string(), buildTime: z.string().optional() }).optional(),
+});
+export type BenchInfo = z.infer<typeof benchInfo>;
+
+export const progress = z.object({
+  done: z.number(),
+  total: z.number().optional(),
+  message: z.string().optional(),
+});
+export type Progress = z.infer<typeof progress>;

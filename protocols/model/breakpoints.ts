@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { position } from "./debug.js";
+
+const behaviour = {
+  condition: z.string().optional(),
+  /** `3` or `==3`: that hit alone. Also `>=3`, `>3`, `<3`, `<=3` and `%3`. */
+  hitCondition: z.string().optional(),
+  /** Printed in place of stopping; `{expression}` is evaluated. */
+  logMessage: z.string().optional(),
+};
+
+export const breakpointSpec = z.strictObject({ line: z.int().min(1), ...behaviour });
+export type BreakpointSpec = z.infer<typeof breakpointSpec>;
+
+/** As the engine gets it. Without a column it means the first statement at or after the line. */
+export const benchBreakpoint = z.object({
+  id: z.int(),
+  source: z.string(),
+  line: z.int(),
+  column: z.int().optional(),
+  ...behaviour,
+});
+export type BenchBreakpoint = z.infer<typeof benchBreakpoint>;
+
+/** The engine's word on one breakpoint. It may come late, and more than once. */
+export const benchBinding = z.object({
+  id: z.int(),
+  verified: z.boolean(),
+  at: position.optional(),
+  message: z.string().optional(),
+});
+export type BenchBinding = z.infer<typeof benchBinding>;
+
+/** As users see it: `line` is where it bound, in the source that it was set in. */
+export const binding = z.object({
+  id: z.int().optional(),
+  line: z.int(),
+  verified: z.boolean(),
+  message: z.string().optional(),
+});
+export type Binding = z.infer<typeof binding>;
+
+export const breakpoint = z.object({
+  id: z.int(),
+  spec: breakpointSpec,
+  /** Where the bench is to put it. Absent when there is no such place; `message` says why. */
+  target: benchBreakpoint.pick({ source: true, line: true, column: true }).optional(),
+  message: z.string().optional(),
+});
+export type Breakpoint = z.infer<typeof breakpoint>;
+
+/** Reads a hit condition; undefined if it is not one. Hits count from 1. */
+export function parseHitCondition(text: string): ((hits: number) => boolean) | undefined {
+  const [, operator, digits] = /^\s*(===?|=|>=|>|<=|<|%)?\s*(\d+)\s*$/.exec(text) ?? [];
+  if (digits === undefined) return undefined;
+  const n = Number(digits);
+  const tests: Record<string, (hits: number) => boolean> = {
+    ">=": (hits) => hits >= n,
+    ">": (hits) => hits > n,
+    "<=": (hits) => hits <= n,
+    "<": (hits) => hits < n,
+    "%": (hits) => hits % n === 0,
+  };
+  return tests[operator ?? ""] ?? ((hits) => hits === n);
+}

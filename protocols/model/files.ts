@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { fileHandle } from "../ids.js";
+
+/** A stored file. `path` is what the user calls it: a label, which the broker never opens. */
+export const fileRef = z.object({ path: z.string().max(4096), hash: fileHandle });
+export type FileRef = z.infer<typeof fileRef>;
+
+/** Everything that a program is made of. */
+export const programBundle = z.object({
+  /** What the user launched: the script itself, or one of `sources`. */
+  path: z.string().max(4096),
+  /** What the bench runs. */
+  script: fileRef,
+  /** A version 3 source map whose `sources` have been resolved to the paths in `sources`. */
+  map: fileRef.optional(),
+  sources: z.array(fileRef).max(5000).default([]),
+  /** What the user should know, such as that the map is older than its source. */
+  warnings: z.array(z.string().max(2000)).max(100).default([]),
+});
+export type ProgramBundle = z.infer<typeof programBundle>;
+
+/** What the client stored for a call's path arguments, by the argument's name. */
+export const attachments = z.object({
+  files: z.record(z.string(), fileRef).default({}),
+  program: programBundle.optional(),
+});
+export type Attachments = z.infer<typeof attachments>;
+
+export const fileInfo = z.object({ hash: fileHandle, name: z.string(), size: z.int() });
+export type FileInfo = z.infer<typeof fileInfo>;

@@ -1,0 +1,78 @@
+import type { z } from "zod";
+import { BrokerError } from "../errors.js";
+import { describeIssues } from "../json.js";
+import { timeouts } from "../limits.js";
+import { accessOperations } from "./access.js";
+import { analyzerOperations } from "./analyzer.js";
+import { auditOperations } from "./audit.js";
+import { benchOperations } from "./bench.js";
+import { dataOperations } from "./data.js";
+import { debugControlOperations } from "./debug-control.js";
+import { debugInspectOperations } from "./debug-inspect.js";
+import { deviceOperations } from "./device.js";
+import { leaseOperations } from "./lease.js";
+import type { Operation } from "./operation.js";
+import { replayOperations } from "./replay.js";
+import { sessionOperations } from "./sessions.js";
+
+const declared = [
+  ...debugControlOperations,
+  ...debugInspectOperations,
+  ...sessionOperations,
+  ...analyzerOperations,
+  ...replayOperations,
+  ...benchOperations,
+  ...leaseOperations,
+  ...deviceOperations,
+  ...dataOperations,
+  ...auditOperations,
+  ...accessOperations,
+] as const;
+
+export const operations: readonly Operation[] = declared;
+
+type Declared = { [O in (typeof declared)[number] as O["name"]]: O };
+
+export type OperationName = keyof Declared;
+/** As a caller writes them. */
+export type Input<N extends OperationName> = z.input<Declared[N]["input"]>;
+/** As a handler gets them, with defaults filled in. */
+export type Args<N extends OperationName> = z.output<Declared[N]["input"]>;
+export type Result<N extends OperationName> = z.output<Declared[N]["output"]>;
+
+/** Handlers for some of the operations, each given a `Context` beside its arguments. */
+export type HandlersWith<Context> = {
+  [N in OperationName]?: (args: Args<N>, context: Context) => Result<N> | Promise<Result<N>>;
+};
+
+/** The handler for a name known only at run time, to be given what `parseArgs` returned. */
+export function handlerOf<Context>(
+  handlers: HandlersWith<Context>,
+  { name }: Operation,
+): ((args: unknown, context: Context) => unknown) | undefined {
+  return (handlers as Record<string, (args: unknown, context: Context) => unknown>)[name];
+}
+
+const byName = new Map(operations.map((op) => [op.name, op]));
+
+export function operationNamed(name: string): Operation {
+  const found = byName.get(name);
+  if (found) return found;
+  throw new BrokerError("INVALID_ARGUMENT", `There is no operation ${JSON.stringify(name)}.`, {
+    remedy: "Run `scopebus call --list` to see them all.",
+  });
+}
+
+export function parseArgs(op: Operation, args: unknown): Record<string, unknown> {
+  const parsed = op.input.safeParse(args ?? {});
+  if (parsed.success) return parsed.data;
+  throw new BrokerError("INVALID_ARGUMENT", `${op.name}: ${describeIssues(parsed.error)}.`, {
+    remedy: `It takes: ${Object.keys(op.input.shape).join(", ") || "no arguments"}.`,
+  });
+}
+
+/** How long the work of a call may take. Each hop on the way adds its own margin. */
+export function workTimeMs(op: Operation, args: Record<string, unknown>): number {
+  const asked = args.timeoutMs ?? args.waitMs;
+  return (typeof asked === "number" ? asked : 0) + (op.takesMs ?? 0) + timeouts.deliveryMs;
+}

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import * as ids from "../ids.js";
+import { timeouts } from "../limits.js";
+import type { Role } from "../model/access.js";
+
+export type Toolset = "debug" | "dialogs" | "session" | "replay" | "lab" | "device" | "data";
+
+/** Declared once; its MCP tool, its CLI form, its checks and its reference entry come from this. */
+export interface Operation {
+  name: string;
+  summary: string;
+  /** The least role that may call it. */
+  role: Role;
+  /** The least role in a replay, where nothing runs. */
+  replayRole?: Role;
+  /** Without one it is not an MCP tool: gateways, the CLI and programs use it. */
+  toolset?: Toolset;
+  /** `reads` is safe to repeat. On a bench, anything else needs the bench's lease. */
+  effect: "reads" | "changes" | "destroys";
+  /**
+   * What it acts on, which the broker resolves, defaults and authorises before the handler runs:
+   * the `sessionId` argument, the `bench` argument, or neither. `worker` is `bench`, with the
+   * handler on the bench itself.
+   */
+  target: "session" | "bench" | "worker" | "lab";
+  input: z.ZodObject;
+  output: z.ZodObject;
+  /** Arguments that are a path or a handle, which the client stores and attaches to the call. */
+  files?: readonly string[];
+  /** The argument that names a program, which the client attaches with its map and sources. */
+  program?: string;
+  /** How long its work may take, when no `timeoutMs` or `waitMs` argument says. */
+  takesMs?: number;
+}
+
+export const operation = <const O extends Operation>(declared: O): O => declared;
+
+/** Arguments that many operations share. */
+export const arg = {
+  sessionId: ids.sessionId.optional(),
+  bench: ids.name.optional(),
+  threadId: z.int().optional(),
+  frameId: z.int().optional(),
+  path: z.string().min(1).max(4096),
+  cursor: z.int().min(0).default(0),
+  waitTimeoutMs: z.int().min(0).max(timeouts.longestWaitMs).default(timeouts.waitMs),
+};
+
+export const done = z.object({ ok: z.literal(true) });

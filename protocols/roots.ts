@@ -1,0 +1,25 @@
+import { realpath } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { BrokerError } from "./errors.js";
+
+/** With links followed as far as the path exists, so that a file yet to be made can be judged. */
+async function realPlace(path: string): Promise<string> {
+  try {
+    return await realpath(path);
+  } catch {
+    const parent = dirname(path);
+    return parent === path ? path : join(await realPlace(parent), basename(path));
+  }
+}
+
+/** The real place of `path`, which must lie under one of `roots`, by any `..` or link. */
+export async function underRoots(path: string, roots: readonly string[]): Promise<string> {
+  const place = await realPlace(resolve(roots[0] ?? "", path));
+  for (const root of roots) {
+    const inside = relative(await realPlace(resolve(root)), place);
+    if (inside.split(sep)[0] !== ".." && !isAbsolute(inside)) return place;
+  }
+  throw new BrokerError("FORBIDDEN", `${path} is outside the folders that this server may use.`, {
+    remedy: "Send the file with file_put, or start the server with --root for its folder.",
+  });
+}

@@ -1,0 +1,172 @@
+import {
+  connect,
+  ErrorCode,
+  Events,
+  jwtAuthenticator,
+  type Msg,
+  type NatsConnection,
+  type NatsError,
+} from "nats";
+import { BrokerError, messageOf } from "../errors.js";
+
+export interface BusOptions {
+  /** One URL, or several with commas between. `tls://` insists on TLS. */
+  url: string;
+  /** A user JWT. Without `seed` it must be a bearer token. */
+  jwt: string;
+  seed?: string;
+  /** PEM text of the authority that signed the server's certificate. */
+  ca?: string;
+  inboxPrefix?: string;
+  /** Keep trying when the server is not up yet, as a service should. */
+  waitForServer?: boolean;
+}
+
+export interface Message {
+  subject: string;
+  data: Uint8Array;
+  reply: string | undefined;
+  /** The server's own word that nobody listened to a message with this reply subject. */
+  undelivered: boolean;
+}
+
+/** Why a request got no answer. Only after `timeout` and `closed` may it have been acted on. */
+export class NoAnswer extends Error {
+  override readonly name = "NoAnswer";
+  readonly why: "nobody-listens" | "offline" | "timeout" | "closed";
+
+  constructor(why: NoAnswer["why"], cause?: unknown) {
+    super(`No answer: ${why}.`, { cause });
+    this.why = why;
+  }
+
+  get mayHaveArrived(): boolean {
+    return this.why === "timeout" || this.why === "closed";
+  }
+}
+
+const CONNECT_TIMEOUT_MS = 5_000;
+
+/** One NATS connection. Everything else in scopebus reaches NATS through this folder. */
+export class Bus {
+  /** For the other modules of this folder. */
+  readonly connection: NatsConnection;
+  /** Resolves when the connection is gone for good, with the reason unless we closed it. */
+  readonly closed: Promise<BrokerError | undefined>;
+  readonly #linkListeners = new Set<(up: boolean) => void>();
+  #up = true;
+
+  private constructor(connection: NatsConnection, url: string) {
+    this.connection = connection;
+    this.closed = connection.closed().then((error) => (error ? refusal(url, error) : undefined));
+    void this.#followStatus();
+  }
+
+  static async connect(options: BusOptions): Promise<Bus> {
+    const { url, jwt, seed, ca } = options;
+    const wantsTls = ca !== undefined || url.startsWith("tls:");
+    try {
+      const connection = await connect({
+        servers: url.split(","),
+        authenticator: jwtAuthenticator(jwt, seed === undefined ? undefined : Buffer.from(seed)),
+        ...(wantsTls && { tls: ca === undefined ? {} : { ca } }),
+        ...(options.inboxPrefix !== undefined && { inboxPrefix: options.inboxPrefix }),
+        waitOnFirstConnect: options.waitForServer ?? false,
+        timeout: CONNECT_TIMEOUT_MS,
+        // The defaults give up after ten tries, and take minutes to notice a dead link.
+        maxReconnectAttempts: -1,
+        reconnectTimeWait: 250,
+        pingInterval: 3_000,
+        maxPingOut: 3,
+        noAsyncTraces: true,
+      });
+      return new Bus(connection, url);
+    } catch (error) {
+      throw refusal(url, error);
+    }
+  }
+
+  get isUp(): boolean {
+    return this.#up && !this.isClosed;
+  }
+
+  get isClosed(): boolean {
+    return this.connection.isClosed();
+  }
+
+  get serverVersion(): string {
+    return this.connection.info?.version ?? "";
+  }
+
+  /** Returns the function that stops listening. */
+  onLink(listener: (up: boolean) => void): () => void {
+    this.#linkListeners.add(listener);
+    return () => this.#linkListeners.delete(listener);
+  }
+
+  /** Dropped without a word while the link is down. */
+  publish(subject: string, data: Uint8Array, reply?: string): void {
+    if (this.isUp) this.connection.publish(subject, data, reply === undefined ? {} : { reply });
+  }
+
+  /** Throws NoAnswer. */
+  async request(subject: string, data: Uint8Array, timeoutMs: number): Promise<Uint8Array> {
+    if (!this.isUp) throw new NoAnswer("offline");
+    try {
+      return (await this.connection.request(subject, data, { timeout: timeoutMs })).data;
+    } catch (error) {
+      const { code } = error as NatsError;
+      if (code === ErrorCode.NoResponders) throw new NoAnswer("nobody-listens", error);
+      throw new NoAnswer(this.isClosed ? "closed" : "timeout", error);
+    }
+  }
+
+  /** Returns the function that unsubscribes. Of those who share a `queue`, one gets each message. */
+  subscribe(subject: string, handle: (message: Message) => void, queue?: string): () => void {
+    const subscription = this.connection.subscribe(subject, {
+      ...(queue !== undefined && { queue }),
+      callback: (error, message) => {
+        if (!error) handle(toMessage(message));
+      },
+    });
+    return () => subscription.unsubscribe();
+  }
+
+  /** Resolves once the server has all that was published and subscribed so far. */
+  flush(): Promise<void> {
+    return this.connection.flush();
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  async #followStatus(): Promise<void> {
+    for await (const { type } of this.connection.status()) {
+      if (type !== Events.Disconnect && type !== Events.Reconnect) continue;
+      this.#up = type === Events.Reconnect;
+      for (const listener of this.#linkListeners) listener(this.#up);
+    }
+  }
+}
+
+const toMessage = ({ subject, data, reply, headers }: Msg): Message => ({
+  subject,
+  data,
+  reply: reply === "" ? undefined : reply,
+  undelivered: headers?.code === 503,
+});
+
+function refusal(url: string, cause: unknown): BrokerError {
+  const { code } = cause as NatsError;
+  if (/^AUTH|^BAD_AUTH|^ACCOUNT_EXPIRED/.test(String(code))) {
+    return new BrokerError("UNAUTHENTICATED", `${url} refused the token.`, {
+      remedy: "It is wrong, expired or revoked. Run `scopebus login`, or ask an admin for another.",
+      cause,
+    });
+  }
+  return new BrokerError("BROKER_UNAVAILABLE", `Cannot connect to ${url}: ${messageOf(cause)}.`, {
+    remedy: "Start a stack with `scopebus up`, or check the URL and, for TLS, the CA certificate.",
+    cause,
+  });
+}

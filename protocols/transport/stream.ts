@@ -1,0 +1,198 @@
+import {
+  AckPolicy,
+  DeliverPolicy,
+  DiscardPolicy,
+  nanos,
+  StorageType,
+  type JetStreamClient,
+  type JetStreamManager,
+  type NatsError,
+  type StreamConfig,
+} from "nats";
+import { BrokerError, messageOf } from "../errors.js";
+import { MiB } from "../limits.js";
+import { stored } from "../subjects.js";
+import type { Bus } from "./bus.js";
+
+export interface StreamSpec {
+  name: string;
+  subjects: string;
+  replicas?: number;
+  maxBytes?: number;
+  /** Keep only each subject's last message, as an index does. */
+  lastOnly?: boolean;
+  /** Announce each stored message on `stored(subject)`. */
+  announce?: boolean;
+}
+
+export interface StoredMessage {
+  subject: string;
+  /** Its sequence number in the whole stream. */
+  position: number;
+  bytes: Uint8Array;
+}
+
+const NOT_FOUND = { stream: 10059, message: 10037 };
+const WRONG_LAST_SEQUENCE = [10071, 10164];
+const API_TIMEOUT_MS = 3_000;
+const READ_BATCH_BYTES = 16 * MiB;
+
+const apiCode = (error: unknown): number | undefined => (error as NatsError).api_error?.err_code;
+
+/** A JetStream stream, reduced to what we use. Failures are STORE_UNAVAILABLE. */
+export class Stream {
+  readonly name: string;
+  /** For the other modules of this folder. */
+  readonly client: JetStreamClient;
+  readonly manager: JetStreamManager;
+
+  private constructor(name: string, client: JetStreamClient, manager: JetStreamManager) {
+    this.name = name;
+    this.client = client;
+    this.manager = manager;
+  }
+
+  /** Creates the stream if it is not there. */
+  static open(bus: Bus, spec: StreamSpec): Promise<Stream> {
+    return guarded(async () => {
+      const options = { timeout: API_TIMEOUT_MS, checkAPI: false };
+      const manager = await bus.connection.jetstreamManager(options);
+      await manager.streams.info(spec.name).catch((error: unknown) => {
+        if (apiCode(error) !== NOT_FOUND.stream) throw error;
+        return manager.streams.add(configOf(spec));
+      });
+      return new Stream(spec.name, bus.connection.jetstream(options), manager);
+    });
+  }
+
+  /** Stores a message with no condition, and gives its position. */
+  put(subject: string, bytes: Uint8Array): Promise<number> {
+    return guarded(async () => (await this.client.publish(subject, bytes)).seq);
+  }
+
+  /**
+   * Stores a message only if the subject's last is at position `after` (0: it has none).
+   * Gives undefined on a conflict or a repeated id: the caller must then read back.
+   */
+  append(
+    subject: string,
+    bytes: Uint8Array,
+    { after, id }: { after: number; id?: string },
+  ): Promise<number | undefined> {
+    return guarded(async () => {
+      try {
+        const expect = { lastSubjectSequence: after };
+        const ack = await this.client.publish(subject, bytes, { expect, ...(id && { msgID: id }) });
+        return ack.duplicate ? undefined : ack.seq;
+      } catch (error) {
+        if (WRONG_LAST_SEQUENCE.includes(apiCode(error) ?? 0)) return undefined;
+        throw error;
+      }
+    });
+  }
+
+  last(subject: string): Promise<StoredMessage | undefined> {
+    return this.#get({ last_by_subj: subject });
+  }
+
+  at(position: number): Promise<StoredMessage | undefined> {
+    return this.#get({ seq: position });
+  }
+
+  /** The messages that match `filter`, in order, from position `from` until there are no more. */
+  async *read(filter: string, from = 1, limit = Infinity): AsyncGenerator<StoredMessage> {
+    const info = await guarded(() =>
+      this.manager.consumers.add(this.name, {
+        filter_subject: filter,
+        deliver_policy: DeliverPolicy.StartSequence,
+        opt_start_seq: Math.max(1, from),
+        ack_policy: AckPolicy.None,
+        mem_storage: true,
+        num_replicas: 1,
+        inactive_threshold: nanos(30_000),
+      }),
+    );
+    try {
+      const consumer = await this.client.consumers.get(this.name, info.name);
+      let left = Math.min(info.num_pending, limit);
+      let delivered = 0;
+      let batchSize = 16;
+      while (left > 0) {
+        const batch = await consumer.fetch({
+          max_messages: Math.min(left, batchSize),
+          expires: 5_000,
+        });
+        const before = delivered;
+        let largest = 1;
+        for await (const { subject, seq, data, info: delivery } of batch) {
+          // With no acknowledgements nothing is sent twice, so a skipped number is a lost message.
+          if (delivery.deliverySequence !== ++delivered) throw new Error("a read lost messages");
+          left = Math.min(left - 1, delivery.pending);
+          largest = Math.max(largest, data.length);
+          yield { subject, position: seq, bytes: data };
+          if (left === 0) return;
+        }
+        if (delivered === before) throw new Error("a read timed out");
+        batchSize = Math.min(2000, Math.ceil(READ_BATCH_BYTES / largest));
+      }
+    } catch (error) {
+      throw storeUnavailable(error);
+    } finally {
+      // Left alone it would linger until its inactive threshold.
+      this.manager.consumers.delete(this.name, info.name).catch(() => undefined);
+    }
+  }
+
+  async purge(filter: string): Promise<void> {
+    await guarded(() => this.manager.streams.purge(this.name, { filter }));
+  }
+
+  async usage(): Promise<{ messages: number; bytes: number; lastPosition: number }> {
+    const { state } = await guarded(() => this.manager.streams.info(this.name));
+    return { messages: state.messages, bytes: state.bytes, lastPosition: state.last_seq };
+  }
+
+  #get(query: { seq: number } | { last_by_subj: string }): Promise<StoredMessage | undefined> {
+    return guarded(async () => {
+      try {
+        const { subject, seq, data } = await this.manager.streams.getMessage(this.name, query);
+        return { subject, position: seq, bytes: data };
+      } catch (error) {
+        if (apiCode(error) === NOT_FOUND.message) return undefined;
+        throw error;
+      }
+    });
+  }
+}
+
+function configOf(spec: StreamSpec): Partial<StreamConfig> {
+  return {
+    name: spec.name,
+    subjects: [spec.subjects],
+    storage: StorageType.File,
+    num_replicas: spec.replicas ?? 1,
+    max_bytes: spec.maxBytes ?? -1,
+    // A full store must refuse what is new, not drop what is old.
+    ...(spec.lastOnly ? { max_msgs_per_subject: 1 } : { discard: DiscardPolicy.New }),
+    ...(spec.announce && {
+      republish: { src: spec.subjects, dest: stored(spec.subjects), headers_only: true },
+    }),
+  };
+}
+
+function storeUnavailable(cause: unknown): BrokerError {
+  if (cause instanceof BrokerError) return cause;
+  return new BrokerError("STORE_UNAVAILABLE", `The store failed: ${messageOf(cause)}.`, {
+    remedy:
+      "Check that nats-server runs and its disk has room (`scopebus doctor`), then try again.",
+    cause,
+  });
+}
+
+async function guarded<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw storeUnavailable(error);
+  }
+}
