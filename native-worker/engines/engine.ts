@@ -1,0 +1,84 @@
+// What every engine implements. test/engines/contract.ts holds each of them to it.
+import type { SessionReport } from "../../protocols/events/session.js";
+import type { Logger } from "../../protocols/logger.js";
+import type { EngineInfo } from "../../protocols/model/bench.js";
+import type { CommandOf, LaunchRequest, SessionCommand } from "../../protocols/model/commands.js";
+import type {
+  BenchFrame,
+  Capability,
+  Evaluation,
+  Range,
+  ResumeMode,
+  Scope,
+  Thread,
+  VariablePage,
+} from "../../protocols/model/debug.js";
+import type { DismissMode, Modal } from "../../protocols/model/dialogs.js";
+
+export interface Engine extends EngineInfo {
+  /** Makes the target without starting anything, so that it can be ended while it starts. */
+  create(launch: EngineLaunch, emit: (event: EngineEvent) => void): Target;
+}
+
+/** Every path here, and in what an engine emits, is a path on the bench. */
+export interface EngineLaunch extends Omit<LaunchRequest, "engine" | "bundle" | "dataFile"> {
+  sessionId: string;
+  /** The script to run; or, where the engine takes no uploads, what the user wrote. */
+  program: string;
+  /** The source that the user launched, if that is not `program`, for engines that map it. */
+  entrySource?: string;
+  dataFile?: string;
+  /** The session's own folder, which holds the files above and goes when the session ends. */
+  folder: string;
+  logger: Logger;
+}
+
+/**
+ * In the order that they happened, ending with one `session.ended`. The worker batches output,
+ * marks changed locals and adds command ids. An engine emits `resumed` only when the script
+ * moves on without having been asked to.
+ */
+export type EngineEvent = Exclude<SessionReport, { type: `command.${string}` | "session.started" }>;
+
+type Params<K extends SessionCommand["kind"]> = Omit<CommandOf<K>, "kind">;
+
+/**
+ * One run of one script. Methods throw BrokerError, and each ends in bounded time. Frame ids and
+ * variable references are never reused within a run; an expired one is STALE_REFERENCE.
+ */
+export interface Target {
+  /** Settled by the time that `start` resolves or the first stop is emitted. */
+  readonly capabilities: readonly Capability[];
+  /** Dialogs that the engine itself shows. */
+  readonly dialogs?: Dialogs;
+
+  /** Resolves once the script has begun. If it throws, the worker calls `end`. */
+  start(): Promise<void>;
+  /** Replaces all breakpoints, and emits `breakpoints.bound` for them before it resolves. */
+  configure(configuration: Params<"configure">): Promise<void>;
+  /** `through` is a hint: the worker repeats a step that stops within those ranges. */
+  resume(mode: ResumeMode, options: { threadId?: number; through?: Range[] }): Promise<void>;
+  pause(threadId?: number): Promise<void>;
+  stackTrace(page: Params<"stackTrace">): Promise<{ frames: BenchFrame[]; total: number }>;
+  scopes(frameId: number): Promise<Scope[]>;
+  variables(page: Params<"variables">): Promise<VariablePage>;
+  evaluate(request: Params<"evaluate">): Promise<Evaluation>;
+  setVariable?(request: Params<"setVariable">): Promise<Evaluation>;
+  threads?(): Promise<Thread[]>;
+  /** The text of a source that was not uploaded. */
+  source?(source: string): Promise<string>;
+  custom?(request: Params<"custom">): Promise<unknown>;
+  /** While held, a script that prints is made to wait. Without this, its output is dropped. */
+  hold?(held: boolean): void;
+  /** Ends the run in any state, leaving no process or dialog. It may be called twice. */
+  end(): Promise<void>;
+}
+
+/** A handle that is not one of `list()` is NOT_FOUND or FORBIDDEN. */
+export interface Dialogs {
+  list(): Promise<Modal[]>;
+  click(hwnd: number, controlId: number): Promise<void>;
+  /** Gives the text that the control had. */
+  fill(hwnd: number, controlId: number, text: string): Promise<string>;
+  dismiss(hwnd: number, mode: DismissMode): Promise<void>;
+}

@@ -1,0 +1,3 @@
+import type { PartFactory } from "../../part.js";
+
+export const virtualPart: PartFactory = () => ({});

@@ -1,0 +1,150 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { SerialQueue } from "../../../protocols/async.js";
+import { BrokerError } from "../../../protocols/errors.js";
+import { hashOf, seal, unseal, type ChainEnd } from "../../../protocols/events/chain.js";
+import type { Draft, Fact, Logged } from "../../../protocols/events/envelope.js";
+import type { StoredMessage, Stream } from "../../../protocols/transport/stream.js";
+
+/** The last event of a subject, with its position in the stream. */
+export interface Head extends ChainEnd {
+  position: number;
+}
+
+export interface Checkpoint<State> {
+  state: State;
+  head: Head;
+}
+
+export interface JournalOptions<State, E extends Fact> {
+  initial: State;
+  evolve: (state: State, event: Logged<E>) => State;
+  /** Where to go on from, in place of reading the subject from its start. */
+  checkpoint?: Checkpoint<State>;
+  /** No event of the subject is before this position. */
+  firstPosition?: number;
+  /** The state follows from the last event alone, so no other is read. */
+  lastOnly?: boolean;
+  /** Sees each event once, in order, after it is stored: old ones too, while they are read. */
+  onEvent?: (event: Logged<E>, position: number, state: State) => void;
+  /** Another writer got in first. Throw here to give way; otherwise we catch up and decide again. */
+  onConflict?: () => void | Promise<void>;
+}
+
+const EMPTY: Head = { seq: 0, hash: null, position: 0 };
+const CONFLICT_TRIES = 20;
+/** Longer than a cluster takes to choose a new leader. */
+const STORE_PATIENCE_MS = 9_000;
+
+/** One subject of the log, and the state that is the fold of it. Changes are made one at a time. */
+export class Journal<State, E extends Fact> {
+  readonly subject: string;
+  readonly #log: Stream;
+  readonly #options: JournalOptions<State, E>;
+  readonly #queue = new SerialQueue();
+  #state: State;
+  #head: Head;
+
+  private constructor(log: Stream, subject: string, options: JournalOptions<State, E>) {
+    this.subject = subject;
+    this.#log = log;
+    this.#options = options;
+    this.#state = options.checkpoint?.state ?? options.initial;
+    this.#head = options.checkpoint?.head ?? EMPTY;
+  }
+
+  static async open<State, E extends Fact>(
+    log: Stream,
+    subject: string,
+    options: JournalOptions<State, E>,
+  ): Promise<Journal<State, E>> {
+    const journal = new Journal(log, subject, options);
+    await journal.refresh();
+    return journal;
+  }
+
+  get state(): State {
+    return this.#state;
+  }
+
+  get head(): Head {
+    return this.#head;
+  }
+
+  /** Reads what other writers have added. */
+  refresh(): Promise<void> {
+    return this.#queue.run(() => this.#catchUp());
+  }
+
+  /** Stores what `decide` makes of the current state. It may throw, and may be called again. */
+  change(decide: (state: State) => Draft<E>[]): Promise<Logged<E>[]> {
+    return this.#queue.run(async () => {
+      const stored: Logged<E>[] = [];
+      for (let tries = 0; tries < CONFLICT_TRIES; tries++) {
+        if (await this.#appendAll(decide(this.#state), stored)) return stored;
+        await this.#options.onConflict?.();
+        await this.#catchUp();
+      }
+      throw new BrokerError("STORE_UNAVAILABLE", `Other writers keep changing ${this.subject}.`, {
+        remedy: "Try again.",
+      });
+    });
+  }
+
+  append(...drafts: Draft<E>[]): Promise<Logged<E>[]> {
+    return this.change(() => drafts);
+  }
+
+  async #appendAll(drafts: Draft<E>[], stored: Logged<E>[]): Promise<boolean> {
+    for (const draft of drafts) {
+      const { event, bytes } = seal(this.subject, this.#head, draft, new Date());
+      const position = await this.#store(event.seq, bytes);
+      if (position === undefined) return false;
+      this.#apply(event, { subject: this.subject, position, bytes });
+      stored.push(event);
+    }
+    return true;
+  }
+
+  /** The position of the stored bytes; undefined if some other event took their place. */
+  async #store(seq: number, bytes: Uint8Array): Promise<number | undefined> {
+    const condition = { after: this.#head.position, id: `${this.subject}:${seq}` };
+    const giveUpAt = Date.now() + STORE_PATIENCE_MS;
+    for (let doubt = false; ; doubt = true) {
+      try {
+        const position = await this.#log.append(this.subject, bytes, condition);
+        return position ?? (doubt ? await this.#findOwn(bytes) : undefined);
+      } catch (error) {
+        // The same id and expected position make it safe to send again.
+        if (Date.now() > giveUpAt) throw error;
+        await delay(200);
+      }
+    }
+  }
+
+  /** After a lost acknowledgement, the event that is in our way may be our own. */
+  async #findOwn(bytes: Uint8Array): Promise<number | undefined> {
+    for await (const next of this.#log.read(this.subject, this.#head.position + 1, 1)) {
+      if (Buffer.compare(next.bytes, bytes) === 0) return next.position;
+    }
+    return undefined;
+  }
+
+  async #catchUp(): Promise<void> {
+    const last = await this.#log.last(this.subject);
+    if (!last || last.position === this.#head.position) return;
+    const newest = unseal<E>(last.bytes);
+    if (this.#options.lastOnly || newest.seq === this.#head.seq + 1)
+      return this.#apply(newest, last);
+
+    const from = Math.max(this.#head.position + 1, this.#options.firstPosition ?? 1);
+    for await (const message of this.#log.read(this.subject, from)) {
+      this.#apply(unseal<E>(message.bytes), message);
+    }
+  }
+
+  #apply(event: Logged<E>, { position, bytes }: StoredMessage): void {
+    this.#state = this.#options.evolve(this.#state, event);
+    this.#head = { seq: event.seq, hash: hashOf(bytes), position };
+    this.#options.onEvent?.(event, position, this.#state);
+  }
+}

@@ -1,0 +1,209 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { deferred } from "../../protocols/async.js";
+import { decodeReply, type CallMessage } from "../../protocols/calls.js";
+import { BrokerError, cancelled } from "../../protocols/errors.js";
+import type { BenchEvent } from "../../protocols/events/bench.js";
+import type { SessionEvent } from "../../protocols/events/session.js";
+import { Files } from "../../protocols/file-transfer.js";
+import * as ids from "../../protocols/ids.js";
+import { decodeAs, encode } from "../../protocols/json.js";
+import { checkSize, limits, timeouts } from "../../protocols/limits.js";
+import { progress, type Progress } from "../../protocols/model/bench.js";
+import {
+  operationNamed,
+  parseArgs,
+  workTimeMs,
+  type Input,
+  type OperationName,
+  type Result,
+} from "../../protocols/operations/index.js";
+import type { Operation } from "../../protocols/operations/operation.js";
+import { edge, log } from "../../protocols/subjects.js";
+import { connectToEdge, type Endpoint } from "../../protocols/token.js";
+import { NoAnswer, type Bus } from "../../protocols/transport/bus.js";
+import { CALL_PROTOCOL } from "../../protocols/versions.js";
+import { Disk } from "./disk.js";
+import { withFiles, type Send } from "./with-files.js";
+import { Watch, type WatchOptions, type WatchSource } from "./watch.js";
+
+export interface ClientOptions extends Endpoint {
+  /** With the user, this is who holds control, breakpoints and a default session. */
+  label: string;
+  /** The only folders in which paths may lie. A network gateway must give them. */
+  roots?: readonly string[];
+  /** What relative paths start from. */
+  cwd?: string;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+  /** Give the same id again and the broker will not run the command twice. */
+  id?: string;
+}
+
+/** How long to keep knocking while a broker restarts. Nothing has been delivered meanwhile. */
+const BROKER_PATIENCE_MS = 3_000;
+
+/** A connection to the broker as one user. Every gateway is a translation to this. */
+export class Client {
+  readonly user: string;
+  /** user/label, as it appears in events and as a session's controller. */
+  readonly id: string;
+  readonly files: Files;
+  readonly disk: Disk;
+  /** Resolves when the connection is gone for good: with UNAUTHENTICATED after a revocation. */
+  readonly closed: Promise<BrokerError | undefined>;
+  readonly #bus: Bus;
+  readonly #label: string;
+  readonly #watches = new Set<{ stop(): void }>();
+
+  private constructor(bus: Bus, user: string, options: ClientOptions) {
+    this.user = user;
+    this.id = ids.clientId(user, options.label);
+    this.files = Files.over(bus, user);
+    this.disk = new Disk(options);
+    this.closed = bus.closed;
+    this.#bus = bus;
+    this.#label = options.label;
+    void bus.closed.then(() => this.#watches.forEach((watch) => watch.stop()));
+  }
+
+  static async connect(options: ClientOptions): Promise<Client> {
+    if (!ids.token.safeParse(options.label).success) {
+      const label = JSON.stringify(options.label);
+      throw new BrokerError("INVALID_ARGUMENT", `${label} cannot be a client's label.`, {
+        remedy: "Use up to 64 letters, digits, hyphens and underscores (see SCOPEBUS_CLIENT).",
+      });
+    }
+    const { bus, name } = await connectToEdge(options);
+    return new Client(bus, name, options);
+  }
+
+  call<N extends OperationName>(
+    name: N,
+    args: Input<N>,
+    options?: CallOptions,
+  ): Promise<Result<N>> {
+    return this.callByName(name, args, options) as Promise<Result<N>>;
+  }
+
+  /** For a name and arguments that come from outside. Throws BrokerError. */
+  async callByName(name: string, args: unknown, options: CallOptions = {}): Promise<object> {
+    const op = operationNamed(name);
+    const send: Send = (sent, attached) => this.#send(op, sent, attached, options);
+    return withFiles(this, op, parseArgs(op, args), send);
+  }
+
+  /** Gives each event of a session's log once, in order, through restarts and lost links. */
+  watchSession(
+    sessionId: string,
+    options: WatchOptions<SessionEvent>,
+  ): Promise<Watch<SessionEvent>> {
+    return this.#watch(log.session(sessionId), options, {
+      renew: () => this.call("session_watch", { sessionId }),
+      read: (cursor) => this.call("session_events", { sessionId, cursor, limit: 10_000 }),
+    });
+  }
+
+  watchBench(bench: string, options: WatchOptions<BenchEvent>): Promise<Watch<BenchEvent>> {
+    return this.#watch(log.bench(bench), options, {
+      renew: () => this.call("bench_watch", { bench }),
+      read: (cursor) => this.call("bench_events", { bench, cursor, limit: 10_000 }),
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#bus.close();
+  }
+
+  async #watch<E extends SessionEvent | BenchEvent>(
+    subject: string,
+    options: WatchOptions<E>,
+    source: Pick<WatchSource, "renew" | "read">,
+  ): Promise<Watch<E>> {
+    const watch: Watch<E> = new Watch<E>(
+      {
+        ...source,
+        subscribe: (handle) => this.#bus.subscribe(edge.events(this.user, subject), handle),
+        onStop: () => this.#watches.delete(watch),
+      },
+      options,
+    );
+    await watch.start();
+    this.#watches.add(watch);
+    return watch;
+  }
+
+  async #send(
+    op: Operation,
+    args: Record<string, unknown>,
+    attached: CallMessage["attached"],
+    { signal, onProgress, id = ids.randomId() }: CallOptions,
+  ): Promise<object> {
+    if (signal?.aborted) throw cancelled();
+    const message: CallMessage = {
+      protocol: CALL_PROTOCOL,
+      id: ids.token.parse(id),
+      label: this.#label,
+      operation: op.name,
+      args,
+      attached,
+      wantsProgress: onProgress && true,
+    };
+    const bytes = encode(message);
+    checkSize("The call", bytes.length, limits.callBytes, "Send large content with file_put.");
+
+    const stopProgress =
+      onProgress &&
+      this.#bus.subscribe(edge.progress(this.user, id), ({ data }) =>
+        onProgress(decodeAs(progress, data)),
+      );
+    const abandoned = deferred<never>();
+    const cancel = (): void => {
+      this.#bus.publish(edge.cancel(this.user), encode({ id }));
+      abandoned.reject(cancelled());
+    };
+    signal?.addEventListener("abort", cancel);
+    try {
+      const reply = this.#request(op, bytes, workTimeMs(op, args) + timeouts.callMs, signal);
+      return decodeReply(await Promise.race([reply, abandoned.promise])) as object;
+    } finally {
+      signal?.removeEventListener("abort", cancel);
+      stopProgress?.();
+    }
+  }
+
+  async #request(
+    op: Operation,
+    bytes: Uint8Array,
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<Uint8Array> {
+    const giveUpAt = Date.now() + BROKER_PATIENCE_MS;
+    for (;;) {
+      try {
+        return await this.#bus.request(edge.call(this.user), bytes, timeoutMs);
+      } catch (error) {
+        if (!(error instanceof NoAnswer)) throw error;
+        const closedBy = this.#bus.isClosed ? await this.closed : undefined;
+        if (closedBy) throw closedBy;
+        if (error.mayHaveArrived || Date.now() > giveUpAt) throw unanswered(op, error);
+        await delay(100, undefined, { signal });
+      }
+    }
+  }
+}
+
+function unanswered(op: Operation, cause: NoAnswer): BrokerError {
+  if (cause.mayHaveArrived && op.effect !== "reads") {
+    return new BrokerError("OUTCOME_UNKNOWN", `The broker did not answer ${op.name}.`, {
+      remedy: "It may have run. Read debug_current_state or the log before you repeat it.",
+      cause,
+    });
+  }
+  return new BrokerError("BROKER_UNAVAILABLE", `No broker answered ${op.name} (${cause.why}).`, {
+    remedy: "Check the stack with `scopebus status`, then try again.",
+    cause,
+  });
+}

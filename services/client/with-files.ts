@@ -1,0 +1,88 @@
+// The client's half of an operation: paths become stored files before the call is sent.
+import type { Files } from "../../protocols/file-transfer.js";
+import { isFileHandle } from "../../protocols/ids.js";
+import { checkSize, limits } from "../../protocols/limits.js";
+import type { Attachments, FileRef } from "../../protocols/model/files.js";
+import type { Args, Result } from "../../protocols/operations/index.js";
+import type { Operation } from "../../protocols/operations/operation.js";
+import { baseName } from "../../protocols/paths.js";
+import type { Disk } from "./disk.js";
+import { bundleProgram } from "./programs/index.js";
+
+export interface Workspace {
+  files: Files;
+  disk: Disk;
+}
+
+type Arguments = Record<string, unknown>;
+export type Send = (args: Arguments, attached?: Attachments) => Promise<object>;
+
+export async function withFiles(
+  workspace: Workspace,
+  op: Operation,
+  args: Arguments,
+  send: Send,
+): Promise<object> {
+  if (op.name === "file_put") return putContent(workspace.files, args as Args<"file_put">);
+  const sent = await nameSources(workspace, args);
+  if (!op.files && !op.program) return send(sent);
+
+  const attached: Attachments = { files: {} };
+  for (const name of op.files ?? []) {
+    const path = args[name];
+    if (typeof path === "string") attached.files[name] = await storeFile(workspace, path);
+  }
+  attached.program = await attachProgram(workspace, op, args);
+  return send(sent, attached);
+}
+
+export async function storeFile({ files, disk }: Workspace, path: string): Promise<FileRef> {
+  if (isFileHandle(path)) return { path: (await files.info(path)).name, hash: path };
+  const readable = await disk.readable(path, limits.dataFileBytes);
+  const { hash } = await files.putFile(baseName(path), readable);
+  return { path: disk.absolute(path), hash };
+}
+
+async function attachProgram(
+  workspace: Workspace,
+  op: Operation,
+  args: Arguments,
+): Promise<Attachments["program"]> {
+  const program = op.program === undefined ? undefined : args[op.program];
+  if (typeof program !== "string") return undefined;
+  const { engine, generated, sourceMap } = args as Partial<Args<"debug_launch">>;
+  // An adapter's program may be a path on the bench, and a source may be known only to the session.
+  const forAdapter = engine !== undefined && engine !== "virtual" && engine !== "com";
+  const optional = forAdapter || op.name === "debug_resolve_source";
+  if (optional && !isFileHandle(program) && !(await workspace.disk.hasFile(program))) {
+    return undefined;
+  }
+  return bundleProgram(workspace, { program, generated, sourceMap, forAdapter });
+}
+
+/** Gives each `source` argument the name that the file has, or will have, in a session. */
+async function nameSources(workspace: Workspace, args: Arguments): Promise<Arguments> {
+  const named = { ...args };
+  if (typeof args.source === "string") named.source = await nameSource(workspace, args.source);
+  const { breakpoints } = args as Partial<Args<"debug_launch">>;
+  if (breakpoints) {
+    named.breakpoints = await Promise.all(
+      breakpoints.map(async (set) => ({ ...set, source: await nameSource(workspace, set.source) })),
+    );
+  }
+  return named;
+}
+
+async function nameSource({ files, disk }: Workspace, source: string): Promise<string> {
+  if (isFileHandle(source)) return (await files.info(source)).name;
+  return (await disk.hasFile(source)) ? disk.absolute(source) : source;
+}
+
+async function putContent(files: Files, args: Args<"file_put">): Promise<Result<"file_put">> {
+  const { name, content, encoding } = args;
+  const bytes = Buffer.from(content, encoding);
+  checkSize(name, bytes.length, limits.filePutBytes, "Give a larger file by its path.");
+  const stored = await files.putBytes(name, bytes);
+  if (stored.name !== name) await files.rename(stored.hash, name);
+  return { handle: stored.hash, name, size: stored.size };
+}
