@@ -1,0 +1,31 @@
+export interface Figure {
+  work: string;
+  /** What was measured, with its unit and what it is compared with. */
+  measured: string;
+  target: string;
+  met: boolean;
+}
+
+export type Benchmark = (report: (figure: Figure) => void) => Promise<void>;
+
+export async function timeMs(work: () => unknown) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** The time of each of `count` runs, one after another. */
+export async function sampleMs(count: number, work: (run: number) => unknown) {
+  const times: number[] = [];
+  for (let run = 0; run < count; run++) times.push(await timeMs(() => work(run)));
+  return times;
+}
+
+export function percentile(values: number[], p: number) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return sorted[Math.min(sorted.length - 1, Math.floor((sorted.length * p) / 100))];
+}
+
+export const p50 = (values: number[]) => percentile(values, 50);
+
+export const round = (value: number) => Number(value.toPrecision(3)).toLocaleString("en");
