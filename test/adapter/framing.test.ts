@@ -1,0 +1,51 @@
+import fc from "fast-check";
+import { DapDecoder, encodeDap } from "../../protocols/dap-framing.js";
+
+const decodeAll = (text: string, decoder = new DapDecoder()) => [
+  ...decoder.push(Buffer.from(text)),
+];
+
+test("messages come back whole, wherever their bytes are cut", () => {
+  const messages = fc.array(fc.record({ text: fc.string({ unit: "grapheme" }) }), { minLength: 1 });
+  fc.assert(
+    fc.property(messages, fc.array(fc.integer({ min: 1, max: 9 })), (sent, sizes) => {
+      let bytes = Buffer.concat(sent.map(encodeDap));
+      const decoder = new DapDecoder();
+      const received = [];
+      for (let cut = 0; bytes.length > 0; cut++) {
+        const size = sizes[cut % sizes.length] ?? bytes.length;
+        received.push(...decoder.push(bytes.subarray(0, size)));
+        bytes = bytes.subarray(size);
+      }
+      expect(received).toEqual(sent);
+    }),
+  );
+});
+
+test("other headers, and any case, are allowed", () => {
+  expect(decodeAll("Content-Type: x\r\ncontent-length:2\r\n\r\n{}")).toEqual([{}]);
+});
+
+test.each([
+  ["Listening on port 5\n", "does not begin with a header"],
+  ["x".repeat(2000), "header does not end"],
+  ["Content-Type: x\r\n\r\n{}", "no Content-Length"],
+  ["Content-Length: -2\r\n\r\n{}", "no Content-Length"],
+  ["Content-Length: 2\r\n\r\n{]", "not JSON"],
+  ["Content-Length: 0\r\n\r\n", "not JSON"],
+  ["Content-Length: 4\r\n\r\nnull", "not an object"],
+])("broken framing is refused: %#", (text, why) => {
+  expect(() => decodeAll(text)).toThrow(why);
+});
+
+test("a huge body is refused from its header alone", () => {
+  expect(() => decodeAll("Content-Length: 101\r\n\r\n", new DapDecoder(100))).toThrow(
+    expect.objectContaining({ code: "TOO_LARGE" }),
+  );
+});
+
+test("the messages before a fault are still given", () => {
+  const messages = new DapDecoder().push(Buffer.from("Content-Length: 2\r\n\r\n{}what?\n"));
+  expect(messages.next().value).toEqual({});
+  expect(() => messages.next()).toThrow("what?");
+});
