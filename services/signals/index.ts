@@ -1,0 +1,2 @@
+export { readWaveform } from "./read/index.js";
+export type { Channel, Waveform } from "./waveform.js";
