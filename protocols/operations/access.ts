@@ -1,1 +1,89 @@
-export const accessOperations = [] as const;
+import { z } from "zod";
+import * as ids from "../ids.js";
+import { role } from "../model/access.js";
+import { done, operation } from "./operation.js";
+
+const TEN_YEARS_MS = 10 * 366 * 24 * 3_600_000;
+
+const ttlMs = z
+  .int()
+  .min(1000)
+  .max(TEN_YEARS_MS)
+  .optional()
+  .describe("The token expires after this long. By default it never does.");
+
+const issued = z.object({ name: z.string(), token: z.string(), expiresAt: z.string().optional() });
+
+const member = z.object({
+  name: z.string(),
+  status: z.enum(["active", "expired", "revoked"]),
+  addedAt: z.string(),
+  addedBy: z.string(),
+  expiresAt: z.string().optional(),
+});
+
+const rights = { role, benches: z.array(z.string()).optional() };
+
+const managing = { role: "admin", target: "lab" } as const;
+
+export const accessOperations = [
+  operation({
+    ...managing,
+    name: "user_add",
+    summary: "Add a user, and get their token. It is not stored, and not shown again.",
+    effect: "changes",
+    input: z.strictObject({
+      name: ids.name,
+      role,
+      benches: z.array(ids.name).min(1).max(200).optional().describe("By default, all."),
+      ttlMs,
+    }),
+    output: issued,
+  }),
+  operation({
+    ...managing,
+    name: "user_revoke",
+    summary: "Revoke every token of a user, and cut off their connections and calls.",
+    effect: "destroys",
+    input: z.strictObject({ name: ids.name }),
+    output: done,
+  }),
+  operation({
+    ...managing,
+    name: "bench_add",
+    summary: "Add a bench, and get the token for its worker.",
+    effect: "changes",
+    input: z.strictObject({ name: ids.name, ttlMs }),
+    output: issued,
+  }),
+  operation({
+    ...managing,
+    name: "bench_revoke",
+    summary: "Revoke a bench's token, and cut off its worker.",
+    effect: "destroys",
+    input: z.strictObject({ name: ids.name }),
+    output: done,
+  }),
+  operation({
+    ...managing,
+    name: "access_list",
+    summary: "The users and benches that have been given a token.",
+    effect: "reads",
+    input: z.strictObject({}),
+    output: z.object({ users: z.array(member.extend(rights)), benches: z.array(member) }),
+  }),
+  operation({
+    name: "whoami",
+    summary: "Who you are, what you may do, and the broker's version.",
+    role: "viewer",
+    target: "lab",
+    effect: "reads",
+    input: z.strictObject({}),
+    output: z.object({
+      name: z.string(),
+      ...rights,
+      expiresAt: z.string().optional(),
+      broker: z.object({ version: z.string(), protocol: z.string() }),
+    }),
+  }),
+] as const;

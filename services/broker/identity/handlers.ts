@@ -1,0 +1,63 @@
+import { packageVersion } from "../../../protocols/installation.js";
+import type { Result } from "../../../protocols/operations/index.js";
+import { CALL_PROTOCOL } from "../../../protocols/versions.js";
+import type { Handlers } from "../call.js";
+import type { Access } from "./access.js";
+import { statusOf } from "./roster.js";
+
+/** In whole seconds, as a token has it, so that broker and server agree on the moment. */
+function expiryAfter(ttlMs: number | undefined): string | undefined {
+  if (ttlMs === undefined) return undefined;
+  return new Date(Math.ceil((Date.now() + ttlMs) / 1000) * 1000).toISOString();
+}
+
+export const accessHandlers = (access: Access): Handlers => ({
+  async user_add({ name, role, benches, ttlMs }, { author }) {
+    const expiresAt = expiryAfter(ttlMs);
+    const data = { name, role, benches, expiresAt };
+    const token = await access.add(
+      (key) => ({ type: "user.added", data: { ...data, key } }),
+      author,
+    );
+    return { name, token, expiresAt };
+  },
+
+  async bench_add({ name, ttlMs }, { author }) {
+    const data = { name, expiresAt: expiryAfter(ttlMs) };
+    const token = await access.add(
+      (key) => ({ type: "bench.added", data: { ...data, key } }),
+      author,
+    );
+    return { ...data, token };
+  },
+
+  async user_revoke({ name }, { author }) {
+    await access.revoke({ kind: "user", name }, author);
+    return { ok: true };
+  },
+
+  async bench_revoke({ name }, { author }) {
+    await access.revoke({ kind: "bench", name }, author);
+    return { ok: true };
+  },
+
+  access_list() {
+    const listed: Result<"access_list"> = { users: [], benches: [] };
+    for (const member of access.members) {
+      const { principal, addedAt, addedBy, expiresAt } = member;
+      const status = statusOf(member, Date.now());
+      const row = { name: principal.name, status, addedAt, addedBy, expiresAt };
+      if (principal.kind === "bench") listed.benches.push(row);
+      else listed.users.push({ ...row, role: principal.role, benches: principal.benches });
+    }
+    return listed;
+  },
+
+  whoami: (_args, { caller: { user, role, benches } }) => ({
+    name: user,
+    role,
+    benches,
+    expiresAt: access.member(user)?.expiresAt,
+    broker: { version: packageVersion, protocol: CALL_PROTOCOL },
+  }),
+});
