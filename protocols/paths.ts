@@ -1,7 +1,7 @@
 // A path may have been written on another operating system than the one that reads it,
 // so these work on text and never ask node:path.
 
-const isWindowsPath = (path: string): boolean => /^([A-Za-z]:|\\\\|\/\/)/.test(path);
+export const isWindowsPath = (path: string): boolean => /^([A-Za-z]:|\\\\|\/\/)/.test(path);
 
 export const withSlashes = (path: string): string => path.replaceAll("\\", "/");
 
