@@ -2,17 +2,11 @@
 import type { Files } from "../../protocols/file-transfer.js";
 import { isFileHandle } from "../../protocols/ids.js";
 import { checkSize, limits } from "../../protocols/limits.js";
-import type { Attachments, FileRef } from "../../protocols/model/files.js";
+import type { Attachments } from "../../protocols/model/files.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
 import type { Operation } from "../../protocols/operations/operation.js";
-import { baseName } from "../../protocols/paths.js";
-import type { Disk } from "./disk.js";
 import { bundleProgram } from "./programs/index.js";
-
-export interface Workspace {
-  files: Files;
-  disk: Disk;
-}
+import { storeFile, type Workspace } from "./workspace.js";
 
 type Arguments = Record<string, unknown>;
 export type Send = (args: Arguments, attached?: Attachments) => Promise<object>;
@@ -34,13 +28,6 @@ export async function withFiles(
   }
   attached.program = await attachProgram(workspace, op, args);
   return send(sent, attached);
-}
-
-export async function storeFile({ files, disk }: Workspace, path: string): Promise<FileRef> {
-  if (isFileHandle(path)) return { path: (await files.info(path)).name, hash: path };
-  const readable = await disk.readable(path, limits.dataFileBytes);
-  const { hash } = await files.putFile(baseName(path), readable);
-  return { path: disk.absolute(path), hash };
 }
 
 async function attachProgram(

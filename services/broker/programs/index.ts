@@ -1,8 +1,11 @@
 import type { Files } from "../../../protocols/file-transfer.js";
+import { checkSize, limits } from "../../../protocols/limits.js";
 import type { BenchBinding, Binding, Breakpoint } from "../../../protocols/model/breakpoints.js";
 import type { MappedPosition, Position, Range } from "../../../protocols/model/debug.js";
-import type { ProgramBundle } from "../../../protocols/model/files.js";
+import type { FileRef, ProgramBundle } from "../../../protocols/model/files.js";
 import { decodeText } from "../../../protocols/text.js";
+import { MappedProgram } from "./mapped-program.js";
+import { Mappings } from "./mappings.js";
 
 /** A session's files and its source map: the one place where positions are translated. */
 export interface Program {
@@ -23,15 +26,41 @@ export interface Program {
 }
 
 /** Reads a bundle from the store. A broken map is BAD_FILE. */
-export async function loadProgram(files: Files, { script }: ProgramBundle): Promise<Program> {
-  const text = decodeText(await files.getBytes(script.hash), script.path);
-  return {
-    paths: [script.path],
-    text: (source) => (source === script.path ? text : undefined),
-    show: (at) => ({ ...at, sourceOrigin: "generated" }),
-    place: (source, line) => ({ target: { source, line } }),
-    bound: (_source, line, { at, ...binding }) => ({ ...binding, line: at?.line ?? line }),
-    through: () => undefined,
-    resolve: (source, line, column = 1) => ({ source, line, column }),
-  };
+export async function loadProgram(files: Files, bundle: ProgramBundle): Promise<Program> {
+  const { path, script, map, sources } = bundle;
+  const mappings = map && (await loadMappings(files, map));
+  return new MappedProgram({
+    script: script.path,
+    showsSources: mappings !== undefined && path !== script.path,
+    texts: await loadTexts(files, [script, ...sources]),
+    mappings,
+  });
+}
+
+async function loadMappings(files: Files, { path, hash }: FileRef): Promise<Mappings> {
+  const { size } = await files.info(hash);
+  checkSize(path, size, limits.sourceMapBytes, "Leave libraries out of the map.");
+  return Mappings.decode(decodeText(await files.getBytes(hash), path), path);
+}
+
+/** An adapter's program may be a binary of any size, which then has no text. */
+async function loadTexts(files: Files, refs: FileRef[]): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  let roomBytes = limits.scriptBytes + limits.sourceMapBytes;
+  for (const { path, hash } of refs) {
+    const { size } = await files.info(hash);
+    if (size > Math.min(limits.scriptBytes, roomBytes)) continue;
+    roomBytes -= size;
+    const text = textOf(await files.getBytes(hash), path);
+    if (text !== undefined) texts.set(path, text);
+  }
+  return texts;
+}
+
+function textOf(bytes: Uint8Array, path: string): string | undefined {
+  try {
+    return decodeText(bytes, path);
+  } catch {
+    return undefined;
+  }
 }

@@ -1,7 +1,14 @@
+import { BrokerError, hasCode } from "../../../protocols/errors.js";
+import type { Files } from "../../../protocols/file-transfer.js";
 import { limits } from "../../../protocols/limits.js";
-import type { ProgramBundle } from "../../../protocols/model/files.js";
-import { baseName } from "../../../protocols/paths.js";
-import type { Workspace } from "../with-files.js";
+import type { FileRef, ProgramBundle } from "../../../protocols/model/files.js";
+import { baseName, extensionOf } from "../../../protocols/paths.js";
+import { clip } from "../../../protocols/text.js";
+import { storeFile, type Workspace } from "../workspace.js";
+import { findBuild } from "./find-build.js";
+import { readMap } from "./map-file.js";
+import { readProgramFile, type ProgramFile } from "./program-file.js";
+import { gatherSources } from "./sources.js";
 
 export interface ProgramRequest {
   program: string;
@@ -11,13 +18,72 @@ export interface ProgramRequest {
   forAdapter: boolean;
 }
 
+const TYPESCRIPT = /^\.[cm]?tsx?$/;
+const UPLOADS_AT_ONCE = 16;
+
 /** Stores a program with its map and sources. */
 export async function bundleProgram(
-  { files, disk }: Workspace,
-  { program }: ProgramRequest,
+  workspace: Workspace,
+  request: ProgramRequest,
 ): Promise<ProgramBundle> {
-  const readable = await disk.readable(program, limits.scriptBytes);
-  const { hash } = await files.putFile(baseName(program), readable);
-  const path = disk.absolute(program);
-  return { path, script: { path, hash }, sources: [], warnings: [] };
+  try {
+    return await bundleScript(workspace, request);
+  } catch (error) {
+    // An adapter may run what we cannot read: a binary, or TypeScript that was never built.
+    const lenient = request.forAdapter && !request.generated && !request.sourceMap;
+    if (!lenient || !hasCode(error, "BAD_FILE", "TOO_LARGE")) throw error;
+    const script = await storeFile(workspace, request.program);
+    return { path: script.path, script, sources: [], warnings: [] };
+  }
+}
+
+async function bundleScript(
+  workspace: Workspace,
+  { program, generated, sourceMap }: ProgramRequest,
+): Promise<ProgramBundle> {
+  const read = (path: string): Promise<ProgramFile> =>
+    readProgramFile(workspace, path, limits.scriptBytes);
+  const entry = await read(program);
+  const needsBuild = TYPESCRIPT.test(extensionOf(entry.path));
+  const built = generated ?? (needsBuild ? await findBuild(workspace, entry) : undefined);
+  const script = built === undefined ? entry : await read(built);
+  const source = script.path === entry.path ? undefined : entry;
+
+  const { map, missing } = await readMap(workspace, script, sourceMap);
+  if (source && !map) throw noMap(script, source);
+  const sources = map && (await gatherSources(workspace, map, source));
+
+  const { files } = workspace;
+  const bundle = { path: entry.path, script: await store(files, script) };
+  if (!sources) {
+    const warnings = missing ? [`The source map ${clip(missing, 500)} was not found.`] : [];
+    return { ...bundle, sources: [], warnings };
+  }
+  return {
+    ...bundle,
+    map: await store(files, { ...sources.map, path: `${script.path}.map` }),
+    sources: await storeAll(
+      files,
+      sources.files.filter(({ path }) => path !== script.path),
+    ),
+    warnings: sources.warnings,
+  };
+}
+
+const noMap = (script: ProgramFile, source: ProgramFile): BrokerError =>
+  new BrokerError("BAD_FILE", `${script.path} has no source map to lead to ${source.path}.`, {
+    remedy: "Build it with source maps on, or name the map in `sourceMap`.",
+  });
+
+async function store(files: Files, { path, bytes }: ProgramFile): Promise<FileRef> {
+  return { path, hash: (await files.putBytes(baseName(path), bytes)).hash };
+}
+
+async function storeAll(files: Files, all: ProgramFile[]): Promise<FileRef[]> {
+  const stored: FileRef[] = [];
+  for (let at = 0; at < all.length; at += UPLOADS_AT_ONCE) {
+    const batch = all.slice(at, at + UPLOADS_AT_ONCE);
+    stored.push(...(await Promise.all(batch.map((file) => store(files, file)))));
+  }
+  return stored;
 }

@@ -1,0 +1,121 @@
+import { BrokerError } from "../../../protocols/errors.js";
+import type { BenchBinding, Binding, Breakpoint } from "../../../protocols/model/breakpoints.js";
+import type { MappedPosition, Position, Range } from "../../../protocols/model/debug.js";
+import { baseName, matchPath } from "../../../protocols/paths.js";
+import type { Program } from "./index.js";
+import type { Mappings, Segment } from "./mappings.js";
+
+export interface ProgramParts {
+  script: string;
+  /** Whether the user launched a source, and so is shown sources, or the script itself. */
+  showsSources: boolean;
+  texts: Map<string, string>;
+  mappings: Mappings | undefined;
+}
+
+export class MappedProgram implements Program {
+  readonly paths: readonly string[];
+  readonly #parts: ProgramParts;
+  readonly #lines = new Map<string, string[]>();
+
+  constructor(parts: ProgramParts) {
+    this.paths = [...new Set([parts.script, ...(parts.mappings?.sources ?? [])])];
+    this.#parts = parts;
+  }
+
+  text(source: string): string | undefined {
+    return this.#parts.texts.get(source);
+  }
+
+  show(at: Position): MappedPosition {
+    if (!this.#parts.showsSources) return { ...at, sourceOrigin: "generated" };
+    const original = this.#originalOf(at);
+    if (!original) return { ...at, sourceOrigin: "unmapped-fallback" };
+    const generated = { source: at.source, line: at.line, column: at.column };
+    return { ...original, sourceOrigin: "mapped", generated };
+  }
+
+  place(source: string, line: number): Pick<Breakpoint, "target" | "message"> {
+    const length = this.#linesOf(source)?.length ?? Infinity;
+    if (line > length) {
+      return { message: `Line ${line} is past the end: ${baseName(source)} has ${length} lines.` };
+    }
+    const mappings = this.#mappingsFor(source);
+    if (!mappings) return { target: { source, line } };
+
+    const mappedLine = mappings.nextMappedLine(source, line);
+    const first = mappedLine && nearest(mappings.segmentsOf(source, mappedLine), 1);
+    if (!first) return { message: `There is no code at or after line ${line}.` };
+    return { target: { source: this.#parts.script, line: first.line, column: first.column } };
+  }
+
+  bound(source: string, line: number, { at, ...binding }: BenchBinding): Binding {
+    if (!at || !binding.verified) return { ...binding, line };
+    if (!this.#mappingsFor(source)) return { ...moved(line, at.line), ...binding };
+
+    // What the engine says of a move is in the script's lines, so it is not passed on.
+    const { id, verified } = binding;
+    const shown = this.#originalOf(at) ?? at;
+    if (shown.source === source) return { id, verified, ...moved(line, shown.line) };
+    const elsewhere = `${baseName(shown.source)}:${shown.line}`;
+    return { id, verified, line, message: `Line ${line} has no code; it stops at ${elsewhere}.` };
+  }
+
+  through({ source, line, sourceOrigin }: MappedPosition): Range[] | undefined {
+    return sourceOrigin === "mapped" ? this.#parts.mappings?.rangesOf(source, line) : undefined;
+  }
+
+  resolve(wanted: string, line: number, column = 1): Position {
+    const { script, mappings } = this.#parts;
+    if (!mappings) {
+      throw new BrokerError("BAD_FILE", `${script} has no source map.`, {
+        remedy: "Build it with source maps on.",
+      });
+    }
+    const source = matchPath(wanted, this.paths) ?? wanted;
+    if (source === script) {
+      const original = mappings.around(line, column)?.original;
+      if (original) return original;
+    } else {
+      const segment = nearest(mappings.segmentsOf(source, line), column);
+      if (segment) return { source: script, line: segment.line, column: segment.column };
+    }
+    const next = mappings.nextMappedLine(source, line);
+    throw new BrokerError("NOT_FOUND", `The source map has nothing for ${source}:${line}.`, {
+      remedy: next ? `The next line with code is ${next}.` : "Choose a line that has code.",
+    });
+  }
+
+  #mappingsFor(source: string): Mappings | undefined {
+    const { script, mappings } = this.#parts;
+    return source !== script && mappings?.sources.includes(source) ? mappings : undefined;
+  }
+
+  #originalOf({ source, line, column }: Position): Position | undefined {
+    if (source !== this.#parts.script) return undefined;
+    const segment = this.#parts.mappings?.around(line, column);
+    if (!segment || segment.column <= column) return segment?.original;
+    // An engine that knows only lines says column 1, which is the indentation.
+    const before = this.#linesOf(source)?.[line - 1]?.slice(column - 1, segment.column - 1);
+    return before?.trim() ? undefined : segment.original;
+  }
+
+  #linesOf(source: string): string[] | undefined {
+    const lines = this.#lines.get(source) ?? this.text(source)?.replace(/\n$/, "").split("\n");
+    if (lines) this.#lines.set(source, lines);
+    return lines;
+  }
+}
+
+const moved = (asked: number, line: number): Pick<Binding, "line" | "message"> =>
+  line === asked
+    ? { line }
+    : { line, message: `Moved to line ${line}: line ${asked} has no code.` };
+
+/** Of one source line's segments, the first of those that begin at `column` or last before it. */
+function nearest(segments: Segment[], column: number): Segment | undefined {
+  const columnOf = (segment: Segment): number => segment.original?.column ?? 1;
+  const ordered = segments.toSorted((a, b) => columnOf(a) - columnOf(b));
+  const last = ordered.findLast((segment) => columnOf(segment) <= column);
+  return last ? ordered.find((segment) => columnOf(segment) === columnOf(last)) : ordered[0];
+}

@@ -1,0 +1,143 @@
+// A source map, decoded once. Lines and columns start at 1 here, as everywhere in scopebus.
+import { messageOf } from "../../../protocols/errors.js";
+import type { Position, Range } from "../../../protocols/model/debug.js";
+import { brokenMap, parseSourceMap, type MapSection } from "../../../protocols/source-map.js";
+
+/** A run of generated code that begins at `line` and `column`. */
+export interface Segment {
+  line: number;
+  column: number;
+  /** Absent for code that came from no source. */
+  original?: Position;
+}
+
+// A segment is kept as five numbers, since a bundle's map may have millions.
+const [LINE, COLUMN, SOURCE, SOURCE_LINE, SOURCE_COLUMN, WIDTH] = [0, 1, 2, 3, 4, 5];
+const NO_SOURCE = -1;
+
+export class Mappings {
+  readonly sources: readonly string[];
+  /** In generated order. */
+  readonly #table: Int32Array;
+
+  private constructor(sources: string[], table: Int32Array) {
+    this.sources = sources;
+    this.#table = table;
+  }
+
+  /** Throws BAD_FILE. */
+  static async decode(text: string, name: string): Promise<Mappings> {
+    const sections = parseSourceMap(text, name).toSorted(
+      (a, b) => a.offset.line - b.offset.line || a.offset.column - b.offset.column,
+    );
+    const sources = [...new Set(sections.flatMap(({ map }) => map.sources.map(String)))];
+    const cells: number[] = [];
+    try {
+      for (const section of sections) await decodeSection(section, sources, cells);
+    } catch (cause) {
+      throw brokenMap(name, messageOf(cause), cause);
+    }
+    return new Mappings(sources, Int32Array.from(cells));
+  }
+
+  /** The segment that holds a generated position, else the first one after it on its line. */
+  around(line: number, column: number): Segment | undefined {
+    let [low, high] = [0, this.#count];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      const order = this.#cell(middle, LINE) - line || this.#cell(middle, COLUMN) - column;
+      if (order <= 0) low = middle + 1;
+      else high = middle;
+    }
+    const index = [low - 1, low].find((each) => this.#cell(each, LINE) === line);
+    return index === undefined ? undefined : this.#segment(index);
+  }
+
+  /** The first line of `source`, from `line` on, of which any code was generated. */
+  nextMappedLine(source: string, line: number): number | undefined {
+    const id = this.sources.indexOf(source);
+    let nearest = Infinity;
+    for (let index = 0; id !== NO_SOURCE && index < this.#count; index++) {
+      const found = this.#cell(index, SOURCE_LINE);
+      if (this.#cell(index, SOURCE) === id && found >= line) nearest = Math.min(nearest, found);
+    }
+    return nearest === Infinity ? undefined : nearest;
+  }
+
+  /** All that was generated from one line of a source, in generated order. */
+  segmentsOf(source: string, line: number): Segment[] {
+    return this.#indicesOf(source, line).map((index) => this.#segment(index));
+  }
+
+  /** The same, as few ranges as will cover it. */
+  rangesOf(source: string, line: number): Range[] {
+    const ranges: Range[] = [];
+    for (const index of this.#indicesOf(source, line)) {
+      const { start, end } = this.#extent(index);
+      const last = ranges.at(-1);
+      if (last?.end[0] === start[0] && last.end[1] === start[1]) last.end = end;
+      else ranges.push({ start, end });
+    }
+    return ranges;
+  }
+
+  get #count(): number {
+    return this.#table.length / WIDTH;
+  }
+
+  #cell(index: number, field: number): number {
+    return this.#table[index * WIDTH + field] ?? NaN;
+  }
+
+  #indicesOf(source: string, line: number): number[] {
+    const id = this.sources.indexOf(source);
+    const indices: number[] = [];
+    for (let index = 0; id !== NO_SOURCE && index < this.#count; index++) {
+      const matches = this.#cell(index, SOURCE_LINE) === line && this.#cell(index, SOURCE) === id;
+      if (matches) indices.push(index);
+    }
+    return indices;
+  }
+
+  #segment(index: number): Segment {
+    const cell = (field: number): number => this.#cell(index, field);
+    const source = this.sources[cell(SOURCE)];
+    const at = { line: cell(LINE), column: cell(COLUMN) };
+    if (source === undefined) return at;
+    return { ...at, original: { source, line: cell(SOURCE_LINE), column: cell(SOURCE_COLUMN) } };
+  }
+
+  /** A line's first segment takes in its indentation, and its last runs to its end. */
+  #extent(index: number): Range {
+    const line = this.#cell(index, LINE);
+    const isFirst = this.#cell(index - 1, LINE) !== line;
+    const isLast = this.#cell(index + 1, LINE) !== line;
+    return {
+      start: [line, isFirst ? 1 : this.#cell(index, COLUMN)],
+      end: isLast ? [line + 1, 1] : [line, this.#cell(index + 1, COLUMN)],
+    };
+  }
+}
+
+async function decodeSection(
+  { offset, map }: MapSection,
+  sources: string[],
+  cells: number[],
+): Promise<void> {
+  const { SourceMapConsumer } = await import("source-map");
+  // The library treats sources as URLs and re-encodes them, so it is given only their numbers.
+  const numbers = map.sources.map((source) => String(sources.indexOf(String(source))));
+  const raw = { version: 3, file: "", sources: numbers, names: map.names, mappings: map.mappings };
+  // The section before ends here, even if this one's first mapping comes later.
+  if (offset.column > 0) cells.push(offset.line + 1, offset.column + 1, NO_SOURCE, 0, 0);
+  // `with` frees the consumer's WebAssembly memory, so a Program needs no disposing.
+  await SourceMapConsumer.with(raw, null, (consumer) =>
+    consumer.eachMapping((mapping) => {
+      const { generatedLine, generatedColumn, source, originalLine, originalColumn } = mapping;
+      const shift = generatedLine === 1 ? offset.column : 0;
+      cells.push(generatedLine + offset.line, generatedColumn + shift + 1);
+      if (source === null) cells.push(NO_SOURCE, 0, 0);
+      else cells.push(Number(source), originalLine, originalColumn + 1);
+    }),
+  );
+}

@@ -1,0 +1,109 @@
+// Finds the script that was built from a source.
+import type { Dirent } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { BrokerError } from "../../../protocols/errors.js";
+import { limits } from "../../../protocols/limits.js";
+import { extensionOf } from "../../../protocols/paths.js";
+import { clip } from "../../../protocols/text.js";
+import type { Disk } from "../disk.js";
+import type { Workspace } from "../workspace.js";
+import { readMap } from "./map-file.js";
+import { isOnDisk, readProgramFile, type ProgramFile } from "./program-file.js";
+import { findEntry, foldersAbove, listSources } from "./source-paths.js";
+
+const BUILD_FOLDERS = ["dist", "build", "out"];
+const FOLDERS_PER_BUILD = 200;
+const SCRIPTS_READ = 500;
+
+/** A .js is often only the step before the .ajs, so it counts only where there is no other. */
+const SCRIPT_KINDS = [/^\.(ajs|apn|aps)$/, /^\.[cm]?js$/];
+
+/** The path of the one nearby script whose map lists `source`. */
+export async function findBuild(workspace: Workspace, source: ProgramFile): Promise<string> {
+  if (!isOnDisk(source)) {
+    throw new BrokerError("BAD_FILE", `${source.path} is a source, and its script was not given.`, {
+      remedy: "Store the built script with file_put as `generated`, and its map as `sourceMap`.",
+    });
+  }
+  const { disk } = workspace;
+  const beside = dirname(source.path);
+  const builds = (await projectFolders(disk, beside)).flatMap((folder) =>
+    BUILD_FOLDERS.map((name) => join(folder, name)),
+  );
+  const nearby = await Promise.all([
+    filesUnder(disk, beside, 1),
+    ...builds.map((folder) => filesUnder(disk, folder, FOLDERS_PER_BUILD)),
+  ]);
+  const looked = `Looked in ${[beside, ...builds].join(", ")}.`;
+
+  const faults: string[] = [];
+  for (const kind of SCRIPT_KINDS) {
+    const scripts = [...new Set(nearby.flat())].filter((path) => kind.test(extensionOf(path)));
+    const [found, ...others] = await thoseBuiltFrom(workspace, source, scripts, faults);
+    if (found === undefined) continue;
+    if (others.length === 0) return found;
+    const all = clip([found, ...others].join(", "), 2000);
+    throw new BrokerError("BAD_FILE", `Several scripts list ${source.path}: ${all}. ${looked}`, {
+      remedy: "Name the one to run in `generated`.",
+    });
+  }
+  const message = [`No script's source map lists ${source.path}.`, looked, ...faults.slice(0, 3)];
+  throw new BrokerError("BAD_FILE", message.join(" "), {
+    remedy: "Build it with source maps on, or name the built script in `generated`.",
+  });
+}
+
+/** A neighbour that cannot be read is no obstacle, but is named in `faults`: it may be the one. */
+async function thoseBuiltFrom(
+  workspace: Workspace,
+  source: ProgramFile,
+  scripts: string[],
+  faults: string[],
+): Promise<string[]> {
+  const found: string[] = [];
+  for (const path of scripts.slice(0, SCRIPTS_READ)) {
+    try {
+      const script = await readProgramFile(workspace, path, limits.scriptBytes);
+      const { map } = await readMap(workspace, script);
+      const sources = map ? await listSources(workspace.disk, map) : [];
+      if (findEntry(sources.flat(), source) !== undefined) found.push(path);
+    } catch (error) {
+      if (!(error instanceof BrokerError)) throw error;
+      faults.push(error.message);
+    }
+  }
+  return found;
+}
+
+/** From `folder` up to the project's own, or a little way up where nothing marks a project. */
+async function projectFolders(disk: Disk, folder: string): Promise<string[]> {
+  const above = foldersAbove(folder, 8);
+  for (const [index, each] of above.entries()) {
+    const marks = basename(each) === "src" ? ["package.json"] : ["package.json", "tsconfig.json"];
+    const present = await Promise.all(marks.map((name) => disk.hasFile(join(each, name))));
+    if (present.includes(true)) return above.slice(0, index + 1);
+  }
+  return above.slice(0, 3);
+}
+
+/** Breadth first, through at most `folderLimit` folders. Links to folders are not followed. */
+async function filesUnder(disk: Disk, top: string, folderLimit: number): Promise<string[]> {
+  const folders = [top];
+  const files: string[] = [];
+  for (const folder of folders) {
+    for (const entry of await entriesOf(disk, folder)) {
+      const path = join(folder, entry.name);
+      if (!entry.isDirectory()) files.push(path);
+      else if (folders.length < folderLimit && entry.name !== "node_modules") folders.push(path);
+    }
+  }
+  return files.sort();
+}
+
+/** Nothing, for a folder that is missing or outside the roots. */
+const entriesOf = (disk: Disk, folder: string): Promise<Dirent[]> =>
+  disk
+    .allowed(folder)
+    .then((allowed) => readdir(allowed, { withFileTypes: true }))
+    .catch(() => []);

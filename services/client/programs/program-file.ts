@@ -1,0 +1,37 @@
+import { readFile, stat } from "node:fs/promises";
+import { BrokerError, messageOf } from "../../../protocols/errors.js";
+import { isFileHandle } from "../../../protocols/ids.js";
+import { checkSize } from "../../../protocols/limits.js";
+import type { Workspace } from "../workspace.js";
+
+/** One of a program's files, from the disk or from the store. */
+export interface ProgramFile {
+  path: string;
+  bytes: Buffer;
+  /** Only for a file on the disk. A stored one has no neighbours to look among. */
+  modifiedMs?: number | undefined;
+}
+
+export const isOnDisk = (file: ProgramFile): boolean => file.modifiedMs !== undefined;
+
+export async function readProgramFile(
+  { files, disk }: Workspace,
+  pathOrHandle: string,
+  limitBytes: number,
+): Promise<ProgramFile> {
+  if (isFileHandle(pathOrHandle)) {
+    const { name, size } = await files.info(pathOrHandle);
+    checkSize(name, size, limitBytes, "Use a smaller file.");
+    return { path: name, bytes: await files.getBytes(pathOrHandle) };
+  }
+  const path = disk.absolute(pathOrHandle);
+  const readable = await disk.readable(pathOrHandle, limitBytes);
+  try {
+    return { path, bytes: await readFile(readable), modifiedMs: (await stat(readable)).mtimeMs };
+  } catch (cause) {
+    throw new BrokerError("BAD_FILE", `Cannot read ${path}: ${messageOf(cause)}.`, {
+      remedy: "Check the file's permissions.",
+      cause,
+    });
+  }
+}
