@@ -1,0 +1,91 @@
+// `scopebus call`: any operation, with its arguments as JSON, as flags, or both.
+import { text } from "node:stream/consumers";
+import { z } from "zod";
+import { BrokerError, messageOf } from "../../protocols/errors.js";
+import { operationNamed, operations, parseArgs } from "../../protocols/operations/index.js";
+import type { Operation } from "../../protocols/operations/operation.js";
+import { withClient, type EndpointFlags } from "./connect.js";
+import { table } from "./table.js";
+
+type Arguments = Record<string, unknown>;
+type Property = z.core.JSONSchema.JSONSchema;
+
+const invalid = (message: string, op: Operation): BrokerError =>
+  new BrokerError("INVALID_ARGUMENT", message, {
+    remedy: `Give one JSON object, or --name value pairs. See \`scopebus call ${op.name} --list\`.`,
+  });
+
+const schemaOf = (op: Operation): Property => z.toJSONSchema(op.input, { io: "input" });
+
+export const listOperations = (): string =>
+  table(operations.map(({ name, role, summary }) => [name, role, summary]));
+
+export function describeOperation(name: string): string {
+  const op = operationNamed(name);
+  const { properties = {}, required = [] } = schemaOf(op);
+  const rows = Object.entries(properties as Record<string, Property>).map(([key, property]) => [
+    `  --${key}`,
+    property.enum?.join("|") ?? String(property.type ?? "JSON"),
+    required.includes(key) ? "required" : "default" in property ? JSON.stringify(property.default) : "",
+    property.description ?? "",
+  ]);
+  return `${op.name}: ${op.summary} (${op.role})\n${table(rows)}`.trimEnd();
+}
+
+/** Prints the result, or the error, as JSON; gives the exit code. */
+export async function call(name: string, words: string[], flags: EndpointFlags): Promise<number> {
+  const print = (value: unknown): void =>
+    console.log(JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined));
+  try {
+    const op = operationNamed(name);
+    const args = await argumentsOf(op, words);
+    parseArgs(op, args);
+    const interrupt = new AbortController();
+    process.once("SIGINT", () => interrupt.abort());
+    print(await withClient(flags, (client) => client.callByName(name, args, interrupt)));
+    return 0;
+  } catch (thrown) {
+    print({ error: BrokerError.from(thrown).toWire() });
+    return 1;
+  }
+}
+
+async function argumentsOf(op: Operation, words: string[]): Promise<Arguments> {
+  const args: Arguments = {};
+  const rest = [...words];
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    const [, flag, attached] = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+    if (flag === undefined) {
+      Object.assign(args, objectIn(op, word === "-" ? await text(process.stdin) : word));
+      continue;
+    }
+    const key = flag.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+    const { type } = (schemaOf(op).properties?.[key] ?? {}) as Property;
+    const isBare = type === "boolean" && rest[0] !== "true" && rest[0] !== "false";
+    const value = attached ?? (isBare ? "true" : rest.shift());
+    if (value === undefined) throw invalid(`--${flag} needs a value.`, op);
+    args[key] = type === "string" ? value : valueOf(value, type === "array");
+  }
+  return args;
+}
+
+function objectIn(op: Operation, json: string): Arguments {
+  try {
+    const parsed: unknown = JSON.parse(json);
+    if (typeof parsed === "object" && parsed && !Array.isArray(parsed)) return parsed as Arguments;
+  } catch (error) {
+    throw invalid(`The arguments are not JSON: ${messageOf(error)}.`, op);
+  }
+  throw invalid("The arguments are not a JSON object.", op);
+}
+
+/** JSON if it is that, else text. A list may also be written with commas: `--lines 3,7`. */
+function valueOf(word: string, isList = false): unknown {
+  if (isList && !/^\s*[[{]/.test(word)) return word.split(",").map((item) => valueOf(item));
+  try {
+    const value: unknown = JSON.parse(word);
+    return isList && !Array.isArray(value) ? [value] : value;
+  } catch {
+    return word;
+  }
+}

@@ -1,0 +1,47 @@
+// How every command reaches the broker. This module is light; what it needs is loaded on use.
+import type { Command } from "commander";
+import type { Client, ClientOptions } from "../client/index.js";
+
+export interface EndpointFlags {
+  url?: string;
+  token?: string;
+  /** The path of a PEM file. */
+  ca?: string;
+}
+
+export interface ConnectOptions extends Pick<ClientOptions, "roots" | "cwd"> {
+  /** SCOPEBUS_CLIENT overrides it. */
+  label: string;
+  /** With no stack configured or running, start one in the background. */
+  autostart?: boolean;
+}
+
+export const endpointOptions = (command: Command): Command =>
+  command
+    .option("--url <url>", "the lab's NATS address (default: SCOPEBUS_URL, your login, the local stack)")
+    .option("--token <token>", "your token (default: SCOPEBUS_TOKEN, your login)")
+    .option("--ca <file>", "the lab's CA certificate (default: SCOPEBUS_CA, your login)");
+
+export async function connect(flags: EndpointFlags, options: ConnectOptions): Promise<Client> {
+  const { findEndpoint, fromEnv } = await import("./endpoint.js");
+  // Together, so that the client's modules load while a stack starts.
+  const [endpoint, { Client }] = await Promise.all([
+    findEndpoint(flags, options),
+    import("../client/index.js"),
+  ]);
+  const label = fromEnv("SCOPEBUS_CLIENT") ?? options.label;
+  return Client.connect({ ...options, ...endpoint, label });
+}
+
+/** Does one command's work as the client `cli`. */
+export async function withClient<T>(
+  flags: EndpointFlags,
+  work: (client: Client) => Promise<T>,
+): Promise<T> {
+  const client = await connect(flags, { label: "cli" });
+  try {
+    return await work(client);
+  } finally {
+    await client.close();
+  }
+}

@@ -1,0 +1,104 @@
+// Where scopebus keeps its files. They hold tokens and keys, so only their owner may read them.
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { z } from "zod";
+import { BrokerError, messageOf } from "../../protocols/errors.js";
+import { describeIssues } from "../../protocols/json.js";
+
+export function scopebusHome(): string {
+  const { SCOPEBUS_HOME, LOCALAPPDATA, XDG_DATA_HOME } = process.env;
+  if (SCOPEBUS_HOME) return resolve(SCOPEBUS_HOME);
+  const under = (set: string | undefined, usual: string): string =>
+    join(set !== undefined && set !== "" ? set : join(homedir(), usual), "scopebus");
+  if (process.platform === "win32") return under(LOCALAPPDATA, "AppData/Local");
+  if (process.platform === "darwin") return under(undefined, "Library/Application Support");
+  return under(XDG_DATA_HOME, ".local/share");
+}
+
+export const inHome = (...parts: string[]): string => join(scopebusHome(), ...parts);
+
+export function privateFolder(path: string): string {
+  try {
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+    return path;
+  } catch (cause) {
+    throw new BrokerError("SETUP_FAILED", `Cannot make the folder ${path}: ${messageOf(cause)}.`, {
+      remedy: "Set SCOPEBUS_HOME to a folder that you may write to.",
+      cause,
+    });
+  }
+}
+
+/** A reader sees the old file or the new one, never a part. */
+export function writePrivate(path: string, text: string): string {
+  privateFolder(dirname(path));
+  const draft = `${path}.${process.pid}.tmp`;
+  writeFileSync(draft, text, { mode: 0o600 });
+  renameSync(draft, path);
+  return path;
+}
+
+export const writeJson = (path: string, value: unknown): string =>
+  writePrivate(path, `${JSON.stringify(value, null, 2)}\n`);
+
+/** Undefined if there is no such file. */
+export function readJson<S extends z.ZodType>(
+  path: string,
+  schema: S,
+  remedy: string,
+): z.output<S> | undefined {
+  try {
+    return schema.parse(JSON.parse(readFileSync(path, "utf8")));
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    // A JSON syntax error quotes the text around it, which may be a secret.
+    const damage = cause instanceof z.ZodError ? describeIssues(cause) : "it is not JSON";
+    const why = cause instanceof Error && "code" in cause ? cause.message : damage;
+    throw new BrokerError("SETUP_FAILED", `Cannot read ${path}: ${why}.`, { remedy });
+  }
+}
+
+/** A file that a flag or a variable names, such as a certificate. */
+export function readNamedFile(path: string, what: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (cause) {
+    throw new BrokerError("SETUP_FAILED", `Cannot read ${what}: ${messageOf(cause)}.`, {
+      remedy: "Check its path, and that this user may read it.",
+      cause,
+    });
+  }
+}
+
+const discovery = z.object({
+  version: z.int(),
+  natsUrl: z.string(),
+  httpUrl: z.string(),
+  dapPort: z.int(),
+  token: z.string(),
+  pid: z.int(),
+  /** With TLS from the lab's own authority: its certificate. */
+  ca: z.string().optional(),
+});
+export type Discovery = z.infer<typeof discovery>;
+
+export const discoveryFile = (): string => inHome("discovery.json");
+
+export const readDiscovery = (): Discovery | undefined =>
+  readJson(discoveryFile(), discovery, "Run `scopebus down`, then start the stack again.");
+
+const login = z.object({
+  v: z.literal(1),
+  url: z.string(),
+  token: z.string(),
+  ca: z.string().optional(),
+});
+export type Login = z.infer<typeof login>;
+
+/** A user's login, and the bench's that `scopebus worker` keeps, are kept apart. */
+export const loginFile = (kind: "user" | "bench"): string =>
+  inHome(kind === "user" ? "login.json" : "bench-login.json");
+
+export const readLogin = (kind: "user" | "bench"): Login | undefined =>
+  readJson(loginFile(kind), login, `Delete it, and ${kind === "user" ? "log in" : "join"} again.`);

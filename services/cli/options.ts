@@ -1,0 +1,40 @@
+// Flags that several long-running commands share.
+import { InvalidArgumentError, Option, type Command } from "commander";
+
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const wholeNumber = (least: number, most: number) => (text: string): number => {
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+  throw new InvalidArgumentError(`Use a whole number from ${least} to ${most}.`);
+};
+
+/** A number with one of `units` after it. */
+const quantity = (units: Record<string, number>, example: string) => (text: string): number => {
+  const [, count, unit = ""] = /^(\d+(?:\.\d+)?)\s*([a-z]+)$/i.exec(text) ?? [];
+  const value = Math.round(Number(count) * (units[unit] ?? NaN));
+  if (value > 0) return value;
+  throw new InvalidArgumentError(`Use a number with ${Object.keys(units).join(", ")}, such as ${example}.`);
+};
+
+export const durationMs = quantity({ s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }, "30d");
+
+const sizeBytes = quantity({ KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40 }, "20GiB");
+
+export const maxStoreOption = (): Option =>
+  new Option("--max-store <size>", "the most that the store may hold, such as 20GiB")
+    .env("SCOPEBUS_MAX_STORE")
+    .argParser(sizeBytes);
+
+export const logLevelOption = (): Option =>
+  new Option("--log-level <level>", "of the JSON log on standard error")
+    .env("SCOPEBUS_LOG_LEVEL")
+    .choices(["debug", "info", "warn", "error", "silent"]);
+
+export const listeningOptions = (command: Command): Command =>
+  command
+    .option("--host <address>", "the address to listen on; off loopback it needs TLS", "127.0.0.1")
+    .addOption(new Option("--tls-cert <file>", "your own PEM certificate, in place of the lab's").env("SCOPEBUS_TLS_CERT"))
+    .addOption(new Option("--tls-key <file>", "its key").env("SCOPEBUS_TLS_KEY"))
+    .option("--insecure", "listen off loopback without TLS")
+    .option("--allow-host <name>", "another name by which HTTP clients may call us; repeatable", repeated)
+    .addOption(logLevelOption());
