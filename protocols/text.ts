@@ -15,7 +15,7 @@ export function decodeText(bytes: Uint8Array, name: string): string {
   return text.replace(/\r\n?/g, "\n");
 }
 
-function encodingOf(bytes: Uint8Array): string {
+export function encodingOf(bytes: Uint8Array): string {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
   // With no mark, UTF-16 still shows: the high byte of each ASCII character is zero.
