@@ -1,0 +1,143 @@
+import { BreakpointEvent } from "@vscode/debugadapter";
+import type { DebugProtocol } from "@vscode/debugprotocol";
+import { BrokerError } from "../../protocols/errors.js";
+import type { Binding, BreakpointSpec } from "../../protocols/model/breakpoints.js";
+import type { ExceptionMode } from "../../protocols/model/debug.js";
+import { matchPath, pathKey } from "../../protocols/paths.js";
+import type { Client } from "../client/index.js";
+import type { Editor } from "./editor.js";
+import { explain } from "./failure.js";
+import type { Arguments } from "./requests.js";
+
+const MOST_FILES = 1000;
+
+interface Entry {
+  /** Ours, because the editor needs one before there is a session to give one. */
+  id: number;
+  spec: BreakpointSpec;
+  /** What the editor was last told. */
+  binding: Binding;
+}
+
+/** One editor's breakpoints, and what it has been told of each. */
+export class Breakpoints {
+  readonly #client: Client;
+  readonly #editor: Editor;
+  readonly #files = new Map<string, { source: string; entries: Entry[] }>();
+  #lastId = 0;
+  #exceptions: ExceptionMode | undefined;
+
+  constructor(client: Client, editor: Editor) {
+    this.#client = client;
+    this.#editor = editor;
+  }
+
+  /** With no `sessionId` they are kept for the launch. A refusal is shown on each breakpoint. */
+  async set(
+    sessionId: string | undefined,
+    source: string,
+    { breakpoints, lines = [] }: Arguments<"setBreakpoints">,
+  ): Promise<DebugProtocol.Breakpoint[]> {
+    if (this.#files.size >= MOST_FILES && !this.#files.has(pathKey(source))) {
+      throw new BrokerError("TOO_LARGE", `There are breakpoints in ${MOST_FILES} files already.`, {
+        remedy: "Remove some.",
+      });
+    }
+    const asked: BreakpointSpec[] = breakpoints ?? lines.map((line) => ({ line }));
+    const entries = asked.map(({ line, condition, hitCondition, logMessage }) => {
+      // An editor sends an empty text for a condition that was deleted.
+      const spec = {
+        line: this.#editor.sessionLine(line),
+        ...(condition && { condition }),
+        ...(hitCondition && { hitCondition }),
+        ...(logMessage && { logMessage }),
+      };
+      return { id: ++this.#lastId, spec, binding: { line: spec.line, verified: false } };
+    });
+    if (entries.length > 0) this.#files.set(pathKey(source), { source, entries });
+    else this.#files.delete(pathKey(source));
+
+    for (const [entry, binding] of await this.#send(sessionId, source, entries)) {
+      entry.binding = binding;
+    }
+    return entries.map((entry) => this.#shown(entry));
+  }
+
+  async setExceptions(sessionId: string | undefined, filters: string[]): Promise<void> {
+    const mode = (["all", "uncaught"] as const).find((name) => filters.includes(name)) ?? "none";
+    await this.#client.call("debug_set_exception_breakpoints", { sessionId, mode });
+    this.#exceptions = mode;
+  }
+
+  /** Sets them all once more, for a restart. */
+  async setAgain(sessionId: string | undefined): Promise<void> {
+    for (const { source, entries } of this.#files.values()) {
+      for (const [entry, binding] of await this.#send(sessionId, source, entries)) {
+        this.#update(entry, binding);
+      }
+    }
+    if (this.#exceptions) await this.setExceptions(sessionId, [this.#exceptions]);
+  }
+
+  /** A launch has taken up the kept breakpoints of one file, and given them their ids. */
+  placed(source: string, placed: { id: number; spec: BreakpointSpec; message?: string }[]): void {
+    const entries = [...this.#files.values()]
+      .filter((file) => matchPath(file.source, [source]) !== undefined)
+      .flatMap((file) => file.entries)
+      .filter(({ binding }) => binding.id === undefined);
+    for (const { id, spec, message } of placed) {
+      const entry = entries.find((e) => e.binding.id === undefined && e.spec.line === spec.line);
+      if (!entry) continue;
+      entry.binding.id = id;
+      if (message) this.#update(entry, { id, line: spec.line, verified: false, message });
+    }
+  }
+
+  /** Other clients' breakpoints are among these, and are passed over. */
+  bound(bindings: Binding[]): void {
+    const byId = new Map(this.#entries().map((entry) => [entry.binding.id, entry]));
+    for (const binding of bindings) {
+      const entry = byId.get(binding.id);
+      if (entry) this.#update(entry, binding);
+    }
+  }
+
+  /** The editor's ids for those of the session's breakpoints that are its own. */
+  ownIds(sessionIds: readonly number[]): number[] {
+    return this.#entries()
+      .filter(({ binding }) => binding.id !== undefined && sessionIds.includes(binding.id))
+      .map(({ id }) => id);
+  }
+
+  #entries(): Entry[] {
+    return [...this.#files.values()].flatMap((file) => file.entries);
+  }
+
+  async #send(
+    sessionId: string | undefined,
+    source: string,
+    entries: Entry[],
+  ): Promise<[Entry, Binding][]> {
+    const lines = entries.map(({ spec }) => spec);
+    try {
+      const set = await this.#client.call("debug_set_breakpoints", { sessionId, source, lines });
+      return entries.map((entry, index) => [entry, set.breakpoints[index] ?? entry.binding]);
+    } catch (thrown) {
+      const message = explain(BrokerError.from(thrown));
+      return entries.map((entry) => [entry, { line: entry.spec.line, verified: false, message }]);
+    }
+  }
+
+  #update(entry: Entry, binding: Binding): void {
+    const { line, verified, message } = entry.binding;
+    entry.binding = binding;
+    if (binding.line === line && binding.verified === verified && binding.message === message) {
+      return;
+    }
+    this.#editor.emit(new BreakpointEvent("changed", this.#shown(entry)));
+  }
+
+  #shown({ id, binding: { line, verified, message } }: Entry): DebugProtocol.Breakpoint {
+    return { id, verified, line: this.#editor.line(line), message };
+  }
+}

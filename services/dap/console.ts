@@ -1,0 +1,67 @@
+// Commands typed in the debug console, for what the protocol has no request for.
+import { BrokerError } from "../../protocols/errors.js";
+import type { Debuggee } from "./debuggee.js";
+import { click, describeDialog, dismiss, fill, openDialog } from "./dialogs.js";
+import { describeControl } from "./narration.js";
+
+interface ConsoleCommand {
+  takes?: string;
+  does: string;
+  run(debuggee: Debuggee, words: string): string | Promise<string>;
+}
+
+const commands: Record<string, ConsoleCommand> = {
+  take: { does: "Take control of the session", run: (debuggee) => setControl(debuggee, true) },
+  release: { does: "Hand control back", run: (debuggee) => setControl(debuggee, false) },
+  who: { does: "Show the session, who has control, and everyone's breakpoints", run: who },
+  dialog: {
+    does: "Show the open dialog",
+    run: async (debuggee) => describeDialog(await openDialog(debuggee)),
+  },
+  fill: { takes: "FIELD TEXT", does: "Type into a field, or choose from a list", run: fill },
+  click: { takes: "BUTTON", does: "Click a button or a check box", run: click },
+  ok: { does: "Close the dialog with OK", run: (debuggee) => dismiss(debuggee, "ok") },
+  cancel: { does: "Close the dialog with Cancel", run: (debuggee) => dismiss(debuggee, "cancel") },
+  back: {
+    does: "In a replay, step back",
+    run: (debuggee) => debuggee.move("debug_step_back").then(() => ""),
+  },
+  rewind: {
+    does: "In a replay, run backwards to a breakpoint",
+    run: (debuggee) => debuggee.move("debug_reverse_continue").then(() => ""),
+  },
+  help: { does: "List these commands", run: help },
+};
+
+/** No language that we debug begins an expression with a dot and a letter. */
+export const isConsoleCommand = (line: string): boolean => /^\s*\.[a-z]/i.test(line);
+
+export async function runConsoleCommand(debuggee: Debuggee, line: string): Promise<string> {
+  const [, name = "", words = ""] = /^\s*\.(\S+)\s*(.*)$/s.exec(line) ?? [];
+  const command = Object.hasOwn(commands, name) ? commands[name] : undefined;
+  if (command) return command.run(debuggee, words.trimEnd());
+  throw new BrokerError("INVALID_ARGUMENT", `There is no command .${name}.`, {
+    remedy: "Type .help to list them.",
+  });
+}
+
+function help(): string {
+  return Object.entries(commands)
+    .map(([name, { takes = "", does }]) => `.${name} ${takes}`.padEnd(18) + does)
+    .join("\n");
+}
+
+async function setControl(debuggee: Debuggee, control: boolean): Promise<string> {
+  const { desk, sessionId } = debuggee;
+  const { controller } = await desk.client.call("session_attach", { sessionId, control });
+  return `In control: ${controller === desk.client.id ? "you" : (controller ?? "nobody")}`;
+}
+
+async function who({ desk: { client }, sessionId }: Debuggee): Promise<string> {
+  const session = await client.call("session_describe", { sessionId });
+  return [
+    `${sessionId} (${session.state}) runs ${session.program}. You are ${client.id}.`,
+    describeControl(session.controller, client.id),
+    ...session.breakpoints.map(({ owner, source, line }) => `  ${source}:${line} (${owner})`),
+  ].join("\n");
+}

@@ -1,0 +1,89 @@
+// A script's dialog, shown and answered in the debug console.
+import { BrokerError } from "../../protocols/errors.js";
+import { benchOf } from "../../protocols/ids.js";
+import type { Control, DismissMode, Modal } from "../../protocols/model/dialogs.js";
+import type { Debuggee } from "./debuggee.js";
+
+const isField = ({ className }: Control): boolean => /^(Edit|ComboBox)$/i.test(className);
+const isCaption = ({ className }: Control): boolean => /^Static$/i.test(className);
+
+/** Without the & that marks a Windows shortcut key, or the colon after a caption. */
+const nameOf = (control: Control): string =>
+  (isField(control) ? (control.label ?? "") : control.text)
+    .replace(/&(.)/g, "$1")
+    .replace(/:$/, "");
+
+function describeControl(control: Control): string {
+  const { controlId, text, items, isChecked, isEnabled } = control;
+  if (isCaption(control)) return text;
+  const value = isField(control) ? ` = ${JSON.stringify(text)}` : "";
+  const box = isChecked === undefined ? "" : isChecked ? "[x] " : "[ ] ";
+  const choices = items ? ` (${items.join(" | ")})` : "";
+  return `${controlId}: ${box}${nameOf(control)}${value}${choices}${isEnabled ? "" : " (disabled)"}`;
+}
+
+export function describeDialog({ title, controls }: Modal): string {
+  const labels = new Set(controls.map(({ label }) => label));
+  const shown = controls.filter((c) => c.isVisible && !(isCaption(c) && labels.has(c.text)));
+  return [
+    `Dialog "${title}"`,
+    ...shown.map((control) => `  ${describeControl(control)}`),
+    "Answer with .fill FIELD TEXT, .click BUTTON, .ok or .cancel, giving a number or a name.",
+  ].join("\n");
+}
+
+/** The topmost of this session's dialogs. */
+export async function openDialog({ desk, sessionId }: Debuggee): Promise<Modal> {
+  const { modals } = await desk.client.call("debug_current_state", { sessionId });
+  const modal = modals?.at(-1);
+  if (modal) return modal;
+  throw new BrokerError("NOT_FOUND", "The script has no dialog open.", {
+    remedy: "One is shown here as soon as it opens.",
+  });
+}
+
+/** The control whose number or name begins `words`, and the words after that. */
+function pick(modal: Modal, controls: Control[], words: string): [Control, string] {
+  const [match] = controls
+    .flatMap((control) =>
+      [`${control.controlId}`, nameOf(control)].map((name) => ({ control, name })),
+    )
+    .filter(({ name }) => name && `${words} `.toLowerCase().startsWith(`${name.toLowerCase()} `))
+    .sort((a, b) => b.name.length - a.name.length);
+  if (match) return [match.control, words.slice(match.name.length + 1)];
+  const names = controls.map((control) => `${control.controlId} (${nameOf(control)})`).join(", ");
+  throw new BrokerError("NOT_FOUND", `"${modal.title}" has nothing called "${words}".`, {
+    remedy: names ? `Give one of: ${names}.` : "Type .dialog to see what it has.",
+  });
+}
+
+const on = ({ sessionId }: Debuggee, { hwnd }: Modal): { bench: string; hwnd: number } => ({
+  bench: benchOf(sessionId),
+  hwnd,
+});
+
+export async function fill(debuggee: Debuggee, words: string): Promise<string> {
+  const modal = await openDialog(debuggee);
+  const [field, text] = pick(modal, modal.controls.filter(isField), words);
+  const { previousText } = await debuggee.desk.client.call("ui_modal_fill", {
+    ...on(debuggee, modal),
+    controlId: field.controlId,
+    text,
+  });
+  return `${nameOf(field) || field.controlId} = "${text}" (was "${previousText}")`;
+}
+
+export async function click(debuggee: Debuggee, words: string): Promise<string> {
+  const modal = await openDialog(debuggee);
+  const buttons = modal.controls.filter((control) => !isField(control) && !isCaption(control));
+  const [button] = pick(modal, buttons, words);
+  const { controlId } = button;
+  await debuggee.desk.client.call("ui_modal_click", { ...on(debuggee, modal), controlId });
+  return `Clicked ${nameOf(button)}.`;
+}
+
+export async function dismiss(debuggee: Debuggee, mode: DismissMode): Promise<string> {
+  const modal = await openDialog(debuggee);
+  await debuggee.desk.client.call("ui_modal_dismiss", { ...on(debuggee, modal), mode });
+  return `Answered "${modal.title}" with ${mode}.`;
+}

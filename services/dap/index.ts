@@ -1,0 +1,69 @@
+import type { Socket } from "node:net";
+import { BrokerError } from "../../protocols/errors.js";
+import { randomId } from "../../protocols/ids.js";
+import { silentLogger } from "../../protocols/logger.js";
+import { Client, type GatewayOptions } from "../client/index.js";
+import { Connection } from "./connection.js";
+
+export interface DapService {
+  accept(socket: Socket): void;
+  close(): Promise<void>;
+}
+
+/** How long a connection may stay without having shown a good token. */
+const ADMISSION_MS = 30_000;
+
+const freshLabel = (): string => `dap-${randomId(6)}`;
+
+/** Serves the editor that started this process, until it leaves. */
+export function serveStdio(
+  connect: (label: string, token: string | undefined) => Promise<Client>,
+): Promise<void> {
+  return new Connection({
+    input: process.stdin,
+    output: process.stdout,
+    logger: silentLogger,
+    place: "stdio",
+    connect: (token) => connect(freshLabel(), token || undefined),
+  }).closed;
+}
+
+/** Serves editors that come over the network, each as the user whose token it brings. */
+export function openDapService(
+  { logger, ...endpoint }: GatewayOptions,
+  admissionMs = ADMISSION_MS,
+): DapService {
+  const connections = new Set<Connection>();
+  return {
+    accept(socket) {
+      if (socket.destroyed) return;
+      const connection = new Connection({
+        input: socket,
+        output: socket,
+        logger,
+        place: /^(::ffff:)?127\.|^::1$/.test(socket.remoteAddress ?? "") ? "loopback" : "network",
+        async connect(token) {
+          if (!token) throw noToken();
+          const client = await Client.connect({ ...endpoint, token, label: freshLabel() });
+          clearTimeout(deadline);
+          return client;
+        },
+      });
+      const deadline = setTimeout(() => connection.close(), admissionMs);
+      connections.add(connection);
+      void connection.closed.then(() => {
+        clearTimeout(deadline);
+        connections.delete(connection);
+      });
+    },
+    async close() {
+      for (const connection of connections) connection.close();
+      await Promise.all([...connections].map(({ closed }) => closed));
+    },
+  };
+}
+
+const noToken = (): BrokerError =>
+  new BrokerError("UNAUTHENTICATED", "A connection over TCP needs a token.", {
+    remedy: 'Add "token" to the configuration, or have the editor run `scopebus dap` instead.',
+  });

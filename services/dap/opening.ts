@@ -1,0 +1,82 @@
+// From the arguments of launch or attach to a session.
+import { BrokerError, cancelled } from "../../protocols/errors.js";
+import { isFileHandle } from "../../protocols/ids.js";
+import { limits } from "../../protocols/limits.js";
+import { operationNamed, parseArgs } from "../../protocols/operations/index.js";
+import type { Client, Input } from "../client/index.js";
+import type { Debuggee, Desk } from "./debuggee.js";
+import { LiveSession } from "./live.js";
+import { fromUri, type PathMapping } from "./path-map.js";
+import type { Arguments } from "./requests.js";
+import type { Place } from "./sources.js";
+
+export type Wish =
+  | { request: "launch"; args: Arguments<"launch"> }
+  | { request: "attach"; args: Arguments<"attach"> };
+
+const debugLaunch = operationNamed("debug_launch");
+
+/** Any other engine is an adapter, whose program may be a path on the bench. */
+const sendsProgram = ({ engine = "virtual" }: Arguments<"launch">): boolean =>
+  engine === "virtual" || engine === "com";
+
+/** A program sent from the editor's own disk keeps the editor's names, so nothing is mapped. */
+export async function launchMappings(
+  client: Client,
+  place: Place,
+  { request, args }: Wish,
+): Promise<PathMapping[]> {
+  const isOwn = place === "stdio" && request === "launch" && sendsProgram(args);
+  return isOwn && (await client.disk.hasFile(fromUri(args.program))) ? [] : args.pathMappings;
+}
+
+/** Refuses at once what the launch would refuse only after the editor has configured it. */
+export async function checkLaunch(desk: Desk, args: Arguments<"launch">): Promise<void> {
+  const { program } = launchArguments(desk, args);
+  if (!sendsProgram(args) || isFileHandle(program)) return;
+  await desk.client.disk.readable(program, limits.scriptBytes);
+}
+
+export async function open(desk: Desk, wish: Wish, signal: AbortSignal): Promise<Debuggee> {
+  if (signal.aborted) throw cancelled();
+  if (wish.request === "launch") {
+    if (wish.args.noDebug) await desk.breakpoints.setExceptions(undefined, []);
+    return LiveSession.launch(desk, launchArguments(desk, wish.args), signal);
+  }
+  const { sessionId, control = false } = wish.args;
+  return LiveSession.attach(desk, sessionId ?? (await onlyLiveSession(desk.client)), control);
+}
+
+function launchArguments({ sources }: Desk, args: Arguments<"launch">): Input<"debug_launch"> {
+  const { program, dataFile, generated, sourceMap, breakpoints, noDebug } = args;
+  const known = Object.entries(args).filter(([name]) => name in debugLaunch.input.shape);
+  return parseArgs(debugLaunch, {
+    ...Object.fromEntries(known),
+    program: sources.named(program),
+    dataFile: dataFile && sources.remotePath(dataFile),
+    generated: generated && sources.remotePath(generated),
+    sourceMap: sourceMap && sources.remotePath(sourceMap),
+    breakpoints: breakpoints?.map((set) => ({ ...set, source: sources.named(set.source) })),
+    ...(noDebug && { breakpoints: undefined, stopOnEntry: false }),
+  }) as Input<"debug_launch">;
+}
+
+async function onlyLiveSession(client: Client): Promise<string> {
+  const pages = await Promise.all(
+    (["paused", "running", "launching"] as const).map((state) =>
+      client.call("session_list", { state }),
+    ),
+  );
+  const live = new Map(pages.flatMap((page) => page.sessions).map((s) => [s.sessionId, s.program]));
+  const [only] = live.keys();
+  if (only !== undefined && live.size === 1) return only;
+  if (only === undefined) {
+    throw new BrokerError("NO_SESSION", "There is no live session to attach to.", {
+      remedy: 'Launch one, or give "replay" the id of one that has ended.',
+    });
+  }
+  const choices = [...live].map(([sessionId, program]) => `${sessionId} (${program})`).join(", ");
+  throw new BrokerError("INVALID_ARGUMENT", "There are several live sessions.", {
+    remedy: `Give "sessionId" one of: ${choices}.`,
+  });
+}

@@ -1,0 +1,142 @@
+// The requests that we answer, with what we read of each. Editors add fields, which are ignored.
+import { z } from "zod";
+import { BrokerError, unsupported } from "../../protocols/errors.js";
+import * as ids from "../../protocols/ids.js";
+import { describeIssues } from "../../protocols/json.js";
+import { limits } from "../../protocols/limits.js";
+import { arg } from "../../protocols/operations/operation.js";
+import { clip } from "../../protocols/text.js";
+
+const flag = z.boolean().optional();
+const natural = z.int().min(0).optional();
+const text = z.string().optional();
+const nothing = z.object({});
+const onThread = z.object({ threadId: z.int().optional() });
+
+const source = z.object({ path: z.string().max(4096).optional(), sourceReference: natural });
+export type SourceArgument = z.infer<typeof source>;
+
+const joining = z.object({
+  token: text,
+  pathMappings: z
+    .array(z.object({ localRoot: arg.path, remoteRoot: arg.path }))
+    .max(100)
+    .default([]),
+  /** Show every source from the log, even if the editor seems to have the file. */
+  recordedSources: flag,
+  /** Send scopebus/status events, which not every editor would ignore. */
+  statusEvents: flag,
+});
+export type Joining = z.infer<typeof joining>;
+
+/** The rest is kept, for debug_launch to judge. */
+const launch = joining
+  .extend({
+    program: arg.path,
+    dataFile: arg.path.optional(),
+    generated: arg.path.optional(),
+    sourceMap: arg.path.optional(),
+    breakpoints: z.array(z.looseObject({ source: arg.path })).optional(),
+    engine: text,
+    stopOnEntry: z.boolean().default(false),
+    noDebug: flag,
+  })
+  .loose();
+
+const requests = {
+  initialize: z.object({
+    linesStartAt1: z.boolean().default(true),
+    columnsStartAt1: z.boolean().default(true),
+    pathFormat: text,
+    supportsProgressReporting: flag,
+    supportsInvalidatedEvent: flag,
+  }),
+  launch,
+  attach: joining.extend({
+    sessionId: ids.sessionId.optional(),
+    control: flag,
+    replay: arg.path.optional(),
+    at: natural,
+  }),
+  configurationDone: nothing,
+  restart: z.object({ arguments: z.record(z.string(), z.unknown()).optional() }),
+  terminate: nothing,
+  disconnect: z.object({ terminateDebuggee: flag }),
+  cancel: z.object({ requestId: z.int().optional() }),
+
+  setBreakpoints: z.object({
+    source,
+    breakpoints: z
+      .array(z.object({ line: z.int(), condition: text, hitCondition: text, logMessage: text }))
+      .max(limits.breakpointsPerSource)
+      .optional(),
+    lines: z.array(z.int()).max(limits.breakpointsPerSource).optional(),
+  }),
+  setExceptionBreakpoints: z.object({ filters: z.array(z.string()).max(20).default([]) }),
+
+  continue: onThread,
+  next: onThread,
+  stepIn: onThread,
+  stepOut: onThread,
+  stepBack: onThread,
+  reverseContinue: onThread,
+  pause: onThread,
+
+  threads: nothing,
+  stackTrace: onThread.extend({ startFrame: natural, levels: natural }),
+  scopes: z.object({ frameId: z.int() }),
+  variables: z.object({
+    variablesReference: z.int(),
+    filter: z.enum(["indexed", "named"]).optional(),
+    start: natural,
+    count: natural,
+  }),
+  setVariable: z.object({ variablesReference: z.int(), name: z.string(), value: z.string() }),
+  evaluate: z.object({ expression: z.string(), frameId: z.int().optional(), context: text }),
+  exceptionInfo: nothing,
+  source: z.object({ source: source.optional(), sourceReference: natural }),
+  loadedSources: nothing,
+};
+
+export type Command = keyof typeof requests;
+export type Arguments<C extends Command> = z.output<(typeof requests)[C]>;
+
+/** What a handler may know of the request that it is answering. */
+export interface Request {
+  signal: AbortSignal;
+  /** Waits for earlier turns, then holds back later ones, and the log's events, until answered. */
+  takeTurn(): Promise<void>;
+}
+
+/** Each gives the body of its response. */
+export type Handlers<C extends Command = Command> = {
+  [K in C]: (args: Arguments<K>, request: Request) => unknown;
+};
+
+export function commandNamed(name: string): Command {
+  if (Object.hasOwn(requests, name)) return name as Command;
+  const what = `The request ${JSON.stringify(clip(name, 60))}`;
+  throw unsupported(what, "The answer to initialize lists what is.");
+}
+
+export function parseArguments<C extends Command>(command: C, given: unknown): Arguments<C> {
+  const parsed = requests[command].safeParse(withoutNulls(given ?? {}));
+  if (parsed.success) return parsed.data as Arguments<C>;
+  throw new BrokerError("INVALID_ARGUMENT", `${command}: ${describeIssues(parsed.error)}.`, {
+    remedy: `It takes: ${Object.keys(requests[command].shape).join(", ") || "no arguments"}.`,
+  });
+}
+
+/** Helix and Emacs write null for what the protocol leaves out. An adapter's nulls are its own. */
+function withoutNulls(value: unknown, depth = 3): unknown {
+  if (typeof value !== "object" || value === null || depth === 0) return value;
+  if (Array.isArray(value)) return value.map((item) => withoutNulls(item, depth - 1));
+  return Object.fromEntries(
+    Object.entries(value)
+      .filter(([, item]) => item !== null)
+      .map(([key, item]) => [
+        key,
+        key === "adapterArguments" ? item : withoutNulls(item, depth - 1),
+      ]),
+  );
+}
