@@ -1,3 +1,18 @@
 import type { PartFactory } from "../../part.js";
+import type { Engine } from "../engine.js";
+import { presetOf } from "./presets.js";
+import { AdapterTarget } from "./target.js";
 
-export const adapterPart: PartFactory = () => ({});
+export const adapterPart: PartFactory = ({ config, roots }) => ({
+  engines: Object.entries(config.adapters).map(([name, settings]): Engine => {
+    const preset = presetOf(name, settings);
+    return {
+      name,
+      kind: "adapter",
+      // An adapter that is already listening has, as a rule, one program to debug.
+      exclusive: settings.exclusive ?? preset.exclusive ?? settings.address !== undefined,
+      takesUploads: settings.uploads ?? preset.uploads ?? false,
+      create: (launch, emit) => new AdapterTarget({ name, settings, preset, roots, launch, emit }),
+    };
+  }),
+});

@@ -1,2 +1,52 @@
+import { z } from "zod";
+import { presetNames, presetOf } from "./presets.js";
+
+const address = z.string().transform((text, context) => {
+  const [, host, port] = /^\[?(.+?)\]?:(\d{1,5})$/.exec(text) ?? [];
+  if (host !== undefined && Number(port) > 0 && Number(port) < 65_536) {
+    return { host, port: Number(port) };
+  }
+  context.addIssue("write it as host:port");
+  return z.NEVER;
+});
+export type Address = z.output<typeof address>;
+
+const adapter = z.strictObject({
+  /** With `${port}` in it, the adapter is reached on that loopback port and not on its stdio. */
+  command: z.array(z.string()).min(1).optional(),
+  /** Of an adapter that is already listening, in place of `command`. */
+  address: address.optional(),
+  /** By default, the one that the command or the adapter's name suggests. */
+  preset: z.enum(presetNames).optional(),
+  env: z.record(z.string(), z.string()).default({}),
+  /** Defaults for each launch's adapterArguments. */
+  arguments: z.record(z.string(), z.unknown()).default({}),
+  uploads: z.boolean().optional(),
+  exclusive: z.boolean().optional(),
+  /** Logs every DAP message, both ways. */
+  trace: z.boolean().default(false),
+  requestTimeoutMs: z.int().min(100).max(60_000).default(10_000),
+  launchTimeoutMs: z.int().min(100).max(110_000).default(60_000),
+});
+export type AdapterSettings = z.output<typeof adapter>;
+
+function faultOf(name: string, settings: AdapterSettings): string | undefined {
+  if (!/^[\w.+-]{1,100}$/.test(name)) return "name it with letters, digits and any of _ . + -";
+  if (name === "virtual" || name === "com") return "that is the name of a built-in engine";
+  if (settings.command && settings.address) return "give a command or an address, not both";
+  const startable = settings.command ?? settings.address ?? presetOf(name, settings).command;
+  return startable ? undefined : "give the command that starts it, or its address";
+}
+
 /** The keys that this part adds to the configuration of a bench. */
-export const adapterSettings = {};
+export const adapterSettings = {
+  adapters: z
+    .record(z.string(), adapter)
+    .superRefine((adapters, context) => {
+      for (const [name, settings] of Object.entries(adapters)) {
+        const message = faultOf(name, settings);
+        if (message) context.addIssue({ code: "custom", path: [name], message });
+      }
+    })
+    .default({}),
+};

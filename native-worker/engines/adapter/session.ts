@@ -1,0 +1,137 @@
+import { deferred, SerialQueue, within } from "../../../protocols/async.js";
+import type { BrokerError } from "../../../protocols/errors.js";
+import type { BenchBinding } from "../../../protocols/model/breakpoints.js";
+import type { CommandOf } from "../../../protocols/model/commands.js";
+import { maskSecrets } from "../../../protocols/secrets.js";
+import { Breakpoints } from "./breakpoints.js";
+import { Connection, type Channel } from "./connection.js";
+import { events, type DapCapabilities } from "./messages.js";
+import type { Opening, Run } from "./run.js";
+
+const DISCONNECT_MS = 1500;
+
+export type Configuration = Omit<CommandOf<"configure">, "kind">;
+
+export interface SessionOwner {
+  /** The breakpoints as they are now. */
+  configuration(): Configuration;
+  onBound(): void;
+  onEvent(session: DapSession, event: string, body: unknown): void;
+  onRequest(command: string, args: unknown): Promise<unknown>;
+  onLost(session: DapSession, why: string): void;
+}
+
+const client = {
+  clientID: "scopebus",
+  clientName: "scopebus",
+  pathFormat: "path",
+  linesStartAt1: true,
+  columnsStartAt1: true,
+  supportsVariableType: true,
+  supportsVariablePaging: true,
+  supportsRunInTerminalRequest: true,
+  supportsStartDebuggingRequest: true,
+};
+
+/** One DAP session. A run has one, and one more for each child that its adapter starts. */
+export class DapSession {
+  readonly connection: Connection;
+  can: DapCapabilities = {};
+  /** Set once the adapter is ready to take them. */
+  breakpoints: Breakpoints | undefined;
+  readonly #run: Run;
+  readonly #owner: SessionOwner;
+  readonly #initialized = deferred();
+  readonly #configuring = new SerialQueue();
+
+  constructor(run: Run, channel: Channel, number: number, owner: SessionOwner) {
+    this.#run = run;
+    this.#owner = owner;
+    const label = number === 0 ? "dap" : `dap.${number}`;
+    const trace = (direction: string, message: object): void => {
+      const data = { channel: `${label}.${direction}`, message: maskSecrets(message) };
+      run.emit({ type: "trace", data });
+    };
+    this.connection = new Connection(
+      channel,
+      {
+        onEvent: (event, body) => this.#onEvent(event, body),
+        onRequest: (command, args) => owner.onRequest(command, args),
+        onLost: (why) => owner.onLost(this, why),
+        trace: run.settings.trace ? trace : undefined,
+      },
+      run.settings.requestTimeoutMs,
+    );
+    // Nobody may be waiting when it fails.
+    this.#initialized.promise.catch(() => undefined);
+  }
+
+  async open({ request, configuration }: Opening): Promise<void> {
+    const { connection } = this;
+    const { preset, settings } = this.#run;
+    this.can = await connection.ask("initialize", { ...client, adapterID: preset.adapterId });
+    connection.cancels = this.can.supportsCancelRequest ?? false;
+
+    // Some adapters answer `launch` before they say `initialized`, and others not until after
+    // `configurationDone`; so neither waits for the other.
+    const timeoutMs = settings.launchTimeoutMs;
+    const begun = connection.send(request, configuration, { timeoutMs });
+    await Promise.race([this.#initialized.promise, begun.then(() => this.#untilInitialized())]);
+
+    this.breakpoints = new Breakpoints(this.#run, connection, this.can);
+    await Promise.all([begun, this.#prepare(timeoutMs)]);
+  }
+
+  /** Brings the adapter's breakpoints up to date. Before it is ready for them, `open` will. */
+  configure(): Promise<void> {
+    return this.#configuring.run(() => {
+      const { breakpoints, exceptions } = this.#owner.configuration();
+      return this.breakpoints?.set(breakpoints, exceptions);
+    });
+  }
+
+  bindings(): BenchBinding[] {
+    return this.breakpoints?.bindings() ?? [];
+  }
+
+  /** Asks the adapter to let go, briefly: it is killed next, whatever it says. */
+  async disconnect(terminateDebuggee: boolean): Promise<void> {
+    const options = { timeoutMs: DISCONNECT_MS, mayBeSlow: true };
+    await this.connection.send("disconnect", { terminateDebuggee }, options).catch(() => undefined);
+  }
+
+  close(reason: BrokerError): void {
+    this.#initialized.reject(reason);
+    this.connection.close(reason);
+  }
+
+  async #prepare(timeoutMs: number): Promise<void> {
+    const expression = this.#run.preset.prelude;
+    if (expression) {
+      await this.connection
+        .send("evaluate", { expression, context: "watch" }, { mayBeSlow: true })
+        .catch((error: unknown) => this.#run.launch.logger.debug({ error }, "The prelude failed"));
+    }
+    await this.configure();
+    this.#owner.onBound();
+    if (!this.can.supportsConfigurationDoneRequest) return;
+    await this.connection.send("configurationDone", {}, { timeoutMs });
+  }
+
+  #untilInitialized(): Promise<void> {
+    const { requestTimeoutMs } = this.#run.settings;
+    return within(
+      requestTimeoutMs,
+      this.#initialized.promise,
+      () => new Error(`did not say initialized within ${requestTimeoutMs} ms`),
+    );
+  }
+
+  #onEvent(event: string, body: unknown): void {
+    if (event === "initialized") return this.#initialized.resolve();
+    if (event !== "breakpoint") return this.#owner.onEvent(this, event, body);
+    const { reason, breakpoint } = events.breakpoint.parse(body);
+    const state = reason === "removed" ? { ...breakpoint, verified: false } : breakpoint;
+    if (this.breakpoints?.update(state)) this.#owner.onBound();
+  }
+}

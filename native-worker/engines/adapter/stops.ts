@@ -1,0 +1,256 @@
+import { SerialQueue } from "../../../protocols/async.js";
+import { BrokerError, messageOf } from "../../../protocols/errors.js";
+import { limits } from "../../../protocols/limits.js";
+import type { BenchSnapshot, ResumeMode, Variable } from "../../../protocols/model/debug.js";
+import { clip } from "../../../protocols/text.js";
+import { Inspector } from "./inspector.js";
+import type { DapStop } from "./messages.js";
+import { note, type Run } from "./run.js";
+import type { DapSession } from "./session.js";
+import { Threads, type ThreadHandle } from "./threads.js";
+
+const STEPS = { over: "next", into: "stepIn", out: "stepOut" } as const;
+const LOCALS = { start: 0, count: limits.stopLocals };
+
+interface Halt {
+  thread: ThreadHandle;
+  event: DapStop;
+}
+
+export interface Shown extends Halt {
+  snapshot: BenchSnapshot;
+}
+
+const valuesOf = (locals: Variable[]): string =>
+  JSON.stringify(locals.map(({ name, value }) => [name, value]));
+
+/**
+ * Turns an adapter's stops, which may come from several threads and child sessions at once, into
+ * one stop at a time. Events and resumes take their turns in one queue, so none overtakes another.
+ */
+export class Stops {
+  readonly inspector = new Inspector();
+  readonly threads = new Threads();
+  /** Whether the program last stopped at an exception that nothing catches. */
+  failing = false;
+  readonly #run: Run;
+  readonly #turns = new SerialQueue();
+  #shown: Shown | undefined;
+  /** Stops that came while another was shown. Each `continue` shows the next. */
+  #waiting: Halt[] = [];
+  /** Threads whose stop was shown and left for the next one, and that have not moved. */
+  #passed: ThreadHandle[] = [];
+  #entry: "loader" | "main" | undefined;
+  #pausing = false;
+  #stepping = false;
+
+  constructor(run: Run) {
+    this.#run = run;
+    if (run.launch.stopOnEntry) this.#entry = run.preset.mainFunction ? "loader" : "main";
+  }
+
+  get shown(): Shown {
+    if (this.#shown) return this.#shown;
+    throw new BrokerError("NOT_PAUSED", "The program is running.", {
+      remedy: "Wait for a stop, or call debug_pause.",
+    });
+  }
+
+  /** The session that the user is looking at, if the program is paused. */
+  get session(): DapSession | undefined {
+    return this.#shown?.thread.session;
+  }
+
+  /** A program that we attach to is long past its entry. */
+  forgoEntry(): void {
+    this.#entry = undefined;
+  }
+
+  onStopped(session: DapSession, event: DapStop): Promise<void> {
+    return this.#turns.run(async () => {
+      const { threadId: id } = event;
+      const thread = id === undefined ? await this.threads.find([session]) : { session, id };
+      const shown = this.#shown?.thread;
+      if (shown?.session === session && shown.id === thread.id) this.#leave({ unasked: true });
+      if (!this.#shown) await this.#show({ thread, event });
+      // When one thread stops, some adapters also report the others, which were only caught up.
+      else if (shown?.session !== session || /breakpoint/.test(event.reason ?? "")) {
+        this.#waiting.push({ thread, event });
+      }
+    });
+  }
+
+  /** The adapter has moved a thread on; or, with no `threadId`, all threads of the session. */
+  onContinued(session: DapSession, threadId?: number): Promise<void> {
+    const moved = ({ thread }: Halt): boolean =>
+      thread.session === session && thread.id === (threadId ?? thread.id);
+    return this.#turns.run(async () => {
+      this.#waiting = this.#waiting.filter((halt) => !moved(halt));
+      if (this.#shown && moved(this.#shown)) this.#leave({ unasked: true });
+      if (!session.connection.open) await this.#showWaiting();
+    });
+  }
+
+  resume(mode: ResumeMode, other?: ThreadHandle): Promise<void> {
+    return this.#turns.run(async () => {
+      const thread = other ?? this.shown.thread;
+      this.#stepping = mode !== "continue";
+      if (mode === "continue") return this.#continue(thread);
+
+      await thread.session.connection.send(STEPS[mode], { threadId: thread.id });
+      this.#waiting = this.#waiting.filter(
+        (halt) => halt.thread.session !== thread.session || !halt.event.allThreadsStopped,
+      );
+      this.#leave();
+    });
+  }
+
+  async pause(thread: ThreadHandle): Promise<void> {
+    if (this.#shown) return;
+    this.#pausing = true;
+    await thread.session.connection.send("pause", { threadId: thread.id });
+  }
+
+  /** Reports the top frame's locals if an evaluation or assignment has changed them. */
+  async refreshLocals(): Promise<void> {
+    const shown = this.#shown;
+    if (!shown) return;
+    // From the scopes again, since some adapters keep the values that a scope first had.
+    const { scopes, ...data } = await this.#localsOf(
+      shown.thread.session,
+      shown.snapshot.frames[0]?.id,
+    );
+    if (shown !== this.#shown || scopes.length === 0) return;
+    if (valuesOf(data.locals) === valuesOf(shown.snapshot.locals)) return;
+    shown.snapshot = { ...shown.snapshot, ...data };
+    this.#run.emit({ type: "locals.changed", data });
+  }
+
+  async #continue(thread: ThreadHandle): Promise<void> {
+    const { session } = thread;
+    this.#passed.push(thread);
+    // `continue` would move the waiting threads too, and their stops would never be seen.
+    if (!this.#waiting.some((halt) => halt.thread.session === session)) {
+      const own = this.#passed.filter((one) => one.session === session).reverse();
+      this.#passed = this.#passed.filter((one) => one.session !== session);
+      for (const { id } of own) {
+        const reply = await session.connection.ask("continue", { threadId: id });
+        if (reply.allThreadsContinued !== false) break;
+      }
+    }
+    this.#leave();
+    await this.#showWaiting(session);
+  }
+
+  #leave({ unasked = false } = {}): void {
+    this.#shown = undefined;
+    this.inspector.expire();
+    if (unasked) this.#run.emit({ type: "resumed", data: {} });
+  }
+
+  async #showWaiting(preferred?: DapSession): Promise<void> {
+    if (this.#shown) return;
+    const index = this.#waiting.findIndex(({ thread }) => thread.session === preferred);
+    const [next] = this.#waiting.splice(Math.max(0, index), 1);
+    if (next) await this.#show(next);
+  }
+
+  async #show(halt: Halt): Promise<void> {
+    const { session, id } = halt.thread;
+    if (await this.#runsOnToMain(halt.thread)) return;
+    let reason = this.#reasonFor(halt.event);
+    const [stack, exception] = await Promise.all([
+      this.#orNothing(
+        session,
+        this.inspector.stackTrace(session, id, { start: 0, count: limits.stopFrames }),
+      ),
+      reason === "exception" ? this.#exceptionAt(halt) : undefined,
+    ]);
+    const { frames = [], total: totalFrames = 0 } = stack ?? {};
+
+    const hits =
+      reason === "breakpoint"
+        ? session.breakpoints?.hit(halt.event.hitBreakpointIds, frames[0])
+        : [];
+    if (!hits && !this.#stepping && !this.#pausing) return this.#continue(halt.thread);
+    if (!hits) reason = this.#stepping ? "step" : "pause";
+
+    const snapshot: BenchSnapshot = {
+      reason,
+      threadId: this.threads.idOf(halt.thread),
+      frames,
+      totalFrames,
+      ...(await this.#localsOf(session, frames[0]?.id)),
+      exception,
+      hitBreakpointIds: hits?.length ? hits : undefined,
+    };
+    this.#entry = undefined;
+    this.#pausing = false;
+    this.failing = exception?.uncaught ?? false;
+    this.#shown = { ...halt, snapshot };
+    this.#run.emit({ type: "stopped", data: snapshot });
+  }
+
+  /** A native debugger's entry stop is in the loader, where there is nothing to see. */
+  async #runsOnToMain({ session: { connection }, id }: ThreadHandle): Promise<boolean> {
+    const name = this.#run.preset.mainFunction;
+    if (!name || !this.#entry) return false;
+    const breakpoints = this.#entry === "loader" ? [{ name }] : [];
+    const reply = await connection.ask("setFunctionBreakpoints", { breakpoints });
+    this.#entry = "main";
+    if (!reply.breakpoints[0]?.verified || breakpoints.length === 0) return false;
+    await connection.send("continue", { threadId: id });
+    return true;
+  }
+
+  #reasonFor({ reason = "pause", description = "" }: DapStop): string {
+    const signalled = reason === "exception" || reason === "signal";
+    // Native debuggers stop a program with a signal, and report it like any other.
+    const interrupted = signalled && /SIG(STOP|INT|TRAP)|^$/.test(description);
+    if (this.#entry && (!signalled || interrupted)) return "entry";
+    if (this.#pausing && (interrupted || reason === "stopped")) return "pause";
+    if (reason.includes("breakpoint")) return "breakpoint";
+    return signalled ? "exception" : reason;
+  }
+
+  async #localsOf(
+    session: DapSession,
+    frameId: number | undefined,
+  ): Promise<Pick<BenchSnapshot, "scopes" | "locals" | "totalLocals">> {
+    const read = <T>(reading: Promise<T>): Promise<T | undefined> =>
+      this.#orNothing(session, reading);
+    const scopes = (frameId === undefined ? [] : await read(this.inspector.scopes(frameId))) ?? [];
+    const [first] = scopes;
+    const page =
+      first && !first.expensive
+        ? await read(this.inspector.variables(first.variablesReference, LOCALS, false))
+        : undefined;
+    return { scopes, locals: page?.variables ?? [], totalLocals: page?.total ?? 0 };
+  }
+
+  async #exceptionAt({ thread, event }: Halt): Promise<BenchSnapshot["exception"]> {
+    const { session, id: threadId } = thread;
+    const info = session.can.supportsExceptionInfoRequest
+      ? await this.#orNothing(session, session.connection.ask("exceptionInfo", { threadId }))
+      : undefined;
+    const { typeName, message, stackTrace } = info?.details ?? {};
+    const text = info?.description ?? message ?? event.description ?? event.text ?? "";
+    return {
+      name: clip(typeName ?? info?.exceptionId ?? event.text ?? "exception", limits.previewChars),
+      message: clip(text, limits.valueChars),
+      stack: stackTrace && clip(stackTrace, limits.valueChars),
+      uncaught: info?.breakMode === undefined ? undefined : /unhandled/i.test(info.breakMode),
+    };
+  }
+
+  /** A stop is still a stop if the adapter refuses to describe a part of it. */
+  async #orNothing<T>(session: DapSession, reading: Promise<T>): Promise<T | undefined> {
+    try {
+      return await reading;
+    } catch (error) {
+      if (!session.connection.open) throw error;
+      note(this.#run, messageOf(error));
+      return undefined;
+    }
+  }
+}

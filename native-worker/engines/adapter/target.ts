@@ -1,0 +1,197 @@
+import { readFile, stat } from "node:fs/promises";
+import { BrokerError, messageOf, unsupported } from "../../../protocols/errors.js";
+import { checkSize, limits, timeouts } from "../../../protocols/limits.js";
+import type { CommandOf, SessionCommand } from "../../../protocols/model/commands.js";
+import type {
+  BenchFrame,
+  Capability,
+  Evaluation,
+  ResumeMode,
+  Scope,
+  Thread,
+  VariablePage,
+} from "../../../protocols/model/debug.js";
+import { underRoots } from "../../../protocols/roots.js";
+import { decodeText } from "../../../protocols/text.js";
+import type { EngineEvent, Target } from "../engine.js";
+import { note, openingOf, type Run } from "./run.js";
+import type { DapSession } from "./session.js";
+import { Sessions } from "./sessions.js";
+import { Stops } from "./stops.js";
+import type { ThreadHandle } from "./threads.js";
+
+type Params<K extends SessionCommand["kind"]> = Omit<CommandOf<K>, "kind">;
+
+/** Passed through, these would leave the log with a false account of the session. */
+const OURS_TO_SEND = new Set(
+  ["initialize", "launch", "attach", "restart", "configurationDone", "disconnect"]
+    .concat("setBreakpoints", "setExceptionBreakpoints")
+    .concat("continue", "next", "stepIn", "stepOut"),
+);
+
+/** One run of one program under a debug adapter. */
+export class AdapterTarget implements Target {
+  readonly #run: Run;
+  readonly #stops: Stops;
+  readonly #sessions: Sessions;
+
+  constructor(run: Run) {
+    let ended = false;
+    const emit = (event: EngineEvent): void => {
+      if (ended) return;
+      ended = event.type === "session.ended";
+      run.emit(event);
+    };
+    this.#run = { ...run, emit };
+    this.#stops = new Stops(this.#run);
+    this.#sessions = new Sessions(this.#run, this.#stops);
+  }
+
+  get capabilities(): Capability[] {
+    const can = this.#sessions.all[0]?.can ?? {};
+    const optional: [Capability, unknown][] = [
+      ["setVariable", can.supportsSetVariable],
+      ["conditionalBreakpoints", can.supportsConditionalBreakpoints],
+      ["logpoints", can.supportsLogPoints],
+      ["exceptionBreakpoints", can.exceptionBreakpointFilters?.length],
+    ];
+    const offered = optional.filter(([, has]) => has).map(([capability]) => capability);
+    return ["pause", "evaluate", "threads", "customRequest", "hitBreakpoints", ...offered];
+  }
+
+  async start(): Promise<void> {
+    const { launch, preset } = this.#run;
+    if (launch.recordSteps) {
+      throw unsupported("recordSteps with an adapter", "Launch without it: each stop is recorded.");
+    }
+    const opening = openingOf(this.#run);
+    if (opening.request === "attach") this.#stops.forgoEntry();
+    const names = (path: string): boolean =>
+      JSON.stringify(opening.configuration).includes(JSON.stringify(path).slice(1, -1));
+    if (launch.dataFile && preset.uploads && !names(launch.dataFile)) {
+      note(
+        this.#run,
+        'The adapter is not told of dataFile: give one of its arguments as "${dataFile}".',
+      );
+    }
+    await this.#sessions.start(opening);
+  }
+
+  configure(configuration: Params<"configure">): Promise<void> {
+    return this.#sessions.configure(configuration);
+  }
+
+  async resume(mode: ResumeMode, { threadId }: { threadId?: number }): Promise<void> {
+    await this.#stops.resume(mode, await this.#pausedThread(threadId));
+  }
+
+  async pause(threadId?: number): Promise<void> {
+    await this.#stops.pause(await this.#stops.threads.find(this.#sessions.ready, threadId));
+  }
+
+  async stackTrace(page: Params<"stackTrace">): Promise<{ frames: BenchFrame[]; total: number }> {
+    const { session, id } = await this.#pausedThread(page.threadId);
+    return this.#stops.inspector.stackTrace(session, id, page);
+  }
+
+  scopes(frameId: number): Promise<Scope[]> {
+    return this.#stops.inspector.scopes(frameId);
+  }
+
+  variables(page: Params<"variables">): Promise<VariablePage> {
+    return this.#stops.inspector.variables(page.variablesReference, page);
+  }
+
+  async evaluate(request: Params<"evaluate">): Promise<Evaluation> {
+    const { expression, timeoutMs } = request;
+    const { inspector, shown } = this.#stops;
+    const frameId = request.frameId ?? shown.snapshot.frames[0]?.id;
+    const frame = frameId === undefined ? undefined : inspector.frame(frameId);
+    const { session } = frame ?? shown.thread;
+    const asWatch = request.context === "repl" && this.#run.preset.replTakesCommands;
+    const args = { expression, frameId: frame?.id, context: asWatch ? "watch" : request.context };
+    const options = { timeoutMs, mayBeSlow: true, refusal: "SCRIPT_ERROR" } as const;
+    const reply = await this.#changingLocals(session.connection.ask("evaluate", args, options));
+    return inspector.toEvaluation(session, reply);
+  }
+
+  async setVariable({
+    variablesReference,
+    name,
+    value,
+  }: Params<"setVariable">): Promise<Evaluation> {
+    if (!this.capabilities.includes("setVariable")) {
+      throw unsupported("Setting a variable", "Evaluate an assignment instead.");
+    }
+    return this.#changingLocals(this.#stops.inspector.setVariable(variablesReference, name, value));
+  }
+
+  threads(): Promise<Thread[]> {
+    return this.#stops.threads.list(this.#sessions.ready);
+  }
+
+  async source(source: string): Promise<string> {
+    const virtual = this.#stops.inspector.virtualSources.get(source);
+    if (!virtual) return this.#readSource(source);
+    const { session, sourceReference } = virtual;
+    const args = { sourceReference, source: { sourceReference } };
+    return (await session.connection.ask("source", args)).content;
+  }
+
+  async custom({ command, arguments: args }: Params<"custom">): Promise<unknown> {
+    if (OURS_TO_SEND.has(command)) {
+      throw new BrokerError("INVALID_ARGUMENT", `command ${command} cannot be passed through.`, {
+        remedy: "Use the debug_ tool that does this, so that the session's log stays true.",
+      });
+    }
+    // Less than the broker waits, so that the caller hears of it from us.
+    const options = { timeoutMs: timeouts.waitMs - timeouts.deliveryMs, mayBeSlow: true };
+    return this.#changingLocals(this.#current().connection.send(command, args ?? {}, options));
+  }
+
+  hold(held: boolean): void {
+    this.#sessions.hold(held);
+  }
+
+  end(): Promise<void> {
+    return this.#sessions.end();
+  }
+
+  #current(): DapSession {
+    const session = this.#stops.session ?? this.#sessions.ready[0];
+    if (session) return session;
+    throw new BrokerError("NOT_PAUSED", "The adapter is still starting.", {
+      remedy: "Wait for the launch to finish.",
+    });
+  }
+
+  async #pausedThread(threadId?: number): Promise<ThreadHandle> {
+    const { thread, snapshot } = this.#stops.shown;
+    if (threadId === undefined || threadId === snapshot.threadId) return thread;
+    return this.#stops.threads.find(this.#sessions.ready, threadId);
+  }
+
+  /** What failed half way may have changed them too; what timed out still occupies the adapter. */
+  async #changingLocals<T>(work: Promise<T>): Promise<T> {
+    const late = await work.then(
+      () => false,
+      (error: unknown) => BrokerError.from(error).code === "TIMEOUT",
+    );
+    if (!late) await this.#stops.refreshLocals().catch(() => undefined);
+    return work;
+  }
+
+  async #readSource(source: string): Promise<string> {
+    const path = await underRoots(source, [...this.#run.roots, this.#run.launch.folder]);
+    const unreadable = (why: string): BrokerError =>
+      new BrokerError("BAD_FILE", `The bench cannot read ${source}: ${why}.`, {
+        remedy: "Give a source as the stack trace names it.",
+      });
+    const file = await stat(path).catch((error: unknown) => {
+      throw unreadable(messageOf(error));
+    });
+    if (!file.isFile()) throw unreadable("it is not a file");
+    checkSize(source, file.size, limits.scriptBytes, "Open it on the bench.");
+    return decodeText(await readFile(path), source);
+  }
+}
