@@ -1,0 +1,79 @@
+import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
+import type { Args, Result } from "../../../protocols/operations/index.js";
+import { limits } from "../../../protocols/limits.js";
+import { clip } from "../../../protocols/text.js";
+import { Series } from "./series.js";
+
+type Chart = Result<"analyzer_results">["charts"][number];
+
+interface View {
+  title: string;
+  /** Whether each of its series, by id, is hidden. */
+  plots: Map<number, boolean>;
+}
+
+/** Of all series together, which keeps a reply within a page. */
+const MOST_POINTS = 20_000;
+
+/** The series and views that a script made. */
+export class Charts {
+  readonly #bounds: Args<"analyzer_results">;
+  readonly #series = new Map<number, Series>();
+  readonly #views = new Map<number, View>();
+  readonly #made = { charts: 0, series: 0, points: 0 };
+
+  constructor(bounds: Args<"analyzer_results">) {
+    this.#bounds = bounds;
+  }
+
+  apply(update: AnalyzerUpdate): void {
+    const { maxItems, maxPoints } = this.#bounds;
+    if (update.kind === "series" && this.#made.series++ < maxItems) {
+      this.#series.set(
+        update.series,
+        new Series(label(update.name), label(update.axis), maxPoints),
+      );
+    } else if (update.kind === "view" && this.#made.charts++ < maxItems) {
+      this.#views.set(update.view, { title: label(update.title), plots: new Map() });
+    } else if (update.kind === "points") {
+      this.#made.points += update.x.length;
+      const series = this.#series.get(update.series);
+      update.x.forEach((x, index) => series?.add(x, update.y[index] ?? null));
+    } else if (update.kind === "plot" && this.#series.has(update.series)) {
+      const plots = this.#views.get(update.view)?.plots;
+      plots?.set(update.series, update.hidden ?? plots.get(update.series) ?? false);
+    }
+  }
+
+  result(): { charts: Chart[]; omitted: Record<string, number> } {
+    const views = this.#viewsWithLooseSeries();
+    const plotCount = views.reduce((sum, { plots }) => sum + plots.size, 0);
+    const share = Math.floor(MOST_POINTS / plotCount);
+    const results = new Map([...this.#series].map(([id, series]) => [id, series.result(share)]));
+    const charts = views.map(({ title, plots }) => ({
+      title,
+      series: [...plots].flatMap(([id, hidden]) => {
+        const series = results.get(id);
+        return series ? [{ ...series, ...(hidden && { hidden }) }] : [];
+      }),
+    }));
+    const given = [...results.values()].reduce((sum, { points }) => sum + points.length, 0);
+    const omitted = {
+      charts: this.#made.charts - this.#views.size,
+      series: this.#made.series - this.#series.size,
+      points: this.#made.points - given,
+    };
+    return { charts, omitted };
+  }
+
+  #viewsWithLooseSeries(): View[] {
+    const views = [...this.#views.values()];
+    const loose = [...this.#series.keys()].filter(
+      (id) => !views.some(({ plots }) => plots.has(id)),
+    );
+    if (loose.length === 0) return views;
+    return [...views, { title: "", plots: new Map(loose.map((id) => [id, false])) }];
+  }
+}
+
+export const label = (text: string): string => clip(text, limits.previewChars);
