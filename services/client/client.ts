@@ -80,6 +80,11 @@ export class Client {
     return new Client(bus, name, options);
   }
 
+  /** False while the link to NATS is down, and once it is closed. */
+  get isUp(): boolean {
+    return this.#bus.isUp;
+  }
+
   call<N extends OperationName>(
     name: N,
     args: Input<N>,

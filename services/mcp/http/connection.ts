@@ -1,0 +1,89 @@
+import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { CancelledNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import { createHash, randomUUID, timingSafeEqual } from "node:crypto";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Operation } from "../../../protocols/operations/operation.js";
+import type { Client } from "../../client/index.js";
+import { MESSAGE_BYTES } from "../message-size.js";
+import { createServer } from "../server.js";
+
+export interface ConnectionOptions {
+  client: Client;
+  token: string;
+  offered: readonly Operation[];
+  idleMs: number;
+  onClose(): void;
+}
+
+const digestOf = (token: string): Buffer => createHash("sha256").update(token).digest();
+
+/** What MCP calls a session: one agent's requests, and its user's own connection to the broker. */
+export class Connection {
+  readonly id = randomUUID();
+  readonly user: string;
+  /** When its last request ended; undefined while any is open, its event stream included. */
+  idleSinceMs: number | undefined;
+  readonly #options: ConnectionOptions;
+  readonly #transport = new StreamableHTTPServerTransport({
+    sessionIdGenerator: () => this.id,
+    maxRequestBodySize: MESSAGE_BYTES,
+  });
+  #openRequests = 0;
+  #idleTimer: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(options: ConnectionOptions) {
+    this.user = options.client.user;
+    this.#options = options;
+  }
+
+  /** Serves the first request, and closes again unless that was an `initialize`. */
+  async open(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { client, offered } = this.#options;
+    this.#transport.onclose = () => void this.close();
+    this.#transport.onmessage = (message) => this.#endIfCancelled(message);
+    // On a revocation. The calls that it cuts off first get their turn to say so.
+    void client.closed.then(() => setImmediate(() => void this.close()));
+    try {
+      await createServer(offered, (work) => work(client)).connect(this.#transport);
+      await this.handle(request, response);
+    } finally {
+      if (this.#transport.sessionId === undefined) await this.close();
+    }
+  }
+
+  wasOpenedWith(token: string): boolean {
+    return timingSafeEqual(digestOf(token), digestOf(this.#options.token));
+  }
+
+  async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    clearTimeout(this.#idleTimer);
+    this.idleSinceMs = undefined;
+    this.#openRequests++;
+    try {
+      await this.#transport.handleRequest(request, response);
+    } finally {
+      if (--this.#openRequests === 0 && !this.#closed) {
+        this.idleSinceMs = performance.now();
+        this.#idleTimer = setTimeout(() => void this.close(), this.#options.idleMs);
+      }
+    }
+  }
+
+  /** Debug sessions live on: they belong to the log, not to the connection. */
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    this.#closed = true;
+    clearTimeout(this.#idleTimer);
+    this.#options.onClose();
+    await this.#transport.close();
+    await this.#options.client.close();
+  }
+
+  /** A cancelled request gets no reply, so nothing else would end its response. */
+  #endIfCancelled(message: object): void {
+    if (!("method" in message) || message.method !== "notifications/cancelled") return;
+    const requestId = CancelledNotificationSchema.safeParse(message).data?.params.requestId;
+    if (requestId !== undefined) this.#transport.closeSSEStream(requestId);
+  }
+}

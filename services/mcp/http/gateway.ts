@@ -1,0 +1,141 @@
+// MCP over Streamable HTTP. NATS judges each token, when the gateway connects with it.
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { BrokerError, hasCode } from "../../../protocols/errors.js";
+import { randomId } from "../../../protocols/ids.js";
+import { Client, type GatewayOptions, type HttpService } from "../../client/index.js";
+import { MESSAGE_BYTES, messageTooLarge } from "../message-size.js";
+import { operationsIn } from "../toolsets.js";
+import { Connection } from "./connection.js";
+import { RateLimiter } from "./rate-limiter.js";
+import { refuse } from "./refusal.js";
+
+const defaultLimits = {
+  idleMs: 30 * 60_000,
+  connectionsPerUser: 64,
+  requestsPerUser: { perSecond: 500, burst: 1000 },
+  /** Each costs a connection to NATS. */
+  badTokensPerAddress: { perSecond: 5, burst: 100 },
+};
+
+export interface HttpOptions extends GatewayOptions {
+  limits?: Partial<typeof defaultLimits>;
+}
+
+export class Gateway implements HttpService {
+  readonly #options: GatewayOptions;
+  readonly #limits: typeof defaultLimits;
+  readonly #connections = new Map<string, Connection>();
+  readonly #requests: RateLimiter;
+  readonly #badTokens: RateLimiter;
+
+  constructor(options: HttpOptions) {
+    this.#options = options;
+    this.#limits = { ...defaultLimits, ...options.limits };
+    this.#requests = new RateLimiter(this.#limits.requestsPerUser);
+    this.#badTokens = new RateLimiter(this.#limits.badTokensPerAddress);
+  }
+
+  async handle(request: IncomingMessage, response: ServerResponse): Promise<boolean> {
+    if (!/^\/mcp\/?(\?|$)/.test(request.url ?? "")) return false;
+    try {
+      await this.#serve(request, response);
+    } catch (error) {
+      if (!(error instanceof BrokerError) || response.headersSent) throw error;
+      refuse(request, response, error);
+    }
+    return true;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#connections.values()].map((connection) => connection.close()));
+  }
+
+  async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const token = bearerToken(request);
+    const id = request.headers["mcp-session-id"];
+    if (typeof id !== "string") return this.#open(request, response, token);
+    const connection = await this.#find(request, id, token);
+    this.#admit(request, connection.user);
+    await connection.handle(request, response);
+  }
+
+  async #open(request: IncomingMessage, response: ServerResponse, token: string): Promise<void> {
+    const query = new URLSearchParams(request.url?.split("?")[1]);
+    const client = await this.#connect(request, token, query.get("client") ?? `mcp-${randomId(6)}`);
+    try {
+      this.#admit(request, client.user);
+      const offered = operationsIn(query.get("toolsets") ?? undefined);
+      this.#makeRoomFor(client.user);
+      const connection: Connection = new Connection({
+        client,
+        token,
+        offered,
+        idleMs: this.#limits.idleMs,
+        onClose: () => this.#connections.delete(connection.id),
+      });
+      this.#connections.set(connection.id, connection);
+      await connection.open(request, response);
+    } catch (error) {
+      await client.close();
+      throw error;
+    }
+  }
+
+  async #find(request: IncomingMessage, id: string, token: string): Promise<Connection> {
+    const connection = this.#connections.get(id);
+    if (connection?.wasOpenedWith(token)) return connection;
+    // Only someone with a good token is told whether the id is known.
+    const client = await this.#connect(request, token, "mcp");
+    await client.close();
+    this.#admit(request, client.user);
+    if (connection && connection.user !== client.user) {
+      throw new BrokerError("FORBIDDEN", "That MCP session is another user's.", {
+        remedy: "Initialize one of your own.",
+      });
+    }
+    throw new BrokerError("NO_SESSION", "That MCP session has ended.", {
+      remedy: "Initialize a new one. Debug sessions live on: session_attach rejoins one.",
+    });
+  }
+
+  async #connect(request: IncomingMessage, token: string, label: string): Promise<Client> {
+    const address = request.socket.remoteAddress ?? "";
+    if (!this.#badTokens.allows(address)) throw rateLimited("Too many wrong tokens were sent.");
+    const { url, ca, roots } = this.#options;
+    try {
+      return await Client.connect({ url, ca, roots, token, label });
+    } catch (error) {
+      if (hasCode(error, "UNAUTHENTICATED")) this.#badTokens.spend(address);
+      throw error;
+    }
+  }
+
+  #admit(request: IncomingMessage, user: string): void {
+    if (!this.#requests.allows(user)) throw rateLimited(`${user} is sending too many requests.`);
+    this.#requests.spend(user);
+    // The transport holds a body of undeclared length to the same limit.
+    if (Number(request.headers["content-length"]) > MESSAGE_BYTES) throw messageTooLarge();
+  }
+
+  /** Agents often leave without a word, so the connection that has idled longest gives way. */
+  #makeRoomFor(user: string): void {
+    const own = [...this.#connections.values()].filter((connection) => connection.user === user);
+    if (own.length < this.#limits.connectionsPerUser) return;
+    const [oldest] = own
+      .filter(({ idleSinceMs }) => idleSinceMs !== undefined)
+      .sort((a, b) => Number(a.idleSinceMs) - Number(b.idleSinceMs));
+    if (!oldest) throw rateLimited(`${user} has ${own.length} MCP sessions open.`);
+    void oldest.close();
+  }
+}
+
+function bearerToken({ headers }: IncomingMessage): string {
+  const token = /^Bearer +([\w.~+/=-]+)$/i.exec(headers.authorization ?? "")?.[1];
+  if (token !== undefined) return token;
+  throw new BrokerError("UNAUTHENTICATED", "The request has no bearer token.", {
+    remedy: "Send `Authorization: Bearer TOKEN`, with the token that `scopebus user add` printed.",
+  });
+}
+
+const rateLimited = (message: string): BrokerError =>
+  new BrokerError("RATE_LIMITED", message, { remedy: "Wait a moment, then try again." });

@@ -1,0 +1,33 @@
+// Operations as MCP tools.
+import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
+import { z } from "zod";
+import { BrokerError } from "../../protocols/errors.js";
+import type { Operation } from "../../protocols/operations/operation.js";
+import { inputSchemaOf, outputSchemaOf } from "./schemas.js";
+
+export const toTool = ({ name, summary, effect, input, output }: Operation): Tool => ({
+  name,
+  description: summary,
+  inputSchema: inputSchemaOf(input),
+  outputSchema: outputSchemaOf(output),
+  annotations: {
+    readOnlyHint: effect === "reads",
+    destructiveHint: effect === "destroys",
+    idempotentHint: effect === "reads",
+    openWorldHint: false,
+  },
+});
+
+const picture = z.object({ mimeType: z.string(), data: z.string() });
+
+export function toToolResult(result: object): CallToolResult {
+  const { image, ...json } = result as Record<string, unknown>;
+  const content: CallToolResult["content"] = [{ type: "text", text: JSON.stringify(json) }];
+  if (image !== undefined) content.push({ type: "image", ...picture.parse(image) });
+  return { content, structuredContent: json };
+}
+
+export function toToolFailure(thrown: unknown): CallToolResult {
+  const text = JSON.stringify({ error: BrokerError.from(thrown).toWire() });
+  return { content: [{ type: "text", text }], isError: true };
+}

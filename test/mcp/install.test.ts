@@ -1,0 +1,105 @@
+import { chmodSync, existsSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { parse } from "jsonc-parser";
+import { builtFile } from "../../protocols/installation.js";
+import { cleanEnv, Process, runCli } from "../rigs/cli.js";
+import { TempFolder } from "../rigs/temp.js";
+
+let project: TempFolder;
+let home: TempFolder;
+beforeEach(() => ([project, home] = [new TempFolder(), new TempFolder()]));
+afterEach(() => [project, home].forEach((folder) => folder.remove()));
+
+const place = () => ({
+  cwd: project.path,
+  env: cleanEnv({ HOME: home.path, XDG_CONFIG_HOME: undefined }),
+});
+const install = (...args: string[]) => runCli(["install", ...args], place());
+const read = (path: string) => readFileSync(path, "utf8");
+
+test.each([
+  ["claude-code", ".mcp.json", "mcpServers", "CLAUDE.md"],
+  ["cursor", ".cursor/mcp.json", "mcpServers", "AGENTS.md"],
+  ["vscode", ".vscode/mcp.json", "servers", ".github/copilot-instructions.md"],
+  ["gemini", ".gemini/settings.json", "mcpServers", "GEMINI.md"],
+])("%s: added once, with a guide, and removed without trace", async (agent, file, key, guide) => {
+  const before = `{\r\n\t// mine\r\n\t"${key}": {\r\n\t\t"other": {\r\n\t\t\t"command": "x"\r\n\t\t}\r\n\t},\r\n\t"theme": "тёмная"\r\n}\r\n`;
+  const files = [project.write(file, before), project.write(guide, "# Ours\n")];
+
+  expect((await install(agent, "--guide")).code).toBe(0);
+  const [settings, notes] = files.map(read);
+  expect(settings).toContain("// mine");
+  expect(parse(settings)).toMatchObject({
+    theme: "тёмная",
+    [key]: { other: { command: "x" }, scopebus: { command: process.execPath } },
+  });
+  expect(notes).toMatch(/^# Ours\n\n[^]*debug_launch/);
+
+  expect((await install(agent, "--guide")).stdout).toContain("already");
+  expect(files.map(read)).toEqual([settings, notes]);
+
+  await install(agent, "--remove");
+  expect(files.map(read)).toEqual([before, "# Ours\n"]);
+});
+
+test("what is written starts a server, with no PATH", async () => {
+  await install("claude", "--toolsets", "dialogs");
+  const { command, args } = parse(read(project.at(".mcp.json"))).mcpServers.scopebus;
+  const env = { PATH: "", SCOPEBUS_HOME: home.path, SCOPEBUS_URL: "nats://127.0.0.1:1" };
+  const client = new Client({ name: "agent", version: "1" });
+  await client.connect(new StdioClientTransport({ command, args, env }));
+  const { tools } = await client.listTools().finally(() => client.close());
+  expect(tools).toHaveLength(4);
+  expect(existsSync(project.at("CLAUDE.md"))).toBe(false);
+});
+
+test("--user keeps a link, its mode, its byte order mark and the entry's own variables", async () => {
+  const old = { mcpServers: { scopebus: { command: "old", env: { SCOPEBUS_CLIENT: "me" } } } };
+  const real = home.write("dotfiles/claude.json", `\ufeff${JSON.stringify(old)}`);
+  chmodSync(real, 0o600);
+  symlinkSync(real, home.at(".claude.json"));
+  await install("claude-code", "--user");
+
+  expect(lstatSync(home.at(".claude.json")).isSymbolicLink()).toBe(true);
+  expect(statSync(real).mode & 0o777).toBe(0o600);
+  expect(read(real)[0]).toBe("\ufeff");
+  expect(JSON.parse(read(real).slice(1)).mcpServers.scopebus).toMatchObject({
+    command: process.execPath,
+    env: { SCOPEBUS_CLIENT: "me" },
+  });
+});
+
+test.each(['{ "mcpServers": {', "[]", '{ "mcpServers": 3 }'])(
+  "%s is left as it is",
+  async (text) => {
+    const file = project.write(".mcp.json", text);
+    expect(await install("claude")).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/BAD_FILE/),
+    });
+    expect(read(file)).toBe(text);
+  },
+);
+
+test("a wrong name, or removing what is not there, writes nothing", async () => {
+  expect((await install("emacs")).stderr).toContain("claude-code, cursor, vscode, gemini-cli");
+  expect((await install("claude", "--toolsets", "dbg")).code).toBe(1);
+  expect((await install("claude", "--remove")).code).toBe(0);
+  expect(existsSync(project.at(".mcp.json"))).toBe(false);
+});
+
+test("agentSetups tells which agents have it, with settings to copy", async () => {
+  await install("cursor");
+  await install("gemini-cli", "--user");
+  const code = `import(${JSON.stringify(builtFile("services/client/agent-settings.js"))})
+    .then((m) => m.agentSetups("https://lab.test/mcp")).then((all) => console.log(JSON.stringify(all)))`;
+  const { stdout } = await new Process(process.execPath, ["-e", code], place()).finish();
+  const setups = JSON.parse(stdout);
+
+  expect(setups.map(({ installed }) => installed)).toEqual([false, true, false, true]);
+  expect(JSON.parse(setups[1].stdioSettings)).toEqual(parse(read(project.at(".cursor/mcp.json"))));
+  expect(JSON.parse(setups[3].httpSettings).mcpServers.scopebus.httpUrl).toBe(
+    "https://lab.test/mcp",
+  );
+});
