@@ -1,45 +1,68 @@
-import { readFile } from "node:fs/promises";
-import { BrokerError } from "../../../protocols/errors.js";
+import { open, type FileHandle } from "node:fs/promises";
+import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import type { ReadOptions } from "../../../protocols/model/signals.js";
 import { baseName, extensionOf } from "../../../protocols/paths.js";
-import { decodeText } from "../../../protocols/text.js";
+import { encodingOf } from "../../../protocols/text.js";
+import { isCapture, readCapture } from "../capture-file.js";
 import type { Waveform } from "../waveform.js";
+import { readBytes } from "./binary.js";
+import { Unreadable } from "./problems.js";
+import { readText } from "./text.js";
+import { isWav, readWav } from "./wav.js";
 
-/** `name` is what the user calls the file, where `path` is only a copy of it. */
+/**
+ * Reads a table, a WAV file or a stored capture, whichever its content shows it to be.
+ * `name` is what the user calls the file, where `path` is only a copy of it.
+ */
 export async function readWaveform(
   path: string,
-  { name = baseName(path) }: ReadOptions & { name?: string } = {},
+  { name = path, ...options }: ReadOptions & { name?: string } = {},
 ): Promise<Waveform> {
-  if (extensionOf(name) === ".mwf") {
-    throw new BrokerError(
-      "BAD_FILE",
-      `${name} is in the vendor's .mwf format, which is unpublished.`,
-      {
-        remedy: "Open it on a bench that has the vendor's program, or export it as CSV or WAV.",
-      },
+  let file: FileHandle | undefined;
+  try {
+    refuseVendorFormat(name);
+    file = await open(path);
+    return await readByContent(file, options);
+  } catch (thrown) {
+    throw named(thrown, baseName(name));
+  } finally {
+    await file?.close();
+  }
+}
+
+function refuseVendorFormat(name: string): void {
+  if (extensionOf(name) !== ".mwf") return;
+  throw new Unreadable(
+    "the vendor's .mwf format is unpublished, so only the vendor's program can open it.",
+    "Use a bench that has that program, or export the waveform from it as CSV or WAV.",
+  );
+}
+
+async function readByContent(file: FileHandle, options: ReadOptions): Promise<Waveform> {
+  const head = await readBytes(file, 0, 4096);
+  const readBinary = isWav(head) ? readWav : isCapture(head) ? readCapture : undefined;
+  if (readBinary) {
+    const waveform = await readBinary(file);
+    return { ...waveform, sampleIntervalS: options.sampleIntervalS ?? waveform.sampleIntervalS };
+  }
+  const encoding = encodingOf(head);
+  if (!encoding.startsWith("utf-16") && /\0[^\0]/.test(head.toString("latin1"))) {
+    throw new Unreadable(
+      "it is neither text, WAV nor a scopebus capture.",
+      "Export it as CSV from the instrument, its software or the spreadsheet.",
     );
   }
-  const text = decodeText(await readFile(path), name);
-  const semicolons = text.includes(";");
-  const rows = text.split("\n").map((line) => line.split(semicolons ? ";" : ","));
-  const data = rows
-    .map((cells) => cells.map((cell) => Number.parseFloat(cell.replace(",", "."))))
-    .filter((cells) => cells.length > 1 && cells.every(Number.isFinite));
-  const [first, last] = [data[0], data.at(-1)];
-  if (!first || !last || first === last) {
-    throw new BrokerError("BAD_FILE", `${name} holds no samples.`, {
-      remedy: "Give a CSV file with a column of times and one for each channel.",
-    });
+  return readText(file, encoding, options);
+}
+
+function named(thrown: unknown, name: string): unknown {
+  if (thrown instanceof Unreadable) {
+    const message = `${name}${thrown.message.startsWith("line") ? "," : ":"} ${thrown.message}`;
+    return new BrokerError("BAD_FILE", message, { remedy: thrown.remedy });
   }
-  return {
-    sampleCount: data.length,
-    sampleIntervalS: ((last[0] ?? 0) - (first[0] ?? 0)) / (data.length - 1),
-    startTimeS: first[0] ?? 0,
-    channels: first.slice(1).map((_, at) => ({
-      name: rows[0]?.[at + 1] ?? `CH${at + 1}`,
-      unit: "V",
-      samples: Float64Array.from(data, (cells) => cells[at + 1] ?? NaN),
-    })),
-    notes: [],
-  };
+  if (!(thrown as NodeJS.ErrnoException).syscall) return thrown;
+  return new BrokerError("BAD_FILE", `Cannot read ${name}: ${messageOf(thrown)}.`, {
+    remedy: "Check the path.",
+    cause: thrown,
+  });
 }

@@ -1,0 +1,87 @@
+import { mkdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { BrokerError } from "../../../protocols/errors.js";
+import type { Files } from "../../../protocols/file-transfer.js";
+import { randomId } from "../../../protocols/ids.js";
+import type { FileRef } from "../../../protocols/model/files.js";
+import type { Args, Result } from "../../../protocols/operations/index.js";
+import { baseName } from "../../../protocols/paths.js";
+import type { Analysis } from "../../signals/operations.js";
+import type { Call, Handlers } from "../call.js";
+import { Analyst, type Job } from "./analyst.js";
+
+/** The data_* operations, over stored files. */
+export class DataService {
+  readonly #analyst: Analyst;
+  readonly #files: Files;
+  readonly #folder: string;
+  #emptied: Promise<unknown> | undefined;
+
+  /** `folder` is for passing copies, and is this service's alone. */
+  constructor(files: Files, folder: string, idleMs?: number) {
+    this.#analyst = new Analyst(idleMs);
+    this.#files = files;
+    this.#folder = folder;
+  }
+
+  readonly handlers: Handlers = {
+    data_measure: (args, call) => this.#analyse("data_measure", args, call),
+    data_read: (args, call) => this.#analyse("data_read", args, call),
+    data_spectrum: (args, call) => this.#analyse("data_spectrum", args, call),
+    data_edges: (args, call) => this.#analyse("data_edges", args, call),
+    data_plot: (args, call) => this.#analyse("data_plot", args, call),
+    data_export: (args, call) => this.#export(args, call),
+  };
+
+  close(): Promise<void> {
+    return this.#analyst.close();
+  }
+
+  #analyse<N extends Analysis>(operation: N, args: Args<N>, call: Call): Promise<Result<N>> {
+    return this.#run({ operation, args, file: dataFileOf(call) }, call) as Promise<Result<N>>;
+  }
+
+  #export(args: Args<"data_export">, call: Call): Promise<Result<"data_export">> {
+    const file = dataFileOf(call);
+    return this.#withScratchFile(async (output) => {
+      const span = await this.#run({ operation: "data_export", args, file, output }, call);
+      const { hash } = await this.#files.putFile(
+        baseName(file.path).replace(/(\.\w+)?$/, ".csv"),
+        output,
+      );
+      return { ...span, dataFile: hash } as Result<"data_export">;
+    });
+  }
+
+  async #run(job: Job, { signal }: Call): Promise<object | undefined> {
+    // The thread may have kept a waveform whose file has since been removed.
+    await this.#files.info(job.file.hash);
+    return (
+      (await this.#analyst.run(job, signal)) ??
+      this.#withScratchFile(async (copy) => {
+        await this.#files.getFile(job.file.hash, copy);
+        return this.#analyst.run({ ...job, copy }, signal);
+      })
+    );
+  }
+
+  async #withScratchFile<T>(work: (path: string) => Promise<T>): Promise<T> {
+    // A broker that was killed may have left copies behind.
+    await (this.#emptied ??= rm(this.#folder, { recursive: true, force: true }));
+    await mkdir(this.#folder, { recursive: true, mode: 0o700 });
+    const path = join(this.#folder, randomId());
+    try {
+      return await work(path);
+    } finally {
+      await rm(path, { force: true });
+    }
+  }
+}
+
+function dataFileOf({ attached }: Call): FileRef {
+  const { dataFile } = attached.files;
+  if (dataFile) return dataFile;
+  throw new BrokerError("INVALID_ARGUMENT", "The call came without its dataFile.", {
+    remedy: "Make it with a scopebus client, which stores the file first.",
+  });
+}

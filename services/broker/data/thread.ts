@@ -1,0 +1,47 @@
+// The thread in which waveforms are parsed, kept and analysed, so that no session waits for that.
+import { createWriteStream } from "node:fs";
+import { parentPort } from "node:worker_threads";
+import { LRUCache } from "lru-cache";
+import { BrokerError } from "../../../protocols/errors.js";
+import { MiB } from "../../../protocols/limits.js";
+import { readOptions } from "../../../protocols/model/signals.js";
+import { baseName, extensionOf } from "../../../protocols/paths.js";
+import { writeCsv } from "../../signals/export-csv.js";
+import { readWaveform, type Waveform } from "../../signals/index.js";
+import { analyse, spanOf } from "../../signals/operations.js";
+import { select } from "../../signals/select.js";
+import type { Job, Outcome } from "./analyst.js";
+
+const CACHE_BYTES = 512 * MiB;
+
+const parsed = new LRUCache<string, Waveform>({
+  max: 32,
+  maxSize: CACHE_BYTES,
+  // One that is larger than the cache is still kept, alone: it is the one being looked at.
+  sizeCalculation: ({ sampleCount, channels, timesS }) =>
+    Math.min(CACHE_BYTES, 8 * sampleCount * (channels.length + (timesS ? 1 : 0))),
+});
+
+async function run(job: Job): Promise<Outcome> {
+  const { file, copy } = job;
+  const options = readOptions.parse(job.args);
+  const key = JSON.stringify([file.hash, extensionOf(file.path), options]);
+  let waveform = parsed.get(key);
+  if (!waveform) {
+    if (copy === undefined) return { needsCopy: true };
+    waveform = await readWaveform(copy, { ...options, name: file.path });
+    parsed.set(key, waveform);
+  }
+  if (job.operation !== "data_export") {
+    return { result: await analyse(job.operation, waveform, job.args, baseName(file.path)) };
+  }
+  const part = select(waveform, job.args);
+  await writeCsv(part, createWriteStream(job.output, { mode: 0o600 }));
+  return { result: spanOf(part) };
+}
+
+parentPort?.on("message", (job: Job) => {
+  void run(job)
+    .catch((thrown: unknown): Outcome => ({ error: BrokerError.from(thrown).toWire() }))
+    .then((outcome) => parentPort?.postMessage(outcome));
+});

@@ -1,0 +1,148 @@
+// `scopebus measure`, `plot` and `csv`. They work here, and need a stack only to fetch a handle.
+import { createWriteStream } from "node:fs";
+import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { BrokerError, hasCode, messageOf } from "../../protocols/errors.js";
+import { isFileHandle } from "../../protocols/ids.js";
+import { describeIssues } from "../../protocols/json.js";
+import { readOptions, type ReadOptions, type Selection } from "../../protocols/model/signals.js";
+import type { Measurements } from "../../protocols/operations/data.js";
+import { baseName } from "../../protocols/paths.js";
+import { writeCsv } from "../signals/export-csv.js";
+import { formatSi } from "../signals/format.js";
+import { readWaveform, type Waveform } from "../signals/index.js";
+import { analyse } from "../signals/operations.js";
+import { select } from "../signals/select.js";
+import { withClient, type EndpointFlags } from "./connect.js";
+import { table } from "./table.js";
+
+export type WaveformFlags = EndpointFlags &
+  ReadOptions &
+  Selection & { json?: boolean; output?: string };
+
+export async function measure(file: string, flags: WaveformFlags): Promise<void> {
+  const { waveform, name } = await load(file, flags);
+  const result = await analyse("data_measure", waveform, {}, name);
+  if (flags.json) return console.log(JSON.stringify(result));
+
+  const { sampleCount, sampleIntervalS, startTimeS, channels } = result;
+  const span = `${sampleCount} samples, ${formatSi(sampleIntervalS, "s", 6)} apart, from ${formatSi(startTimeS, "s", 6)}`;
+  console.log(`${span}\n\n${measurementTable(channels)}`);
+  tell(waveform.notes);
+}
+
+export async function plot(file: string, flags: WaveformFlags): Promise<void> {
+  const { waveform, name } = await load(file, flags);
+  const { image } = await analyse("data_plot", waveform, {}, name);
+  const output = flags.output ?? name.replace(/(\.\w+)?$/, ".png");
+  await writing(output, file, () => writeFile(output, image.data, "base64"));
+  console.log(output);
+  tell(waveform.notes);
+}
+
+export async function csv(file: string, flags: WaveformFlags): Promise<void> {
+  const { waveform } = await load(file, flags);
+  const { output } = flags;
+  tell(waveform.notes);
+  await writing(output ?? "standard output", file, () =>
+    writeCsv(waveform, output === undefined ? process.stdout : createWriteStream(output)),
+  );
+}
+
+const tell = (notes: string[]): void =>
+  notes.forEach((note) => console.error(`Note: ${withFlags(note)}`));
+
+/** The reader names an operation's arguments; here they are flags. */
+const withFlags = (text: string): string =>
+  text.replace(
+    /\b(sampleIntervalS|timeColumn|fromS|toS|(?:decimal|segment)(?=:)|(?<=Give )channel)\b:?/g,
+    (_, name: string) => `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`,
+  );
+
+async function load(
+  file: string,
+  flags: WaveformFlags,
+): Promise<{ waveform: Waveform; name: string }> {
+  const options = readOptions.safeParse(flags);
+  if (!options.success) {
+    throw new BrokerError("INVALID_ARGUMENT", `${withFlags(describeIssues(options.error))}.`, {
+      remedy: "Add --help to see how it is used.",
+    });
+  }
+  try {
+    const { waveform, name } = isFileHandle(file)
+      ? await loadStored(file, flags)
+      : { waveform: await readWaveform(file, options.data), name: baseName(file) };
+    return { waveform: select(waveform, flags), name };
+  } catch (thrown) {
+    if (!hasCode(thrown, "BAD_FILE", "INVALID_ARGUMENT")) throw thrown;
+    const message = thrown.code === "BAD_FILE" ? thrown.message : withFlags(thrown.message);
+    throw new BrokerError(thrown.code, message, { remedy: withFlags(thrown.remedy) });
+  }
+}
+
+function loadStored(handle: string, flags: WaveformFlags): ReturnType<typeof load> {
+  return withClient(flags, async ({ files }) => {
+    const name = baseName((await files.info(handle)).name);
+    const folder = await mkdtemp(join(tmpdir(), "scopebus-"));
+    try {
+      await files.getFile(handle, join(folder, "copy"));
+      return { waveform: await readWaveform(join(folder, "copy"), { ...flags, name }), name };
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  });
+}
+
+async function writing(output: string, input: string, write: () => Promise<void>): Promise<void> {
+  const failed = (why: string): BrokerError =>
+    new BrokerError("BAD_FILE", `Cannot write ${output}: ${why}.`, {
+      remedy: "Give another --output.",
+    });
+  const [to, from] = await Promise.all(
+    [output, input].map((path) => realpath(path).catch(() => path)),
+  );
+  if (to === from) throw failed("it is the waveform itself");
+  await write().catch((thrown: unknown) => {
+    // A reader such as `head` has had enough.
+    if ((thrown as NodeJS.ErrnoException).code !== "EPIPE") throw failed(messageOf(thrown));
+  });
+}
+
+const rows: [
+  label: string,
+  key: keyof Omit<Measurements, "name" | "unit" | "reasons" | "skipped">,
+  unit?: string,
+][] = [
+  ["min", "min"],
+  ["max", "max"],
+  ["mean", "mean"],
+  ["rms", "rms"],
+  ["peak to peak", "peakToPeak"],
+  ["frequency", "frequencyHz", "Hz"],
+  ["period", "periodS", "s"],
+  ["duty", "dutyPercent", "%"],
+  ["rise time", "riseTimeS", "s"],
+  ["fall time", "fallTimeS", "s"],
+  ["overshoot", "overshootPercent", "%"],
+];
+
+/** A figure that does not apply refers to a footnote. */
+function measurementTable(channels: Measurements[]): string {
+  const reasons = [...new Set(channels.flatMap((channel) => Object.values(channel.reasons ?? {})))];
+  const cells = rows.map(([label, key, unit]) => [
+    label,
+    ...channels.map((channel) => {
+      const value = channel[key];
+      return value === null
+        ? `[${reasons.indexOf(channel.reasons?.[key] ?? "") + 1}]`
+        : formatSi(value, unit ?? channel.unit, 7);
+    }),
+  ]);
+  if (channels.some(({ skipped }) => skipped)) {
+    cells.push(["missing or over range", ...channels.map(({ skipped = 0 }) => String(skipped))]);
+  }
+  const footnotes = reasons.map((reason, at) => `\n[${at + 1}] ${reason}`).join("");
+  return `${table([["", ...channels.map(({ name }) => name)], ...cells])}${footnotes && `\n${footnotes}`}`;
+}
