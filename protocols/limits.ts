@@ -13,7 +13,7 @@ export const limits = {
   /** nats-server's max_payload. */
   messageBytes: 8 * MiB,
   callBytes: 1 * MiB,
-  reportBytes: 1 * MiB,
+  reportBytes: 4 * MiB,
   pageBytes: 512 * KiB,
   spoolBytes: 64 * MiB,
   stopFrames: 50,
@@ -24,7 +24,10 @@ export const limits = {
   variablesPage: 1000,
   breakpointsPerSource: 500,
   recordedSteps: 200_000,
-  sessionsPerBench: 32,
+  sessionsPerBench: 64,
+  sessionOutputBytes: 512 * MiB,
+  callsPerUser: 1024,
+  leaseQueue: 200,
 } as const;
 
 export const timeouts = {
@@ -39,6 +42,8 @@ export const timeouts = {
   heartbeatMs: 2_000,
   linkLostMs: 8_000,
   watchRenewMs: 2_000,
+  /** A session that nobody has called or watched for this long is ended. */
+  unattendedMs: 3_600_000,
 } as const;
 
 export function formatBytes(bytes: number): string {

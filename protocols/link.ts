@@ -51,8 +51,8 @@ export const reportBatch = z.object({
   /** The last report that the worker knows to be stored. */
   acked: z.int().min(0),
   reports: z.array(numberedReport),
-  /** In a heartbeat, which is sent only with an empty spool: the sessions that the worker runs. */
-  sessions: z.array(sessionId).optional(),
+  /** In a heartbeat, sent only with an empty spool: what the worker ran, by the broker's clock. */
+  running: z.object({ sessions: z.array(sessionId), atMs: z.number() }).optional(),
   spoolBytes: z.int().optional(),
 });
 export type ReportBatch = z.infer<typeof reportBatch>;
@@ -63,7 +63,7 @@ export const reportAck = z.object({
   nowMs: z.number(),
   /** Sessions that have ended in the log, and that the worker is to end too. */
   drop: z.array(sessionId).optional(),
-  /** A later worker has taken this bench's name. */
+  /** This boot is not the bench's: a later worker has taken its name, or the log never knew it. */
   superseded: z.boolean().optional(),
 });
 export type ReportAck = z.infer<typeof reportAck>;

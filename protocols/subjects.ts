@@ -29,5 +29,8 @@ export const log = {
   system: "log.system",
 } as const;
 
+/** Subjects on which brokers speak to each other, in the CORE account. */
+export const peer = (broker: string, topic: string): string => `broker.${broker}.${topic}`;
+
 /** The server announces here, without the body, each message that it has stored on `subject`. */
 export const stored = (subject: string): string => `stored.${subject}`;

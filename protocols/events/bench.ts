@@ -4,6 +4,7 @@ import { modal } from "../model/dialogs.js";
 import { fileRef } from "../model/files.js";
 import { commandId, commonEvents, commonReports } from "./common.js";
 import type { FactOf } from "./envelope.js";
+import { leaseEvents } from "./lease.js";
 
 /** What a bench may say of itself. */
 export const benchReports = {
@@ -19,6 +20,7 @@ export type BenchReport = FactOf<typeof benchReports>;
 export const benchEvents = {
   ...benchReports,
   ...commonEvents,
+  ...leaseEvents,
   "command.accepted": z.object({
     commandId,
     operation: z.string(),

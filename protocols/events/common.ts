@@ -10,7 +10,12 @@ export const outcomeReports = {
 };
 
 export const refusalEvents = {
-  "call.refused": z.object({ operation: z.string(), error: wireError }),
+  "call.refused": z.object({
+    operation: z.string(),
+    error: wireError,
+    bench: z.string().optional(),
+    sessionId: z.string().optional(),
+  }),
 };
 
 /** Events that the logs of sessions and of benches both have. */
@@ -19,6 +24,8 @@ export const commonEvents = {
   ...refusalEvents,
   "command.unknown": z.object({ commandId }),
   "report.rejected": z.object({ type: z.string(), why: z.string(), data: z.unknown().optional() }),
+  /** A broker took the subject over, which fences the one that wrote it before. */
+  "broker.changed": z.object({ broker: z.string() }),
   "link.lost": z.object({}),
   "link.restored": z.object({}),
 };

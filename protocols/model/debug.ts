@@ -94,14 +94,12 @@ export const benchSnapshot = z.object({
   totalLocals: z.int(),
   exception: exception.optional(),
   hitBreakpointIds: z.array(z.int()).optional(),
+  /** The source line about to run. An engine need give it only for a file that was not uploaded. */
+  text: z.string().optional(),
 });
 export type BenchSnapshot = z.infer<typeof benchSnapshot>;
 
-export const snapshot = benchSnapshot.extend({
-  frames: z.array(frame),
-  /** The source line about to run. */
-  text: z.string().optional(),
-});
+export const snapshot = benchSnapshot.extend({ frames: z.array(frame) });
 export type Snapshot = z.infer<typeof snapshot>;
 
 /** A statement that was about to run, with the locals that differ from its frame's last one. */

@@ -65,7 +65,7 @@ export const debugControlOperations = [
   operation({
     ...onSession,
     name: "debug_set_breakpoints",
-    summary: "Replace your breakpoints in one file; [] clears them. Kept for your next launch.",
+    summary: "Replace your breakpoints in one file; [] clears them. Works before a launch too.",
     toolset: "debug",
     effect: "changes",
     input: z.strictObject({ source: arg.path, lines, sessionId: arg.sessionId }),

@@ -1,1 +1,67 @@
-export const leaseOperations = [] as const;
+import { z } from "zod";
+import { timeouts } from "../limits.js";
+import { benchInfo } from "../model/bench.js";
+import { arg, done, operation } from "./operation.js";
+
+const lease = z.object({
+  bench: z.string(),
+  holder: z.string(),
+  until: z.string(),
+  ttlMs: z.int(),
+});
+
+export const benchSummary = benchInfo
+  .pick({ tags: true, engines: true, instruments: true })
+  .extend({
+    name: z.string(),
+    online: z.boolean(),
+    platform: z.string().optional(),
+    /** Who has the bench: by a lease, or by a session on an exclusive engine. */
+    holder: z.string().nullable(),
+    /** When the lease ends unless it is renewed. */
+    until: z.string().optional(),
+    queue: z.array(z.string()),
+    sessions: z.array(z.string()),
+  });
+export type BenchSummary = z.infer<typeof benchSummary>;
+
+const tags = z.array(z.string()).max(20).optional();
+
+export const leaseOperations = [
+  operation({
+    name: "bench_list",
+    summary: "The benches, with their link, engines, instruments, holder and queue.",
+    role: "viewer",
+    toolset: "lab",
+    effect: "reads",
+    target: "lab",
+    input: z.strictObject({ tags, cursor: arg.cursor }),
+    output: z.object({ benches: z.array(benchSummary), nextCursor: z.int(), hasMore: z.boolean() }),
+  }),
+  operation({
+    name: "bench_acquire",
+    summary:
+      "Lease a bench, by name or by tags, queueing for up to waitMs. Your calls on it renew the lease.",
+    role: "operator",
+    toolset: "lab",
+    effect: "changes",
+    target: "bench",
+    input: z.strictObject({
+      bench: arg.bench,
+      tags,
+      ttlMs: z.int().min(100).max(86_400_000).default(600_000),
+      waitMs: z.int().min(0).max(timeouts.longestWaitMs).default(0),
+    }),
+    output: lease,
+  }),
+  operation({
+    name: "bench_release",
+    summary: "Give up your lease. With force, an admin evicts whoever has the bench.",
+    role: "operator",
+    toolset: "lab",
+    effect: "changes",
+    target: "bench",
+    input: z.strictObject({ bench: arg.bench, force: z.boolean().default(false) }),
+    output: done.extend({ released: z.boolean() }),
+  }),
+] as const;

@@ -33,7 +33,7 @@ export const resourceTemplates: ResourceTemplate[] = [
 ];
 
 export async function listResources(client: Client, cursor?: string): Promise<ListResourcesResult> {
-  const page = await client.call("session_list", cursor ? { cursor: Number(cursor) } : {});
+  const page = await client.call("session_list", { cursor });
   const resources = page.sessions.flatMap(({ sessionId, program }) =>
     resourceTemplates.map(({ name }) => ({
       uri: `${BASE}/${sessionId}/${name}`,
@@ -41,7 +41,7 @@ export async function listResources(client: Client, cursor?: string): Promise<Li
       mimeType,
     })),
   );
-  return { resources, ...(page.hasMore && { nextCursor: String(page.nextCursor) }) };
+  return { resources, ...(page.hasMore && { nextCursor: page.nextCursor }) };
 }
 
 export async function readResource(client: Client, uri: string): Promise<string> {

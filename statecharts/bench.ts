@@ -1,0 +1,71 @@
+// A bench's state: the fold of its log. Plain data, so that it can be kept in a checkpoint.
+import type { BenchEvent } from "../protocols/events/bench.js";
+import type { Logged } from "../protocols/events/envelope.js";
+import type { BenchInfo } from "../protocols/model/bench.js";
+import { evolveLease, noLease, type Lease } from "./lease.js";
+
+export interface Bench {
+  /** The broker that writes this bench's log, and its sessions'. */
+  broker: string | null;
+  /** The worker's boots, the current one first. */
+  boots: readonly string[];
+  /** The last report of the current boot that is in this log. */
+  lastReport: number;
+  info: BenchInfo | null;
+  linkUp: boolean;
+  sessions: readonly string[];
+  /** Commands with no outcome yet, and when each is to be given up. */
+  pending: Readonly<Record<string, number>>;
+  lease: Lease;
+}
+
+export const newBench: Bench = {
+  broker: null,
+  boots: [],
+  lastReport: 0,
+  info: null,
+  linkUp: false,
+  sessions: [],
+  pending: {},
+  lease: noLease,
+};
+
+const BOOTS_REMEMBERED = 16;
+
+export function evolveBench(before: Bench, event: Logged<BenchEvent>): Bench {
+  const bench = event.report ? { ...before, lastReport: event.report.n } : before;
+  switch (event.type) {
+    case "broker.changed":
+      return { ...bench, broker: event.data.broker };
+    case "bench.started": {
+      const boots = [event.report?.boot ?? "", ...bench.boots].slice(0, BOOTS_REMEMBERED);
+      return { ...bench, boots, info: event.data, linkUp: true };
+    }
+    case "link.lost":
+    case "link.restored":
+      return { ...bench, linkUp: event.type === "link.restored" };
+    case "session.opened":
+      return { ...bench, sessions: [...bench.sessions, event.data.sessionId] };
+    case "session.closed":
+      return { ...bench, sessions: bench.sessions.filter((id) => id !== event.data.sessionId) };
+    case "command.accepted":
+      return {
+        ...bench,
+        pending: { ...bench.pending, [event.data.commandId]: event.data.settleByMs },
+      };
+    case "command.done":
+    case "command.failed":
+    case "command.unknown": {
+      const { [event.data.commandId]: _settled, ...pending } = bench.pending;
+      return { ...bench, pending };
+    }
+    case "lease.granted":
+    case "lease.renewed":
+    case "lease.ended":
+    case "lease.queued":
+    case "lease.unqueued":
+      return { ...bench, lease: evolveLease(bench.lease, event) };
+    default:
+      return bench;
+  }
+}
