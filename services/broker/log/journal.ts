@@ -3,6 +3,7 @@ import { SerialQueue } from "../../../protocols/async.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import { hashOf, seal, unseal, type ChainEnd } from "../../../protocols/events/chain.js";
 import type { Draft, Fact, Logged } from "../../../protocols/events/envelope.js";
+import { metrics } from "../../../protocols/metrics.js";
 import type { StoredMessage, Stream } from "../../../protocols/transport/stream.js";
 
 /** The last event of a subject, with its position in the stream. */
@@ -97,7 +98,9 @@ export class Journal<State, E extends Fact> {
   async #appendAll(drafts: Draft<E>[], stored: Logged<E>[]): Promise<boolean> {
     for (const draft of drafts) {
       const { event, bytes } = seal(this.subject, this.#head, draft, new Date());
+      const startMs = performance.now();
       const position = await this.#store(event.seq, bytes);
+      metrics.append_seconds.observeSince(startMs);
       if (position === undefined) return false;
       this.#apply(event, { subject: this.subject, position, bytes });
       stored.push(event);

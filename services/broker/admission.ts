@@ -1,0 +1,92 @@
+// What a call acts on, and whether its caller may.
+import { BrokerError } from "../../protocols/errors.js";
+import { benchOf, isReplay, REPLAY_BENCH } from "../../protocols/ids.js";
+import { roleAllows, type Role } from "../../protocols/model/access.js";
+import type { Operation } from "../../protocols/operations/operation.js";
+import { maySee, type Call, type Caller } from "./call.js";
+import type { Clients } from "./clients.js";
+import type { Access } from "./identity/index.js";
+import { noSuchSession } from "./sessions/live-session.js";
+
+export type Target = Pick<Call, "sessionId" | "bench">;
+
+export function checkRole({ user, role }: Caller, needed: Role, what: string): void {
+  if (roleAllows(role, needed)) return;
+  throw new BrokerError("FORBIDDEN", `${what} needs the role ${needed}, and ${user} is ${role}.`, {
+    remedy: "Ask an admin for a token with that role.",
+  });
+}
+
+export function checkBench(caller: Caller, bench: string): void {
+  if (bench === REPLAY_BENCH || maySee(caller, bench)) return;
+  throw new BrokerError("FORBIDDEN", `${caller.user} has no access to the bench ${bench}.`, {
+    remedy: "bench_list shows the benches that you may use. An admin can give you more.",
+  });
+}
+
+export function authorise(caller: Caller, op: Operation, { sessionId, bench }: Target): void {
+  const inReplay = sessionId !== undefined && isReplay(sessionId);
+  checkRole(caller, (inReplay && op.replayRole) || op.role, op.name);
+  if (bench !== undefined) checkBench(caller, bench);
+}
+
+export class Targets {
+  readonly #access: Access;
+  readonly #clients: Clients;
+  readonly #hasLog: (bench: string) => Promise<boolean>;
+
+  constructor(access: Access, clients: Clients, hasLog: (bench: string) => Promise<boolean>) {
+    this.#access = access;
+    this.#clients = clients;
+    this.#hasLog = hasLog;
+  }
+
+  async resolve(caller: Caller, op: Operation, args: Record<string, unknown>): Promise<Target> {
+    const named = args as { sessionId?: string; bench?: string; tags?: string[] };
+    if (op.target === "lab" || (named.tags && named.bench === undefined)) return {};
+    if (op.target === "session") return this.#session(caller, named.sessionId);
+    if (named.bench === undefined) return { bench: await this.#defaultBench(caller, op) };
+    if ((await this.#access.principalFresh(named.bench))?.kind === "bench")
+      return { bench: named.bench };
+    throw new BrokerError("NOT_FOUND", `There is no bench ${named.bench}.`, {
+      remedy: `The benches are: ${this.#visible(caller).join(", ") || "none yet"}.`,
+    });
+  }
+
+  async #session(caller: Caller, named: string | undefined): Promise<Target> {
+    const sessionId = named ?? (await this.#clients.get(caller.client)).sessionId;
+    if (sessionId === undefined) return {};
+    const bench = benchOf(sessionId);
+    // A revoked bench's sessions stay readable.
+    const exists =
+      bench === REPLAY_BENCH || this.#access.principal(bench) || (await this.#hasLog(bench));
+    if (!exists) throw noSuchSession(sessionId);
+    return { sessionId, bench };
+  }
+
+  async #defaultBench(caller: Caller, op: Operation): Promise<string> {
+    const visible = this.#visible(caller);
+    if (visible.length === 1 && visible[0] !== undefined) return visible[0];
+    const latest = benchOf((await this.#clients.get(caller.client)).sessionId ?? "");
+    // A dialog is most likely that of the script which the client is debugging.
+    const preferred = op.toolset === "dialogs" ? [latest, "local"] : ["local", latest];
+    const found = preferred.find((bench) => visible.includes(bench));
+    if (found !== undefined) return found;
+    if (visible.length === 0) {
+      throw new BrokerError("BENCH_OFFLINE", "There is no bench that you may use.", {
+        remedy: "An admin can add one with `scopebus bench add NAME`.",
+      });
+    }
+    throw new BrokerError(
+      "INVALID_ARGUMENT",
+      `${op.name}: bench is needed, as there are several.`,
+      {
+        remedy: `The benches are: ${visible.join(", ")}.`,
+      },
+    );
+  }
+
+  #visible(caller: Caller): string[] {
+    return this.#access.benches().filter((bench) => maySee(caller, bench));
+  }
+}

@@ -1,0 +1,86 @@
+import { Condition } from "../../../protocols/async.js";
+import type { BenchEvent } from "../../../protocols/events/bench.js";
+import type { Logged } from "../../../protocols/events/envelope.js";
+import { packageVersion } from "../../../protocols/installation.js";
+import { decode, encode } from "../../../protocols/json.js";
+import type { EventPage } from "../../../protocols/operations/sessions.js";
+import { log } from "../../../protocols/subjects.js";
+import { evolveBench, newBench, type Bench } from "../../../statecharts/index.js";
+import type { BrokerContext } from "../context.js";
+import { readEventPage, type EventQuery } from "../log/event-page.js";
+import { Journal, type Checkpoint } from "../log/journal.js";
+
+interface BenchCheckpoint extends Checkpoint<Bench> {
+  /** Another release may fold differently, so it starts again from the log. */
+  release: string;
+  marks: number[];
+}
+
+/** Events between checkpoints, and between marks. */
+const STRIDE = 256;
+
+/** A bench's log. It never ends, so it is opened from a checkpoint rather than from its start. */
+export class BenchLog {
+  readonly name: string;
+  readonly changed = new Condition();
+  journal!: Journal<Bench, BenchEvent>;
+  /** The owner's hook. */
+  onEvent: ((event: Logged<BenchEvent>) => void) | undefined;
+
+  readonly #context: BrokerContext;
+  /** The positions of events 1, 1 + STRIDE, and so on. */
+  #marks: number[] = [];
+  #checkpointedSeq = 0;
+
+  private constructor(context: BrokerContext, name: string) {
+    this.#context = context;
+    this.name = name;
+  }
+
+  static async open(context: BrokerContext, name: string): Promise<BenchLog> {
+    const bench = new BenchLog(context, name);
+    const saved = await context.index.last(bench.#checkpointSubject);
+    const found = saved && (decode(saved.bytes) as BenchCheckpoint);
+    const checkpoint = found?.release === packageVersion ? found : undefined;
+    bench.#marks = checkpoint?.marks ?? [];
+    bench.#checkpointedSeq = checkpoint?.head.seq ?? 0;
+    bench.journal = await Journal.open<Bench, BenchEvent>(context.log, log.bench(name), {
+      initial: newBench,
+      evolve: evolveBench,
+      checkpoint,
+      onEvent: (event, position) => {
+        if (event.seq % STRIDE === 1) bench.#marks.push(position);
+        bench.onEvent?.(event);
+        bench.changed.notify();
+      },
+    });
+    return bench;
+  }
+
+  get state(): Bench {
+    return this.journal.state;
+  }
+
+  events(query: EventQuery): Promise<EventPage> {
+    const { subject, head } = this.journal;
+    const from = this.#marks[Math.floor(query.cursor / STRIDE)] ?? 1;
+    return readEventPage(this.#context.log, { subject, from, lastSeq: head.seq }, query);
+  }
+
+  async checkpointIfDue(): Promise<void> {
+    const { state, head } = this.journal;
+    if (head.seq - this.#checkpointedSeq < STRIDE) return;
+    const checkpoint: BenchCheckpoint = {
+      release: packageVersion,
+      state,
+      head,
+      marks: this.#marks,
+    };
+    await this.#context.index.put(this.#checkpointSubject, encode(checkpoint));
+    this.#checkpointedSeq = head.seq;
+  }
+
+  get #checkpointSubject(): string {
+    return `index.bench.${this.name}`;
+  }
+}

@@ -1,0 +1,171 @@
+import { LRUCache } from "lru-cache";
+import { BrokerError } from "../../../protocols/errors.js";
+import type { DataOf } from "../../../protocols/events/envelope.js";
+import type { SessionEvent } from "../../../protocols/events/session.js";
+import { newSessionId, userOf } from "../../../protocols/ids.js";
+import { limits } from "../../../protocols/limits.js";
+import type { Ending } from "../../../protocols/model/debug.js";
+import { decideSession, isLinkUp } from "../../../statecharts/index.js";
+import type { Call } from "../call.js";
+import type { BrokerContext } from "../context.js";
+import { Archive } from "../sessions/archive.js";
+import { byBroker, LiveSession, noSuchSession } from "../sessions/live-session.js";
+import type { SessionProgram } from "../sessions/session-program.js";
+import type { OwnedBench } from "./owned-bench.js";
+
+const ENDED_CACHED = 4;
+
+/** The sessions of one bench: the live ones in memory, ended ones read back when asked for. */
+export class BenchSessions {
+  readonly #context: BrokerContext;
+  readonly #bench: OwnedBench;
+  readonly #archive: Archive;
+  readonly #open = new Map<string, LiveSession>();
+  readonly #ended: LRUCache<string, LiveSession>;
+  /** Sessions that the bench's log has opened and whose own log is about to begin. */
+  readonly #creating = new Map<string, { owner: string; exclusive: boolean }>();
+  readonly #closing = new Set<string>();
+
+  constructor(context: BrokerContext, bench: OwnedBench) {
+    this.#context = context;
+    this.#bench = bench;
+    this.#archive = new Archive(context.index);
+    this.#ended = new LRUCache({
+      max: ENDED_CACHED,
+      ignoreFetchAbort: true,
+      fetchMethod: async (id) => {
+        const archived = await this.#archive.find(id);
+        return archived && LiveSession.open(context, bench, id, archived);
+      },
+    });
+  }
+
+  /** Those that are not archived yet. One may just have ended. */
+  get live(): LiveSession[] {
+    return [...this.#open.values()];
+  }
+
+  /** The user who has the bench by having a session on an exclusive engine. */
+  get occupant(): string | undefined {
+    const session = this.live.find(
+      ({ hasEnded, created }) => created.engine.exclusive && !hasEnded,
+    );
+    if (!session) return [...this.#creating.values()].find(({ exclusive }) => exclusive)?.owner;
+    const { controller } = session.state.context;
+    return controller === null ? session.created.owner : userOf(controller);
+  }
+
+  /** Reads the live sessions back, and fences whichever broker wrote them before. */
+  async adopt(): Promise<void> {
+    const broker = this.#context.id;
+    for (const id of this.#bench.state.sessions) {
+      const session = await LiveSession.open(this.#context, this.#bench, id);
+      if (session.lastSeq === 0) continue;
+      this.#open.set(id, session);
+      if (session.hasEnded) continue;
+      await session.change(byBroker, () => [{ type: "broker.changed", data: { broker } }]);
+    }
+  }
+
+  async find(id: string): Promise<LiveSession | undefined> {
+    const session = this.#open.get(id) ?? (await this.#ended.fetch(id));
+    return session?.lastSeq ? session : undefined;
+  }
+
+  async get(id: string): Promise<LiveSession> {
+    const session = await this.find(id);
+    if (!session) throw noSuchSession(id);
+    return session;
+  }
+
+  /** Begins a session's log. The bench's log names it first, so that a crash cannot lose it. */
+  async create(
+    { author, caller }: Call,
+    created: DataOf<SessionEvent, "session.created">,
+    program: SessionProgram,
+  ): Promise<LiveSession> {
+    const sessionId = newSessionId(this.#bench.name);
+    const opened = { owner: caller.user, exclusive: created.engine.exclusive };
+    try {
+      await this.#bench.change(author, () => {
+        this.#creating.delete(sessionId);
+        this.#checkRoom(caller.user, opened.exclusive);
+        this.#creating.set(sessionId, opened);
+        return [{ type: "session.opened", data: { sessionId, ...opened } }];
+      });
+      const session = await LiveSession.open(this.#context, this.#bench, sessionId, { program });
+      await session.change(author, () => [{ type: "session.created", data: created }]);
+      this.#open.set(sessionId, session);
+      return session;
+    } finally {
+      this.#creating.delete(sessionId);
+    }
+  }
+
+  /** Ends a session in the log alone. Its worker is told at its next heartbeat. */
+  async end(session: LiveSession, ending: Ending, author = byBroker): Promise<void> {
+    await session.request(author, { type: "end", ending });
+    this.closeIfEnded(session);
+  }
+
+  closeIfEnded(session: LiveSession): void {
+    if (session.hasEnded && this.#open.has(session.id))
+      this.#bench.inBackground(this.#close(session.id));
+  }
+
+  async followLink(): Promise<void> {
+    for (const session of this.live) {
+      const up = this.#bench.state.linkUp;
+      if (isLinkUp(session.state) !== up) await session.request(byBroker, { type: "link", up });
+    }
+  }
+
+  async tick(nowMs: number): Promise<void> {
+    for (const session of this.live) {
+      const expire = { type: "expire", nowMs } as const;
+      if (decideSession(expire, session.state).length > 0) await session.request(byBroker, expire);
+      if (nowMs - session.attendedMs > this.#context.unattendedMs) {
+        await this.end(session, { reason: "unattended" });
+      }
+    }
+    for (const id of this.#bench.state.sessions) {
+      if (!this.#creating.has(id) && this.#open.get(id)?.hasEnded !== false) await this.#close(id);
+    }
+  }
+
+  #checkRoom(user: string, exclusive: boolean): void {
+    this.#bench.leases.checkHolder(user);
+    const running = this.live.filter(({ hasEnded }) => !hasEnded);
+    const busy = (message: string): BrokerError =>
+      new BrokerError("BENCH_BUSY", message, {
+        remedy: "End a session with debug_disconnect; session_list shows them.",
+      });
+    if (exclusive && this.occupant !== undefined) {
+      const other = running.find(({ created }) => created.engine.exclusive)?.id ?? "another";
+      throw busy(`This engine runs one session at a time, and ${other} has not ended.`);
+    }
+    if (running.length + this.#creating.size >= limits.sessionsPerBench) {
+      throw busy(`The bench ${this.#bench.name} already has ${limits.sessionsPerBench} sessions.`);
+    }
+  }
+
+  /** Archived before it leaves the bench's log, so that it is always in one or the other. */
+  async #close(sessionId: string): Promise<void> {
+    if (this.#closing.has(sessionId)) return;
+    this.#closing.add(sessionId);
+    try {
+      const session = this.#open.get(sessionId);
+      if (session) {
+        await this.#archive.add({ summary: session.summary, firstPosition: session.firstPosition });
+        this.#ended.set(sessionId, session);
+      }
+      await this.#bench.change(byBroker, ({ sessions }) =>
+        sessions.includes(sessionId) ? [{ type: "session.closed", data: { sessionId } }] : [],
+      );
+      this.#open.delete(sessionId);
+      await this.#bench.leases.tick();
+    } finally {
+      this.#closing.delete(sessionId);
+    }
+  }
+}

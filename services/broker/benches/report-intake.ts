@@ -1,0 +1,109 @@
+import { SerialQueue } from "../../../protocols/async.js";
+import { BrokerError } from "../../../protocols/errors.js";
+import { benchReports } from "../../../protocols/events/bench.js";
+import { benchOf } from "../../../protocols/ids.js";
+import { timeouts } from "../../../protocols/limits.js";
+import type { NumberedReport, ReportAck, ReportBatch } from "../../../protocols/link.js";
+import { metrics } from "../../../protocols/metrics.js";
+import { parseReport, type Rejection } from "../log/reports.js";
+import type { OwnedBench } from "./owned-bench.js";
+
+type Verdict = Omit<ReportAck, "nowMs">;
+
+const BATCHES_QUEUED = 32;
+
+/** Takes a worker's reports into the log: each once, in order, and only then acknowledged. */
+export class ReportIntake {
+  heardMs = Date.now();
+
+  readonly #bench: OwnedBench;
+  readonly #queue = new SerialQueue();
+  #queued = 0;
+  /** The last report taken. Only a short cut: the logs themselves know a resent report. */
+  #taken = { boot: "", n: 0 };
+
+  constructor(bench: OwnedBench) {
+    this.#bench = bench;
+  }
+
+  async receive(batch: ReportBatch): Promise<ReportAck> {
+    if (this.#queued >= BATCHES_QUEUED) {
+      throw new BrokerError("RATE_LIMITED", "The log is behind.", { remedy: "Send these again." });
+    }
+    this.#queued++;
+    try {
+      const verdict = await this.#queue.run(() => this.#take(batch));
+      return { ...verdict, nowMs: Date.now() };
+    } finally {
+      this.#queued--;
+    }
+  }
+
+  async #take({ boot, acked, reports, running, spoolBytes }: ReportBatch): Promise<Verdict> {
+    const { boots } = this.#bench.state;
+    const isNewBoot = !boots.includes(boot) && reports[0]?.type === "bench.started";
+    if (boots[0] !== boot && !isNewBoot) {
+      // Before its first report is acknowledged, a later one may simply have overtaken it.
+      return acked === 0 && !boots.includes(boot) ? { acked } : { acked, superseded: true };
+    }
+    this.heardMs = Date.now();
+    metrics.spool_bytes.set(spoolBytes ?? 0, this.#bench.name);
+    if (isNewBoot) await this.#endEarlierBoot();
+    else await this.#bench.setLink(true);
+
+    this.#taken = { boot, n: Math.max(acked, this.#taken.boot === boot ? this.#taken.n : 0) };
+    for (const report of reports) {
+      if (report.n > this.#taken.n + 1) break;
+      if (report.n <= this.#taken.n) continue;
+      await this.#log(boot, report);
+      this.#taken.n = report.n;
+      this.heardMs = Date.now();
+    }
+    return { acked: this.#taken.n, drop: running && (await this.#reconcile(running)) };
+  }
+
+  async #log(boot: string, report: NumberedReport): Promise<void> {
+    const { name, sessions } = this.#bench;
+    const { sessionId, type, data, n } = report;
+    // A bench speaks only of its own sessions, and only of those of this boot.
+    const session =
+      sessionId !== undefined && benchOf(sessionId) === name
+        ? await sessions.find(sessionId)
+        : undefined;
+    if (session?.created.boot === boot) {
+      await session.receive(boot, report);
+      return sessions.closeIfEnded(session);
+    }
+    const why = `${sessionId} is not a session of this bench`;
+    const rejection: Rejection = { type: "report.rejected", data: { type, data, why } };
+    const event = sessionId === undefined ? parseReport(benchReports, report) : rejection;
+    await this.#bench.change({ actor: name, report: { boot, n } }, ({ boots, lastReport }) =>
+      boots[0] === boot && n <= lastReport ? [] : [event],
+    );
+  }
+
+  async #endEarlierBoot(): Promise<void> {
+    const { sessions } = this.#bench;
+    for (const session of sessions.live) {
+      await session.request({ actor: this.#bench.name }, { type: "expire", nowMs: Infinity });
+      await sessions.end(session, { reason: "bench-restarted" });
+    }
+    await this.#bench.giveUpCommands(Infinity);
+  }
+
+  /** Ends what the worker does not run, and gives what it runs that has ended. */
+  async #reconcile(running: NonNullable<ReportBatch["running"]>): Promise<string[]> {
+    const { sessions } = this.#bench;
+    for (const session of sessions.live) {
+      const couldStillArrive =
+        running.atMs < Date.parse(session.created.at) + 3 * timeouts.deliveryMs;
+      if (running.sessions.includes(session.id) || couldStillArrive) continue;
+      const error = new BrokerError("BENCH_OFFLINE", "The launch never reached the bench.", {
+        remedy: "Launch again.",
+      });
+      await sessions.end(session, { reason: "failed", error: error.toWire() });
+    }
+    const live = sessions.live.filter(({ hasEnded }) => !hasEnded).map(({ id }) => id);
+    return running.sessions.filter((id) => !live.includes(id));
+  }
+}

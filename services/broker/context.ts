@@ -1,0 +1,20 @@
+import type { Files } from "../../protocols/file-transfer.js";
+import type { Logger } from "../../protocols/logger.js";
+import type { Bus } from "../../protocols/transport/bus.js";
+import type { Stream } from "../../protocols/transport/stream.js";
+import type { Dispatcher } from "./benches/dispatcher.js";
+import type { Watchers } from "./watchers.js";
+
+/** What every part of the broker works with. */
+export interface BrokerContext {
+  /** New with each start, so that a restarted broker fences its former self like any other. */
+  id: string;
+  core: Bus;
+  log: Stream;
+  index: Stream;
+  files: Files;
+  dispatcher: Dispatcher;
+  watchers: Watchers;
+  logger: Logger;
+  unattendedMs: number;
+}

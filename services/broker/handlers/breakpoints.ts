@@ -1,0 +1,96 @@
+import { hasCode } from "../../../protocols/errors.js";
+import type { SessionEvent } from "../../../protocols/events/session.js";
+import type { Result } from "../../../protocols/operations/index.js";
+import { pathKey } from "../../../protocols/paths.js";
+import { benchOffline, checkLive, isLinkUp, type Session } from "../../../statecharts/index.js";
+import type { Call, Handlers } from "../call.js";
+import {
+  bindingOf,
+  breakpointsSet,
+  forBench,
+  toSpecs,
+  type BreakpointSet,
+} from "../sessions/breakpoints.js";
+import type { LiveSession } from "../sessions/live-session.js";
+import { findSession, sessionToChange, type Parts } from "./parts.js";
+
+const SOURCES_KEPT = 200;
+
+export function breakpointHandlers(parts: Parts): Handlers {
+  /** The call's session, if it is one that a setting can still reach. */
+  async function liveSession(
+    call: Call,
+    named: string | undefined,
+  ): Promise<LiveSession | undefined> {
+    const session = await findSession(parts, call).catch((error: unknown) => {
+      if (named === undefined && hasCode(error, "NO_SESSION")) return undefined;
+      throw error;
+    });
+    if (session && named !== undefined) checkLive(session.state);
+    return session && !session.hasEnded ? sessionToChange(parts, call) : undefined;
+  }
+
+  async function keepForLaunch(
+    call: Call,
+    set: BreakpointSet,
+    message: string,
+  ): Promise<Result<"debug_set_breakpoints">> {
+    await parts.clients.update(call, (state) => {
+      const others = state.breakpoints.filter(
+        ({ source }) => pathKey(source) !== pathKey(set.source),
+      );
+      const breakpoints = set.specs.length > 0 ? [...others, set] : others;
+      return { ...state, breakpoints: breakpoints.slice(-SOURCES_KEPT) };
+    });
+    return { breakpoints: set.specs.map(({ line }) => ({ line, verified: false, message })) };
+  }
+
+  return {
+    async debug_set_breakpoints(args, call) {
+      const specs = toSpecs(args.lines);
+      const session = await liveSession(call, args.sessionId);
+      const found = await session?.program();
+      const source = found?.find(args.source);
+      if (!session || !found || source === undefined) {
+        const why = session ? "Not a source of this session; kept" : "Kept";
+        return keepForLaunch(call, { source: args.source, specs }, `${why} for the next launch.`);
+      }
+      const owner = call.caller.client;
+      await configure(session, call, ({ context: { breakpoints: existing, capabilities } }) => {
+        const setting = { program: found.program, owner, existing, capabilities };
+        return [breakpointsSet({ source, specs }, { ...setting, newId: session.newBreakpointId })];
+      });
+      const own = session.state.context.breakpoints.filter(
+        (set) => set.owner === owner && set.source === source,
+      );
+      return { breakpoints: own.map(bindingOf) };
+    },
+
+    async debug_set_exception_breakpoints({ mode, sessionId }, call) {
+      const session = await liveSession(call, sessionId);
+      if (session)
+        await configure(session, call, () => [{ type: "exceptions.set", data: { mode } }]);
+      else await parts.clients.update(call, (state) => ({ ...state, exceptions: mode }));
+      return { ok: true };
+    },
+  };
+}
+
+/** Logs a change of settings, then gives the bench all of them. */
+export async function configure(
+  session: LiveSession,
+  call: Call,
+  decide: (session: Session) => SessionEvent[],
+): Promise<void> {
+  await session.change(call.author, (state) => {
+    checkLive(state);
+    if (!isLinkUp(state)) throw benchOffline(session.created.bench);
+    return decide(state);
+  });
+  const { outcome } = await session.send(call, ({ context: { breakpoints, exceptions } }) => ({
+    kind: "configure",
+    breakpoints: forBench(breakpoints),
+    exceptions,
+  }));
+  await outcome;
+}

@@ -1,0 +1,135 @@
+// Looking at a script. The bench is asked only for what its stop did not carry.
+import { z } from "zod";
+import { BrokerError } from "../../../protocols/errors.js";
+import { limits } from "../../../protocols/limits.js";
+import * as debug from "../../../protocols/model/debug.js";
+import type { Result } from "../../../protocols/operations/index.js";
+import { checkPaused } from "../../../statecharts/index.js";
+import type { Call, Handlers } from "../call.js";
+import { loadProgram } from "../programs/index.js";
+import type { LiveSession } from "../sessions/live-session.js";
+import { fromSnapshot, toSnapshot, toStop } from "../sessions/stop-view.js";
+import { findSession, sessionOf, sessionToChange, type Parts } from "./parts.js";
+
+/** The results of commands, as benches give them and the log keeps them. */
+export const benchResults = {
+  stackTrace: z.object({ frames: z.array(debug.benchFrame), total: z.int() }),
+  scopes: z.array(debug.scope),
+  variables: debug.variablePage,
+  evaluate: debug.evaluation,
+  threads: z.array(debug.thread),
+  source: z.string(),
+};
+
+export const MAIN_THREAD = { id: 1, name: "script" };
+
+export function sourceResult(source: string, whole: string): Result<"debug_source"> {
+  const text = whole.slice(0, limits.messageBytes / 8);
+  return { source, text, omittedChars: whole.length - text.length || undefined };
+}
+
+export const noSuchSource = (source: string, known: readonly string[]): BrokerError =>
+  new BrokerError("NOT_FOUND", `${source} is not one of the session's sources.`, {
+    remedy: `They are: ${known.slice(0, 20).join(", ") || "on the bench alone"}.`,
+  });
+
+export function inspectHandlers(parts: Parts): Handlers {
+  async function paused(call: Call): Promise<{ session: LiveSession; snapshot: debug.Snapshot }> {
+    const session = await sessionOf(parts, call);
+    checkPaused(session.state);
+    return { session, snapshot: session.state.context.stop as debug.Snapshot };
+  }
+
+  return {
+    async debug_current_state(_args, call) {
+      const session = await findSession(parts, call);
+      return session ? toStop(session.moment) : { state: "idle" };
+    },
+
+    debug_read_output: async (args, call) => (await sessionOf(parts, call)).output.page(args),
+
+    async debug_snapshot(args, call) {
+      const { session, snapshot } = await paused(call);
+      return toSnapshot({ ...session.moment, snapshot }, args);
+    },
+
+    async debug_stack_trace(args, call) {
+      const { session, snapshot } = await paused(call);
+      const known = fromSnapshot.stackTrace(snapshot, args);
+      if (known) return known;
+      const { threadId, start, count } = args;
+      const answer = await session.ask(call, { kind: "stackTrace", threadId, start, count });
+      const { frames, total } = benchResults.stackTrace.parse(answer);
+      const program = await session.program();
+      return { frames: frames.map((frame) => program.frame(frame)), total };
+    },
+
+    async debug_scopes({ frameId }, call) {
+      const { session, snapshot } = await paused(call);
+      const known = fromSnapshot.scopes(snapshot, frameId);
+      if (known || frameId === undefined) return known ?? { scopes: [] };
+      return {
+        scopes: benchResults.scopes.parse(await session.ask(call, { kind: "scopes", frameId })),
+      };
+    },
+
+    async debug_variables(args, call) {
+      const { session, snapshot } = await paused(call);
+      const { variablesReference, start, count } = args;
+      const command = { kind: "variables", variablesReference, start, count } as const;
+      return (
+        fromSnapshot.variables(snapshot, args) ??
+        benchResults.variables.parse(await session.ask(call, command))
+      );
+    },
+
+    async debug_evaluate({ sessionId, ...request }, call) {
+      const session = await sessionToChange(parts, call);
+      const options = { takesMs: request.timeoutMs };
+      return benchResults.evaluate.parse(
+        await session.ask(call, { kind: "evaluate", ...request }, options),
+      );
+    },
+
+    async debug_set_variable({ sessionId, ...request }, call) {
+      const session = await sessionToChange(parts, call);
+      return benchResults.evaluate.parse(
+        await session.ask(call, { kind: "setVariable", ...request }),
+      );
+    },
+
+    async debug_threads(_args, call) {
+      const session = await sessionOf(parts, call);
+      const { capabilities, stop } = session.state.context;
+      if (session.hasEnded) return { threads: [] };
+      if (!capabilities?.includes("threads")) {
+        return { threads: [{ ...MAIN_THREAD, id: stop?.threadId ?? MAIN_THREAD.id }] };
+      }
+      return { threads: benchResults.threads.parse(await session.ask(call, { kind: "threads" })) };
+    },
+
+    async debug_source(args, call) {
+      const session = await sessionOf(parts, call);
+      const found = await session.program();
+      const wanted = args.source ?? session.created.launch.program;
+      const source = found.find(wanted);
+      if (source === undefined) throw noSuchSource(wanted, found.program.paths);
+      const text =
+        found.program.text(source) ?? (await session.ask(call, { kind: "source", source }));
+      return sourceResult(source, benchResults.source.parse(text));
+    },
+
+    async debug_resolve_source({ source, line, column, sessionId }, call) {
+      const bundle = call.attached.program;
+      if (bundle && sessionId === undefined) {
+        return (await loadProgram(parts.context.files, bundle)).resolve(bundle.path, line, column);
+      }
+      const found = await (await findSession(parts, call))?.program();
+      const known = found?.find(source);
+      if (found && known !== undefined) return found.program.resolve(known, line, column);
+      throw new BrokerError("BAD_FILE", `Cannot read ${source}: there is no such file.`, {
+        remedy: "Give the path of a .ts file or of the script built from it.",
+      });
+    },
+  };
+}

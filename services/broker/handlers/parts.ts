@@ -1,0 +1,45 @@
+import { BrokerError } from "../../../protocols/errors.js";
+import type { Benches } from "../benches/benches.js";
+import type { Call } from "../call.js";
+import type { Clients } from "../clients.js";
+import type { BrokerContext } from "../context.js";
+import type { Access } from "../identity/index.js";
+import type { Peers } from "../peers.js";
+import type { Router } from "../router.js";
+import type { LiveSession } from "../sessions/live-session.js";
+
+/** What handlers are built from. */
+export interface Parts {
+  context: BrokerContext;
+  access: Access;
+  benches: Benches;
+  clients: Clients;
+  peers: Peers;
+  router: Router;
+}
+
+/** The session of a `session` operation, live or ended; undefined before the client's first. */
+export async function findSession(
+  { benches }: Parts,
+  call: Call,
+): Promise<LiveSession | undefined> {
+  if (call.sessionId === undefined) return undefined;
+  const session = await benches.require(call.bench).sessions.get(call.sessionId);
+  session.attendedMs = Date.now();
+  return session;
+}
+
+export async function sessionOf(parts: Parts, call: Call): Promise<LiveSession> {
+  const session = await findSession(parts, call);
+  if (session) return session;
+  throw new BrokerError("NO_SESSION", "This client has no session.", {
+    remedy: "Start one with debug_launch, or join one from session_list with session_attach.",
+  });
+}
+
+/** The session of a call that changes it, which another user's lease on the bench forbids. */
+export async function sessionToChange(parts: Parts, call: Call): Promise<LiveSession> {
+  const session = await sessionOf(parts, call);
+  parts.benches.require(call.bench).leases.checkLease(call.caller.user);
+  return session;
+}

@@ -1,0 +1,73 @@
+// Joining, leaving and reading a session.
+import { hasCode } from "../../../protocols/errors.js";
+import type { SessionEvent } from "../../../protocols/events/session.js";
+import { log } from "../../../protocols/subjects.js";
+import type { Session } from "../../../statecharts/index.js";
+import { checkRole } from "../admission.js";
+import type { Handlers } from "../call.js";
+import { bindingOf } from "../sessions/breakpoints.js";
+import { toStop } from "../sessions/stop-view.js";
+import { configure } from "./breakpoints.js";
+import { sessionOf, sessionToChange, type Parts } from "./parts.js";
+
+export function sessionHandlers(parts: Parts): Handlers {
+  return {
+    async session_attach({ control }, call) {
+      if (control) checkRole(call.caller, "operator", "Taking control");
+      const session = await (control ? sessionToChange : sessionOf)(parts, call);
+      if (control !== undefined) {
+        const type = control ? "take-control" : "hand-back";
+        await session.request(call.author, { type, by: call.caller.client });
+      }
+      await parts.clients.update(call, (state) => ({ ...state, sessionId: session.id }));
+      return { ...toStop(session.moment), controller: session.summary.controller };
+    },
+
+    async session_detach(_args, call) {
+      const session = await sessionOf(parts, call);
+      const owner = call.caller.client;
+      const clearOwn = ({ context }: Session): SessionEvent[] => {
+        const own = context.breakpoints.filter((set) => set.owner === owner);
+        return [...new Set(own.map(({ source }) => source))].map((source) => ({
+          type: "breakpoints.set",
+          data: { owner, source, breakpoints: [] },
+        }));
+      };
+      await session.request(call.author, { type: "hand-back", by: owner });
+      if (clearOwn(session.state).length > 0) {
+        await configure(session, call, clearOwn).catch((error: unknown) => {
+          if (!hasCode(error, "NO_SESSION")) throw error;
+        });
+      }
+      return { ok: true };
+    },
+
+    async session_describe(_args, call) {
+      const session = await sessionOf(parts, call);
+      const { program } = await session.program();
+      const { engine, launch } = session.created;
+      const { capabilities, breakpoints } = session.state.context;
+      return {
+        ...session.summary,
+        engineKind: engine.kind,
+        capabilities: [...(capabilities ?? [])],
+        script: launch.bundle?.script.path ?? launch.program,
+        sources: [...program.paths],
+        dataFile: launch.dataFile,
+        breakpoints: breakpoints.map((set) => {
+          const { owner, source, spec } = set;
+          return { ...bindingOf(set), owner, source, spec };
+        }),
+        lastSeq: session.lastSeq,
+      };
+    },
+
+    session_events: async (query, call) => (await sessionOf(parts, call)).events(query),
+
+    async session_watch(_args, call) {
+      const session = await sessionOf(parts, call);
+      parts.context.watchers.renew(log.session(session.id), call.caller.user);
+      return { lastSeq: session.lastSeq };
+    },
+  };
+}

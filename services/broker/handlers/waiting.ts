@@ -1,0 +1,40 @@
+import type { Stop } from "../../../protocols/model/debug.js";
+import { isBlocked, stateOf } from "../../../statecharts/index.js";
+import type { Call } from "../call.js";
+import { SessionEnded, type LiveSession } from "../sessions/live-session.js";
+import { toStop } from "../sessions/stop-view.js";
+
+interface Wait {
+  timeoutMs: number;
+  /** Of the command that should bring the stop. If it fails, so does the wait. */
+  outcome?: Promise<unknown>;
+  /** A pause is worth waiting for even behind a dialog. */
+  throughDialogs?: boolean;
+}
+
+/** The next Stop; or, when a dialog opens or the time runs out, the state as it then is. */
+export async function nextStop(
+  session: LiveSession,
+  { signal }: Call,
+  { timeoutMs, outcome, throughDialogs }: Wait,
+): Promise<Stop> {
+  // A resume that fails leaves the script paused where it was, which must not pass for a step:
+  // so no stop counts until the command is settled.
+  let settled = outcome === undefined;
+  let failure: unknown;
+  void outcome
+    ?.catch((error: unknown) => (failure = error instanceof SessionEnded ? undefined : error))
+    .then(() => {
+      settled = true;
+      session.changed.notify();
+    });
+
+  const isOver = (): boolean => {
+    if (failure !== undefined || (isBlocked(session.state) && !throughDialogs)) return true;
+    const state = stateOf(session.state);
+    return settled && (state === "paused" || state === "terminated");
+  };
+  await session.changed.until(isOver, timeoutMs, signal);
+  if (failure !== undefined) throw failure;
+  return toStop(session.moment);
+}

@@ -1,0 +1,153 @@
+import { BrokerError } from "../../protocols/errors.js";
+import type { Fact } from "../../protocols/events/envelope.js";
+import { Files } from "../../protocols/file-transfer.js";
+import { randomId } from "../../protocols/ids.js";
+import { timeouts } from "../../protocols/limits.js";
+import type { Logger } from "../../protocols/logger.js";
+import { streams } from "../../protocols/streams.js";
+import * as subjects from "../../protocols/subjects.js";
+import type { Bus } from "../../protocols/transport/bus.js";
+import { Stream } from "../../protocols/transport/stream.js";
+import { Targets } from "./admission.js";
+import { Benches } from "./benches/benches.js";
+import { Dispatcher } from "./benches/dispatcher.js";
+import { Clients } from "./clients.js";
+import type { BrokerContext } from "./context.js";
+import { FileStore } from "./files/store.js";
+import { openFrontDoor } from "./front-door.js";
+import { abiHandlers } from "./handlers/abi.js";
+import { breakpointHandlers } from "./handlers/breakpoints.js";
+import { controlHandlers } from "./handlers/control.js";
+import { inspectHandlers } from "./handlers/inspect.js";
+import { labHandlers } from "./handlers/lab.js";
+import type { Parts } from "./handlers/parts.js";
+import { sessionListHandlers } from "./handlers/session-list.js";
+import { sessionHandlers } from "./handlers/sessions.js";
+import { Access, connectAccounts, type BrokerCredentials } from "./identity/index.js";
+import { InFlight } from "./in-flight.js";
+import { Journal } from "./log/journal.js";
+import { Peers } from "./peers.js";
+import { Refusals } from "./refusals.js";
+import { Router } from "./router.js";
+import { startUpkeep } from "./upkeep.js";
+import { Watchers } from "./watchers.js";
+
+export * from "./identity/index.js";
+
+export interface BrokerOptions {
+  url: string;
+  ca?: string | undefined;
+  credentials: BrokerCredentials;
+  /** For working copies. Nothing in it is needed after a restart. */
+  folder: string;
+  logger: Logger;
+  replicas?: number | undefined;
+  /** Of the log, and again of the files. A full store refuses what is new. */
+  maxStoreBytes?: number | undefined;
+  unattendedMs?: number | undefined;
+}
+
+export interface Broker {
+  access: Access;
+  close(): Promise<void>;
+}
+
+export async function startBroker(options: BrokerOptions): Promise<Broker> {
+  const { core, edge, sys } = await connectAccounts(options);
+  const disconnect = async (): Promise<void> => {
+    await Promise.all([core, edge, sys].map((bus) => bus.close()));
+  };
+  try {
+    const { access, stop } = await assemble({ core, edge, sys }, options);
+    return { access, close: () => stop().finally(disconnect) };
+  } catch (error) {
+    await disconnect();
+    throw error;
+  }
+}
+
+async function assemble(
+  { core, edge, sys }: Record<"core" | "edge" | "sys", Bus>,
+  options: BrokerOptions,
+): Promise<{ access: Access; stop: () => Promise<void> }> {
+  const { credentials, logger, unattendedMs = timeouts.unattendedMs } = options;
+  const [log, index, fileStream] = await openStreams(core, options);
+  const [access, system] = await Promise.all([
+    Access.open({ log, core, sys, credentials, logger }),
+    Journal.open<null, Fact>(log, subjects.log.system, {
+      initial: null,
+      evolve: () => null,
+      lastOnly: true,
+    }),
+  ]);
+
+  const id = randomId(10);
+  const store = new FileStore(fileStream);
+  const context: BrokerContext = {
+    ...{ id, core, log, index, logger, unattendedMs },
+    files: new Files(store.serve),
+    dispatcher: new Dispatcher(edge, id),
+    watchers: new Watchers(edge),
+  };
+  const peers = new Peers(core, id);
+  const benches = new Benches(context, peers);
+  const clients = new Clients(context);
+  const inFlight = new InFlight(core, edge);
+  const refusals = new Refusals(benches, system, logger);
+  const router = new Router({ benches, peers, inFlight, refusals });
+  const parts: Parts = { context, access, benches, clients, peers, router };
+
+  router.handlers = {
+    ...controlHandlers(parts),
+    ...breakpointHandlers(parts),
+    ...inspectHandlers(parts),
+    ...sessionHandlers(parts),
+    ...sessionListHandlers(parts),
+    ...labHandlers(parts),
+    ...abiHandlers(parts),
+    ...access.handlers,
+  };
+  access.onRevoked((name) => inFlight.abort(name));
+
+  const hasLog = async (bench: string): Promise<boolean> =>
+    bench !== "" && (await log.last(subjects.log.bench(bench))) !== undefined;
+  const targets = new Targets(access, clients, hasLog);
+  await core.flush();
+  const closeFrontDoor = openFrontDoor({
+    edge,
+    access,
+    benches,
+    store,
+    targets,
+    router,
+    inFlight,
+    refusals,
+  });
+  const stopUpkeep = startUpkeep(parts);
+  await edge.flush();
+
+  const stop = async (): Promise<void> => {
+    closeFrontDoor();
+    stopUpkeep();
+    await inFlight.drain();
+    await access.close();
+  };
+  return { access, stop };
+}
+
+function openStreams(core: Bus, options: BrokerOptions): Promise<[Stream, Stream, Stream]> {
+  const { replicas = 1, maxStoreBytes: maxBytes } = options;
+  if (replicas > 1 && /^2\.\d\./.test(core.serverVersion)) {
+    const message =
+      `nats-server ${core.serverVersion} cannot keep ${replicas} replicas safely: before 2.10, ` +
+      "two racing writers can both pass the expected-sequence check that fences a former broker.";
+    throw new BrokerError("SETUP_FAILED", message, {
+      remedy: "Upgrade every node to nats-server 2.10 or later, or run one node with one replica.",
+    });
+  }
+  return Promise.all([
+    Stream.open(core, { ...streams.log, replicas, maxBytes }),
+    Stream.open(core, { ...streams.index, replicas }),
+    Stream.open(core, { ...streams.files, replicas, maxBytes }),
+  ]);
+}

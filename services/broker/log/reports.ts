@@ -1,0 +1,18 @@
+import type { z } from "zod";
+import type { DataOf, FactOf } from "../../../protocols/events/envelope.js";
+import type { SessionEvent } from "../../../protocols/events/session.js";
+import { describeIssues } from "../../../protocols/json.js";
+import type { NumberedReport } from "../../../protocols/link.js";
+
+export type Rejection = { type: "report.rejected"; data: DataOf<SessionEvent, "report.rejected"> };
+
+/** A bench's report as one of `table`'s, or the event that says why it is not. */
+export function parseReport<Table extends Record<string, z.ZodType>>(
+  table: Table,
+  { type, data }: NumberedReport,
+): FactOf<Table> | Rejection {
+  const parsed = Object.hasOwn(table, type) ? table[type]?.safeParse(data) : undefined;
+  if (parsed?.success) return { type, data: parsed.data } as FactOf<Table>;
+  const why = parsed ? describeIssues(parsed.error) : "there is no such report";
+  return { type: "report.rejected", data: { type, why, data } };
+}

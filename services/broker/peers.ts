@@ -1,0 +1,54 @@
+import { decodeReply, encodeFailure, encodeResult } from "../../protocols/calls.js";
+import { decode, encode } from "../../protocols/json.js";
+import { peer } from "../../protocols/subjects.js";
+import { NoAnswer, type Bus } from "../../protocols/transport/bus.js";
+
+const PING_MS = 2_000;
+const ALIVE_FOR_MS = 500;
+
+/**
+ * The other brokers. One is alive for as long as NATS has its subscription, which the server
+ * drops at once for a dead process and after a few pings for a frozen one. A wrong guess costs
+ * only a change of owner, since the log fences the former one.
+ */
+export class Peers {
+  readonly #core: Bus;
+  readonly #id: string;
+  readonly #checks = new Map<string, Promise<boolean>>();
+
+  constructor(core: Bus, id: string) {
+    this.#core = core;
+    this.#id = id;
+    this.answer("ping", () => true);
+  }
+
+  answer(topic: string, handle: (question: unknown) => unknown): void {
+    this.#core.subscribe(peer(this.#id, topic), ({ data, reply }) => {
+      void Promise.resolve(data)
+        .then((bytes) => handle(decode(bytes)))
+        .then(encodeResult, encodeFailure)
+        .then((bytes) => reply && this.#core.publish(reply, bytes));
+    });
+  }
+
+  /** Throws NoAnswer, or the peer's own error. */
+  async ask(broker: string, topic: string, question: unknown, timeoutMs: number): Promise<unknown> {
+    return decodeReply(await this.#core.request(peer(broker, topic), encode(question), timeoutMs));
+  }
+
+  isAlive(broker: string): Promise<boolean> {
+    const known = this.#checks.get(broker);
+    if (known) return known;
+    const check = this.ask(broker, "ping", null, PING_MS).then(
+      () => true,
+      (error: unknown) => !(error instanceof NoAnswer && error.why === "nobody-listens"),
+    );
+    this.#checks.set(broker, check);
+    void check.then(() => setTimeout(() => this.forget(broker), ALIVE_FOR_MS).unref());
+    return check;
+  }
+
+  forget(broker: string): void {
+    this.#checks.delete(broker);
+  }
+}

@@ -1,0 +1,49 @@
+import { BrokerError, hasCode } from "../../protocols/errors.js";
+import type { Author, Fact } from "../../protocols/events/envelope.js";
+import type { Logger } from "../../protocols/logger.js";
+import { clip } from "../../protocols/text.js";
+import type { Benches } from "./benches/benches.js";
+import type { Journal } from "./log/journal.js";
+import { CommandFailure } from "./log/outcomes.js";
+
+export interface Attempt {
+  operation: string;
+  author: Author;
+  bench?: string | undefined;
+  sessionId?: string | undefined;
+}
+
+/** Logs each refused call before its caller is told, in the nearest log that this broker writes. */
+export class Refusals {
+  readonly #benches: Benches;
+  readonly #system: Journal<null, Fact>;
+  readonly #logger: Logger;
+
+  constructor(benches: Benches, system: Journal<null, Fact>, logger: Logger) {
+    this.#benches = benches;
+    this.#system = system;
+    this.#logger = logger;
+  }
+
+  async log(attempt: Attempt, thrown: unknown): Promise<void> {
+    if (thrown instanceof CommandFailure || hasCode(thrown, "CANCELLED")) return;
+    const error = BrokerError.from(thrown);
+    const { operation } = attempt;
+    if (hasCode(error, "INTERNAL", "STORE_UNAVAILABLE")) {
+      this.#logger.error({ err: error.cause ?? error, operation }, "A call failed");
+    }
+    if (error.code === "STORE_UNAVAILABLE") return;
+    await this.#append(attempt, error).catch((err: unknown) => {
+      this.#logger.warn({ err, operation }, "A refusal was not logged");
+    });
+  }
+
+  async #append({ operation, author, bench, sessionId }: Attempt, why: BrokerError): Promise<void> {
+    const error = { ...why.toWire(), message: clip(why.message, 2000) };
+    const event = { type: "call.refused", data: { operation, error, bench, sessionId } } as const;
+    const owned = this.#benches.ours(bench ?? "");
+    const session = owned?.sessions.live.find(({ id }) => id === sessionId);
+    if (session ?? owned) await (session ?? owned)?.change(author, () => [event]);
+    else await this.#system.append({ ...event, ...author });
+  }
+}

@@ -1,0 +1,66 @@
+import { BrokerError } from "../../../protocols/errors.js";
+import type { SessionEvent } from "../../../protocols/events/session.js";
+import {
+  parseHitCondition,
+  type BenchBreakpoint,
+  type Binding,
+  type Breakpoint,
+  type BreakpointSpec,
+} from "../../../protocols/model/breakpoints.js";
+import type { Capability } from "../../../protocols/model/debug.js";
+import type { OwnedBreakpoint } from "../../../statecharts/index.js";
+import type { Program } from "../programs/index.js";
+
+export interface BreakpointSet {
+  source: string;
+  specs: BreakpointSpec[];
+}
+
+export function toSpecs(lines: readonly (number | BreakpointSpec)[]): BreakpointSpec[] {
+  const specs = lines.map((line) => (typeof line === "number" ? { line } : line));
+  const bad = specs.find((spec) => spec.hitCondition && !parseHitCondition(spec.hitCondition));
+  if (!bad) return specs;
+  const message = `hitCondition ${JSON.stringify(bad.hitCondition)}, on line ${bad.line}, is not one.`;
+  throw new BrokerError("INVALID_ARGUMENT", message, { remedy: "Write it as 3, >=3, <3 or %3." });
+}
+
+const needed = {
+  condition: "conditionalBreakpoints",
+  hitCondition: "hitBreakpoints",
+  logMessage: "logpoints",
+} as const;
+
+interface Setting {
+  program: Program;
+  owner: string;
+  existing: readonly OwnedBreakpoint[];
+  capabilities: readonly Capability[] | null;
+  newId: () => number;
+}
+
+/** The event that replaces one client's breakpoints in one source. */
+export function breakpointsSet(
+  { source, specs }: BreakpointSet,
+  { program, owner, existing, capabilities, newId }: Setting,
+): Extract<SessionEvent, { type: "breakpoints.set" }> {
+  const before = existing.filter((old) => old.owner === owner && old.source === source);
+  const breakpoints = specs.map((spec): Breakpoint => {
+    // An unchanged breakpoint keeps its id, and with that its hit count.
+    const same = before.findIndex((old) => JSON.stringify(old.spec) === JSON.stringify(spec));
+    const id = (same < 0 ? undefined : before.splice(same, 1)[0]?.id) ?? newId();
+    const lacking = Object.entries(needed).find(
+      ([field, needs]) =>
+        spec[field as keyof typeof needed] && capabilities?.includes(needs) === false,
+    );
+    if (lacking) return { id, spec, message: `This engine does not support ${lacking[0]}.` };
+    return { id, spec, ...program.place(source, spec.line) };
+  });
+  return { type: "breakpoints.set", data: { owner, source, breakpoints } };
+}
+
+/** Every client's breakpoints, as the bench is to have them. */
+export const forBench = (all: readonly Breakpoint[]): BenchBreakpoint[] =>
+  all.flatMap(({ id, spec, target }) => (target ? [{ ...spec, ...target, id }] : []));
+
+export const bindingOf = ({ id, spec, message, binding }: OwnedBreakpoint): Binding =>
+  binding ?? { id, line: spec.line, verified: false, message: message ?? "Not bound yet." };

@@ -1,0 +1,102 @@
+import type { DataOf } from "../../../protocols/events/envelope.js";
+import type { SessionEvent, SessionReport } from "../../../protocols/events/session.js";
+import { hasCode } from "../../../protocols/errors.js";
+import type { Files } from "../../../protocols/file-transfer.js";
+import { limits } from "../../../protocols/limits.js";
+import type { BenchFrame, Frame, Position } from "../../../protocols/model/debug.js";
+import { matchPath } from "../../../protocols/paths.js";
+import { clip } from "../../../protocols/text.js";
+import type { OwnedBreakpoint } from "../../../statecharts/index.js";
+import { loadProgram, type Program } from "../programs/index.js";
+
+type Created = Pick<DataOf<SessionEvent, "session.created">, "engine" | "launch">;
+
+const LINE_CHARS = 2 * limits.previewChars;
+
+/** A session's program, as the broker needs it to turn reports into events. */
+export class SessionProgram {
+  readonly program: Program;
+  /** An adapter may debug files that we were never sent. */
+  readonly #openEnded: boolean;
+  readonly #lines = new Map<string, string[]>();
+
+  private constructor(program: Program, openEnded: boolean) {
+    this.program = program;
+    this.#openEnded = openEnded;
+  }
+
+  static async load(
+    files: Files,
+    { engine, launch: { bundle } }: Created,
+  ): Promise<SessionProgram> {
+    if (bundle && engine.kind !== "adapter") {
+      return new SessionProgram(await loadProgram(files, bundle), false);
+    }
+    // An adapter's program may well be a binary.
+    const sent =
+      bundle &&
+      (await loadProgram(files, bundle).catch((error: unknown) => {
+        if (hasCode(error, "BAD_FILE")) return undefined;
+        throw error;
+      }));
+    return new SessionProgram(unmapped(sent), true);
+  }
+
+  /** The session's name for a source that a user wrote; undefined if it has no such source. */
+  find(source: string): string | undefined {
+    return matchPath(source, this.program.paths) ?? (this.#openEnded ? source : undefined);
+  }
+
+  lineAt({ source, line }: Pick<Position, "source" | "line">): string | undefined {
+    const lines = this.#lines.get(source) ?? this.program.text(source)?.split("\n");
+    if (lines) this.#lines.set(source, lines);
+    const text = lines?.[line - 1];
+    return text === undefined ? undefined : clip(text.trim(), LINE_CHARS);
+  }
+
+  frame({ id, name, source, line, column }: BenchFrame): Frame {
+    return { id, name, ...this.program.show({ source, line, column }) };
+  }
+
+  /** Applies the source map. This is the only time that it is applied. */
+  toEvent(report: SessionReport, breakpoints: readonly OwnedBreakpoint[]): SessionEvent {
+    switch (report.type) {
+      case "stopped": {
+        const frames = report.data.frames.map((frame) => this.frame(frame));
+        const text = report.data.text ?? (frames[0] && this.lineAt(frames[0]));
+        return { type: "stopped", data: { ...report.data, frames, text } };
+      }
+      case "breakpoints.bound": {
+        const bindings = report.data.bindings.flatMap((binding) => {
+          const set = breakpoints.find(({ id }) => id === binding.id);
+          if (!set) return [];
+          return [{ ...this.program.bound(set.source, set.spec.line, binding), id: set.id }];
+        });
+        return { type: "breakpoints.bound", data: { bindings } };
+      }
+      case "steps.recorded": {
+        const steps = report.data.steps.map(({ source, line, column, ...values }) => ({
+          ...this.program.show({ source, line, column }),
+          ...values,
+        }));
+        return { type: "steps.recorded", data: { steps } };
+      }
+      default:
+        return report;
+    }
+  }
+}
+
+/** An adapter maps sources itself, so its positions pass as they are. */
+function unmapped(sent: Program | undefined): Program {
+  return {
+    paths: sent?.paths ?? [],
+    text: (source) => sent?.text(source),
+    show: (at) => ({ ...at, sourceOrigin: "adapter" }),
+    place: (source, line) => ({ target: { source, line } }),
+    bound: (_source, line, { at, ...binding }) => ({ ...binding, line: at?.line ?? line }),
+    through: () => undefined,
+    resolve: (source, line, column) =>
+      sent?.resolve(source, line, column) ?? { source, line, column: column ?? 1 },
+  };
+}

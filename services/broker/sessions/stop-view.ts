@@ -1,0 +1,101 @@
+// How a moment of a session is shown. Live sessions and replays share this, so that they agree.
+import type { Ending, SessionState, Snapshot, Stop } from "../../../protocols/model/debug.js";
+import type { Modal } from "../../../protocols/model/dialogs.js";
+import type { Args, Result } from "../../../protocols/operations/index.js";
+import type { RecentOutput } from "./output.js";
+
+export interface Moment {
+  sessionId: string;
+  state: SessionState;
+  /** While paused. */
+  snapshot?: Snapshot | undefined;
+  ending?: Ending | undefined;
+  output: RecentOutput;
+  modals?: readonly Modal[];
+  linkDown?: boolean;
+}
+
+const COMPACT = { frames: 8, locals: 40 };
+
+function omissions(counts: Record<string, number>): Stop["omitted"] {
+  const some = Object.entries(counts).filter(([, count]) => count > 0);
+  return some.length > 0 ? Object.fromEntries(some) : undefined;
+}
+
+export function toStop({ sessionId, state, snapshot, ending, output, ...more }: Moment): Stop {
+  const frames = snapshot?.frames.slice(0, COMPACT.frames);
+  const locals = snapshot && mostTelling(snapshot.locals);
+  return {
+    sessionId,
+    state,
+    reason: snapshot?.reason ?? ending?.reason,
+    threadId: snapshot?.threadId,
+    frames: frames?.map(({ column, generated, ...shown }) => shown),
+    text: snapshot?.text,
+    locals: locals?.map(({ type, indexedVariables, ...shown }) => shown),
+    output: output.text === "" ? undefined : output.text,
+    modals: more.modals?.length ? [...more.modals] : undefined,
+    exception: snapshot?.exception,
+    exitCode: ending?.exitCode,
+    error: ending?.error,
+    link: more.linkDown ? "down" : undefined,
+    omitted: omissions({
+      frames: (snapshot?.totalFrames ?? 0) - (frames?.length ?? 0),
+      locals: (snapshot?.totalLocals ?? 0) - (locals?.length ?? 0),
+      outputChars: output.omittedChars,
+    }),
+  };
+}
+
+/** The first few, and any later one that has just changed. */
+const mostTelling = (locals: Snapshot["locals"]): Snapshot["locals"] =>
+  locals.filter(({ changed }, at) => at < COMPACT.locals || changed);
+
+export function toSnapshot(
+  moment: Moment & { snapshot: Snapshot },
+  { full, sections = ["stack", "scopes", "locals", "output"] }: Args<"debug_snapshot">,
+): Result<"debug_snapshot"> {
+  const { snapshot, output } = moment;
+  const compact = toStop(moment);
+  const { frames = [], locals = [] } = full ? snapshot : compact;
+  const shown = {
+    frames: sections.includes("stack") ? frames : undefined,
+    scopes: sections.includes("scopes") ? snapshot.scopes : undefined,
+    locals: sections.includes("locals") ? locals : undefined,
+    output: sections.includes("output") ? compact.output : undefined,
+  };
+  const omitted = omissions({
+    frames: snapshot.totalFrames - (shown.frames?.length ?? 0),
+    scopes: snapshot.scopes.length - (shown.scopes?.length ?? 0),
+    locals: snapshot.totalLocals - (shown.locals?.length ?? 0),
+    outputChars: output.omittedChars + output.text.length - (shown.output?.length ?? 0),
+  });
+  return { ...compact, ...shown, omitted };
+}
+
+/** The reads that a stop's own snapshot can answer. Each gives undefined where it cannot. */
+export const fromSnapshot = {
+  stackTrace(
+    { frames, totalFrames, threadId }: Snapshot,
+    args: Args<"debug_stack_trace">,
+  ): Result<"debug_stack_trace"> | undefined {
+    const end = Math.min(args.start + args.count, totalFrames);
+    const sameThread = (args.threadId ?? threadId) === threadId || threadId === undefined;
+    if (!sameThread || end > frames.length) return undefined;
+    return { frames: frames.slice(args.start, end), total: totalFrames };
+  },
+
+  scopes({ frames, scopes }: Snapshot, frameId?: number): Result<"debug_scopes"> | undefined {
+    return frameId === undefined || frameId === frames[0]?.id ? { scopes } : undefined;
+  },
+
+  variables(
+    { scopes, locals, totalLocals }: Snapshot,
+    { variablesReference, start, count }: Args<"debug_variables">,
+  ): Result<"debug_variables"> | undefined {
+    const end = Math.min(start + count, totalLocals);
+    if (variablesReference !== scopes[0]?.variablesReference || end > locals.length)
+      return undefined;
+    return { variables: locals.slice(start, end), total: totalLocals };
+  },
+};
