@@ -1,0 +1,170 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { BrokerError } from "../protocols/errors.js";
+import { Files } from "../protocols/file-transfer.js";
+import { packageVersion } from "../protocols/installation.js";
+import type { Logger } from "../protocols/logger.js";
+import type { BenchInfo } from "../protocols/model/bench.js";
+import { edge } from "../protocols/subjects.js";
+import { connectToEdge, type Endpoint } from "../protocols/token.js";
+import type { Bus } from "../protocols/transport/bus.js";
+import { BENCH_ABI } from "../protocols/versions.js";
+import { Commands } from "./commands.js";
+import type { BenchConfig } from "./config.js";
+import { dialogOperations } from "./dialogs.js";
+import { adapterPart } from "./engines/adapter/index.js";
+import { comPart } from "./engines/com/index.js";
+import type { Engine } from "./engines/engine.js";
+import { virtualPart } from "./engines/virtual/index.js";
+import { FileCache } from "./file-cache.js";
+import { instrumentsPart } from "./instruments/index.js";
+import { Reporter } from "./link/reporter.js";
+import { Spool } from "./link/spool.js";
+import { Uplink } from "./link/uplink.js";
+import type { Part, PartContext, PartFactory } from "./part.js";
+import { Sessions } from "./sessions/sessions.js";
+
+export { benchConfig, loadBenchConfig, type BenchConfig } from "./config.js";
+
+export interface WorkerOptions {
+  endpoint: Endpoint;
+  /** Holds the spool, which must outlive the worker, and working copies, which need not. */
+  folder: string;
+  config: BenchConfig;
+  roots: readonly string[];
+  logger: Logger;
+  /** What the bench is made of, for a program that embeds a worker. */
+  parts?: PartFactory[];
+}
+
+export interface Worker {
+  /** Resolves when the broker has acknowledged this boot. */
+  ready: Promise<void>;
+  /** Resolves when the worker has stopped: with the reason, unless it was closed. */
+  closed: Promise<BrokerError | undefined>;
+  /** Whether it is connected to NATS. */
+  readonly isUp: boolean;
+  close(): Promise<void>;
+}
+
+const PRUNE_EVERY_MS = 600_000;
+const LAST_REPORTS_MS = 2_000;
+
+export async function startWorker(options: WorkerOptions): Promise<Worker> {
+  const { bus, name } = await connectToEdge(options.endpoint, true);
+  try {
+    return await assemble(bus, name, options);
+  } catch (error) {
+    await bus.close();
+    throw error;
+  }
+}
+
+async function assemble(bus: Bus, bench: string, options: WorkerOptions): Promise<Worker> {
+  const { folder, config, roots, logger } = options;
+  const warn = (err: unknown): void => logger.warn({ err, bench }, "The worker met a fault");
+  const files = Files.over(bus, bench);
+  const cache = new FileCache(files, join(folder, "files"));
+  const sessionsFolder = join(folder, "sessions");
+  await rm(sessionsFolder, { recursive: true, force: true }).catch(warn);
+
+  const sessions = new Sessions({ folder: sessionsFolder, roots, cache, logger });
+  // Parts may report while they start, but a boot's first report must be the one that says so.
+  const early: Parameters<PartContext["report"]>[0][] = [];
+  let report: PartContext["report"] = (event) => early.push(event);
+  const parts = await startParts(options, {
+    ...{ config, folder, roots, logger, files },
+    fetch: (file) => cache.fetch(file),
+    report: (event) => report(event),
+  });
+  sessions.engines = enginesOf(parts, config);
+  sessions.hostDialogs = parts.findLast(({ dialogs }) => dialogs)?.dialogs;
+
+  const uplink = new Uplink({
+    ...{ bus, bench },
+    spool: new Spool(join(folder, "spool"), logger),
+    spoolLimitBytes: config.spoolBytes,
+    runningSessions: () => sessions.ids,
+    dropSession: (id) => void sessions.end([id], { reason: "disconnected" }),
+    onPressure(high) {
+      sessions.hold(high);
+      if (!high) reporter.reportGap();
+    },
+  });
+  const reporter: Reporter = new Reporter(uplink);
+  const handlers = parts.reduce(
+    (all, { operations }) => ({ ...all, ...operations }),
+    dialogOperations({ all: () => sessions.dialogSources, host: sessions.hostDialogs }),
+  );
+  const commands = new Commands({ uplink, reporter, sessions, handlers });
+  const unsubscribe = bus.subscribe(edge.command(bench), ({ data }) => {
+    commands.receive(data).catch(warn);
+  });
+
+  report = (event) => {
+    reporter.report(event);
+    sessions.shareDialog(event);
+  };
+  report({ type: "bench.started", data: describe(parts, sessions.engines, config) });
+  early.forEach(report);
+  const pruning = setInterval(() => void cache.prune().catch(warn), PRUNE_EVERY_MS);
+
+  let closing: Promise<void> | undefined;
+  const shutDown = async (): Promise<void> => {
+    unsubscribe();
+    clearInterval(pruning);
+    commands.abortAll();
+    await sessions.end(sessions.ids, { reason: "bench-stopped" });
+    await Promise.all(parts.map(async (part) => part.close?.().catch(warn)));
+    await uplink.close(LAST_REPORTS_MS);
+    await bus.close();
+  };
+  const close = (): Promise<void> => (closing ??= shutDown());
+  const closed = Promise.race([bus.closed, uplink.refused]).then((why) => close().then(() => why));
+  const failedToStart = closed.then((why) => (why ? Promise.reject(why) : undefined));
+  const ready = Promise.race([uplink.ready, failedToStart]);
+  ready.catch(() => undefined);
+  return {
+    ready,
+    closed,
+    close,
+    get isUp() {
+      return bus.isUp;
+    },
+  };
+}
+
+function startParts({ parts }: WorkerOptions, context: PartContext): Promise<Part[]> {
+  const factories = parts ?? [virtualPart, adapterPart, comPart, instrumentsPart];
+  return Promise.all(factories.map(async (make) => make(context)));
+}
+
+/** The default engine first. */
+function enginesOf(parts: Part[], { defaultEngine }: BenchConfig): Engine[] {
+  const engines = parts.flatMap((part) => part.engines ?? []);
+  if (defaultEngine === undefined) return engines;
+  const chosen = engines.find(({ name }) => name === defaultEngine);
+  if (chosen) return [chosen, ...engines.filter((engine) => engine !== chosen)];
+  throw new BrokerError(
+    "SETUP_FAILED",
+    `defaultEngine is ${defaultEngine}, which this bench lacks.`,
+    {
+      remedy: `It has: ${engines.map(({ name }) => name).join(", ")}.`,
+    },
+  );
+}
+
+const describe = (parts: Part[], engines: Engine[], { tags }: BenchConfig): BenchInfo => ({
+  abi: BENCH_ABI,
+  server: `scopebus-worker ${packageVersion}`,
+  platform: process.platform,
+  tags,
+  engines: engines.map(({ name, kind, exclusive, takesUploads }) => ({
+    name,
+    kind,
+    exclusive,
+    takesUploads,
+  })),
+  instruments: parts.flatMap(({ instruments }) => instruments ?? []),
+  addon: parts.findLast(({ addon }) => addon)?.addon,
+});

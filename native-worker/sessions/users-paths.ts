@@ -1,0 +1,33 @@
+import type { EngineEvent } from "../engines/engine.js";
+import type { Layout } from "./layout.js";
+
+/** An engine's event, with each uploaded file called what its user calls it. */
+export function withUsersPaths(event: EngineEvent, layout: Layout): EngineEvent {
+  const moved = <T extends { source: string }>(at: T): T => ({
+    ...at,
+    source: layout.ofUser(at.source),
+  });
+  switch (event.type) {
+    case "stopped": {
+      const { frames, exception } = event.data;
+      const stack = exception?.stack && layout.inUsersWords(exception.stack);
+      const data = {
+        ...event.data,
+        frames: frames.map(moved),
+        exception: exception && { ...exception, stack },
+      };
+      return { type: event.type, data };
+    }
+    case "breakpoints.bound": {
+      const bindings = event.data.bindings.map((each) => ({
+        ...each,
+        at: each.at && moved(each.at),
+      }));
+      return { type: event.type, data: { bindings } };
+    }
+    case "steps.recorded":
+      return { type: event.type, data: { steps: event.data.steps.map(moved) } };
+    default:
+      return event;
+  }
+}
