@@ -29,6 +29,7 @@ const hostState = z.object({
   startedByUs: z.boolean().optional(),
   openFile: z.string().optional(),
 });
+export type HostState = z.infer<typeof hostState>;
 
 export const benchOperations = [
   operation({

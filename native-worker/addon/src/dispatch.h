@@ -1,0 +1,11 @@
+// Late-bound calls.
+#pragma once
+
+#include "objects.h"
+
+/** `member` is a name or a DISPID. Gives `{ value, outputs }`, an output for each by-ref argument. */
+Value invoke(IDispatch& object, const Value& member, WORD flags, const List& arguments,
+             Objects& objects);
+
+/** The first `limit` items of a collection. */
+List itemsOf(IDispatch& collection, std::size_t limit, Objects& objects);

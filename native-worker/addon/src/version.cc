@@ -1,0 +1,3 @@
+#include "version.h"
+
+const char kBuildTime[] = __DATE__ " " __TIME__;

@@ -1,0 +1,102 @@
+import { isDeepStrictEqual } from "node:util";
+import { BrokerError } from "../../../protocols/errors.js";
+import type { BenchBinding, BenchBreakpoint } from "../../../protocols/model/breakpoints.js";
+import type { Position } from "../../../protocols/model/debug.js";
+import { pathKey } from "../../../protocols/paths.js";
+import { Win32Error } from "../../addon/win32-error.js";
+import type { Connection, Values } from "./connection.js";
+import { fromHost, toHost } from "./positions.js";
+import { passes } from "./profile.js";
+import { integerOf, textOf } from "./tables.js";
+
+interface Placed {
+  breakpoint: BenchBreakpoint;
+  binding: BenchBinding;
+  /** The host has it. */
+  added: boolean;
+}
+
+const behaviours = ["condition", "hitCondition", "logMessage"] as const;
+
+/** The breakpoints that we have given the host, and what it made of each. */
+export class Breakpoints {
+  readonly #connection: Connection;
+  readonly #program: string;
+  readonly #placed = new Map<number, Placed>();
+
+  constructor(connection: Connection, program: string) {
+    this.#connection = connection;
+    this.#program = program;
+  }
+
+  get bindings(): BenchBinding[] {
+    return [...this.#placed.values()].map(({ binding }) => binding);
+  }
+
+  /** Leaves those that stay alone where the host allows, so that they keep their hit counts. */
+  async replace(wanted: BenchBreakpoint[]): Promise<void> {
+    const unwanted = [...this.#placed.values()].filter(
+      ({ breakpoint }) => !wanted.some((one) => isDeepStrictEqual(one, breakpoint)),
+    );
+    if (this.#connection.profile.calls.removeBreakpoint) {
+      for (const placed of unwanted) await this.#remove(placed);
+    } else if (unwanted.length > 0) {
+      await this.#connection.call("clearBreakpoints", { source: this.#program });
+      this.#placed.clear();
+    }
+    for (const one of wanted) if (!this.#placed.has(one.id)) await this.#add(one);
+  }
+
+  /** Takes the host's word on one of them, and gives its new binding. */
+  bind(event: Values): BenchBinding | undefined {
+    const placed = this.#placed.get(integerOf(event.id) ?? NaN);
+    if (!placed) return undefined;
+    const { id, source } = placed.breakpoint;
+    const verified = Boolean(event.verified ?? true);
+    const at = fromHost(this.#connection.profile, event, source);
+    const message = textOf(event.message);
+    placed.binding = { id, verified, ...(verified && { at }), ...(message && { message }) };
+    return placed.binding;
+  }
+
+  idsAt({ source, line }: Position): number[] {
+    const isHere = ({ at }: BenchBinding): boolean =>
+      at?.line === line && pathKey(at.source) === pathKey(source);
+    return this.bindings.filter(isHere).map(({ id }) => id);
+  }
+
+  async #add(breakpoint: BenchBreakpoint): Promise<void> {
+    const { profile } = this.#connection;
+    const { id, source, line, column = 1 } = breakpoint;
+    const unbound = (message: string): BenchBinding => ({ id, verified: false, message });
+    const placed = { breakpoint, added: false, binding: unbound("The host has not bound it yet.") };
+    this.#placed.set(id, placed);
+
+    const lack = behaviours.find((b) => breakpoint[b] && !passes(profile.calls.addBreakpoint, b));
+    if (lack) {
+      placed.binding = unbound(`With the profile ${profile.name}, a breakpoint takes no ${lack}.`);
+      return;
+    }
+    try {
+      const { result } = await this.#connection.call("addBreakpoint", this.#valuesOf(breakpoint));
+      placed.added = result !== false;
+      if (!placed.added) placed.binding = unbound("The host program refused it.");
+      else if (!profile.events.breakpointBound) {
+        placed.binding = { id, verified: true, at: { source, line, column } };
+      }
+    } catch (error) {
+      const cause = error instanceof BrokerError ? error.cause : undefined;
+      if (!(cause instanceof Win32Error && cause.raised)) throw error;
+      placed.binding = unbound(cause.description);
+    }
+  }
+
+  async #remove({ breakpoint, added }: Placed): Promise<void> {
+    if (added) await this.#connection.call("removeBreakpoint", this.#valuesOf(breakpoint));
+    this.#placed.delete(breakpoint.id);
+  }
+
+  #valuesOf(breakpoint: BenchBreakpoint): Values {
+    return { ...breakpoint, ...toHost(this.#connection.profile, breakpoint) };
+  }
+}

@@ -1,0 +1,30 @@
+import { readFile } from "node:fs/promises";
+import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
+import type { z } from "zod";
+import { BrokerError, messageOf } from "../protocols/errors.js";
+import { describeIssues } from "../protocols/json.js";
+import { decodeText } from "../protocols/text.js";
+
+/** Reads a file of JSON with comments. An empty one counts as `{}`. */
+export async function readSettingsFile<S extends z.ZodType>(
+  file: string,
+  schema: S,
+  { what, remedy }: { what: string; remedy: string },
+): Promise<z.output<S>> {
+  const bad = (why: string): BrokerError =>
+    new BrokerError("BAD_FILE", `${what} ${file} cannot be used: ${why}.`, { remedy });
+
+  const bytes = await readFile(file).catch((error: unknown) => {
+    throw bad(messageOf(error));
+  });
+  const text = decodeText(bytes, file);
+  const errors: ParseError[] = [];
+  const json: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (errors[0]) {
+    const line = text.slice(0, errors[0].offset).split("\n").length;
+    throw bad(`${printParseErrorCode(errors[0].error)} on line ${line}`);
+  }
+  const parsed = schema.safeParse(json ?? {});
+  if (!parsed.success) throw bad(describeIssues(parsed.error));
+  return parsed.data;
+}
