@@ -74,7 +74,7 @@ function formatOf<const F extends string>(required: F[], optional: F[]) {
   const fields = z.strictObject({
     ...Object.fromEntries(required.map((name) => [name, key])),
     ...Object.fromEntries(optional.map((name) => [name, key.optional()])),
-  }) as z.ZodType<Partial<Record<F, string | number>>>;
+  }) as unknown as z.ZodType<Partial<Record<F, string | number>>>;
   const charset = z.enum(["utf-8", "utf-16le", "windows-1251"]).default("utf-8");
   return z.discriminatedUnion("encoding", [
     z.strictObject({ encoding: z.literal(["rows", "objects"]), fields }),
@@ -96,7 +96,9 @@ function someOf<K extends string, S extends z.ZodType>(
 ): z.ZodType<Partial<Record<K, z.output<S>>>> {
   const entries = Object.entries<readonly string[]>(table);
   const shape = Object.fromEntries(entries.map(([name, of]) => [name, schemaOf(of).optional()]));
-  return z.strictObject(shape).prefault({}) as z.ZodType<Partial<Record<K, z.output<S>>>>;
+  return z.strictObject(shape).prefault({}) as unknown as z.ZodType<
+    Partial<Record<K, z.output<S>>>
+  >;
 }
 
 const meanings = (ours: string[]) => z.record(z.string(), z.enum(ours)).default({});
