@@ -24,6 +24,12 @@ const member = z.object({
 
 const rights = { role, benches: z.array(z.string()).optional() };
 
+const code = z
+  .string()
+  .regex(/^[A-Za-z]{4}[- ]?[A-Za-z]{4}$/, "use the eight letters that `scopebus login` shows");
+
+const asker = z.object({ device: z.string(), address: z.string() });
+
 const managing = { role: "admin", target: "lab" } as const;
 
 export const accessOperations = [
@@ -71,6 +77,27 @@ export const accessOperations = [
     effect: "reads",
     input: z.strictObject({}),
     output: z.object({ users: z.array(member.extend(rights)), benches: z.array(member) }),
+  }),
+  operation({
+    name: "login_approve",
+    summary: "Let the device that shows this code sign in, with all of your rights.",
+    role: "viewer",
+    target: "lab",
+    effect: "changes",
+    input: z.strictObject({
+      code,
+      user: ids.name.optional().describe("For an admin: sign it in as this user instead."),
+    }),
+    output: asker.extend({ name: z.string() }),
+  }),
+  operation({
+    name: "login_deny",
+    summary: "Turn away the device that shows this code.",
+    role: "viewer",
+    target: "lab",
+    effect: "changes",
+    input: z.strictObject({ code }),
+    output: asker,
   }),
   operation({
     name: "whoami",

@@ -1,5 +1,6 @@
 // How every command reaches the broker. This module is light; what it needs is loaded on use.
 import type { Command } from "commander";
+import { versionAdvice } from "./version-advice.js";
 import type { Client, ClientOptions } from "../client/index.js";
 
 export interface EndpointFlags {
@@ -18,7 +19,10 @@ export interface ConnectOptions extends Pick<ClientOptions, "roots" | "cwd"> {
 
 export const endpointOptions = (command: Command): Command =>
   command
-    .option("--url <url>", "the lab's NATS address (default: SCOPEBUS_URL, your login, the local stack)")
+    .option(
+      "--url <url>",
+      "the lab's NATS address (default: SCOPEBUS_URL, your login, the local stack)",
+    )
     .option("--token <token>", "your token (default: SCOPEBUS_TOKEN, your login)")
     .option("--ca <file>", "the lab's CA certificate (default: SCOPEBUS_CA, your login)");
 
@@ -30,7 +34,20 @@ export async function connect(flags: EndpointFlags, options: ConnectOptions): Pr
     import("../client/index.js"),
   ]);
   const label = fromEnv("SCOPEBUS_CLIENT") ?? options.label;
-  return Client.connect({ ...options, ...endpoint, label });
+  const client = await Client.connect({ ...options, ...endpoint, label });
+  warnOfVersion(client);
+  return client;
+}
+
+/** Beside the command's own work, which will tell of any failure to reach the broker. */
+function warnOfVersion(client: Client): void {
+  client.call("whoami", {}).then(
+    ({ broker }) => {
+      const advice = versionAdvice(broker);
+      if (advice !== undefined) console.error(`scopebus: ${advice}`);
+    },
+    () => undefined,
+  );
 }
 
 /** Does one command's work as the client `cli`. */

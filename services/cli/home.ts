@@ -80,6 +80,8 @@ const discovery = z.object({
   pid: z.int(),
   /** With TLS from the lab's own authority: its certificate. */
   ca: z.string().optional(),
+  /** Off loopback: how other machines reach NATS. */
+  publicUrl: z.string().optional(),
 });
 export type Discovery = z.infer<typeof discovery>;
 
@@ -88,7 +90,7 @@ export const discoveryFile = (): string => inHome("discovery.json");
 export const readDiscovery = (): Discovery | undefined =>
   readJson(discoveryFile(), discovery, "Run `scopebus down`, then start the stack again.");
 
-const login = z.object({
+export const login = z.object({
   v: z.literal(1),
   url: z.string(),
   token: z.string(),

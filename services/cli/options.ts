@@ -3,18 +3,32 @@ import { InvalidArgumentError, Option, type Command } from "commander";
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-export const wholeNumber = (least: number, most: number) => (text: string): number => {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new InvalidArgumentError(`Use a whole number from ${least} to ${most}.`);
-};
+/** Repeatable, and with commas between. */
+export const listed = (value: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...value.split(","),
+];
+
+export const wholeNumber =
+  (least: number, most: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Use a whole number from ${least} to ${most}.`);
+  };
+
+export const port = wholeNumber(0, 65_535);
 
 /** A number with one of `units` after it. */
-const quantity = (units: Record<string, number>, example: string) => (text: string): number => {
-  const [, count, unit = ""] = /^(\d+(?:\.\d+)?)\s*([a-z]+)$/i.exec(text) ?? [];
-  const value = Math.round(Number(count) * (units[unit] ?? NaN));
-  if (value > 0) return value;
-  throw new InvalidArgumentError(`Use a number with ${Object.keys(units).join(", ")}, such as ${example}.`);
-};
+const quantity =
+  (units: Record<string, number>, example: string) =>
+  (text: string): number => {
+    const [, count, unit = ""] = /^(\d+(?:\.\d+)?)\s*([a-z]+)$/i.exec(text) ?? [];
+    const value = Math.round(Number(count) * (units[unit] ?? NaN));
+    if (value > 0) return value;
+    throw new InvalidArgumentError(
+      `Use a number with ${Object.keys(units).join(", ")}, such as ${example}.`,
+    );
+  };
 
 export const durationMs = quantity({ s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }, "30d");
 
@@ -30,11 +44,27 @@ export const logLevelOption = (): Option =>
     .env("SCOPEBUS_LOG_LEVEL")
     .choices(["debug", "info", "warn", "error", "silent"]);
 
-export const listeningOptions = (command: Command): Command =>
+export const publicUrlOption = (): Option =>
+  new Option("--public-url <url>", "NATS's address as other machines must give it").env(
+    "SCOPEBUS_PUBLIC_URL",
+  );
+
+export const certificateOptions = (command: Command): Command =>
   command
+    .addOption(
+      new Option("--tls-cert <file>", "your own PEM certificate, in place of the lab's").env(
+        "SCOPEBUS_TLS_CERT",
+      ),
+    )
+    .addOption(new Option("--tls-key <file>", "its key").env("SCOPEBUS_TLS_KEY"));
+
+export const listeningOptions = (command: Command): Command =>
+  certificateOptions(command)
     .option("--host <address>", "the address to listen on; off loopback it needs TLS", "127.0.0.1")
-    .addOption(new Option("--tls-cert <file>", "your own PEM certificate, in place of the lab's").env("SCOPEBUS_TLS_CERT"))
-    .addOption(new Option("--tls-key <file>", "its key").env("SCOPEBUS_TLS_KEY"))
     .option("--insecure", "listen off loopback without TLS")
-    .option("--allow-host <name>", "another name by which HTTP clients may call us; repeatable", repeated)
+    .option(
+      "--allow-host <name>",
+      "another name by which HTTP clients may call us; repeatable",
+      listed,
+    )
     .addOption(logLevelOption());

@@ -11,6 +11,7 @@ import type { Handlers } from "../call.js";
 import { Journal } from "../log/journal.js";
 import type { BrokerCredentials } from "./accounts.js";
 import { accessHandlers } from "./handlers.js";
+import { DeviceLogins, type Asker } from "./logins.js";
 import { Revocations } from "./revocations.js";
 import {
   activeMembers,
@@ -37,6 +38,7 @@ const LONGEST_TIMER_MS = 24 * 3_600_000;
 /** Who may come in. NATS proves a caller's name; this says what the name may do. */
 export class Access {
   readonly handlers: Handlers = accessHandlers(this);
+  readonly logins: DeviceLogins;
   readonly #options: AccessOptions;
   readonly #journal: Journal<Roster, AccessEvent>;
   readonly #revocations: Revocations;
@@ -47,6 +49,7 @@ export class Access {
   #expiry: NodeJS.Timeout | undefined;
 
   private constructor(options: AccessOptions, journal: Journal<Roster, AccessEvent>) {
+    this.logins = new DeviceLogins(options.core);
     this.#options = options;
     this.#journal = journal;
     this.#revocations = new Revocations(options, () => journal.state.revokedKeys);
@@ -69,6 +72,11 @@ export class Access {
     await access.#refresh();
     await access.#revocations.publish();
     return access;
+  }
+
+  /** Whether the log can be reached. */
+  get isLinked(): boolean {
+    return this.#options.core.isUp;
   }
 
   get members(): Member[] {
@@ -104,7 +112,7 @@ export class Access {
 
   /** Logs the admission that `withKey` makes of a new key, and gives its token. */
   async add(withKey: (key: string) => Admission, author: Author): Promise<string> {
-    const { newMemberKey } = await import("./keys.js");
+    const { newMemberKey } = await import("./nkeys.js");
     const admission = withKey(newMemberKey());
     // The broker knows callers by name, so a former holder's token must be dead at the server first.
     await this.#refresh();
@@ -124,6 +132,18 @@ export class Access {
     );
     this.#announce();
     await this.#revocations.publish();
+  }
+
+  /** Gives the device that shows `userCode` a token of the user `name`. */
+  async approveLogin(userCode: string, name: string, author: Author): Promise<Asker> {
+    if ((await this.principalFresh(name))?.kind !== "user") {
+      throw new BrokerError("NOT_FOUND", `There is no user named ${name}.`, {
+        remedy: `Run \`scopebus user add ${name} --role ROLE\` first.`,
+      });
+    }
+    const asker = await this.logins.tell(userCode, {});
+    await this.#journal.append({ type: "login.approved", data: { name, ...asker }, ...author });
+    return this.logins.tell(userCode, { token: await this.tokenOf(name) });
   }
 
   /** One more token for someone who is in. It expires, and is revoked, with their others. */

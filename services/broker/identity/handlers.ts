@@ -1,3 +1,4 @@
+import { BrokerError } from "../../../protocols/errors.js";
 import { packageVersion } from "../../../protocols/installation.js";
 import type { Result } from "../../../protocols/operations/index.js";
 import { CALL_PROTOCOL } from "../../../protocols/versions.js";
@@ -40,6 +41,18 @@ export const accessHandlers = (access: Access): Handlers => ({
     await access.revoke({ kind: "bench", name }, author);
     return { ok: true };
   },
+
+  async login_approve({ code, user }, { caller, author }) {
+    const name = user ?? caller.user;
+    if (name !== caller.user && caller.role !== "admin") {
+      throw new BrokerError("FORBIDDEN", "Only an admin may sign a device in as someone else.", {
+        remedy: "Leave out the user, to sign it in as yourself.",
+      });
+    }
+    return { name, ...(await access.approveLogin(code, name, author)) };
+  },
+
+  login_deny: ({ code }) => access.logins.tell(code, { denied: true }),
 
   access_list() {
     const listed: Result<"access_list"> = { users: [], benches: [] };

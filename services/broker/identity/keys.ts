@@ -1,17 +1,8 @@
 // Making keys and signing with them. Loaded only when needed: most starts sign nothing.
-import {
-  createAccount,
-  createOperator,
-  createUser,
-  encodeAccount,
-  encodeOperator,
-  encodeUser,
-  fromSeed,
-  type KeyPair,
-  type User,
-} from "@nats-io/jwt";
+import { encodeAccount, encodeOperator, encodeUser, type KeyPair, type User } from "@nats-io/jwt";
 import { BROKER_ACTOR } from "../../../protocols/ids.js";
 import { ACCOUNT_LIMITS, edgeClaims, UNLIMITED, type BrokerCredentials } from "./accounts.js";
+import { newMemberKey, newPair, pairOf, seedOf } from "./nkeys.js";
 
 /** Whom nats-server believes: signed statements, with no secret among them. */
 export interface Trust {
@@ -33,15 +24,10 @@ export interface LabKeys {
 
 const JETSTREAM = { mem_storage: -1, disk_storage: -1, streams: -1, consumer: -1 };
 
-const seedOf = (pair: KeyPair): string => Buffer.from(pair.getSeed()).toString();
-const pairOf = (seed: string): KeyPair => fromSeed(Buffer.from(seed));
-
-export const newMemberKey = (): string => createUser().getPublicKey();
-
 /** The operator's and the accounts' own keys sign once, here, and are then forgotten. */
 export async function createLabKeys(): Promise<LabKeys> {
-  const [operator, accountSigner] = [createOperator(), createOperator()];
-  const [sys, core, edge] = [createAccount(), createAccount(), createAccount()];
+  const [operator, accountSigner] = [newPair("Operator"), newPair("Operator")];
+  const [sys, core, edge] = [newPair("Account"), newPair("Account"), newPair("Account")];
   const service = (name: string, account: KeyPair, rights: Partial<User> = {}): Promise<string> =>
     encodeUser(name, newMemberKey(), account, { ...UNLIMITED, bearer_token: true, ...rights });
 
@@ -62,7 +48,7 @@ export async function createLabKeys(): Promise<LabKeys> {
     },
     edgeAccount: edge.getPublicKey(),
     accountSigner: seedOf(accountSigner),
-    tokenSigner: seedOf(createAccount()),
+    tokenSigner: seedOf(newPair("Account")),
     founders: [owner, local],
   };
 

@@ -1,3 +1,105 @@
-import type { Command } from "commander";
+import { Option, type Command } from "commander";
+import { endpointOptions, withClient, type EndpointFlags } from "../connect.js";
+import type { InitFlags } from "../lab/init.js";
+import type { LoginFlags } from "../lab/login.js";
+import type { AddFlags, AddUserFlags, Kind } from "../lab/members.js";
+import { certificateOptions, durationMs, listed, port, publicUrlOption } from "../options.js";
 
-export function addLabCommands(_program: Command): void {}
+const members = () => import("../lab/members.js");
+const logins = () => import("../lab/login.js");
+
+export function addLabCommands(program: Command): void {
+  addInit(program);
+  addMembers(program, "user")
+    .addOption(
+      new Option("--role <role>").choices(["viewer", "operator", "admin"]).makeOptionMandatory(),
+    )
+    .option(
+      "--bench <names>",
+      "the only benches that they may see; repeatable (default: all)",
+      listed,
+    )
+    .action(async (name: string, flags: AddUserFlags) => (await members()).addUser(name, flags));
+  addMembers(program, "bench").action(async (name: string, flags: AddFlags) =>
+    (await members()).addBench(name, flags),
+  );
+  addLogin(program);
+  addApprove(program);
+}
+
+function addInit(program: Command): void {
+  const command = program
+    .command("init")
+    .description("Write the keys, certificates and NATS configuration of a shared lab.")
+    .option(
+      "--name <host>",
+      "a name or address by which others reach this machine; repeatable (default: its host name)",
+      listed,
+    )
+    .option("--host <address>", "the address for nats-server to listen on", "0.0.0.0")
+    .option("--port <port>", "its port (default: 7420)", port)
+    .option("--monitor-port <port>", "also have it answer health checks there, on loopback", port)
+    .option(
+      "--cluster <nodes>",
+      "the host names of a cluster's nodes, with commas between",
+      listed,
+    );
+  certificateOptions(command)
+    .option(
+      "--ca <file>",
+      "the authority behind --tls-cert, for a cluster's nodes to know each other",
+    )
+    .action(async (flags: InitFlags) =>
+      console.log(await (await import("../lab/init.js")).init(flags)),
+    );
+}
+
+/** Adds `list` and `revoke`, and gives `add` to be finished. */
+function addMembers(program: Command, kind: Kind): Command {
+  const group = program.command(kind).description(`Add, list or revoke a ${kind}.`);
+  const add = endpointOptions(group.command("add <name>"))
+    .description("Print its token, and on standard error the command that joins with it.")
+    .option("--expires <time>", "such as 12h or 90d (default: never)", durationMs)
+    .addOption(publicUrlOption());
+  endpointOptions(group.command("list"))
+    .description("Show each that has been given a token.")
+    .option("--json")
+    .action(async (flags: EndpointFlags) => (await members()).list(kind, flags));
+  endpointOptions(group.command("revoke <name>"))
+    .description("End its tokens, and cut off its connections.")
+    .action(async (name: string, flags: EndpointFlags) =>
+      (await members()).revoke(kind, name, flags),
+    );
+  return add;
+}
+
+function addLogin(program: Command): void {
+  endpointOptions(program.command("login"))
+    .description("Sign in to a lab, and store the login for later commands.")
+    .argument("[address]", "the broker's HTTP address, to sign in with a code that a user approves")
+    .option("--join <invitation>", "as `scopebus user add` printed it")
+    .option("--insecure", "accept a token over plain HTTP from another machine")
+    .action(async (address: string | undefined, flags: LoginFlags) =>
+      console.log(await (await logins()).logIn(address, flags)),
+    );
+  program
+    .command("logout")
+    .description("Forget the stored login.")
+    .action(async () => console.log((await logins()).logOut()));
+}
+
+function addApprove(program: Command): void {
+  endpointOptions(program.command("approve <code>"))
+    .description("Let the machine whose `scopebus login` shows this code sign in as you.")
+    .option("--user <name>", "for an admin: as this user instead")
+    .option("--deny", "turn it away")
+    .action(async (code: string, flags: EndpointFlags & { user?: string; deny?: true }) => {
+      await withClient(flags, async (client) => {
+        const { device, address } = flags.deny
+          ? await client.call("login_deny", { code })
+          : await client.call("login_approve", { code, user: flags.user });
+        const outcome = flags.deny ? "turned away" : `signed in as ${flags.user ?? client.user}`;
+        console.log(`${device} (${address}) is ${outcome}.`);
+      });
+    });
+}

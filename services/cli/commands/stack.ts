@@ -1,3 +1,152 @@
-import type { Command } from "commander";
+import { Argument, Option, type Command } from "commander";
+import { endpointOptions, type EndpointFlags } from "../connect.js";
+import {
+  listeningOptions,
+  logLevelOption,
+  maxStoreOption,
+  port,
+  publicUrlOption,
+  repeated,
+  wholeNumber,
+} from "../options.js";
+import type { ServeFlags } from "../stack/serve.js";
+import type { UpFlags } from "../stack/up.js";
+import type { WorkerFlags } from "../stack/worker.js";
 
-export function addStackCommands(_program: Command): void {}
+const CONFIG = "the bench's configuration: adapters, instruments, tags";
+
+/** A part that was still starting, or would not close, must not keep the process. */
+async function thenExit(work: Promise<void>): Promise<void> {
+  await work;
+  process.exit();
+}
+
+export function addStackCommands(program: Command): void {
+  addUp(program);
+  addInspection(program);
+  program
+    .command("demo")
+    .description("Debug the bundled example from launch to exit, on a stack of its own.")
+    .action(async () => thenExit((await import("../stack/demo.js")).demo()));
+  addCall(program);
+  addServe(program);
+  addWorker(program);
+}
+
+function addUp(program: Command): void {
+  const command = program
+    .command("up")
+    .description("Start nats-server, the services and the bench `local` on this machine.")
+    .option(
+      "--port <port>",
+      "for NATS; HTTP and DAP take the next two (default: 7420; 0: free ones)",
+      wholeNumber(0, 65_533),
+    )
+    .option(
+      "--root <folder>",
+      "a folder that network callers may read; repeatable (default: this one)",
+      repeated,
+    )
+    .option("--config <file>", CONFIG)
+    .option("--example", "on an empty store, first run the bundled example")
+    .addOption(maxStoreOption())
+    .addOption(new Option("--background").hideHelp());
+  listeningOptions(command)
+    .option("--ca <file>", "the authority behind --tls-cert, if the system does not know it")
+    .action(async (flags: UpFlags) => thenExit((await import("../stack/up.js")).up(flags)));
+}
+
+function addInspection(program: Command): void {
+  const inspection = () => import("../stack/status.js");
+  program
+    .command("down")
+    .description("Stop the local stack.")
+    .action(async () => (await inspection()).down());
+  endpointOptions(program.command("status"))
+    .description("Show the stack, its benches and its live sessions.")
+    .option("--json")
+    .action(async (flags: EndpointFlags) => (await inspection()).status(flags));
+  endpointOptions(program.command("doctor"))
+    .description("Say what is wrong, and how to mend it.")
+    .option("--config <file>", "also check this bench configuration")
+    .action(async (flags: EndpointFlags) => {
+      if (!(await (await import("../stack/doctor.js")).doctor(flags))) process.exitCode = 1;
+    });
+  program
+    .command("health <address>")
+    .description("Exit 0 if the service at this HTTP address is ready.")
+    .option("--ca <file>", "the lab's CA certificate (default: SCOPEBUS_CA)")
+    .action(async (address: string, flags: EndpointFlags) => {
+      if (!(await (await inspection()).health(address, flags))) process.exitCode = 1;
+    });
+}
+
+function addCall(program: Command): void {
+  endpointOptions(program.command("call"))
+    .description("Call any operation, and print its result as JSON.")
+    .argument("[operation]")
+    .argument(
+      "[arguments...]",
+      "a JSON object (- reads it from standard input), or --name value pairs",
+    )
+    .option("--list", "list the operations, or the arguments of one")
+    .allowUnknownOption()
+    .action(
+      async (name: string | undefined, words: string[], flags: EndpointFlags & { list?: true }) => {
+        const { call, describeOperation, listOperations } = await import("../call.js");
+        if (name === undefined) console.log(listOperations());
+        else if (flags.list) console.log(describeOperation(name));
+        else process.exitCode = await call(name, words, flags);
+      },
+    );
+}
+
+function addServe(program: Command): void {
+  const command = program
+    .command("serve")
+    .description("Run one service as its own process.")
+    .addArgument(new Argument("<service>").choices(["broker", "mcp", "dap", "audit", "console"]))
+    .option("--url <url>", "nats-server's address (default: SCOPEBUS_URL, or this machine's)")
+    .option(
+      "--ca <file>",
+      "the lab's CA certificate (default: SCOPEBUS_CA, or the one `init` made)",
+    )
+    .option(
+      "--port <port>",
+      "default: broker 7421, dap 7422, mcp 7423, console 7424, audit 7426",
+      port,
+    )
+    .option("--health-port <port>", "dap: for health and metrics (default: 7425)", port)
+    .option(
+      "--root <folder>",
+      "gateways: a folder that callers may read; repeatable (default: none)",
+      repeated,
+    )
+    .option(
+      "--replicas <count>",
+      "broker: copies of the log (default: 3 after `init --cluster`)",
+      wholeNumber(1, 5),
+    )
+    .addOption(publicUrlOption())
+    .addOption(maxStoreOption());
+  listeningOptions(command).action(async (name: string, flags: ServeFlags) =>
+    thenExit((await import("../stack/serve.js")).serve(name, flags)),
+  );
+}
+
+function addWorker(program: Command): void {
+  endpointOptions(program.command("worker"))
+    .description("Run this machine as a bench. It needs only an outbound connection.")
+    .option("--join <invitation>", "as `scopebus bench add` printed it; kept for later starts")
+    .option("--config <file>", CONFIG)
+    .option(
+      "--root <folder>",
+      "a folder that the bench may read; repeatable (default: this one)",
+      repeated,
+    )
+    .option("--health-port <port>", "serve health and metrics there, on loopback", port)
+    .addOption(logLevelOption())
+    .action(async (flags: WorkerFlags) =>
+      thenExit((await import("../stack/worker.js")).work(flags)),
+    );
+}

@@ -1,0 +1,92 @@
+// `scopebus init`: keys, certificates and nats-server's configuration. It can be run again.
+import { randomBytes } from "node:crypto";
+import { isIP } from "node:net";
+import { hostname } from "node:os";
+import { resolve } from "node:path";
+import { z } from "zod";
+import { BrokerError } from "../../../protocols/errors.js";
+import { inHome, readJson, scopebusHome, writeJson, writePrivate } from "../home.js";
+import { canFsync, serverConfig, type Cluster } from "../nats/config.js";
+import { findNatsServer } from "../nats/locate.js";
+import { hostAndPort, labCaFile, labTlsFiles, ownCertificate, namesIn, type Tls } from "../network/exposure.js";
+import { DEFAULT_PORTS } from "../network/ports.js";
+import { ownCommand } from "../stack/banner.js";
+import { ensureKeys, readTrust, writeReplicas } from "../stack/keys.js";
+import { ensureCertificate } from "./certificates.js";
+
+export interface InitFlags {
+  name?: string[];
+  host: string;
+  port?: number;
+  monitorPort?: number;
+  cluster?: string[];
+  tlsCert?: string;
+  tlsKey?: string;
+  ca?: string;
+}
+
+const storedCluster = z.object({ nodes: z.array(z.string()), password: z.string() });
+
+export async function init(flags: InitFlags): Promise<string> {
+  const wanted = [...(flags.name ?? []), ...(flags.cluster ?? [])].map(checkName);
+  const own = ownCertificate(flags);
+  // With none here, the file is for a server elsewhere, such as in a container.
+  const version = (await findNatsServer())?.version;
+  const fsync = version === undefined || canFsync(version);
+  if (flags.cluster) checkCluster(flags.cluster, fsync);
+
+  const isNew = await ensureKeys();
+  const names = own ? namesIn(own.cert) : await ensureCertificate(wanted, hostname().toLowerCase());
+  const { host, port = DEFAULT_PORTS.nats, monitorPort } = flags;
+  const cluster = clusterOf(flags);
+  const tls: Pick<Tls, "certFile" | "keyFile"> = own ?? labTlsFiles();
+  const settings = { trust: readTrust(), folder: inHome("store"), host, port, fsync, tls, monitorPort, cluster };
+  const configFile = writePrivate(inHome("keys/nats/nats.conf"), serverConfig(settings));
+
+  const run = ownCommand();
+  const upFlags = own ? ` --tls-cert ${own.certFile} --tls-key ${own.keyFile}` : "";
+  return `${isNew ? "Made" : "Kept"} the lab's keys in ${scopebusHome()}. Back that folder up.
+
+  Address        tls://${hostAndPort(names[0] ?? "localhost", port)}
+  Certificate    for ${names.join(", ")}${own ? "" : `\n  Lab CA         ${labCaFile()}`}
+  First admin    owner, whose token is in ${inHome("keys/owner/token")}
+  NATS           ${configFile}${fsync ? "" : ` (no fsync: nats-server ${version} has none)`}
+
+Serve the lab from this machine:
+
+  ${run} up --host ${host}${upFlags}
+
+or run \`nats-server -c ${configFile}\`, and \`${run} serve\` for each part.`;
+}
+
+function checkName(name: string): string {
+  if (isIP(name) || /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/i.test(name)) return name.toLowerCase();
+  throw new BrokerError("INVALID_ARGUMENT", `${JSON.stringify(name)} is not a host's name or address.`, {
+    remedy: "Give it without scheme or port, such as lab.example or 192.0.2.10.",
+  });
+}
+
+function checkCluster(nodes: string[], isRecent: boolean): void {
+  if (new Set(nodes).size < 3) {
+    throw new BrokerError("INVALID_ARGUMENT", "A cluster needs three nodes or more.", {
+      remedy: "Name each, such as --cluster nats-1,nats-2,nats-3.",
+    });
+  }
+  if (!isRecent) {
+    throw new BrokerError("SETUP_FAILED", "In a cluster, nats-server 2.9 lets two writers fork a log.", {
+      remedy: "Install 2.10 or later, or name it in SCOPEBUS_NATS_SERVER.",
+    });
+  }
+}
+
+/** A cluster stays one: its streams cannot be served by a lone node. */
+function clusterOf({ cluster: nodes, ca }: InitFlags): Cluster | undefined {
+  const file = inHome("keys/nats/cluster.json");
+  let cluster = readJson(file, storedCluster, "Delete it, and give --cluster again.");
+  if (nodes) {
+    cluster = { nodes, password: cluster?.password ?? randomBytes(24).toString("hex") };
+    writeJson(file, cluster);
+    writeReplicas(3);
+  }
+  return cluster && { ...cluster, caFile: ca === undefined ? labCaFile() : resolve(ca) };
+}

@@ -1,0 +1,61 @@
+// `scopebus user` and `scopebus bench`. Standard output gets only what a script would want.
+import type { Role } from "../../../protocols/model/access.js";
+import type { Result } from "../../client/index.js";
+import { withClient, type EndpointFlags } from "../connect.js";
+import { findEndpoint } from "../endpoint.js";
+import { readDiscovery } from "../home.js";
+import { table } from "../table.js";
+import { invitationTo } from "./invitation.js";
+
+export type Kind = "user" | "bench";
+
+export interface AddFlags extends EndpointFlags {
+  /** In milliseconds. */
+  expires?: number;
+  publicUrl?: string;
+}
+
+export interface AddUserFlags extends AddFlags {
+  role: Role;
+  bench?: string[];
+}
+
+export async function addUser(name: string, flags: AddUserFlags): Promise<void> {
+  const args = { name, role: flags.role, benches: flags.bench, ttlMs: flags.expires };
+  const issued = await withClient(flags, (client) => client.call("user_add", args));
+  await handOver(issued, flags, `To sign in, ${name} runs:\n\n  scopebus login`);
+}
+
+export async function addBench(name: string, flags: AddFlags): Promise<void> {
+  const args = { name, ttlMs: flags.expires };
+  const issued = await withClient(flags, (client) => client.call("bench_add", args));
+  await handOver(issued, flags, "On the bench's PC, run:\n\n  scopebus worker");
+}
+
+async function handOver({ token, expiresAt }: Result<"user_add">, flags: AddFlags, command: string): Promise<void> {
+  console.log(token);
+  const { url, ca } = await findEndpoint(flags);
+  const local = readDiscovery();
+  const publicUrl =
+    flags.publicUrl ?? (local?.natsUrl === url ? local.publicUrl : undefined);
+  const invitation = invitationTo({ url: publicUrl ?? url, token, ca });
+  console.error(`\n${command} --join ${invitation}\n`);
+  console.error(`That holds the token${expiresAt ? `, good until ${expiresAt}` : ""}. It is not shown again.`);
+}
+
+export async function revoke(kind: Kind, name: string, flags: EndpointFlags): Promise<void> {
+  await withClient(flags, (client) => client.call(`${kind}_revoke`, { name }));
+  console.error(`The ${kind} ${name} is revoked, and cut off.`);
+}
+
+export async function list(kind: Kind, flags: EndpointFlags & { json?: true }): Promise<void> {
+  const { users, benches } = await withClient(flags, (client) => client.call("access_list", {}));
+  if (flags.json) return console.log(JSON.stringify(kind === "user" ? users : benches));
+  const standing = ({ status, expiresAt, addedBy }: (typeof benches)[number]): string[] => [status, expiresAt ?? "never", addedBy];
+  const headings = ["STATUS", "EXPIRES", "ADDED BY"];
+  const rows =
+    kind === "user"
+      ? [["NAME", "ROLE", "BENCHES", ...headings], ...users.map((user) => [user.name, user.role, user.benches?.join(",") ?? "all", ...standing(user)])]
+      : [["NAME", ...headings], ...benches.map((bench) => [bench.name, ...standing(bench)])];
+  console.log(table(rows));
+}

@@ -1,0 +1,74 @@
+import { limits } from "../../../protocols/limits.js";
+import type { Trust } from "../../broker/index.js";
+import { isAtLeast } from "./locate.js";
+
+export interface ServerSettings {
+  trust: Trust;
+  host: string;
+  /** -1 lets the server take a free one. */
+  port: number;
+  /** Where the streams and the accounts' latest revocations are kept. */
+  folder: string;
+  /** Acknowledge only what is on disk. Servers before 2.10 refuse the setting. */
+  fsync: boolean;
+  tls?: { certFile: string; keyFile: string } | undefined;
+  /** Where a container's health check can ask, on loopback. */
+  monitorPort?: number | undefined;
+  cluster?: Cluster | undefined;
+}
+
+/** Every node has the same file, and is told its own name with `nats-server -n NAME`. */
+export interface Cluster {
+  nodes: string[];
+  password: string;
+  /** The authority that signed every node's certificate. */
+  caFile: string;
+}
+
+const ROUTE_PORT = 6222;
+
+const quote = (text: string): string => JSON.stringify(text);
+
+export const canFsync = (serverVersion: string): boolean => isAtLeast(serverVersion, "2.10");
+
+/** The text of nats-server's configuration file. */
+export function serverConfig(settings: ServerSettings): string {
+  const { trust, host, port, folder, fsync, tls, monitorPort, cluster } = settings;
+  const accounts = Object.entries(trust.accounts).map(([key, jwt]) => `  ${key}: ${quote(jwt)}`);
+  const lines = [
+    `host: ${quote(host)}`,
+    `port: ${port}`,
+    `max_payload: ${limits.messageBytes}`,
+    `jetstream { store_dir: ${quote(folder)}${fsync ? ", sync_interval: always" : ""} }`,
+    tls && `tls { ${certificateOf(tls)} }`,
+    monitorPort && `http: "127.0.0.1:${monitorPort}"`,
+    cluster && clusterBlock(cluster, settings),
+    `operator: ${quote(trust.operator)}`,
+    `system_account: ${trust.systemAccount}`,
+    "# A node that missed a revocation honours the token until the next interval.",
+    `resolver { type: full, dir: ${quote(`${folder}/accounts`)}, interval: "2s" }`,
+    "resolver_preload {",
+    ...accounts,
+    "}",
+  ];
+  return `${lines.filter(Boolean).join("\n")}\n`;
+}
+
+const certificateOf = ({ certFile, keyFile }: NonNullable<ServerSettings["tls"]>): string =>
+  `cert_file: ${quote(certFile)}, key_file: ${quote(keyFile)}, timeout: 5`;
+
+/** Gateways hold the same certificate as the nodes, so a route needs the password too. */
+function clusterBlock({ nodes, password, caFile }: Cluster, { host, tls }: ServerSettings): string {
+  const routes = nodes.map((node) => quote(`nats-route://route:${password}@${node}:${ROUTE_PORT}`));
+  const lines = [
+    "name: scopebus",
+    `host: ${quote(host)}`,
+    `port: ${ROUTE_PORT}`,
+    // The addresses by which nodes know each other are seldom those by which clients reach them.
+    "no_advertise: true",
+    `authorization { user: route, password: ${quote(password)} }`,
+    tls && `tls { ${certificateOf(tls)}, ca_file: ${quote(caFile)} }`,
+    `routes: [${routes.join(", ")}]`,
+  ];
+  return `cluster {\n  ${lines.filter(Boolean).join("\n  ")}\n}`;
+}

@@ -1,0 +1,51 @@
+import * as http from "node:http";
+import * as https from "node:https";
+import { BrokerError, messageOf } from "../../../protocols/errors.js";
+import { KiB } from "../../../protocols/limits.js";
+
+const BODY_BYTES = 64 * KiB;
+const TIMEOUT_MS = 10_000;
+
+export async function readBody(message: http.IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of message as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    if ((bytes += chunk.length) > BODY_BYTES) {
+      throw new BrokerError("TOO_LARGE", "The body is too large.", { remedy: "Send only the form's fields." });
+    }
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+/** A GET, or the POST of a form. Node's `fetch` cannot be given a certificate authority. */
+export async function ask(
+  url: URL,
+  { form, ca, timeoutMs = TIMEOUT_MS }: { form?: Record<string, string>; ca?: string | undefined; timeoutMs?: number } = {},
+): Promise<{ status: number; body: string }> {
+  const signal = AbortSignal.timeout(timeoutMs);
+  const post = form && { method: "POST", headers: { "content-type": "application/x-www-form-urlencoded" } };
+  try {
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      (url.protocol === "https:" ? https : http)
+        .request(url, { ...post, ca, signal, agent: false }, resolve)
+        .on("error", reject)
+        .end(form && new URLSearchParams(form).toString());
+    });
+    return { status: response.statusCode ?? 0, body: await readBody(response) };
+  } catch (cause) {
+    const why = signal.aborted ? `no answer in ${timeoutMs / 1000} s` : messageOf(cause);
+    throw new BrokerError("BROKER_UNAVAILABLE", `Cannot reach ${url.origin}: ${why}.`, {
+      remedy: "Check the address. If the lab has its own certificate authority, give it with --ca.",
+      cause,
+    });
+  }
+}
+
+export function httpUrl(text: string): URL {
+  const url = URL.parse(text.includes("://") ? text : `https://${text}`);
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+  throw new BrokerError("INVALID_ARGUMENT", `${text} is not an HTTP address.`, {
+    remedy: "Give the broker's HTTP address, such as https://lab.example:7421.",
+  });
+}

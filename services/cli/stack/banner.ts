@@ -1,0 +1,30 @@
+import { builtFile, packageRoot } from "../../../protocols/installation.js";
+import { discoveryFile } from "../home.js";
+import { hostAndPort, urlOf } from "../network/exposure.js";
+import type { LocalStack } from "./local.js";
+
+/** In a clone, `scopebus` is not on PATH. */
+export function ownCommand(): string {
+  if (packageRoot.includes("node_modules")) return "scopebus";
+  const main = builtFile("services/cli/main.js");
+  return `node ${main.includes(" ") ? `"${main}"` : main}`;
+}
+
+export function describeStack(stack: LocalStack, roots: readonly string[]): string {
+  const { exposure, discovery } = stack;
+  const http = urlOf("http", exposure, exposure.publicName, stack.httpPort);
+  return `scopebus is ready, with the bench "local".
+
+  Console   ${http}
+  MCP       ${http}/mcp
+  DAP       ${hostAndPort(exposure.publicName, discovery.dapPort)}
+  NATS      ${discovery.publicUrl ?? discovery.natsUrl}
+  Token     in ${discoveryFile()}
+  Roots     ${roots.join(", ")}
+
+Connect an agent (claude-code, cursor, vscode or gemini):
+
+  ${ownCommand()} install claude-code
+
+or give any MCP client the command \`${ownCommand()} mcp\`. Ctrl-C stops the stack.`;
+}

@@ -1,0 +1,58 @@
+// The network gateways, for `up` and `serve` alike.
+import type { Socket } from "node:net";
+import { BrokerError } from "../../../protocols/errors.js";
+import type { GatewayOptions, HttpService } from "../../client/index.js";
+import { pathOf } from "../network/http.js";
+
+interface HttpGateway {
+  /** It is offered only the paths that begin so. */
+  prefix: string;
+  open(options: GatewayOptions): Promise<HttpService>;
+}
+
+/** Asked in this order. */
+export const httpGateways: Record<string, HttpGateway> = {};
+
+interface SocketService {
+  accept(socket: Socket): void;
+  close(): Promise<void>;
+}
+
+function openDap(_options: GatewayOptions): Promise<SocketService> {
+  const remedy = "Use MCP or `scopebus call`.";
+  return Promise.reject(new BrokerError("UNSUPPORTED", "DAP is not served.", { remedy }));
+}
+
+/** A gateway's modules load at its first request, so one that nobody uses costs nothing. */
+function onFirstUse<Service extends { close(): Promise<void> }>(open: () => Promise<Service>) {
+  let opened: Promise<Service> | undefined;
+  return {
+    get: (): Promise<Service> => (opened ??= open()),
+    close: async (): Promise<void> => (await opened)?.close(),
+  };
+}
+
+export function httpGateway(gateway: HttpGateway, options: GatewayOptions): HttpService {
+  const { get, close } = onFirstUse(() => gateway.open(options));
+  return {
+    handle: async (request, response) =>
+      pathOf(request).startsWith(gateway.prefix) && (await get()).handle(request, response),
+    close,
+  };
+}
+
+export function dapGateway(options: GatewayOptions): SocketService {
+  const { get, close } = onFirstUse(() => openDap(options));
+  return {
+    accept(socket) {
+      socket.on("error", () => socket.destroy());
+      get()
+        .then((service) => service.accept(socket))
+        .catch((err: unknown) => {
+          options.logger.error({ err }, "a DAP connection failed");
+          socket.destroy();
+        });
+    },
+    close,
+  };
+}

@@ -1,0 +1,109 @@
+// `scopebus serve`: one service as its own process.
+import { existsSync } from "node:fs";
+import { BrokerError } from "../../../protocols/errors.js";
+import type { GatewayOptions, HttpService } from "../../client/index.js";
+import { givenEndpoint } from "../endpoint.js";
+import { inHome, privateFolder, readDiscovery, readNamedFile } from "../home.js";
+import { loginService } from "../lab/login-service.js";
+import { createLogger } from "../logging.js";
+import { exposureOf, labCaFile, type Exposure, type ExposureFlags } from "../network/exposure.js";
+import { startHttp } from "../network/http.js";
+import { DEFAULT_PORTS } from "../network/ports.js";
+import { startTcp } from "../network/tcp.js";
+import { dapGateway, httpGateways } from "./gateways.js";
+import { readBrokerCredentials, readReplicas } from "./keys.js";
+import { Lifetime } from "./lifetime.js";
+import { checkRoots } from "./roots.js";
+
+export interface ServeFlags extends ExposureFlags {
+  url?: string;
+  ca?: string;
+  port?: number;
+  healthPort?: number;
+  root?: string[];
+  publicUrl?: string;
+  replicas?: number;
+  maxStore?: number;
+  logLevel?: string;
+}
+
+interface Host {
+  life: Lifetime;
+  flags: ServeFlags;
+  exposure: Exposure;
+  gateway: GatewayOptions;
+}
+
+interface Served {
+  http?: HttpService;
+  dapPort?: number;
+  /** By default, it is ready once it has started. */
+  isReady?: () => boolean;
+}
+
+/** Each part, with the default port of its HTTP server. */
+const parts: Record<string, { httpPort: number; start(host: Host): Promise<Served> }> = {
+  broker: { httpPort: DEFAULT_PORTS.http, start: serveBroker },
+  mcp: { httpPort: 7423, start: (host) => serveHttp("mcp", host) },
+  console: { httpPort: 7424, start: (host) => serveHttp("console", host) },
+  dap: { httpPort: 7425, start: serveDap },
+};
+
+export async function serve(name: string, flags: ServeFlags): Promise<void> {
+  const part = parts[name];
+  if (!part) throw notServed(name);
+  const logger = createLogger(name, flags.logLevel ?? "info");
+  const exposure = exposureOf(flags);
+  const gateway = { ...findServer(flags), roots: checkRoots(flags.root ?? []), logger };
+
+  await Lifetime.run(logger, async (life) => {
+    // Health is served first: a part that waits for nats-server is alive, but not ready.
+    const services: HttpService[] = [];
+    let isReady = (): boolean => false;
+    const ports = [(name === "dap" ? flags.healthPort : flags.port) ?? part.httpPort];
+    const http = life.keep(await startHttp({ exposure, ports, services, logger, isReady: () => isReady() }));
+
+    const served = await part.start({ life, flags, exposure, gateway });
+    if (served.http) services.push(served.http);
+    isReady = served.isReady ?? (() => true);
+    logger.info({ natsUrl: gateway.url, httpPort: http.port, dapPort: served.dapPort }, "ready");
+  });
+}
+
+const notServed = (name: string): BrokerError =>
+  new BrokerError("INVALID_ARGUMENT", `There is no service named ${name}.`, {
+    remedy: `Give one of: ${Object.keys(parts).join(", ")}.`,
+  });
+
+/** As given; else this home's stack; else where `scopebus init` has nats-server listen. */
+function findServer(flags: ServeFlags): Pick<GatewayOptions, "url" | "ca"> {
+  const given = givenEndpoint(flags);
+  const url = given.url ?? readDiscovery()?.natsUrl ?? `tls://localhost:${DEFAULT_PORTS.nats}`;
+  const usesLabCa = url.startsWith("tls:") && existsSync(labCaFile());
+  return { url, ca: given.ca ?? (usesLabCa ? readNamedFile(labCaFile(), "the lab's CA certificate") : undefined) };
+}
+
+async function serveBroker({ life, flags, gateway: { url, ca, logger } }: Host): Promise<Served> {
+  const { startBroker } = await import("../../broker/index.js");
+  const credentials = await readBrokerCredentials();
+  const store = { replicas: flags.replicas ?? readReplicas(), maxStoreBytes: flags.maxStore };
+  const folder = privateFolder(inHome("broker"));
+  const { access } = life.keep(await startBroker({ url, ca, credentials, folder, logger, ...store }));
+  return {
+    http: loginService({ url, ca, logins: access.logins, publicUrl: flags.publicUrl }),
+    isReady: () => access.isLinked,
+  };
+}
+
+async function serveHttp(name: string, { gateway }: Host): Promise<Served> {
+  const found = httpGateways[name];
+  if (!found) throw notServed(name);
+  return { http: await found.open(gateway) };
+}
+
+async function serveDap({ life, flags, exposure, gateway }: Host): Promise<Served> {
+  const editors = life.keep(dapGateway(gateway));
+  const ports = [flags.port ?? DEFAULT_PORTS.dap];
+  const { port } = life.keep(await startTcp(exposure, ports, (socket) => editors.accept(socket)));
+  return { dapPort: port };
+}

@@ -1,0 +1,47 @@
+import { fromEnv } from "../endpoint.js";
+import type { Discovery } from "../home.js";
+import { createLogger } from "../logging.js";
+import { describeStack } from "./banner.js";
+import { readBrokerCredentials } from "./keys.js";
+import { Lifetime } from "./lifetime.js";
+import { startLocalStack, type LocalOptions } from "./local.js";
+import { checkRoots } from "./roots.js";
+
+export interface UpFlags extends Omit<LocalOptions, "roots" | "logger"> {
+  root?: string[];
+  example?: boolean;
+  background?: boolean;
+  logLevel?: string;
+}
+
+const IDLE_MS = 10 * 60_000;
+
+export async function up(flags: UpFlags): Promise<void> {
+  const logger = createLogger("stack", flags.logLevel ?? (flags.background ? "info" : "warn"));
+  const roots = checkRoots(flags.root ?? (flags.background ? [] : ["."]));
+  await Lifetime.run(logger, async (life) => {
+    const stack = await startLocalStack(life, { ...flags, roots, logger });
+    const { natsUrl: url, ca } = stack.discovery;
+    if (flags.background) {
+      const { watchForIdleness } = await import("./idle.js");
+      const server = { url, ca, credentials: await readBrokerCredentials() };
+      const idleMs = Number(fromEnv("SCOPEBUS_IDLE_MS") ?? IDLE_MS);
+      life.keep(await watchForIdleness(server, idleMs, () => life.end()));
+      return;
+    }
+    if (flags.example) await showExampleOnce(stack.discovery);
+    console.log(describeStack(stack, roots));
+  });
+}
+
+async function showExampleOnce({ natsUrl: url, token, ca }: Discovery): Promise<void> {
+  const { Client } = await import("../../client/index.js");
+  const client = await Client.connect({ url, token, ca, label: "example" });
+  try {
+    if ((await client.call("session_list", { limit: 1 })).sessions.length > 0) return;
+    await (await import("./example.js")).runExample(client, console.log);
+    console.log();
+  } finally {
+    await client.close();
+  }
+}
