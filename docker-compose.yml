@@ -76,7 +76,16 @@ services:
   init-cluster:
     <<: *init
     profiles: [cluster]
-    command: [init, --name, "${SCOPEBUS_NAME:-localhost}", --cluster, "nats-1,nats-2,nats-3", --monitor-port, "8222"]
+    command:
+      [
+        init,
+        --name,
+        "${SCOPEBUS_NAME:-localhost}",
+        --cluster,
+        "nats-1,nats-2,nats-3",
+        --monitor-port,
+        "8222",
+      ]
     depends_on:
       init: { condition: service_completed_successfully }
 
@@ -111,6 +120,8 @@ services:
       - broker:/var/lib/scopebus/broker
     depends_on:
       nats-1: { condition: service_healthy }
+      nats-2: { condition: service_healthy, required: false }
+      nats-3: { condition: service_healthy, required: false }
     healthcheck:
       <<: *health
       test: [CMD, scopebus, health, "https://localhost:7421"]

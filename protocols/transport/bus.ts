@@ -1,3 +1,5 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import {
   connect,
   ErrorCode,
@@ -6,6 +8,7 @@ import {
   type Msg,
   type NatsConnection,
   type NatsError,
+  type TlsOptions,
 } from "nats";
 import { BrokerError, messageOf } from "../errors.js";
 
@@ -46,6 +49,7 @@ export class NoAnswer extends Error {
 }
 
 const CONNECT_TIMEOUT_MS = 5_000;
+const RECONNECT_MS = 250;
 
 /** One NATS connection. Everything else in scopebus reaches NATS through this folder. */
 export class Bus {
@@ -63,26 +67,13 @@ export class Bus {
   }
 
   static async connect(options: BusOptions): Promise<Bus> {
-    const { url, jwt, seed, ca } = options;
-    const wantsTls = ca !== undefined || url.startsWith("tls:");
-    try {
-      const connection = await connect({
-        servers: url.split(","),
-        authenticator: jwtAuthenticator(jwt, seed === undefined ? undefined : Buffer.from(seed)),
-        ...(wantsTls && { tls: ca === undefined ? {} : { ca } }),
-        ...(options.inboxPrefix !== undefined && { inboxPrefix: options.inboxPrefix }),
-        waitOnFirstConnect: options.waitForServer ?? false,
-        timeout: CONNECT_TIMEOUT_MS,
-        // The defaults give up after ten tries, and take minutes to notice a dead link.
-        maxReconnectAttempts: -1,
-        reconnectTimeWait: 250,
-        pingInterval: 3_000,
-        maxPingOut: 3,
-        noAsyncTraces: true,
-      });
-      return new Bus(connection, url);
-    } catch (error) {
-      throw refusal(url, error);
+    // The client's own waiting would also wait for ever, in silence, on a wrong certificate.
+    for (; ; await delay(RECONNECT_MS)) {
+      try {
+        return new Bus(await dial(options), options.url);
+      } catch (error) {
+        if (!options.waitForServer || !isAbsence(error)) throw refusal(options.url, error);
+      }
     }
   }
 
@@ -150,6 +141,43 @@ export class Bus {
   }
 }
 
+function dial({ url, jwt, seed, ca, inboxPrefix }: BusOptions): Promise<NatsConnection> {
+  const servers = url.split(",");
+  const wantsTls = ca !== undefined || url.startsWith("tls:");
+  return connect({
+    servers,
+    authenticator: jwtAuthenticator(jwt, seed === undefined ? undefined : Buffer.from(seed)),
+    ...(wantsTls && { tls: tlsOptions(servers, ca) }),
+    ...(inboxPrefix !== undefined && { inboxPrefix }),
+    timeout: CONNECT_TIMEOUT_MS,
+    // Leave names to the system: the client's own look-up passes by the hosts file.
+    resolve: false,
+    // The defaults give up after ten tries, and take minutes to notice a dead link.
+    maxReconnectAttempts: -1,
+    reconnectTimeWait: RECONNECT_MS,
+    reconnectJitterTLS: 100,
+    pingInterval: 3_000,
+    maxPingOut: 3,
+    noAsyncTraces: true,
+  });
+}
+
+/** Given an IP address, the client would check the certificate against `localhost` instead. */
+function tlsOptions(servers: string[], ca: string | undefined): TlsOptions {
+  const hosts = servers.map((server) => server.replace(/^\w+:\/\/|:\d+\/?$|[[\]]/g, ""));
+  const check = (_name: string, certificate: PeerCertificate): Error | undefined => {
+    const faults = hosts.map((host) => checkServerIdentity(host, certificate));
+    return faults.includes(undefined) ? undefined : faults[0];
+  };
+  return { ca, checkServerIdentity: check } as TlsOptions;
+}
+
+/** The server is not there, or not yet: as against one that is there and will not do. */
+const isAbsence = (error: unknown): boolean =>
+  /^(CONNECTION_|DISCONNECT|TIMEOUT|E[A-Z]+$|EAI_|undefined$)/.test(
+    String((error as NatsError | undefined)?.code),
+  );
+
 const toMessage = ({ subject, data, reply, headers }: Msg): Message => ({
   subject,
   data,
@@ -158,10 +186,16 @@ const toMessage = ({ subject, data, reply, headers }: Msg): Message => ({
 });
 
 function refusal(url: string, cause: unknown): BrokerError {
-  const { code } = cause as NatsError;
+  const code = (cause as NatsError | undefined)?.code;
   if (/^AUTH|^BAD_AUTH|^ACCOUNT_EXPIRED/.test(String(code))) {
     return new BrokerError("UNAUTHENTICATED", `${url} refused the token.`, {
       remedy: "It is wrong, expired or revoked. Run `scopebus login`, or ask an admin for another.",
+      cause,
+    });
+  }
+  if (code === ErrorCode.ServerOptionNotAvailable) {
+    return new BrokerError("BROKER_UNAVAILABLE", `${url} does not offer TLS.`, {
+      remedy: "Check the address. For a server without TLS, use nats:// and give no CA.",
       cause,
     });
   }

@@ -30,14 +30,43 @@ const quantity =
     );
   };
 
-export const durationMs = quantity({ s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }, "30d");
+export const durationMs = quantity(
+  { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 },
+  "30d",
+);
 
 const sizeBytes = quantity({ KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40 }, "20GiB");
 
-export const maxStoreOption = (): Option =>
-  new Option("--max-store <size>", "the most that the store may hold, such as 20GiB")
-    .env("SCOPEBUS_MAX_STORE")
-    .argParser(sizeBytes);
+export interface BrokerFlags {
+  /** In bytes. */
+  maxStore?: number;
+  /** In milliseconds. */
+  unattended?: number;
+}
+
+export const brokerOptions = (command: Command): Command =>
+  command
+    .addOption(
+      new Option(
+        "--max-store <size>",
+        "the most that the log may hold, and again the files, such as 20GiB",
+      )
+        .env("SCOPEBUS_MAX_STORE")
+        .argParser(sizeBytes),
+    )
+    .addOption(
+      new Option(
+        "--unattended <time>",
+        "end a session that nobody has called on for this long, such as 2h",
+      )
+        .env("SCOPEBUS_UNATTENDED")
+        .argParser(durationMs),
+    );
+
+export const brokerLimits = ({ maxStore, unattended }: BrokerFlags) => ({
+  maxStoreBytes: maxStore,
+  unattendedMs: unattended,
+});
 
 export const logLevelOption = (): Option =>
   new Option("--log-level <level>", "of the JSON log on standard error")

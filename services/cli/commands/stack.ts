@@ -3,7 +3,7 @@ import { endpointOptions, type EndpointFlags } from "../connect.js";
 import {
   listeningOptions,
   logLevelOption,
-  maxStoreOption,
+  brokerOptions,
   port,
   publicUrlOption,
   repeated,
@@ -49,9 +49,8 @@ function addUp(program: Command): void {
     )
     .option("--config <file>", CONFIG)
     .option("--example", "on an empty store, first run the bundled example")
-    .addOption(maxStoreOption())
     .addOption(new Option("--background").hideHelp());
-  listeningOptions(command)
+  listeningOptions(brokerOptions(command))
     .option("--ca <file>", "the authority behind --tls-cert, if the system does not know it")
     .action(async (flags: UpFlags) => thenExit((await import("../stack/up.js")).up(flags)));
 }
@@ -127,9 +126,8 @@ function addServe(program: Command): void {
       "broker: copies of the log (default: 3 after `init --cluster`)",
       wholeNumber(1, 5),
     )
-    .addOption(publicUrlOption())
-    .addOption(maxStoreOption());
-  listeningOptions(command).action(async (name: string, flags: ServeFlags) =>
+    .addOption(publicUrlOption());
+  listeningOptions(brokerOptions(command)).action(async (name: string, flags: ServeFlags) =>
     thenExit((await import("../stack/serve.js")).serve(name, flags)),
   );
 }

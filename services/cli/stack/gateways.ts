@@ -1,7 +1,6 @@
 // The network gateways, for `up` and `serve` alike.
-import type { Socket } from "node:net";
-import { BrokerError } from "../../../protocols/errors.js";
 import type { GatewayOptions, HttpService } from "../../client/index.js";
+import type { DapService } from "../../dap/index.js";
 import { pathOf } from "../network/http.js";
 
 interface HttpGateway {
@@ -11,17 +10,12 @@ interface HttpGateway {
 }
 
 /** Asked in this order. */
-export const httpGateways: Record<string, HttpGateway> = {};
-
-interface SocketService {
-  accept(socket: Socket): void;
-  close(): Promise<void>;
-}
-
-function openDap(_options: GatewayOptions): Promise<SocketService> {
-  const remedy = "Use MCP or `scopebus call`.";
-  return Promise.reject(new BrokerError("UNSUPPORTED", "DAP is not served.", { remedy }));
-}
+export const httpGateways: Record<string, HttpGateway> = {
+  mcp: {
+    prefix: "/mcp",
+    open: async (options) => (await import("../../mcp/index.js")).mcpOverHttp(options),
+  },
+};
 
 /** A gateway's modules load at its first request, so one that nobody uses costs nothing. */
 function onFirstUse<Service extends { close(): Promise<void> }>(open: () => Promise<Service>) {
@@ -41,8 +35,10 @@ export function httpGateway(gateway: HttpGateway, options: GatewayOptions): Http
   };
 }
 
-export function dapGateway(options: GatewayOptions): SocketService {
-  const { get, close } = onFirstUse(() => openDap(options));
+export function dapGateway(options: GatewayOptions): DapService {
+  const { get, close } = onFirstUse(async () =>
+    (await import("../../dap/index.js")).openDapService(options),
+  );
   return {
     accept(socket) {
       socket.on("error", () => socket.destroy());

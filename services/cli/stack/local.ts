@@ -4,27 +4,45 @@ import { BrokerError } from "../../../protocols/errors.js";
 import type { Logger } from "../../../protocols/logger.js";
 import type { Access } from "../../broker/index.js";
 import type { GatewayOptions } from "../../client/index.js";
-import { discoveryFile, inHome, privateFolder, readNamedFile, scopebusHome, writeJson, type Discovery } from "../home.js";
+import {
+  discoveryFile,
+  inHome,
+  privateFolder,
+  readNamedFile,
+  scopebusHome,
+  writeJson,
+  type Discovery,
+} from "../home.js";
 import { loginService } from "../lab/login-service.js";
 import { provideNatsServer } from "../nats/obtain.js";
 import { NatsServer } from "../nats/server.js";
-import { exposureOf, isLoopback, urlOf, isEveryAddress, labCaFile, labTlsFiles, namesIn, type Exposure, type ExposureFlags } from "../network/exposure.js";
+import {
+  exposureOf,
+  isLoopback,
+  urlOf,
+  isEveryAddress,
+  labCaFile,
+  labTlsFiles,
+  namesIn,
+  type Exposure,
+  type ExposureFlags,
+} from "../network/exposure.js";
 import { startHttp } from "../network/http.js";
 import { onFirstFree } from "../network/ports.js";
 import { startTcp } from "../network/tcp.js";
+import { brokerLimits, type BrokerFlags } from "../options.js";
 import { takeControl } from "./control.js";
 import { dapGateway, httpGateway, httpGateways } from "./gateways.js";
 import { ensureKeys, readBrokerCredentials, readToken, readTrust } from "./keys.js";
 import type { Lifetime } from "./lifetime.js";
 import { portsToTry, rememberFreePorts } from "./local-ports.js";
 
-export interface LocalOptions extends ExposureFlags {
+export interface LocalOptions extends ExposureFlags, BrokerFlags {
   port?: number;
   roots: readonly string[];
   config?: string;
   /** The authority behind --tls-cert, if the system does not know it. */
   ca?: string;
-  maxStore?: number;
   logger: Logger;
 }
 
@@ -40,7 +58,8 @@ export async function startLocalStack(life: Lifetime, options: LocalOptions): Pr
   const control = await takeControl(() => life.end());
   if (!control) {
     throw new BrokerError("SETUP_FAILED", `A stack is already running in ${scopebusHome()}.`, {
-      remedy: "See it with `scopebus status`, stop it with `scopebus down`, or set another SCOPEBUS_HOME.",
+      remedy:
+        "See it with `scopebus status`, stop it with `scopebus down`, or set another SCOPEBUS_HOME.",
     });
   }
   life.keep(control);
@@ -69,7 +88,9 @@ export async function startLocalStack(life: Lifetime, options: LocalOptions): Pr
     token,
     pid: process.pid,
     ca: gateway.ca,
-    publicUrl: isLoopback(exposure.host) ? undefined : urlOf("nats", exposure, exposure.publicName, nats.port),
+    publicUrl: isLoopback(exposure.host)
+      ? undefined
+      : urlOf("nats", exposure, exposure.publicName, nats.port),
   };
   writeJson(discoveryFile(), discovery);
   life.keep({ close: forget });
@@ -84,7 +105,14 @@ async function startNats(
   { port: first, logger }: LocalOptions,
 ): Promise<NatsServer> {
   const [program] = await Promise.all([provideNatsServer(), ensureKeys()]);
-  const settings = { program, logger, host, tls, trust: readTrust(), folder: privateFolder(inHome("store")) };
+  const settings = {
+    program,
+    logger,
+    host,
+    tls,
+    trust: readTrust(),
+    folder: privateFolder(inHome("store")),
+  };
   const server = await onFirstFree(portsToTry("nats", first), (port) =>
     NatsServer.start({ ...settings, port: port === 0 ? -1 : port }),
   );
@@ -103,12 +131,18 @@ async function startBrokerAndBench(
   const credentials = await readBrokerCredentials();
   const folder = privateFolder(inHome("broker"));
   const { access } = life.keep(
-    await startBroker({ url, ca, credentials, folder, logger, maxStoreBytes: options.maxStore }),
+    await startBroker({ url, ca, credentials, folder, logger, ...brokerLimits(options) }),
   );
 
-  const endpoint = { url, ca, token: await access.founderToken("bench", "local", readToken("local")) };
+  const endpoint = {
+    url,
+    ca,
+    token: await access.founderToken("bench", "local", readToken("local")),
+  };
   const benchFolder = privateFolder(inHome("benches/local"));
-  const worker = life.keep(await startWorker({ endpoint, folder: benchFolder, config, roots, logger }));
+  const worker = life.keep(
+    await startWorker({ endpoint, folder: benchFolder, config, roots, logger }),
+  );
   void worker.closed.then((err) => err && logger.warn({ err }, "the bench local has stopped"));
   await worker.ready;
   return access;
@@ -122,13 +156,18 @@ async function startGateways(
   first: number | undefined,
 ): Promise<{ http: number; dap: number }> {
   const services = [
- loginService({ ...options, logins: access.logins }),
- ...Object.values(httpGateways).map((gateway) => httpGateway(gateway, options))];
+    loginService({ ...options, logins: access.logins }),
+    ...Object.values(httpGateways).map((gateway) => httpGateway(gateway, options)),
+  ];
   const ports = portsToTry("http", first);
   const { logger } = options;
-  const http = life.keep(await startHttp({ exposure, ports, services, logger, isReady: () => access.isLinked }));
+  const http = life.keep(
+    await startHttp({ exposure, ports, services, logger, isReady: () => access.isLinked }),
+  );
   const editors = life.keep(dapGateway(options));
-  const dap = life.keep(await startTcp(exposure, portsToTry("dap", first), (socket) => editors.accept(socket)));
+  const dap = life.keep(
+    await startTcp(exposure, portsToTry("dap", first), (socket) => editors.accept(socket)),
+  );
   return { http: http.port, dap: dap.port };
 }
 

@@ -10,12 +10,13 @@ import { exposureOf, labCaFile, type Exposure, type ExposureFlags } from "../net
 import { startHttp } from "../network/http.js";
 import { DEFAULT_PORTS } from "../network/ports.js";
 import { startTcp } from "../network/tcp.js";
+import { brokerLimits, type BrokerFlags } from "../options.js";
 import { dapGateway, httpGateways } from "./gateways.js";
 import { readBrokerCredentials, readReplicas } from "./keys.js";
 import { Lifetime } from "./lifetime.js";
 import { checkRoots } from "./roots.js";
 
-export interface ServeFlags extends ExposureFlags {
+export interface ServeFlags extends ExposureFlags, BrokerFlags {
   url?: string;
   ca?: string;
   port?: number;
@@ -23,7 +24,6 @@ export interface ServeFlags extends ExposureFlags {
   root?: string[];
   publicUrl?: string;
   replicas?: number;
-  maxStore?: number;
   logLevel?: string;
 }
 
@@ -61,7 +61,9 @@ export async function serve(name: string, flags: ServeFlags): Promise<void> {
     const services: HttpService[] = [];
     let isReady = (): boolean => false;
     const ports = [(name === "dap" ? flags.healthPort : flags.port) ?? part.httpPort];
-    const http = life.keep(await startHttp({ exposure, ports, services, logger, isReady: () => isReady() }));
+    const http = life.keep(
+      await startHttp({ exposure, ports, services, logger, isReady: () => isReady() }),
+    );
 
     const served = await part.start({ life, flags, exposure, gateway });
     if (served.http) services.push(served.http);
@@ -80,15 +82,21 @@ function findServer(flags: ServeFlags): Pick<GatewayOptions, "url" | "ca"> {
   const given = givenEndpoint(flags);
   const url = given.url ?? readDiscovery()?.natsUrl ?? `tls://localhost:${DEFAULT_PORTS.nats}`;
   const usesLabCa = url.startsWith("tls:") && existsSync(labCaFile());
-  return { url, ca: given.ca ?? (usesLabCa ? readNamedFile(labCaFile(), "the lab's CA certificate") : undefined) };
+  return {
+    url,
+    ca:
+      given.ca ?? (usesLabCa ? readNamedFile(labCaFile(), "the lab's CA certificate") : undefined),
+  };
 }
 
 async function serveBroker({ life, flags, gateway: { url, ca, logger } }: Host): Promise<Served> {
   const { startBroker } = await import("../../broker/index.js");
   const credentials = await readBrokerCredentials();
-  const store = { replicas: flags.replicas ?? readReplicas(), maxStoreBytes: flags.maxStore };
+  const store = { replicas: flags.replicas ?? readReplicas(), ...brokerLimits(flags) };
   const folder = privateFolder(inHome("broker"));
-  const { access } = life.keep(await startBroker({ url, ca, credentials, folder, logger, ...store }));
+  const { access } = life.keep(
+    await startBroker({ url, ca, credentials, folder, logger, ...store }),
+  );
   return {
     http: loginService({ url, ca, logins: access.logins, publicUrl: flags.publicUrl }),
     isReady: () => access.isLinked,

@@ -28,19 +28,21 @@ export async function work(flags: WorkerFlags): Promise<void> {
   const config = await loadBenchConfig(flags.config);
 
   await Lifetime.run(logger, async (life) => {
-    let isReady = false;
+    let isReady = (): boolean => false;
     const health = flags.healthPort !== undefined && {
       exposure: exposureOf({ host: "127.0.0.1" }),
       ports: [flags.healthPort],
     };
-    const http = health && life.keep(await startHttp({ ...health, services: [], logger, isReady: () => isReady }));
+    const http =
+      health &&
+      life.keep(await startHttp({ ...health, services: [], logger, isReady: () => isReady() }));
 
     logger.info({ bench, natsUrl: endpoint.url }, "connecting");
     const folder = privateFolder(inHome("benches", bench));
     const worker = life.keep(await startWorker({ endpoint, folder, config, roots, logger }));
     void worker.closed.then((failure) => life.end(failure));
     await worker.ready;
-    isReady = true;
+    isReady = () => worker.isUp;
     if (flags.join !== undefined) writeJson(loginFile("bench"), { v: 1, ...endpoint });
     logger.info({ bench, httpPort: http ? http.port : undefined }, "ready");
   });
@@ -54,11 +56,13 @@ function benchEndpoint(flags: WorkerFlags): Endpoint {
     return { url: flags.url ?? url, token, ca: given.ca ?? ca };
   }
   const local = readDiscovery();
-  const known = readLogin("bench") ?? (local && { url: local.natsUrl, ca: local.ca, token: undefined });
+  const known =
+    readLogin("bench") ?? (local && { url: local.natsUrl, ca: local.ca, token: undefined });
   const url = given.url ?? known?.url;
   const { token, ca } = known && known.url === url ? known : { token: undefined, ca: undefined };
   const endpoint = { url, token: given.token ?? token, ca: given.ca ?? ca };
-  if (endpoint.url && endpoint.token) return { ...endpoint, url: endpoint.url, token: endpoint.token };
+  if (endpoint.url && endpoint.token)
+    return { ...endpoint, url: endpoint.url, token: endpoint.token };
   throw new BrokerError("UNAUTHENTICATED", "This machine has not joined a lab as a bench.", {
     remedy: "Have an admin run `scopebus bench add NAME`, and run the command that it prints.",
   });
