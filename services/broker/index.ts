@@ -9,6 +9,7 @@ import * as subjects from "../../protocols/subjects.js";
 import type { Bus } from "../../protocols/transport/bus.js";
 import { Stream } from "../../protocols/transport/stream.js";
 import { Targets } from "./admission.js";
+import { analyzerHandlers } from "./analyzer/index.js";
 import { Benches } from "./benches/benches.js";
 import { Dispatcher } from "./benches/dispatcher.js";
 import { Clients } from "./clients.js";
@@ -101,6 +102,7 @@ async function assemble(
     ...controlHandlers(parts),
     ...breakpointHandlers(parts),
     ...inspectHandlers(parts),
+    ...analyzerHandlers(parts),
     ...sessionHandlers(parts),
     ...sessionListHandlers(parts),
     ...labHandlers(parts),

@@ -9,7 +9,7 @@ import { Mappings } from "./mappings.js";
 
 /** A session's files and its source map: the one place where positions are translated. */
 export interface Program {
-  /** The script and its sources, by the names that users know. */
+  /** The script, then its sources, by the names that users know. */
   readonly paths: readonly string[];
   /** Undefined for a file that is not one of `paths`, or has no text. */
   text(source: string): string | undefined;

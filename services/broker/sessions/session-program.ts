@@ -64,7 +64,11 @@ export class SessionProgram {
       case "stopped": {
         const frames = report.data.frames.map((frame) => this.frame(frame));
         const text = report.data.text ?? (frames[0] && this.lineAt(frames[0]));
-        return { type: "stopped", data: { ...report.data, frames, text } };
+        const thrown = report.data.exception;
+        const exception = thrown?.stack
+          ? { ...thrown, stack: this.#mapStack(thrown.stack) }
+          : thrown;
+        return { type: "stopped", data: { ...report.data, frames, text, exception } };
       }
       case "breakpoints.bound": {
         const bindings = report.data.bindings.flatMap((binding) => {
@@ -84,6 +88,20 @@ export class SessionProgram {
       default:
         return report;
     }
+  }
+
+  /** Rewrites each `script:line:column` in the text of an exception's stack. */
+  #mapStack(stack: string): string {
+    const [source] = this.program.paths;
+    if (source === undefined) return stack;
+    const [head, ...places] = stack.split(`${source}:`);
+    const mapped = places.map((place) => {
+      const [whole, line, column] = /^(\d+):(\d+)/.exec(place) ?? [];
+      if (!whole) return `${source}:${place}`;
+      const at = this.program.show({ source, line: Number(line), column: Number(column) });
+      return `${at.source}:${at.line}:${at.column}${place.slice(whole.length)}`;
+    });
+    return [head, ...mapped].join("");
   }
 }
 
