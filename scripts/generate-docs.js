@@ -1,0 +1,31 @@
+// Writes the pages of docs/ that are derived from the code. With --check, only compares them.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { build } from "esbuild";
+import { root } from "./sources.js";
+
+// From the sources and not from dist/, which may be behind them.
+const outfile = join(root, ".cache/docs/pages.mjs");
+await build({
+  entryPoints: [join(root, "scripts/docs/pages.ts")],
+  outfile,
+  bundle: true,
+  packages: "external",
+  format: "esm",
+  platform: "node",
+});
+/** @type {typeof import("./docs/pages.js")} */
+const { pages } = await import(pathToFileURL(outfile).href);
+
+for (const [name, text] of Object.entries(pages)) {
+  const file = join(root, "docs", name);
+  if (existsSync(file) && readFileSync(file, "utf8") === text) continue;
+  if (process.argv.includes("--check")) {
+    console.error(`docs/${name} is behind the code. Run \`npm run docs\`.`);
+    process.exitCode = 1;
+  } else {
+    writeFileSync(file, text);
+    console.log(`Wrote docs/${name}`);
+  }
+}
