@@ -2,8 +2,13 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import { root } from "./sources.js";
+
+const { check, folder } = parseArgs({
+  options: { check: { type: "boolean" }, folder: { type: "string", default: join(root, "docs") } },
+}).values;
 
 // From the sources and not from dist/, which may be behind them.
 const outfile = join(root, ".cache/docs/pages.mjs");
@@ -19,13 +24,13 @@ await build({
 const { pages } = await import(pathToFileURL(outfile).href);
 
 for (const [name, text] of Object.entries(pages)) {
-  const file = join(root, "docs", name);
+  const file = join(folder, name);
   if (existsSync(file) && readFileSync(file, "utf8") === text) continue;
-  if (process.argv.includes("--check")) {
-    console.error(`docs/${name} is behind the code. Run \`npm run docs\`.`);
+  if (check) {
+    console.error(`${file} is behind the code. Run \`npm run docs\`.`);
     process.exitCode = 1;
   } else {
     writeFileSync(file, text);
-    console.log(`Wrote docs/${name}`);
+    console.log(`Wrote ${file}`);
   }
 }

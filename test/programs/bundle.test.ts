@@ -299,6 +299,11 @@ describe("bad files", () => {
     expect((await bundle("a.ajs")).warnings).toEqual(["The source map gone.map was not found."]);
   });
 
+  test("a string that looks like the comment names no map", async () => {
+    project.write("a.ajs", "var mark = '//# sourceMappingURL=data:application/json;base64,' + 1;");
+    expect(await bundle("a.ajs")).toMatchObject({ sources: [], warnings: [] });
+  });
+
   test("missing, binary and oversized programs", async () => {
     project.write("binary.ajs", Buffer.alloc(100));
     truncateSync(project.write("huge.ajs", ""), limits.scriptBytes + 1);

@@ -32,10 +32,10 @@ export async function readMap(
 
 /** The last such comment counts: a bundle may hold those of its parts. */
 function mapUrlIn(script: string): string | undefined {
-  const comments = script.matchAll(/\/[/*][#@] ?sourceMappingURL=([^\n]*)/g);
+  // After or before a quote, it is a string in the code and not a comment.
+  const comments = script.matchAll(/(?<![^\s;})])\/[/*][#@] ?sourceMappingURL=([^\n]*)/g);
   const url = [...comments].at(-1)?.[1]?.replace("*/", "").trim();
-  // With a quote it is a string in the code, and not a comment.
-  return url && (url.startsWith("data:") || !/["`]/.test(url)) ? url : undefined;
+  return url && !/["`]/.test(url) ? url : undefined;
 }
 
 function inlineMap({ path, modifiedMs }: ProgramFile, url: string): MapFile {
