@@ -84,7 +84,8 @@ function withoutGrouping(
   if (more.length > 0 || /\D/.test(fraction ?? "")) return undefined;
   if (/^[-+]?\d*$/.test(whole)) return `${whole}.${fraction ?? ""}`;
   if (!/^[-+]?[1-9]\d{0,2}([., ']\d{3})+$/.test(whole)) return undefined;
-  if (fraction === undefined && !certain && couldBeEither(whole)) return undefined;
+  // A spreadsheet in the wrong locale turns 4.96000000 into 496.000.000.
+  if (fraction === undefined && !certain && /[.,]/.test(whole)) return undefined;
   return `${whole.replace(/[., ']/g, "")}.${fraction ?? ""}`;
 }
 
@@ -94,8 +95,8 @@ export const couldBeEither = (cell: string): boolean =>
 
 /** Whether the cell is a value with either decimal mark. */
 export const isValue = (cell: string): boolean =>
-  parseCell(cell, { decimal: "." }) !== undefined ||
-  parseCell(cell, { decimal: "," }) !== undefined;
+  parseCell(cell, { decimal: ".", certain: true }) !== undefined ||
+  parseCell(cell, { decimal: ",", certain: true }) !== undefined;
 
 /** A value with digits in it, rather than a mark such as "n/a". */
 export const isNumber = (cell: string): boolean => /\d/.test(cell) && isValue(cell);

@@ -7,7 +7,8 @@ const keys = {
     /^((sampl(e|ing)|time)(interval|period|step)|interval|[xt]?inc(r|rement)?|dt|delta[tx]|(signal|h)resolution)$/,
   clock: /^clock$/,
   rate: /^(sampl(e|ing)(rate|freq(uency)?)|rate|fs)$/,
-  start: /^(x?start|starttime|t0|x(org|origin|zero))$/,
+  origin: /^(xstart|starttime|t0|x(org|origin|zero))$/,
+  start: /^start$/,
   names: /^(source|channels?|channelname)$/,
   units: /^((vertical|y|v)units?|units?)$/,
   timeUnit: /^(horizontal|x|h|time)units?$/,
@@ -68,7 +69,7 @@ export class Facts {
   }
 
   get startS(): number | undefined {
-    return this.#seconds("start");
+    return this.#seconds("origin") ?? this.#seconds("start");
   }
 
   get timeUnit(): Unit | undefined {

@@ -28,10 +28,17 @@ const channelName = /^(c|ch|chan|channel|kanal|canal|math|ref)[ _]?(\d+|[a-h])$|
 const saysNothing = /^(values?|)$/i;
 
 export function labelColumns(above: Row[], places: number[], notation: Notation): Column[] {
-  const [nearest, next] = above
-    .slice(-2)
-    .reverse()
-    .map((row) => ({ line: row.number, labels: labelsOf(row, places, notation) }));
+  const rows = above
+    .map((row) => ({ line: row.number, labels: labelsOf(row, places, notation) }))
+    .reverse();
+  // A remark may have been put between the heading and the samples.
+  const heading = Math.max(
+    0,
+    rows.findIndex(({ labels }) => labels?.some(saysWhatItIs)),
+  );
+  const [nearest, next] = rows.slice(
+    heading === 1 && isUnitsRow(rows[0]?.labels ?? [], rows[1]?.labels) ? 0 : heading,
+  );
   const hasUnits = nearest?.labels && isUnitsRow(nearest.labels, next?.labels);
   const names = hasUnits ? next : nearest;
 
@@ -39,9 +46,15 @@ export function labelColumns(above: Row[], places: number[], notation: Notation)
     const label = splitLabel(names?.labels?.[at] ?? "");
     const below = (hasUnits && nearest.labels?.[at]) || "";
     const stated = saysNothing.test(below) ? undefined : { base: below, shift: 0 };
-    const unit = unitCell(below) ?? label.unit ?? stated ?? unknownTimeUnit(label.name);
-    return { place, name: label.name, unit, role: roleOf(label.name, unit), line: nearest?.line };
+    const known = unitCell(below) ?? label.unit;
+    const unit = known ?? stated ?? unknownTimeUnit(label.name);
+    return { place, name: label.name, unit, role: roleOf(label.name, known), line: nearest?.line };
   });
+}
+
+function saysWhatItIs(label: string): boolean {
+  const { name, unit } = splitLabel(label);
+  return roleOf(name, unit) !== undefined;
 }
 
 /** The row's cell over each column, unless it is a title or metadata and not a heading. */
@@ -54,6 +67,7 @@ function labelsOf(row: Row, places: number[], { separator }: Notation): string[]
   const isMetadata =
     (factIn(first) && !/^(source|channel)$/i.test(first)) ||
     /^[^(]*[:=]/.test(first) ||
+    labels.some((label) => /\d:\d|^#.+=/.test(label)) ||
     labels.some((label) => isNumber(label) && !/^\d\d?$/.test(label));
   const isTitle = labels.length > 1 && !labels.slice(1).some(Boolean) && !unitCell(first);
   const isProse =

@@ -24,11 +24,11 @@ export interface Layout {
   notes: string[];
 }
 
-const LINES_STUDIED = 1000;
+const LINES_STUDIED = 500;
 const MAX_COLUMNS = 256;
 
 export function detectLayout(head: string, options: ReadOptions): Layout {
-  const lines = firstLines(head);
+  const lines = linesToStudy(head);
   const notation = detectNotation(lines, options);
   const rows = lines
     .map((line) => ({ ...line, cells: cellsOf(line, notation) }))
@@ -60,13 +60,15 @@ export function detectLayout(head: string, options: ReadOptions): Layout {
   return { notation, firstLine: first.number, columns, ignored, facts, notes };
 }
 
-function firstLines(head: string): Line[] {
+/** The first lines, and the last few of the head, in case a channel starts late. */
+function linesToStudy(head: string): Line[] {
+  const all = head.split("\n");
   const lines: Line[] = [];
-  let studied = 0;
-  for (const [at, text] of head.split("\n").entries()) {
+  for (let at = 0, studied = 0; at < all.length; at++) {
+    const text = all[at] ?? "";
     if (text.trim() === "") continue;
     lines.push({ number: at + 1, text });
-    if (!isComment(text) && ++studied === LINES_STUDIED) break;
+    if (!isComment(text) && ++studied === LINES_STUDIED) at = Math.max(at, all.length - 100);
   }
   return lines;
 }
@@ -108,7 +110,10 @@ function sampleColumns(table: Row[], beside: Set<number>): number[] {
   const width = Math.max(0, ...rows.map((cells) => cells.length));
   return Array.from({ length: width }, (_, at) => at).filter((at) => {
     const filled = rows.map((cells) => cells[at] ?? "").filter(Boolean);
-    return filled.length > 0 && filled.filter(isValue).length * 2 >= filled.length;
+    return (
+      filled.length > (rows.length > 2 ? 1 : 0) &&
+      filled.filter(isValue).length * 2 >= filled.length
+    );
   });
 }
 
@@ -134,7 +139,9 @@ function firstSampleRow(table: Row[], places: number[]): Row {
   }
   const run =
     runs.find(({ length }) => length > 2) ?? runs.reduce((a, b) => (b.length > a.length ? b : a));
-  const [first, second] = run;
+  // A lone number is a title, such as a year, or a time at which nothing was sampled.
+  const isFull = ({ cells }: Row): boolean => places.slice(1).some((at) => cells[at]);
+  const [first, second] = run.slice(Math.max(0, run.findIndex(isFull)));
   if (!first) throw noSamples();
   // Numbered channels over an unnamed time or index: ",1,2".
   const [corner, ...names] = places.map((at) => first.cells[at] ?? "");

@@ -15,9 +15,10 @@ export function detectNotation(lines: Line[], { decimal }: ReadOptions): Notatio
   const table = lines.filter(({ text }) => !isComment(text));
   const numeric = table.filter(({ text }) => /\p{Nd}/u.test(text));
   const wordless = numeric.filter(({ text }) => !/\p{L}{3}/u.test(text));
-  const body = (wordless.length > 0 ? wordless : numeric).slice(-200);
-  const first = body[0];
-  if (!first) throw noSamples();
+  // Words mark metadata, unless every row has them, as a remark or a unit.
+  const rows = wordless.length * 4 > numeric.length || wordless.length > 2 ? wordless : numeric;
+  const body = rows.slice(-200);
+  if (body.length === 0) throw noSamples();
 
   const separator = bestSeparator(body);
   const given = decimal && { decimal, certain: true };
@@ -26,7 +27,7 @@ export function detectNotation(lines: Line[], { decimal }: ReadOptions): Notatio
     const oneColumn = body.every(({ text }) => text.split(",").length <= 2);
     if (asDecimal) return { separator: oneColumn ? "" : ",", decimal: ",", certain: true };
   }
-  return { separator, ...(given ?? { decimal: decimalMark(wordless, separator) }) };
+  return { separator, ...(given ?? { decimal: decimalMark(rows, separator) }) };
 }
 
 /** The one that leaves the greatest share of cells as values. */

@@ -1,0 +1,70 @@
+import { readWaveform, type Waveform } from "../../services/signals/index.js";
+import { TempFolder } from "../rigs/temp.js";
+
+/** Reads content as a file would be read. Call it at the top of a test file. */
+export function fileReader() {
+  const temp = new TempFolder();
+  afterAll(() => temp.remove());
+  return (content: string | Uint8Array, options = {}) =>
+    readWaveform(temp.write("wave.csv", content), options);
+}
+
+/** In a form that `toEqual` can compare. */
+export const plain = ({ sampleIntervalS, startTimeS, channels }: Waveform) => ({
+  sampleIntervalS,
+  startTimeS,
+  channels: channels.map(({ name, unit, samples }) => ({ name, unit, samples: [...samples] })),
+});
+
+/** One channel in volts, starting at zero. */
+export function synthesise(
+  count: number,
+  sampleIntervalS: number,
+  volts: (timeS: number, at: number) => number,
+): Waveform {
+  const samples = Float64Array.from({ length: count }, (_, at) => volts(at * sampleIntervalS, at));
+  return {
+    sampleCount: count,
+    sampleIntervalS,
+    startTimeS: 0,
+    channels: [{ name: "CH1", unit: "V", samples }],
+    notes: [],
+  };
+}
+
+/** Uniform in [0, 1), and the same on every run. */
+export function seeded(seed: number) {
+  return () => (seed = (Math.imul(seed, 1_664_525) + 1_013_904_223) >>> 0) / 2 ** 32;
+}
+
+export function wavFile({
+  tag = 1,
+  channels = 1,
+  bits = 16,
+  rateHz = 8000,
+  data,
+  extensible = false,
+  before = Buffer.alloc(0),
+}) {
+  const chunk = (id: string, body: Buffer) => {
+    const head = Buffer.from(`${id}....`);
+    head.writeUInt32LE(body.length, 4);
+    return Buffer.concat([head, body, Buffer.alloc(body.length % 2)]);
+  };
+  const format = Buffer.alloc(extensible ? 40 : 16);
+  format.writeUInt16LE(extensible ? 0xfffe : tag, 0);
+  format.writeUInt16LE(channels, 2);
+  format.writeUInt32LE(rateHz, 4);
+  format.writeUInt16LE((channels * bits) / 8, 12);
+  format.writeUInt16LE(bits, 14);
+  if (extensible) format.writeUInt16LE(tag, 24);
+  return chunk(
+    "RIFF",
+    Buffer.concat([
+      Buffer.from("WAVE"),
+      chunk("LIST", before),
+      chunk("fmt ", format),
+      chunk("data", data),
+    ]),
+  );
+}
