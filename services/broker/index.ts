@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { BrokerError } from "../../protocols/errors.js";
 import type { Fact } from "../../protocols/events/envelope.js";
 import { Files } from "../../protocols/file-transfer.js";
@@ -14,6 +15,7 @@ import { Benches } from "./benches/benches.js";
 import { Dispatcher } from "./benches/dispatcher.js";
 import { Clients } from "./clients.js";
 import type { BrokerContext } from "./context.js";
+import { DataService } from "./data/index.js";
 import { FileStore } from "./files/store.js";
 import { openFrontDoor } from "./front-door.js";
 import { abiHandlers } from "./handlers/abi.js";
@@ -98,6 +100,8 @@ async function assemble(
   const router = new Router({ benches, peers, inFlight, refusals });
   const parts: Parts = { context, access, benches, clients, peers, router };
 
+  const data = new DataService(context.files, join(options.folder, "data"));
+
   router.handlers = {
     ...controlHandlers(parts),
     ...breakpointHandlers(parts),
@@ -107,6 +111,7 @@ async function assemble(
     ...sessionListHandlers(parts),
     ...labHandlers(parts),
     ...abiHandlers(parts),
+    ...data.handlers,
     ...access.handlers,
   };
   access.onRevoked((name) => inFlight.abort(name));
@@ -132,6 +137,7 @@ async function assemble(
     closeFrontDoor();
     stopUpkeep();
     await inFlight.drain();
+    await data.close();
     await access.close();
   };
   return { access, stop };

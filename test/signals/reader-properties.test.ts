@@ -80,7 +80,8 @@ test("however a table is saved, it gives exactly the same waveform", async () =>
           sampleIntervalS: 0.002,
           startTimeS: (firstStep * 2) / 1000,
           channels: names.map((name, at) => ({
-            name,
+            // With no heading, a title that has the separator in it cannot be told from one.
+            name: heading === "none" ? expect.any(String) : name,
             unit: "V",
             samples: rows.map((row) => row[at] / 1000),
           })),
