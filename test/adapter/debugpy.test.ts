@@ -28,9 +28,6 @@ describeWith(needsDebugpy, "debugpy", () => {
     );
     await run.move("over");
     await run.evaluate("total = 5");
-    expect(run.all("locals.changed").at(-1).locals).toContainEqual(
-      expect.objectContaining({ name: "total", value: "5" }),
-    );
     await expect(run.evaluate("nothing")).rejects.toMatchObject({ code: "SCRIPT_ERROR" });
 
     expect(await run.runOut()).toEqual({ reason: "exited", exitCode: 0 });

@@ -11,7 +11,7 @@ afterAll(() => folder.remove());
 /** An adapter with two children: one in a session of its own, one with an empty environment. */
 const faulty = (...flags: string[]) => ({
   ...scripted(`pids=${pids}`, ...flags),
-  requestTimeoutMs: /hang|mute/.test(flags.join()) ? 2500 : 20_000,
+  requestTimeoutMs: /hang|mute/.test(flags.join()) ? 2000 : 20_000,
 });
 
 async function expectFailure(run: Driven, why: string) {

@@ -42,9 +42,8 @@ test("locals spread over scopes are one scope, in which each can be set", async 
   expect(stop.values).toEqual({ i: "inner", total: "0" });
   const { variablesReference } = stop.scopes[0];
   await run.target.setVariable({ variablesReference, name: "total", value: "9" });
-  expect(run.all("locals.changed")).toMatchObject([
-    { locals: [{ value: "inner" }, { value: "9" }] },
-  ]);
+  const { variables } = await run.target.variables({ variablesReference, start: 0, count: 9 });
+  expect(variables.map(({ value }) => value)).toEqual(["inner", "9"]);
 });
 
 test("a breakpoint is verified and moved late; one that cannot work says so", async () => {

@@ -125,7 +125,7 @@ export class Breakpoints {
   /** With a condition as well, adapters disagree on which hits count; so we count those too. */
   #countsHitsOf({ hitCondition, condition, logMessage }: BenchBreakpoint): boolean {
     if (!hitCondition || logMessage) return false;
-    const native = this.#can.supportsHitConditionalBreakpoints && !this.#run.preset.skipsHits;
+    const native = this.#can.supportsHitConditionalBreakpoints && !this.#run.preset.miscountsHits;
     return !native || Boolean(condition);
   }
 
@@ -137,7 +137,7 @@ export class Breakpoints {
     if (hitCondition && !parseHitCondition(hitCondition)) {
       return "Write the hit condition as 3, >=3 or %3.";
     }
-    const counts = this.#can.supportsHitConditionalBreakpoints && !this.#run.preset.skipsHits;
+    const counts = this.#can.supportsHitConditionalBreakpoints && !this.#run.preset.miscountsHits;
     if (hitCondition && logMessage && !counts)
       return "This adapter cannot count a logpoint's hits.";
     return undefined;

@@ -10,6 +10,7 @@ import { message, refusalOf, replies, type Message, type Reply } from "./message
 
 /** An adapter that cannot page sends a large array in one message. */
 const MESSAGE_BYTES = 64 * MiB;
+const BUSY_MS = 1000;
 
 export interface Channel {
   input: Readable;
@@ -46,6 +47,7 @@ export class Connection {
   readonly #timeoutMs: number;
   readonly #decoder = new DapDecoder(MESSAGE_BYTES);
   readonly #pending = new Map<number, Deferred<Message<"response">>>();
+  readonly #overdue = new Set<number>();
   #seq = 0;
   #held = false;
   #lost = false;
@@ -68,7 +70,9 @@ export class Connection {
   /** Gives the body of the answer, as it came. */
   async send(command: string, args: unknown, options: RequestOptions = {}): Promise<unknown> {
     if (this.#closedBy) throw this.#closedBy;
-    const { timeoutMs = this.#timeoutMs, refusal = "ENGINE_FAILED" } = options;
+    // Behind a request that is still at work, the usual wait would only delay the same news.
+    const usualMs = options.mayBeSlow && this.#overdue.size > 0 ? BUSY_MS : this.#timeoutMs;
+    const { timeoutMs = usualMs, refusal = "ENGINE_FAILED" } = options;
     const answer = deferred<Message<"response">>();
     const seq = this.#write({ type: "request", command, arguments: args });
     this.#pending.set(seq, answer);
@@ -123,6 +127,7 @@ export class Connection {
   }
 
   #giveUp(requestId: number, why: string): void {
+    this.#overdue.add(requestId);
     if (this.cancels) this.#write({ type: "request", command: "cancel", arguments: { requestId } });
     const remedy = "It may still be at work. Allow more time, or ask for less.";
     const error = new BrokerError("TIMEOUT", `The adapter ${why}.`, { remedy });
@@ -156,10 +161,10 @@ export class Connection {
   }
 
   #receive(received: Message): void {
-    if (received.type === "event") this.#peer.onEvent(received.event, received.body ?? {});
-    else if (received.type === "response")
-      this.#pending.get(received.request_seq)?.resolve(received);
-    else void this.#answer(received);
+    if (received.type === "event") return this.#peer.onEvent(received.event, received.body ?? {});
+    if (received.type === "request") return void this.#answer(received);
+    this.#overdue.delete(received.request_seq);
+    this.#pending.get(received.request_seq)?.resolve(received);
   }
 
   async #answer({ seq, command, arguments: args }: Message<"request">): Promise<void> {

@@ -173,6 +173,7 @@ export class Host {
       ...process.env,
       // With the bench's token, the program could speak for the bench.
       SCOPEBUS_TOKEN: undefined,
+      SCOPEBUS_TOKEN_FILE: undefined,
       SCOPEBUS_DATA_FILE: this.#run.launch.dataFile,
       ...this.#run.settings.env,
       ...more,

@@ -22,8 +22,8 @@ export interface Preset {
   mainFunction?: string;
   /** Its `repl` takes the debugger's commands, not the program's expressions. */
   replTakesCommands?: boolean;
-  /** It reads a hit condition as a number of hits to skip, so we count hits ourselves. */
-  skipsHits?: boolean;
+  /** It takes a hit condition for a number of hits to skip, or loses a step to one. We count. */
+  miscountsHits?: boolean;
   /** Evaluated in the program before it starts. It may fail. */
   prelude?: string;
   /** The part of an `attach` with the host and port of a program that has its adapter inside. */
@@ -92,7 +92,7 @@ const presets = {
     launchArguments: () => ({ disableASLR: false }),
     mainFunction: "main",
     replTakesCommands: true,
-    skipsHits: true,
+    miscountsHits: true,
   },
   gdb: {
     adapterId: "gdb",
@@ -100,7 +100,7 @@ const presets = {
     command: () => ["gdb", "-q", "-nx", "-i", "dap"],
     mainFunction: "main",
     replTakesCommands: true,
-    skipsHits: true,
+    miscountsHits: true,
   },
   "js-debug": {
     adapterId: "pwa-node",
@@ -108,6 +108,7 @@ const presets = {
     listen: ["${port}", "127.0.0.1"],
     arguments: { type: "pwa-node", skipFiles: ["<node_internals>/**"] },
     launchArguments: () => ({ outputCapture: "std" }),
+    miscountsHits: true,
     mapsSources: true,
   },
   delve: {

@@ -69,7 +69,13 @@ export class DapSession {
   async open({ request, configuration }: Opening): Promise<void> {
     const { connection } = this;
     const { preset, settings } = this.#run;
-    this.can = await connection.ask("initialize", { ...client, adapterID: preset.adapterId });
+    // The first answer also waits for the adapter to be loaded from disk.
+    const patient = { timeoutMs: 2 * settings.requestTimeoutMs };
+    this.can = await connection.ask(
+      "initialize",
+      { ...client, adapterID: preset.adapterId },
+      patient,
+    );
     connection.cancels = this.can.supportsCancelRequest ?? false;
 
     // Some adapters answer `launch` before they say `initialized`, and others not until after

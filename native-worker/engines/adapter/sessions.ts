@@ -42,6 +42,11 @@ export class Sessions implements SessionOwner {
     return this.all.filter(({ breakpoints }) => breakpoints).reverse();
   }
 
+  /** Set once the run has begun to end. It resolves after `session.ended`. */
+  get ending(): Promise<unknown> | undefined {
+    return this.#ending;
+  }
+
   async start(opening: Opening): Promise<void> {
     this.#attached = opening.request === "attach";
     try {

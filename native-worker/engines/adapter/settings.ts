@@ -25,7 +25,8 @@ const adapter = z.strictObject({
   exclusive: z.boolean().optional(),
   /** Logs every DAP message, both ways. */
   trace: z.boolean().default(false),
-  requestTimeoutMs: z.int().min(100).max(60_000).default(10_000),
+  /** Less than the broker waits, so that a caller hears that the adapter hangs. */
+  requestTimeoutMs: z.int().min(100).max(60_000).default(8_000),
   launchTimeoutMs: z.int().min(100).max(110_000).default(60_000),
 });
 export type AdapterSettings = z.output<typeof adapter>;

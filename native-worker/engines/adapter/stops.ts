@@ -1,12 +1,13 @@
 import { SerialQueue } from "../../../protocols/async.js";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
-import type { BenchSnapshot, ResumeMode, Variable } from "../../../protocols/model/debug.js";
+import type { BenchSnapshot, ResumeMode } from "../../../protocols/model/debug.js";
 import { clip } from "../../../protocols/text.js";
 import { Inspector } from "./inspector.js";
 import type { DapStop } from "./messages.js";
 import { note, type Run } from "./run.js";
 import type { DapSession } from "./session.js";
+import { Sources } from "./sources.js";
 import { Threads, type ThreadHandle } from "./threads.js";
 
 const STEPS = { over: "next", into: "stepIn", out: "stepOut" } as const;
@@ -21,9 +22,6 @@ export interface Shown extends Halt {
   snapshot: BenchSnapshot;
 }
 
-const valuesOf = (locals: Variable[]): string =>
-  JSON.stringify(locals.map(({ name, value }) => [name, value]));
-
 /**
  * Turns an adapter's stops, which may come from several threads and child sessions at once, into
  * one stop at a time. Events and resumes take their turns in one queue, so none overtakes another.
@@ -31,6 +29,7 @@ const valuesOf = (locals: Variable[]): string =>
 export class Stops {
   readonly inspector = new Inspector();
   readonly threads = new Threads();
+  readonly sources: Sources;
   /** Whether the program last stopped at an exception that nothing catches. */
   failing = false;
   readonly #run: Run;
@@ -46,6 +45,7 @@ export class Stops {
 
   constructor(run: Run) {
     this.#run = run;
+    this.sources = new Sources(run, this.inspector);
     if (run.launch.stopOnEntry) this.#entry = run.preset.mainFunction ? "loader" : "main";
   }
 
@@ -111,19 +111,10 @@ export class Stops {
     await thread.session.connection.send("pause", { threadId: thread.id });
   }
 
-  /** Reports the top frame's locals if an evaluation or assignment has changed them. */
-  async refreshLocals(): Promise<void> {
-    const shown = this.#shown;
-    if (!shown) return;
-    // From the scopes again, since some adapters keep the values that a scope first had.
-    const { scopes, ...data } = await this.#localsOf(
-      shown.thread.session,
-      shown.snapshot.frames[0]?.id,
-    );
-    if (shown !== this.#shown || scopes.length === 0) return;
-    if (valuesOf(data.locals) === valuesOf(shown.snapshot.locals)) return;
-    shown.snapshot = { ...shown.snapshot, ...data };
-    this.#run.emit({ type: "locals.changed", data });
+  /** Some adapters keep the values that a scope first had, so after a change we ask anew. */
+  async renewScopes(): Promise<void> {
+    const top = this.#shown?.snapshot.frames[0];
+    if (top) await this.inspector.scopes(top.id);
   }
 
   async #continue(thread: ThreadHandle): Promise<void> {
@@ -181,6 +172,7 @@ export class Stops {
       frames,
       totalFrames,
       ...(await this.#localsOf(session, frames[0]?.id)),
+      text: frames[0] && (await this.sources.lineAt(frames[0])),
       exception,
       hitBreakpointIds: hits?.length ? hits : undefined,
     };

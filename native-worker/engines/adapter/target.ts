@@ -1,6 +1,5 @@
-import { readFile, stat } from "node:fs/promises";
-import { BrokerError, messageOf, unsupported } from "../../../protocols/errors.js";
-import { checkSize, limits, timeouts } from "../../../protocols/limits.js";
+import { BrokerError, unsupported } from "../../../protocols/errors.js";
+import { timeouts } from "../../../protocols/limits.js";
 import type { CommandOf, SessionCommand } from "../../../protocols/model/commands.js";
 import type {
   BenchFrame,
@@ -11,8 +10,6 @@ import type {
   Thread,
   VariablePage,
 } from "../../../protocols/model/debug.js";
-import { underRoots } from "../../../protocols/roots.js";
-import { decodeText } from "../../../protocols/text.js";
 import type { EngineEvent, Target } from "../engine.js";
 import { note, openingOf, type Run } from "./run.js";
 import type { DapSession } from "./session.js";
@@ -82,7 +79,13 @@ export class AdapterTarget implements Target {
   }
 
   async resume(mode: ResumeMode, { threadId }: { threadId?: number }): Promise<void> {
-    await this.#stops.resume(mode, await this.#pausedThread(threadId));
+    try {
+      await this.#stops.resume(mode, await this.#pausedThread(threadId));
+    } catch (error) {
+      // If this is the end, say so first: a failed step would leave the session seeming paused.
+      await this.#sessions.ending;
+      throw error;
+    }
   }
 
   async pause(threadId?: number): Promise<void> {
@@ -130,12 +133,8 @@ export class AdapterTarget implements Target {
     return this.#stops.threads.list(this.#sessions.ready);
   }
 
-  async source(source: string): Promise<string> {
-    const virtual = this.#stops.inspector.virtualSources.get(source);
-    if (!virtual) return this.#readSource(source);
-    const { session, sourceReference } = virtual;
-    const args = { sourceReference, source: { sourceReference } };
-    return (await session.connection.ask("source", args)).content;
+  source(source: string): Promise<string> {
+    return this.#stops.sources.text(source);
   }
 
   async custom({ command, arguments: args }: Params<"custom">): Promise<unknown> {
@@ -177,21 +176,7 @@ export class AdapterTarget implements Target {
       () => false,
       (error: unknown) => BrokerError.from(error).code === "TIMEOUT",
     );
-    if (!late) await this.#stops.refreshLocals().catch(() => undefined);
+    if (!late) await this.#stops.renewScopes().catch(() => undefined);
     return work;
-  }
-
-  async #readSource(source: string): Promise<string> {
-    const path = await underRoots(source, [...this.#run.roots, this.#run.launch.folder]);
-    const unreadable = (why: string): BrokerError =>
-      new BrokerError("BAD_FILE", `The bench cannot read ${source}: ${why}.`, {
-        remedy: "Give a source as the stack trace names it.",
-      });
-    const file = await stat(path).catch((error: unknown) => {
-      throw unreadable(messageOf(error));
-    });
-    if (!file.isFile()) throw unreadable("it is not a file");
-    checkSize(source, file.size, limits.scriptBytes, "Open it on the bench.");
-    return decodeText(await readFile(path), source);
   }
 }

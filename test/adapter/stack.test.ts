@@ -1,0 +1,135 @@
+// Adapters as users meet them: behind a whole stack, through the official MCP client.
+import { cpSync, readFileSync } from "node:fs";
+import { dirname, relative } from "node:path";
+import { startMcp } from "../rigs/mcp.js";
+import { describeWith } from "../rigs/needs.js";
+import { startStack, type Stack } from "../rigs/stack.js";
+import { compile, debugpy, fixture, lldb, needsDebugpy, needsLldb, scripted } from "./rig.js";
+
+describeWith([...needsDebugpy, ...needsLldb], "adapters behind a stack", () => {
+  let stack: Stack;
+  let mcp: Awaited<ReturnType<typeof startMcp>>;
+  let samples: string;
+
+  beforeAll(async () => {
+    const adapters = {
+      python: { ...debugpy, trace: true },
+      uploaded: { ...debugpy, uploads: true },
+      c: lldb,
+      iscope: scripted(),
+      crashing: scripted("crash=next"),
+    };
+    stack = await startStack({ config: { adapters } });
+    mcp = await startMcp(stack);
+    cpSync(fixture(""), stack.temp.path, { recursive: true });
+    samples = stack.temp.at("samples.py");
+  });
+  afterAll(async () => {
+    await mcp?.close();
+    await stack?.stop();
+  });
+
+  const printed = async () =>
+    (await mcp.call("debug_read_output")).entries.map(({ text }) => text).join("");
+
+  test("the MCP tools debug Python, and the raw traffic can be read back", async () => {
+    const breakpoints = [{ source: samples, lines: [8] }];
+    expect(
+      await mcp.call("debug_launch", { program: samples, engine: "python", breakpoints }),
+    ).toMatchObject({
+      reason: "breakpoint",
+      text: "total += sample",
+      frames: [{ name: "mean", line: 8, sourceOrigin: "adapter" }, {}, {}],
+    });
+    expect((await mcp.call("debug_step_over")).locals).toContainEqual(
+      expect.objectContaining({ name: "total", value: "2", changed: true }),
+    );
+    await mcp.call("debug_evaluate", { expression: "total = 12" });
+    expect((await mcp.call("debug_snapshot")).locals).toContainEqual(
+      expect.objectContaining({ name: "total", value: "12" }),
+    );
+    const { body } = await mcp.call("debug_custom_request", { command: "pydevdSystemInfo" });
+    expect(body.python.version).toMatch(/^3\./);
+
+    await mcp.call("debug_set_breakpoints", { source: samples, lines: [] });
+    expect(await mcp.call("debug_continue")).toMatchObject({ state: "terminated", exitCode: 0 });
+    expect(await printed()).toContain("mean 8.0");
+
+    const read = async (type: string) =>
+      (await mcp.call("session_events", { types: [type], limit: 1000 })).events.map((e) => e.data);
+    expect((await read("trace"))[0]).toMatchObject({
+      channel: "dap.sent",
+      message: { command: "initialize" },
+    });
+    expect(await read("command.accepted")).toContainEqual(
+      expect.objectContaining({ command: { kind: "custom", command: "pydevdSystemInfo" } }),
+    );
+  });
+
+  test("they debug C, with the source line read on the bench", async () => {
+    const source = stack.temp.at("samples.c");
+    const program = compile(source, stack.temp.at("samples"));
+    const breakpoints = [{ source, lines: [{ line: 9, condition: "index == 3" }] }];
+    const stop = await mcp.call("debug_launch", { program, engine: "c", breakpoints });
+    expect(stop.text).toBe("total += samples[index];");
+    expect((await mcp.call("debug_evaluate", { expression: "total" })).result).toBe("12");
+    expect(await mcp.call("debug_continue")).toMatchObject({ reason: "exited", exitCode: 3 });
+  });
+
+  test("a program outside the roots runs only on an adapter that takes uploads", async () => {
+    const program = fixture("samples.py");
+    const launch = { program, breakpoints: [{ source: program, lines: [15] }] };
+    await expect(mcp.call("debug_launch", { ...launch, engine: "python" })).rejects.toMatchObject({
+      code: "FORBIDDEN",
+    });
+    const stop = await mcp.call("debug_launch", { ...launch, engine: "uploaded" });
+    expect(stop.frames[0]).toMatchObject({ source: program, line: 15 });
+    expect((await mcp.call("debug_evaluate", { expression: "__file__" })).result).toContain(
+      stack.home,
+    );
+    await mcp.call("debug_disconnect");
+  });
+
+  test("iscope is given copies of the source, script, map and waveform, in their places", async () => {
+    const map = { version: 3, sources: ["../src/a.ts"], names: [], mappings: "AAAA" };
+    const program = stack.temp.write("job/src/a.ts", "let a: number = 1;\n");
+    stack.temp.write("job/dist/a.ajs", "var a = 1;\n//# sourceMappingURL=a.ajs.map\n");
+    stack.temp.write("job/dist/a.ajs.map", JSON.stringify(map));
+    const stop = await mcp.call("debug_launch", {
+      program,
+      engine: "iscope",
+      dataFile: stack.temp.write("job/waves/w.mwf", "opaque"),
+      oscilloscopePath: "C:\\iScope\\Oscilloscope.exe",
+      adapterArguments: { wave: "${dataFile}" },
+    });
+    expect(stop.frames[0].source).toBe(program);
+
+    const given = JSON.parse((await mcp.call("debug_evaluate", { expression: "?" })).result);
+    expect(given.oscilloscopePath).toBe("C:\\iScope\\Oscilloscope.exe");
+    expect(given.program).not.toBe(program);
+    expect(relative(dirname(given.program), given.wave)).toBe("../waves/w.mwf");
+    expect(readFileSync(given.wave, "utf8")).toBe("opaque");
+    const mapCopy = readFileSync(`${dirname(given.program)}/../dist/a.ajs.map`, "utf8");
+    expect(JSON.parse(mapCopy).sources).toEqual(["../src/a.ts"]);
+    await expect(mcp.call("debug_launch", { program, engine: "iscope" })).rejects.toMatchObject({
+      code: "BENCH_BUSY",
+    });
+    await mcp.call("debug_disconnect");
+  });
+
+  test("a crash ends that session, with the adapter's stderr", async () => {
+    await mcp.call("debug_launch", { program: samples, engine: "crashing" });
+    expect(await mcp.call("debug_step_over")).toMatchObject({
+      state: "terminated",
+      error: { code: "ENGINE_FAILED", message: expect.stringContaining("last words") },
+    });
+  });
+
+  test("a viewer may not send an adapter requests", async () => {
+    const { sessionId } = await mcp.call("debug_launch", { program: samples, engine: "crashing" });
+    const viewer = await stack.connect({ token: await stack.addUser("vi", "viewer") });
+    await expect(
+      viewer.call("debug_custom_request", { sessionId, command: "environment" }),
+    ).rejects.toMatchObject({ code: "FORBIDDEN" });
+  });
+});
