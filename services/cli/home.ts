@@ -1,20 +1,12 @@
 // Where scopebus keeps its files. They hold tokens and keys, so only their owner may read them.
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { z } from "zod";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
+import { scopebusHome } from "../../protocols/installation.js";
 import { describeIssues } from "../../protocols/json.js";
 
-export function scopebusHome(): string {
-  const { SCOPEBUS_HOME, LOCALAPPDATA, XDG_DATA_HOME } = process.env;
-  if (SCOPEBUS_HOME) return resolve(SCOPEBUS_HOME);
-  const under = (set: string | undefined, usual: string): string =>
-    join(set !== undefined && set !== "" ? set : join(homedir(), usual), "scopebus");
-  if (process.platform === "win32") return under(LOCALAPPDATA, "AppData/Local");
-  if (process.platform === "darwin") return under(undefined, "Library/Application Support");
-  return under(XDG_DATA_HOME, ".local/share");
-}
+export { scopebusHome };
 
 export const inHome = (...parts: string[]): string => join(scopebusHome(), ...parts);
 

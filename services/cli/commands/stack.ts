@@ -48,7 +48,12 @@ function addUp(program: Command): void {
       repeated,
     )
     .option("--config <file>", CONFIG)
-    .option("--example", "on an empty store, first run the bundled example")
+    .option("--no-bench", "run no scripts on this machine, where they could read the lab's keys")
+    .addOption(
+      new Option("--example", "on an empty store, first run the bundled example").conflicts(
+        "bench",
+      ),
+    )
     .addOption(new Option("--background").hideHelp());
   listeningOptions(brokerOptions(command))
     .option("--ca <file>", "the authority behind --tls-cert, if the system does not know it")

@@ -80,8 +80,15 @@ export class NatsServer {
 
   async #launch(): Promise<void> {
     const { program, logger } = this.#options;
-    const config = serverConfig({ ...this.#options, port: this.#port, fsync: canFsync(program.version) });
-    const child = spawnTethered(program.path, ["-c", writePrivate(inHome("stack-nats.conf"), config)]);
+    const config = serverConfig({
+      ...this.#options,
+      port: this.#port,
+      fsync: canFsync(program.version),
+    });
+    const child = spawnTethered(program.path, [
+      "-c",
+      writePrivate(inHome("stack-nats.conf"), config),
+    ]);
     const exited = new Promise((resolve) => child.once("close", resolve).once("error", resolve));
     this.#running = { child, exited };
 
@@ -100,14 +107,21 @@ export class NatsServer {
     await delay(200);
     if (this.#closing) return;
     this.#options.logger.warn({ triesLeft }, "nats-server has stopped; starting it again");
-    await this.#launch().catch((error: unknown) =>
-      triesLeft > 1 ? this.#restart(triesLeft - 1) : this.#failed.resolve(BrokerError.from(error)),
-    );
+    try {
+      await this.#launch();
+      this.#options.logger.info({}, "nats-server is back");
+    } catch (error) {
+      if (triesLeft > 1) await this.#restart(triesLeft - 1);
+      else this.#failed.resolve(BrokerError.from(error));
+    }
   }
 }
 
 /** Passes the server's log on to ours. Resolves when it is ready, or has ended before that. */
-function followLog(output: Readable, logger: Logger): Promise<{ port: number } | { lastLine: string }> {
+function followLog(
+  output: Readable,
+  logger: Logger,
+): Promise<{ port: number } | { lastLine: string }> {
   return new Promise((resolve) => {
     let [port, lastLine] = [0, ""];
     const lines = createInterface({ input: output });
@@ -125,7 +139,8 @@ function followLog(output: Readable, logger: Logger): Promise<{ port: number } |
 }
 
 function startFailure(lastLine: string, port: number): BrokerError {
-  if (/address already in use|Only one usage of each socket/.test(lastLine)) return new PortBusy(port);
+  if (/address already in use|Only one usage of each socket/.test(lastLine))
+    return new PortBusy(port);
   return new BrokerError("SETUP_FAILED", `nats-server did not start. ${lastLine}`, {
     remedy: "Run `scopebus doctor`. With --log-level debug, its whole log is shown.",
   });

@@ -1,7 +1,7 @@
 import { builtFile, packageRoot } from "../../../protocols/installation.js";
 import { discoveryFile } from "../home.js";
 import { hostAndPort, urlOf } from "../network/exposure.js";
-import type { LocalStack } from "./local.js";
+import type { LocalOptions, LocalStack } from "./local.js";
 
 /** In a clone, `scopebus` is not on PATH. */
 export function ownCommand(): string {
@@ -10,10 +10,13 @@ export function ownCommand(): string {
   return `node ${main.includes(" ") ? `"${main}"` : main}`;
 }
 
-export function describeStack(stack: LocalStack, roots: readonly string[]): string {
+export function describeStack(
+  stack: LocalStack,
+  { roots, bench }: Pick<LocalOptions, "roots" | "bench">,
+): string {
   const { exposure, discovery } = stack;
   const http = urlOf("http", exposure, exposure.publicName, stack.httpPort);
-  return `scopebus is ready, with the bench "local".
+  return `scopebus is ready${bench === false ? "" : ', with the bench "local"'}.
 
   Console   ${http}
   MCP       ${http}/mcp

@@ -1,5 +1,6 @@
 // Every part in one process, for one machine. They still talk only through NATS.
 import { existsSync, rmSync } from "node:fs";
+import type { BenchConfig } from "../../../native-worker/index.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Logger } from "../../../protocols/logger.js";
 import type { Access } from "../../broker/index.js";
@@ -40,6 +41,8 @@ import { portsToTry, rememberFreePorts } from "./local-ports.js";
 export interface LocalOptions extends ExposureFlags, BrokerFlags {
   port?: number;
   roots: readonly string[];
+  /** False for a machine that is to run no scripts. */
+  bench?: boolean;
   config?: string;
   /** The authority behind --tls-cert, if the system does not know it. */
   ca?: string;
@@ -67,15 +70,18 @@ export async function startLocalStack(life: Lifetime, options: LocalOptions): Pr
   forget();
 
   // nats-server starts while the modules of the broker and the worker load.
-  const [nats] = await Promise.all([
+  const [nats, config] = await Promise.all([
     startNats(life, exposure, options),
+    import("../../../native-worker/index.js").then((worker) =>
+      worker.loadBenchConfig(options.config),
+    ),
     import("../../broker/index.js"),
-    import("../../../native-worker/index.js"),
   ]);
   const name = ownName(exposure);
   const url = urlOf("nats", exposure, name, nats.port);
   const gateway: GatewayOptions = { url, ca: ownCa(exposure, options), roots, logger };
-  const access = await startBrokerAndBench(life, gateway, options);
+  const access = await startLocalBroker(life, gateway, options);
+  if (options.bench !== false) await startLocalBench(life, gateway, access, config);
   const token = await access.founderToken("user", "owner", readToken("owner"));
   const { http, dap } = await startGateways(life, exposure, gateway, access, options.port);
 
@@ -120,32 +126,35 @@ async function startNats(
   return life.keep(server);
 }
 
-async function startBrokerAndBench(
+async function startLocalBroker(
   life: Lifetime,
-  { url, ca, roots, logger }: GatewayOptions,
-  options: LocalOptions,
+  { url, ca, logger }: GatewayOptions,
+  flags: BrokerFlags,
 ): Promise<Access> {
   const { startBroker } = await import("../../broker/index.js");
-  const { loadBenchConfig, startWorker } = await import("../../../native-worker/index.js");
-  const config = await loadBenchConfig(options.config);
   const credentials = await readBrokerCredentials();
   const folder = privateFolder(inHome("broker"));
-  const { access } = life.keep(
-    await startBroker({ url, ca, credentials, folder, logger, ...brokerLimits(options) }),
-  );
+  return life.keep(
+    await startBroker({ url, ca, credentials, folder, logger, ...brokerLimits(flags) }),
+  ).access;
+}
 
+async function startLocalBench(
+  life: Lifetime,
+  { url, ca, roots, logger }: GatewayOptions,
+  access: Access,
+  config: BenchConfig,
+): Promise<void> {
+  const { startWorker } = await import("../../../native-worker/index.js");
   const endpoint = {
     url,
     ca,
     token: await access.founderToken("bench", "local", readToken("local")),
   };
-  const benchFolder = privateFolder(inHome("benches/local"));
-  const worker = life.keep(
-    await startWorker({ endpoint, folder: benchFolder, config, roots, logger }),
-  );
+  const folder = privateFolder(inHome("benches/local"));
+  const worker = life.keep(await startWorker({ endpoint, folder, config, roots, logger }));
   void worker.closed.then((err) => err && logger.warn({ err }, "the bench local has stopped"));
   await worker.ready;
-  return access;
 }
 
 async function startGateways(

@@ -30,7 +30,7 @@ export async function up(flags: UpFlags): Promise<void> {
       return;
     }
     if (flags.example) await showExampleOnce(stack.discovery);
-    console.log(describeStack(stack, roots));
+    console.log(describeStack(stack, { ...flags, roots }));
   });
 }
 
