@@ -87,6 +87,6 @@ export class Sessions {
   /** Left open, a dialog would keep the host program from ending the script. */
   async #dismissHostDialogs({ usesHostDialogs }: BenchSession): Promise<void> {
     const dialogs = usesHostDialogs ? this.hostDialogs : undefined;
-    for (const { hwnd } of (await dialogs?.list()) ?? []) await dialogs?.dismiss(hwnd, "close");
+    for (const { hwnd } of (await dialogs?.list()) ?? []) await dialogs?.dismiss(hwnd, "cancel");
   }
 }
