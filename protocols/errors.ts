@@ -1,4 +1,7 @@
-import { z } from "zod";
+import type { WireError } from "./model/wire-error.js";
+
+// The schema is apart so that a script's process, which must start quickly, need not load zod.
+export { wireError, type WireError } from "./model/wire-error.js";
 
 /** Every code, with what it means. Programs branch on these, so none is ever renamed. */
 export const errorCodes = {
@@ -33,10 +36,6 @@ export const errorCodes = {
 } as const;
 
 export type ErrorCode = keyof typeof errorCodes;
-
-/** `code` is any string here, so that an older client still reads a newer broker's errors. */
-export const wireError = z.object({ code: z.string(), message: z.string(), remedy: z.string() });
-export type WireError = z.infer<typeof wireError>;
 
 export class BrokerError extends Error {
   override readonly name = "BrokerError";

@@ -1,3 +1,64 @@
+import { packageVersion } from "../../../protocols/installation.js";
 import type { PartFactory } from "../../part.js";
+import type { Engine } from "../engine.js";
+import { loadWaveform } from "./recording.js";
+import { VirtualTarget } from "./target.js";
 
-export const virtualPart: PartFactory = () => ({});
+/** Runs analyzer scripts on V8, each in a process of its own, with the Host API over a waveform. */
+export const virtualEngine: Engine = {
+  name: "virtual",
+  kind: "virtual",
+  exclusive: false,
+  takesUploads: true,
+  create: (launch, emit) => new VirtualTarget(launch, emit),
+};
+
+/** The engine, and a host program that, like a real one, keeps a waveform open between launches. */
+export const virtualPart: PartFactory = (context) => {
+  let running = true;
+  let open: { name: string; copy: string } | undefined;
+  const state = () => ({
+    running,
+    program: `scopebus virtual host ${packageVersion}`,
+    ...(running && { pid: process.pid, startedByUs: true }),
+    openFile: open?.name,
+  });
+
+  const create: Engine["create"] = (launch, emit) => {
+    running = true;
+    return virtualEngine.create({ ...launch, dataFile: launch.dataFile ?? open?.copy }, emit);
+  };
+
+  return {
+    engines: [{ ...virtualEngine, create }],
+    operations: {
+      system_preflight_check: () => ({
+        ok: true,
+        verdict: "ok",
+        checks: [
+          {
+            name: "virtual-engine",
+            ok: true,
+            detail: `Scripts run on V8 ${process.versions.v8}, which needs no COM and no script debugger.`,
+          },
+        ],
+        userHints: [],
+        oscilloscope: { comRegistered: false },
+      }),
+      remote_host: ({ action }) => {
+        if (action !== "status") running = action === "start";
+        if (!running) open = undefined;
+        return state();
+      },
+      app_open_file: async (_args, { files: { dataFile } }) => {
+        if (!dataFile) throw new Error("The call came without its dataFile.");
+        const copy = await context.fetch(dataFile);
+        // A file that cannot be read is refused now, and not at each later launch.
+        await loadWaveform(copy);
+        running = true;
+        open = { name: dataFile.path, copy };
+        return state();
+      },
+    },
+  };
+};

@@ -1,0 +1,93 @@
+import { fork, type ChildProcess } from "node:child_process";
+import { deferred, within, type Deferred } from "../../../protocols/async.js";
+import { BrokerError } from "../../../protocols/errors.js";
+import { builtFile } from "../../../protocols/installation.js";
+import type { ChildApi, FromChild, ToChild } from "./messages.js";
+
+export type Unasked = Exclude<FromChild, { id: number }>;
+
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+  /** The end of its standard error, or why it could not start. */
+  detail: string;
+}
+
+const gone = (): BrokerError =>
+  new BrokerError("NO_SESSION", "The script has ended.", { remedy: "Launch it again." });
+
+/** The process that one script runs in, as an object to call. */
+export class Child {
+  readonly exited: Promise<Exit>;
+  readonly #process: ChildProcess;
+  readonly #pending = new Map<number, Deferred<unknown>>();
+  #lastId = 0;
+
+  constructor(sessionId: string, hear: (message: Unasked) => void) {
+    // The argument is for people who list processes. The worker's environment may hold its token,
+    // so none of it is passed on; but on Windows, Node does not start without SystemRoot.
+    this.#process = fork(builtFile("native-worker/engines/virtual/child/main.cjs"), [sessionId], {
+      env: process.platform === "win32" ? { SystemRoot: process.env.SystemRoot } : {},
+      execArgv: [],
+      stdio: ["ignore", "ignore", "pipe", "ipc"],
+    });
+    this.#process.on("message", (message: FromChild) =>
+      "id" in message ? this.#settle(message) : hear(message),
+    );
+    this.exited = this.#watchExit();
+  }
+
+  async ask<M extends keyof ChildApi>(
+    limitMs: number,
+    method: M,
+    ...args: Parameters<ChildApi[M]>
+  ): Promise<Awaited<ReturnType<ChildApi[M]>>> {
+    if (!this.#process.connected) throw gone();
+    const id = ++this.#lastId;
+    const reply = deferred<unknown>();
+    this.#pending.set(id, reply);
+    this.#send({ id, method, args });
+    const late = (): BrokerError =>
+      new BrokerError("TIMEOUT", `The script's process did not answer in ${limitMs} ms.`, {
+        remedy: "Try again; if it stays silent, call debug_disconnect.",
+      });
+    try {
+      return (await within(limitMs, reply.promise, late)) as Awaited<ReturnType<ChildApi[M]>>;
+    } finally {
+      this.#pending.delete(id);
+    }
+  }
+
+  tell<M extends keyof ChildApi>(method: M, ...args: Parameters<ChildApi[M]>): void {
+    this.#send({ method, args });
+  }
+
+  /** Nothing gentler ends a thread that is paused in the debugger. */
+  kill(): void {
+    this.#process.kill("SIGKILL");
+  }
+
+  #send(message: ToChild): void {
+    // A send fails only when the process has gone, which `exited` reports.
+    this.#process.send?.(message, () => undefined);
+  }
+
+  #settle({ id, result, error }: Extract<FromChild, { id: number }>): void {
+    const reply = this.#pending.get(id);
+    if (error) reply?.reject(BrokerError.fromWire(error));
+    else reply?.resolve(result);
+  }
+
+  async #watchExit(): Promise<Exit> {
+    const exit = deferred<Exit>();
+    let detail = "";
+    this.#process.stderr?.on("data", (chunk) => (detail = `${detail}${chunk}`.slice(-4000)));
+    this.#process.on("close", (code, signal) => exit.resolve({ code, signal, detail }));
+    this.#process.on("error", ({ message }) =>
+      exit.resolve({ code: null, signal: null, detail: message }),
+    );
+    await exit.promise;
+    for (const reply of this.#pending.values()) reply.reject(gone());
+    return exit.promise;
+  }
+}

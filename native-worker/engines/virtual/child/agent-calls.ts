@@ -1,0 +1,58 @@
+import type { Debugger, Runtime } from "node:inspector";
+import { AGENT } from "../messages.js";
+import type { Agent } from "../script/agent.js";
+import type { Inspector } from "./inspector.js";
+
+/** The agent's methods that take a request as JSON, then values of the script's. */
+export type AgentMethod = Exclude<keyof Agent, "call" | "hit" | "assign" | "refresh">;
+export type RequestOf<M extends AgentMethod> = Parameters<Agent[M]>[0];
+
+const functionDeclaration = `function () { return ${AGENT}.call(arguments); }`;
+
+/** One of the inspector's results as an argument to give back to it. */
+export const asArgument = ({
+  objectId,
+  unserializableValue,
+  value,
+}: Runtime.RemoteObject): Runtime.CallArgument =>
+  objectId ? { objectId } : { unserializableValue, value: value as unknown };
+
+/** The parameters of Runtime.callFunctionOn. `frame` only picks the script's context. */
+export function agentCall<M extends AgentMethod>(
+  frame: Debugger.CallFrame,
+  method: M,
+  request: RequestOf<M>,
+  values: Runtime.RemoteObject[],
+): object {
+  return {
+    objectId: frame.scopeChain.at(-1)?.object.objectId,
+    functionDeclaration,
+    arguments: [{ value: JSON.stringify([method, request]) }, ...values.map(asArgument)],
+  };
+}
+
+export async function askAgent<M extends AgentMethod>(
+  inspector: Inspector,
+  ...call: Parameters<typeof agentCall<M>>
+): Promise<ReturnType<Agent[M]>> {
+  const { result, exceptionDetails } = await inspector.call<Runtime.CallFunctionOnReturnType>(
+    "Runtime.callFunctionOn",
+    agentCall(...call),
+  );
+  if (exceptionDetails) throw new Error(result.description);
+  return JSON.parse(result.value as string) as ReturnType<Agent[M]>;
+}
+
+/** What the agent needs to read a frame's variables: the kinds of its scopes, and their objects. */
+export const chainOf = ({ scopeChain }: Debugger.CallFrame): { type: string; name?: string }[] =>
+  scopeChain.map(({ type, name }) => ({ type, name }));
+
+export const valuesOf = (frame: Debugger.CallFrame): Runtime.RemoteObject[] => [
+  frame.this,
+  ...frame.scopeChain.map(({ object }) => object),
+];
+
+export function nameOf({ functionName, scopeChain }: Debugger.CallFrame): string {
+  const inFunction = scopeChain.some(({ type }) => type === "local");
+  return functionName.slice(0, 200) || (inFunction ? "(anonymous)" : "(global)");
+}

@@ -1,0 +1,115 @@
+import type { AnalyzerUpdate } from "../../../../protocols/model/analyzer.js";
+import type { ClockRuns } from "../../../../protocols/model/commands.js";
+import type { EngineEvent } from "../../engine.js";
+import type { Note } from "../messages.js";
+
+type Points = Extract<AnalyzerUpdate, { kind: "points" }>;
+type NoteOf<K> = Extract<Note, [K, ...unknown[]]>;
+
+/** Roughly the most that one event holds. It is well under the limit of a report. */
+const EVENT_CHARS = 100_000;
+const POINTS_PER_UPDATE = 1000;
+const CLOCK_RUNS_PER_EVENT = 1000;
+
+/**
+ * Turns many small notes into a few events. Output and steps keep their order. Analyzer updates
+ * and clock readings follow them, or a script that alternates would make an event of each.
+ */
+export class Batch {
+  #events: EngineEvent[] = [];
+  #lastEventChars = 0;
+  #updates: AnalyzerUpdate[] = [];
+  #openPoints = new Map<number, Points>();
+  #lastProgress?: AnalyzerUpdate & { kind: "progress" };
+  #clock: ClockRuns = [];
+
+  add(note: Exclude<Note, NoteOf<"end" | "question">>): void {
+    switch (note[0]) {
+      case "output":
+        return this.#addOutput(note);
+      case "step":
+        return this.#addStep(note);
+      case "point":
+        return this.#addPoint(note);
+      case "analyzer":
+        return this.#addUpdate(note[1]);
+      case "clock":
+        return this.#addReading(note[1]);
+    }
+  }
+
+  /** Nobody waits for clock readings, so they may gather until there is a reason to send them. */
+  take({ withClock }: { withClock: boolean }): EngineEvent[] {
+    const events = [...this.#events, ...analyzerEvents(this.#updates)];
+    this.#events = [];
+    this.#updates = [];
+    this.#openPoints.clear();
+    this.#lastProgress = undefined;
+    while (this.#clock.length > (withClock ? 0 : CLOCK_RUNS_PER_EVENT)) {
+      const runs = this.#clock.splice(0, CLOCK_RUNS_PER_EVENT);
+      events.push({ type: "clock.read", data: { runs } });
+    }
+    return events;
+  }
+
+  #addOutput([, category, text]: NoteOf<"output">): void {
+    const last = this.#lastWithRoom(text.length + 32);
+    if (last?.type === "output") last.data.entries.push({ category, text });
+    else this.#events.push({ type: "output", data: { entries: [{ category, text }] } });
+  }
+
+  #addStep([, step]: NoteOf<"step">): void {
+    const last = this.#lastWithRoom(JSON.stringify(step).length);
+    if (last?.type === "steps.recorded") last.data.steps.push(step);
+    else this.#events.push({ type: "steps.recorded", data: { steps: [step] } });
+  }
+
+  #lastWithRoom(chars: number): EngineEvent | undefined {
+    this.#lastEventChars += chars;
+    if (this.#lastEventChars <= EVENT_CHARS) return this.#events.at(-1);
+    this.#lastEventChars = chars;
+    return undefined;
+  }
+
+  #addPoint([, series, x, y, colour]: NoteOf<"point">): void {
+    const coloured = colour !== undefined;
+    let points = this.#openPoints.get(series);
+    if (!points || points.x.length === POINTS_PER_UPDATE || "colours" in points !== coloured) {
+      points = { kind: "points", series, x: [], y: [], ...(coloured && { colours: [] }) };
+      this.#openPoints.set(series, points);
+      this.#updates.push(points);
+    }
+    points.x.push(x);
+    points.y.push(y);
+    points.colours?.push(colour ?? null);
+  }
+
+  #addUpdate(update: AnalyzerUpdate): void {
+    if (update.kind === "progress") {
+      const last = this.#lastProgress;
+      // Scripts set the progress at every sample, and only the latest value matters.
+      if (last?.visible && update.visible && last.caption === update.caption) {
+        return void Object.assign(last, update);
+      }
+      this.#lastProgress = update;
+    }
+    this.#updates.push(update);
+  }
+
+  #addReading(ms: number): void {
+    const last = this.#clock.at(-1);
+    if (last?.[0] === ms) last[1]++;
+    else this.#clock.push([ms, 1]);
+  }
+}
+
+function analyzerEvents(updates: AnalyzerUpdate[]): EngineEvent[] {
+  const groups: AnalyzerUpdate[][] = [];
+  let chars = Infinity;
+  for (const update of updates) {
+    if (chars > EVENT_CHARS) [chars] = [0, groups.push([])];
+    chars += JSON.stringify(update).length;
+    groups.at(-1)?.push(update);
+  }
+  return groups.map((group) => ({ type: "analyzer", data: { updates: group } }));
+}

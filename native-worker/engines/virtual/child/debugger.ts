@@ -1,0 +1,167 @@
+import type { Runtime } from "node:inspector";
+import { deferred, SerialQueue } from "../../../../protocols/async.js";
+import { BrokerError } from "../../../../protocols/errors.js";
+import type { ExceptionMode } from "../../../../protocols/model/debug.js";
+import { outOfMemory } from "../endings.js";
+import type { Answer, ChildApi, RunSetup } from "../messages.js";
+import { Breakpoints } from "./breakpoints.js";
+import { Inspector } from "./inspector.js";
+import type { LoadedScript, Paused } from "./loaded-script.js";
+import { Stepper } from "./stepper.js";
+import { Stop } from "./stop.js";
+import { ScriptThread } from "./thread.js";
+import type { Uplink } from "./uplink.js";
+
+/** How long a pause waits for the next statement before it stops wherever the script is. */
+const PAUSE_PATIENCE_MS = 100;
+
+interface Run {
+  script: LoadedScript;
+  breakpoints: Breakpoints;
+  stepper: Stepper;
+}
+
+/** Decides which of V8's pauses are stops, and serves the worker's commands. */
+export class Debugger implements ChildApi {
+  readonly #inspector = new Inspector();
+  readonly #uplink: Uplink;
+  readonly #thread: ScriptThread;
+  readonly #run = deferred<Run>();
+  /** Keeps a resume from overtaking an evaluation, and one configuration another. */
+  readonly #queue = new SerialQueue();
+  #exceptions: ExceptionMode = "none";
+  #stop?: { view: Stop; depth: number };
+  #nextFrameId = 1;
+  /** A stop that is due at the next statement; `now` once waiting for one has failed. */
+  #wanted?: { reason: "entry" | "pause"; now?: boolean };
+  #pauseTimer?: NodeJS.Timeout;
+
+  constructor(threadFile: string, uplink: Uplink) {
+    this.#uplink = uplink;
+    this.#thread = new ScriptThread(threadFile, this.#inspector, uplink);
+  }
+
+  launch(setup: RunSetup): Promise<void> {
+    return this.#queue.run(async () => {
+      const inspector = this.#inspector;
+      const { script, entry } = await this.#thread.enter(setup);
+      const stepper = new Stepper(inspector, script, this.#uplink, setup.recordSteps);
+      const run = { script, stepper, breakpoints: new Breakpoints(inspector, script) };
+      this.#run.resolve(run);
+      inspector.on("Debugger.paused", (paused: Paused) => void this.#onPaused(run, paused));
+      await this.#configure(setup);
+      if (setup.stopOnEntry) this.#wanted = { reason: "entry" };
+      const hitBreakpoints = await run.breakpoints.hitAt(entry);
+      void this.#onPaused(run, { ...entry, hitBreakpoints });
+    });
+  }
+
+  configure: ChildApi["configure"] = (configuration) =>
+    this.#queue.run(() => this.#configure(configuration));
+
+  resume: ChildApi["resume"] = (mode, { through = [] }) =>
+    this.#queue.run(async () => {
+      const { stepper } = await this.#run.promise;
+      const depth = this.#stop?.depth ?? 0;
+      this.#stop = undefined;
+      stepper.goal = { mode, depth, through };
+      stepper.move(depth);
+    });
+
+  pause: ChildApi["pause"] = () =>
+    this.#queue.run(() => {
+      if (this.#stop || this.#wanted) return;
+      this.#wanted = { reason: "pause" };
+      this.#inspector.send("Debugger.pause");
+      this.#pauseTimer = setInterval(() => {
+        this.#wanted = { reason: "pause", now: true };
+        this.#inspector.send("Debugger.pause");
+      }, PAUSE_PATIENCE_MS);
+    });
+
+  stackTrace: ChildApi["stackTrace"] = (page) => this.#inspect((stop) => stop.stackTrace(page));
+  scopes: ChildApi["scopes"] = (frameId) => this.#inspect((stop) => stop.scopes(frameId));
+  variables: ChildApi["variables"] = (page) => this.#inspect((stop) => stop.variables(page));
+  evaluate: ChildApi["evaluate"] = (request) => this.#inspect((stop) => stop.evaluate(request));
+  setVariable: ChildApi["setVariable"] = (request) =>
+    this.#inspect((stop) => stop.setVariable(request));
+
+  hold(held: boolean): void {
+    this.#uplink.hold(held);
+  }
+
+  answer(answer: Answer): void {
+    this.#thread.answer(answer);
+  }
+
+  flush(): void {
+    this.#uplink.emit();
+  }
+
+  async #configure({ breakpoints, exceptions }: Parameters<ChildApi["configure"]>[0]) {
+    const run = await this.#run.promise;
+    this.#exceptions = exceptions;
+    const [bindings] = await Promise.all([
+      run.breakpoints.replace(breakpoints),
+      this.#inspector.call("Debugger.setPauseOnExceptions", {
+        state: exceptions === "none" ? "none" : "all",
+      }),
+    ]);
+    this.#uplink.emit({ type: "breakpoints.bound", data: { bindings } });
+  }
+
+  #inspect<T>(read: (stop: Stop) => T | Promise<T>): Promise<T> {
+    return this.#queue.run(() => {
+      if (this.#stop) return read(this.#stop.view);
+      throw new BrokerError("NOT_PAUSED", "The script has resumed.", { remedy: "Pause it first." });
+    });
+  }
+
+  async #onPaused(run: Run, paused: Paused): Promise<void> {
+    // Resuming from this pause would abort the process.
+    if (paused.reason === "OOM") return this.#thread.end(outOfMemory);
+    const { script, stepper } = run;
+    const depth = script.framesOf(paused).length;
+    const [top] = paused.callFrames;
+    const onStatement = top !== undefined && script.isStatement(top.location);
+
+    if (paused.reason === "exception" || paused.reason === "promiseRejection") {
+      const uncaught = script.isUncaught(paused);
+      if (depth > 0 && (uncaught || this.#exceptions === "all")) {
+        const value = paused.data as Runtime.RemoteObject;
+        return this.#stopAt(run, paused, "exception", { value, uncaught });
+      }
+    } else {
+      const reason = this.#reasonToStop(run, paused, depth, onStatement);
+      if (reason) return this.#stopAt(run, paused, reason);
+      if (onStatement && !this.#wanted) return stepper.pass(top, depth);
+    }
+    if (this.#wanted) this.#inspector.send("Debugger.stepInto");
+    else stepper.move(onStatement || depth === 0 ? depth : depth + 1);
+  }
+
+  #reasonToStop(run: Run, paused: Paused, depth: number, onStatement: boolean): string | undefined {
+    const [top] = paused.callFrames;
+    if (!top || !onStatement) return depth > 0 && this.#wanted?.now ? "pause" : undefined;
+    if (paused.hitBreakpoints?.length) return "breakpoint";
+    if (this.#wanted) return this.#wanted.reason;
+    if (run.script.isDebuggerStatement(top.location)) return "breakpoint";
+    return run.stepper.hasArrived(top, depth) ? "step" : undefined;
+  }
+
+  async #stopAt({ script }: Run, paused: Paused, ...why: Parameters<Stop["snapshot"]>) {
+    clearInterval(this.#pauseTimer);
+    this.#wanted = undefined;
+    const frames = script.framesOf(paused);
+    const view = new Stop({
+      inspector: this.#inspector,
+      source: script.program.path,
+      frames,
+      firstFrameId: this.#nextFrameId,
+      emit: (...events) => this.#uplink.emit(...events),
+    });
+    this.#nextFrameId += frames.length;
+    this.#stop = { view, depth: frames.length };
+    this.#uplink.emit({ type: "stopped", data: await view.snapshot(...why) });
+  }
+}

@@ -1,0 +1,60 @@
+import { Session } from "node:inspector";
+import { deferred, type Deferred } from "../../../../protocols/async.js";
+
+interface Message {
+  id?: number;
+  result?: unknown;
+  error?: { message: string };
+  method?: string;
+  params?: never;
+}
+
+/** V8's inspector of this process's one worker thread. No port is opened. */
+export class Inspector {
+  readonly attached: Promise<void>;
+  readonly #session = new Session();
+  readonly #pending = new Map<number, Deferred<never>>();
+  readonly #listeners = new Map<string, (params: never) => void>();
+  #sessionId = "";
+  #lastId = 0;
+
+  constructor() {
+    const attached = deferred();
+    this.attached = attached.promise;
+    this.#session.connect();
+    this.#session.on("NodeWorker.attachedToWorker", ({ params }) => {
+      this.#sessionId = params.sessionId;
+      attached.resolve();
+    });
+    this.#session.on("NodeWorker.receivedMessageFromWorker", ({ params }) =>
+      this.#receive(JSON.parse(params.message) as Message),
+    );
+    this.#session.post("NodeWorker.enable", { waitForDebuggerOnStart: false });
+  }
+
+  on(event: string, listener: (params: never) => void): void {
+    this.#listeners.set(event, listener);
+  }
+
+  call<Result = unknown>(method: string, params?: object): Promise<Result> {
+    const reply = deferred<never>();
+    this.#pending.set(this.send(method, params), reply);
+    return reply.promise;
+  }
+
+  /** Does not wait for the answer. The thread takes commands in the order that they were sent. */
+  send(method: string, params?: object): number {
+    const id = ++this.#lastId;
+    const message = JSON.stringify({ id, method, params });
+    this.#session.post("NodeWorker.sendMessageToWorker", { sessionId: this.#sessionId, message });
+    return id;
+  }
+
+  #receive({ id, result, error, method = "", params }: Message): void {
+    if (id === undefined) return this.#listeners.get(method)?.(params as never);
+    const reply = this.#pending.get(id);
+    this.#pending.delete(id);
+    if (error) reply?.reject(new Error(error.message));
+    else reply?.resolve(result as never);
+  }
+}

@@ -1,0 +1,27 @@
+// The process of one run. Its main thread never runs the script, so it always answers.
+import { join } from "node:path";
+import { BrokerError } from "../../../../protocols/errors.js";
+import type { ChildApi, ToChild } from "../messages.js";
+import { Debugger } from "./debugger.js";
+import { Uplink } from "./uplink.js";
+
+// An orphan must not run on, and process.exit() would hang on a paused thread.
+const die = (): void => void process.kill(process.pid, "SIGKILL");
+process.on("disconnect", die);
+if (!process.connected) die();
+// Ctrl+C reaches the whole process group. The worker then ends its sessions, in order.
+process.on("SIGINT", () => undefined);
+
+const uplink = new Uplink();
+const api: ChildApi = new Debugger(join(__dirname, "../script/main.cjs"), uplink);
+
+async function serve({ id, method, args }: ToChild): Promise<void> {
+  if (id === undefined) return Reflect.apply(api[method], api, args) as Promise<void>;
+  try {
+    uplink.send({ id, result: await Reflect.apply(api[method], api, args) });
+  } catch (error) {
+    uplink.send({ id, error: BrokerError.from(error).toWire() });
+  }
+}
+
+process.on("message", (message: ToChild) => void serve(message));

@@ -1,0 +1,90 @@
+import type { Debugger } from "node:inspector";
+import { MessageChannel, Worker, type MessagePort } from "node:worker_threads";
+import { deferred } from "../../../../protocols/async.js";
+import { BrokerError } from "../../../../protocols/errors.js";
+import { MiB } from "../../../../protocols/limits.js";
+import type { Ending } from "../../../../protocols/model/debug.js";
+import { endlessCondition, engineFailed, outOfMemory } from "../endings.js";
+import { scriptLimits, scriptName, type Answer, type ScriptSetup } from "../messages.js";
+import type { Inspector } from "./inspector.js";
+import { LoadedScript, type Paused } from "./loaded-script.js";
+import type { Uplink } from "./uplink.js";
+
+const WATCH_MS = 50;
+
+export interface ThreadData {
+  memory: SharedArrayBuffer;
+  /** Brings the answers of dialogs, which the thread takes without its event loop. */
+  answers: MessagePort;
+}
+
+/** The thread that the script runs on, kept within its limits. */
+export class ScriptThread {
+  readonly #worker: Worker;
+  readonly #answers = new MessageChannel();
+  readonly #inspector: Inspector;
+  readonly #uplink: Uplink;
+  readonly #debuggable: Promise<unknown>;
+
+  constructor(file: string, inspector: Inspector, uplink: Uplink) {
+    this.#inspector = inspector;
+    this.#uplink = uplink;
+    const workerData: ThreadData = { memory: uplink.ring.memory, answers: this.#answers.port2 };
+    this.#worker = new Worker(file, {
+      workerData,
+      transferList: [workerData.answers],
+      resourceLimits: { maxOldGenerationSizeMb: scriptLimits.heapMiB, stackSizeMb: 1 },
+    });
+    this.#worker.on("error", (error: NodeJS.ErrnoException) =>
+      this.end(error.code === "ERR_WORKER_OUT_OF_MEMORY" ? outOfMemory : engineFailed(`${error}`)),
+    );
+    this.#worker.on("exit", (exitCode) => this.end({ reason: "exited", exitCode }));
+    this.#debuggable = inspector.attached.then(() => {
+      inspector.send("Debugger.enable", { maxScriptsCacheSize: 0 });
+      return inspector.call("Debugger.setBlackboxPatterns", { patterns: ["^node:", "^file:"] });
+    });
+  }
+
+  /** Runs up to the script's first statement. V8 has no id for a script until it runs. */
+  async enter(setup: ScriptSetup): Promise<{ script: LoadedScript; entry: Paused }> {
+    const entered = deferred<{ script: LoadedScript; entry: Paused }>();
+    let script: LoadedScript | undefined;
+    this.#inspector.on("Debugger.scriptParsed", (parsed: Debugger.ScriptParsedEventDataType) => {
+      if (parsed.url === scriptName(setup)) script ??= new LoadedScript(setup.program, parsed);
+    });
+    this.#inspector.on("Debugger.paused", (entry: Paused) => {
+      if (script?.framesOf(entry).length) entered.resolve({ script, entry });
+      else this.#inspector.send("Debugger.stepInto");
+    });
+    this.#worker.on("message", (fault: string | null) => {
+      if (fault === null) this.#uplink.wake();
+      else entered.reject(new BrokerError("SCRIPT_ERROR", fault, { remedy: "Mend that line." }));
+    });
+    await this.#debuggable;
+    this.#worker.postMessage(setup);
+    this.#watch(setup.recording.channels * setup.recording.sampleCount * 8);
+    return entered.promise;
+  }
+
+  answer(answer: Answer): void {
+    this.#answers.port1.postMessage(answer);
+    this.#uplink.ring.giveAnswer();
+  }
+
+  /** The worker kills this process when it hears. */
+  end(ending: Ending): void {
+    this.#uplink.emit({ type: "session.ended", data: ending });
+  }
+
+  #watch(waveformBytes: number): void {
+    let seen = { condition: 0, ticks: 0 };
+    setInterval(() => {
+      const { condition } = this.#uplink.ring;
+      const isSame = condition !== 0 && condition === seen.condition;
+      seen = { condition, ticks: isSame ? seen.ticks + 1 : 0 };
+      if (seen.ticks * WATCH_MS > scriptLimits.conditionMs) this.end(endlessCondition);
+      const usedBytes = process.memoryUsage.rss() - waveformBytes;
+      if (usedBytes > scriptLimits.memoryMiB * MiB) this.end(outOfMemory);
+    }, WATCH_MS);
+  }
+}

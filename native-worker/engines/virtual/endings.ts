@@ -1,0 +1,50 @@
+import type { Ending } from "../../../protocols/model/debug.js";
+import { scriptLimits } from "./messages.js";
+
+export const outOfMemory: Ending = {
+  reason: "killed",
+  error: {
+    code: "TOO_LARGE",
+    message:
+      `The script ran out of memory: it may use ${scriptLimits.heapMiB} MiB for objects ` +
+      `and ${scriptLimits.memoryMiB} MiB in all.`,
+    remedy: "Look for an array or a string that grows without end, then launch again.",
+  },
+};
+
+export const endlessCondition: Ending = {
+  reason: "killed",
+  error: {
+    code: "TIMEOUT",
+    message: `A breakpoint's condition or log message ran for over ${scriptLimits.conditionMs} ms.`,
+    remedy: "Change or remove that breakpoint, then launch again.",
+  },
+};
+
+export const killed = (how: string): Ending => ({
+  reason: "killed",
+  error: {
+    code: "ENGINE_FAILED",
+    message: `The script's process was killed (${how}).`,
+    remedy: "Launch it again. If it recurs, check whether the bench is short of memory.",
+  },
+});
+
+export const engineFailed = (why: string): Ending => ({
+  reason: "failed",
+  error: {
+    code: "ENGINE_FAILED",
+    message: `The virtual engine failed: ${why}`,
+    remedy: "Launch again. If it recurs, please report it, with the script.",
+  },
+});
+
+export const uncaught = (message: string): Ending => ({
+  reason: "exception",
+  exitCode: 1,
+  error: {
+    code: "SCRIPT_ERROR",
+    message,
+    remedy: "Mend the script, or stop before that line and look at its locals.",
+  },
+});

@@ -1,0 +1,80 @@
+import type { Realm } from "../script/realm.js";
+
+/** Methods, values, getters and setters, under the names that COM would give them. */
+export type Members = Record<string, unknown>;
+
+type Method = (...args: unknown[]) => unknown;
+
+/** An error with the number that JScript would give it. */
+export class ComError extends Error {
+  readonly number: number;
+
+  /** `code` is Visual Basic's: 53 is "File not found". */
+  constructor(code: number, message: string) {
+    super(message);
+    this.number = (0x800a0000 + code) | 0;
+  }
+}
+
+const names = new WeakMap<object, string>();
+
+/** Its class, if `object` is one that Automation made. */
+export const automationName = (object: object): string | undefined => names.get(object);
+
+/** Makes objects that behave in a script as COM's do. */
+export class Automation {
+  readonly #realm: Realm;
+
+  constructor(realm: Realm) {
+    this.#realm = realm;
+  }
+
+  /** Its members' names ignore case, and an unknown one is an error. */
+  object(className: string, members: Members): Members {
+    const spellings = new Map(Object.keys(members).map((name) => [name.toLowerCase(), name]));
+    const spell = (name: string): string =>
+      spellings.get(name.toLowerCase()) ??
+      this.#realm.raise(new ComError(438, `${className} has no member "${name}".`));
+
+    // Only a name that is not spelled as we spell it comes to the proxy, so the usual call is quick.
+    const otherSpellings = new Proxy(Object.create(null) as object, {
+      has: (_, key) => typeof key === "string" && spellings.has(key.toLowerCase()),
+      get: (_, key) => {
+        if (key === Symbol.toPrimitive) return () => `[object ${className}]`;
+        // JSON.stringify and `await` ask every object for these.
+        if (typeof key === "symbol" || key === "toJSON" || key === "then") return undefined;
+        return object[spell(key)];
+      },
+      set: (_, key, value) => Reflect.set(object, spell(String(key)), value),
+    });
+    const object = Object.create(otherSpellings) as Members;
+    for (const [name, member] of Object.entries(Object.getOwnPropertyDescriptors(members))) {
+      Object.defineProperty(object, name, this.#expose(`${className}.${name}`, member));
+    }
+    names.set(object, className);
+    return object;
+  }
+
+  /** Like COM's, it has no `call` or `apply`. */
+  method(run: Method): Method {
+    const realm = this.#realm;
+    return Object.setPrototypeOf(function (...args: unknown[]): unknown {
+      try {
+        return run(...args);
+      } catch (thrown) {
+        return realm.raise(thrown);
+      }
+    }, null) as Method;
+  }
+
+  #expose(fullName: string, member: PropertyDescriptor): PropertyDescriptor {
+    const value: unknown = member.value;
+    if (typeof value === "function")
+      return { enumerable: true, value: this.method(value as Method) };
+    const refuse = (): never => {
+      throw new ComError(450, `${fullName} is read-only.`);
+    };
+    const [get, set] = [member.get ?? (() => value), member.set ?? refuse];
+    return { enumerable: true, get: this.method(get), set: this.method(set) };
+  }
+}

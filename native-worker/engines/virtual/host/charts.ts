@@ -1,0 +1,61 @@
+import type { AnalyzerUpdate } from "../../../../protocols/model/analyzer.js";
+import type { Outlet } from "../script/outlet.js";
+import { finite, label, sample } from "./arguments.js";
+import { ComError, type Automation, type Members } from "./automation.js";
+
+type Style = Omit<Extract<AnalyzerUpdate, { kind: "plot" }>, "kind" | "view" | "series">;
+
+export function chartMembers(automation: Automation, outlet: Outlet): Members {
+  const report = (update: AnalyzerUpdate): void => outlet.write(["analyzer", update]);
+  const graphics = new Map<unknown, { series: number; name: string }>();
+  let views = 0;
+
+  const createGraphic = (title: unknown, axis: unknown, colour: unknown): Members => {
+    const [series, name] = [graphics.size + 1, label(title)];
+    report({ kind: "series", series, name, axis: label(axis), colour: sample(colour) });
+    const graphic = automation.object("Graphic", {
+      AddPoint: (x: unknown, y: unknown) => outlet.write(["point", series, sample(x), sample(y)]),
+      AddColorPoint: (x: unknown, y: unknown, tint: unknown) =>
+        outlet.write(["point", series, sample(x), sample(y), sample(tint)]),
+      SetLimits: (min: unknown, max: unknown) =>
+        report({ kind: "limits", series, min: sample(min), max: sample(max) }),
+      SetScale: (value: unknown, tint: unknown) =>
+        report({ kind: "scale", series, value: sample(value), colour: sample(tint) }),
+    });
+    graphics.set(graphic, { series, name });
+    return graphic;
+  };
+
+  const createView = (title: unknown, kind: unknown): Members => {
+    const view = ++views;
+    const shown = new Map<string, number>();
+    report({ kind: "view", view, title: label(title), viewKind: finite(kind) });
+    const add = (graphic: unknown, style: Style): void => {
+      const found = graphics.get(graphic);
+      if (!found) throw new ComError(13, "A view takes a graphic from Host.CreateGraphic.");
+      shown.set(found.name, found.series);
+      report({ kind: "plot", view, series: found.series, ...style });
+    };
+    return automation.object("GraphicView", {
+      AddGraphic: (graphic: unknown) => add(graphic, {}),
+      AddGraphicEx: (graphic: unknown, lineType: unknown, colour: unknown) =>
+        add(graphic, { lineType: sample(lineType), colour: sample(colour) }),
+      AddArea: (graphic: unknown, colour: unknown) =>
+        add(graphic, { area: true, colour: sample(colour) }),
+      SetGraphic: (name: unknown, lineType: unknown, colour: unknown, hidden: unknown) => {
+        const series = shown.get(label(name));
+        if (!series) throw new ComError(5, `The view has no graphic named "${label(name)}".`);
+        const style = { lineType: sample(lineType), colour: sample(colour), hidden: !!hidden };
+        report({ kind: "plot", view, series, ...style });
+      },
+      Update: () => report({ kind: "update", view }),
+    });
+  };
+
+  return {
+    CreateGraphic: createGraphic,
+    CreateColoredGraphic: createGraphic,
+    CreateGraphicView: (title: unknown) => createView(title, 0),
+    CreateGraphicViewEx: createView,
+  };
+}

@@ -1,0 +1,1 @@
+export const SCRIPT_FOLDER = "C:\\Analyzers\\";

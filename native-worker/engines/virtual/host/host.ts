@@ -1,0 +1,65 @@
+import type { AnalyzerUpdate } from "../../../../protocols/model/analyzer.js";
+import type { Recording } from "../messages.js";
+import type { Outlet } from "../script/outlet.js";
+import { finite, label, text } from "./arguments.js";
+import type { Automation, Members } from "./automation.js";
+import { chartMembers } from "./charts.js";
+import { SCRIPT_FOLDER } from "./drive.js";
+import { formMembers } from "./forms.js";
+import { sampleMembers } from "./samples.js";
+
+const ENGLISH = 1033;
+/** The first version that has `Version`, in the form that scripts compare it with. */
+const VERSION = 4374;
+
+/** The object that an analyzer reads its recording from, and writes its results to. */
+export function hostMembers(automation: Automation, outlet: Outlet, recording: Recording): Members {
+  const report = (update: AnalyzerUpdate): void => outlet.write(["analyzer", update]);
+  const fileVariables = automation.object("FileVD", variableMembers());
+  return {
+    Frequency: recording.samplesPerSecond,
+    NumberOfSamples: recording.sampleCount,
+    Channels: recording.channels,
+    DataType: "ANA",
+    SelBegin: 0,
+    SelEnd: recording.sampleCount - 1,
+    CurFileName: recording.name,
+    CurPath: SCRIPT_FOLDER,
+    Version: VERSION,
+    ...sampleMembers(recording),
+    CanContinue: () => true,
+    GetCurLanguage: () => ENGLISH,
+    GetFileVD: () => fileVariables,
+    ReportOut: (value: unknown) => outlet.print("stdout", text(value)),
+    ShowReport: () => report({ kind: "show-report" }),
+    SetStatusText: (value: unknown) => report({ kind: "status", text: label(value) }),
+    SetMarker: (position: unknown, value: unknown) =>
+      report({ kind: "marker", position: finite(position), label: label(value) }),
+    ...progressMembers(report),
+    ...chartMembers(automation, outlet),
+    CreateConfigure: (name: unknown) => automation.object("Form", formMembers(outlet, label(name))),
+  };
+}
+
+function progressMembers(report: (update: AnalyzerUpdate) => void): Members {
+  let bar = { caption: "", step: 0, total: 0, visible: false };
+  const change = (changes: Partial<typeof bar>): void => {
+    bar = { ...bar, ...changes };
+    report({ kind: "progress", ...bar });
+  };
+  return {
+    ShowProgress: (caption: unknown, total: unknown) =>
+      change({ caption: label(caption), step: 0, total: finite(total), visible: true }),
+    SetProgress: (step: unknown) => (bar.visible ? change({ step: finite(step) }) : undefined),
+    HideProgress: () => change({ visible: false }),
+  };
+}
+
+function variableMembers(): Members {
+  const variables = new Map<string, unknown>();
+  return {
+    GetVariable: (name: unknown, fallback: unknown) =>
+      variables.has(text(name)) ? variables.get(text(name)) : fallback,
+    SetVariable: (name: unknown, value: unknown) => void variables.set(text(name), value),
+  };
+}

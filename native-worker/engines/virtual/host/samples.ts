@@ -1,0 +1,57 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import type { Recording } from "../messages.js";
+import { ComError, type Members } from "./automation.js";
+
+const INVALID_ARGUMENT = 5;
+const READ_BYTES = 2 ** 30;
+
+export function sampleMembers(recording: Recording): Members {
+  const { channels, sampleCount } = recording;
+  const loaded: Float64Array[] = [];
+
+  const samplesOf = (member: string, channel: unknown): Float64Array => {
+    const index = Number(channel) - 1;
+    if (index >= 0 && index < channels && Number.isInteger(index)) {
+      return (loaded[index] ??= readChannel(recording, index));
+    }
+    const why = `there is no channel ${String(channel)}; they go from 1 to ${channels}`;
+    throw new ComError(INVALID_ARGUMENT, `Host.${member}: ${why}.`);
+  };
+
+  const indexOf = (member: string, position: unknown): number => {
+    const index = Math.round(Number(position));
+    if (index >= 0 && index < sampleCount) return index;
+    const why = `there is no position ${String(position)}; they go from 0 to ${sampleCount - 1}`;
+    throw new ComError(INVALID_ARGUMENT, `Host.${member}: ${why}.`);
+  };
+
+  return {
+    ValueAt: (channel: unknown, position: unknown) =>
+      samplesOf("ValueAt", channel)[indexOf("ValueAt", position)],
+
+    /** The window is centred, and is cut short at either end of the recording. */
+    AveValueAt: (channel: unknown, position: unknown, count: unknown) => {
+      const width = Math.max(1, Math.round(Number(count)) || 1);
+      const start = indexOf("AveValueAt", position) - Math.floor(width / 2);
+      const window = samplesOf("AveValueAt", channel).subarray(Math.max(0, start), start + width);
+      let sum = 0;
+      for (const value of window) sum += value;
+      return sum / window.length;
+    },
+  };
+}
+
+function readChannel({ samplesFile, sampleCount }: Recording, index: number): Float64Array {
+  const samples = new Float64Array(sampleCount);
+  const size = samples.byteLength;
+  const file = openSync(samplesFile, "r");
+  try {
+    for (let done = 0; done < size; done += READ_BYTES) {
+      const part = new Uint8Array(samples.buffer, done, Math.min(READ_BYTES, size - done));
+      readSync(file, part, 0, part.length, index * size + done);
+    }
+  } finally {
+    closeSync(file);
+  }
+  return samples;
+}

@@ -1,0 +1,113 @@
+// A run has three parties: the worker, a child process that debugs, and the child's thread that
+// runs the script. This is what they say to each other.
+import type { WireError } from "../../../protocols/errors.js";
+import type { SessionReport } from "../../../protocols/events/session.js";
+import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
+import type { Ending, Range } from "../../../protocols/model/debug.js";
+import { baseName } from "../../../protocols/paths.js";
+import type { EngineEvent, EngineLaunch, Target } from "../engine.js";
+
+export type Dialect = "jscript" | "modern";
+
+export interface Program {
+  path: string;
+  dialect: Dialect;
+  /** What V8 runs. Every statement is on the line and in the column that the user wrote it. */
+  code: string;
+  /** The places where a throw is caught by the same function. */
+  guarded: Range[];
+  /** The `debugger` statements. V8 does not tell a pause at one from the end of a step. */
+  debuggers: Range["start"][];
+}
+
+/** `samplesFile` holds one channel after another, as 64-bit floats. */
+export interface Recording {
+  name: string;
+  samplesFile: string;
+  channels: number;
+  sampleCount: number;
+  samplesPerSecond: number;
+}
+
+export interface ScriptSetup extends Pick<EngineLaunch, "seed" | "clock"> {
+  program: Program;
+  recording: Recording;
+  /** What the script sees as C:\. */
+  driveFolder: string;
+}
+
+export type RunSetup = ScriptSetup &
+  Pick<EngineLaunch, "stopOnEntry" | "recordSteps" | "breakpoints" | "exceptions">;
+
+export interface Field {
+  label: string;
+  text: string;
+  /** Makes it a drop-down. */
+  items?: string[];
+}
+
+export interface Question {
+  signature: "configure" | "diagnostic";
+  title: string;
+  message?: string;
+  fields: Field[];
+  buttons: number[];
+}
+
+export interface Answer {
+  button: number;
+  texts: string[];
+}
+
+type Shared = "configure" | "resume" | "pause" | "stackTrace" | "scopes" | "variables" | "evaluate";
+
+/** What the worker can ask of the child. */
+export interface ChildApi extends Required<Pick<Target, Shared | "setVariable" | "hold">> {
+  launch(setup: RunSetup): Promise<void>;
+  answer(answer: Answer): void;
+  /** Sends on whatever the script has written so far. */
+  flush(): void;
+}
+
+/** Without an id, no reply is wanted. */
+export interface ToChild {
+  id?: number;
+  method: keyof ChildApi;
+  args: unknown[];
+}
+
+export type FromChild =
+  | { events: EngineEvent[] }
+  | { question: Question }
+  | { id: number; result?: unknown; error?: WireError };
+
+export type Step = Extract<SessionReport, { type: "steps.recorded" }>["data"]["steps"][number];
+
+/** What the script's thread writes to the ring. Tuples, because there may be millions. */
+export type Note =
+  | ["output", category: string, text: string]
+  | ["point", series: number, x: number | null, y: number | null, colour?: number | null]
+  | ["analyzer", AnalyzerUpdate]
+  | ["clock", ms: number]
+  | ["step", Step]
+  | ["question", Question]
+  | ["end", Ending];
+
+/** The one global of ours that a script could see. The debugger calls the agent through it. */
+export const AGENT = "__scopebus";
+
+/** What stack traces call the script. */
+export const scriptName = ({ program }: ScriptSetup): string => baseName(program.path);
+
+export const scriptLimits = {
+  heapMiB: 512,
+  /** Of the whole process, without the waveform. Typed arrays count only here. */
+  memoryMiB: 1024,
+  diskMiB: 256,
+  /** A longer text becomes several output entries. */
+  entryChars: 65_536,
+  formFields: 100,
+  conditionMs: 2_000,
+  /** V8 describes the whole stack at each step, so recording slows with depth. */
+  recordedDepth: 200,
+} as const;

@@ -1,0 +1,26 @@
+import { activeXGlobals } from "../host/activex.js";
+import { Automation } from "../host/automation.js";
+import { hostMembers } from "../host/host.js";
+import { AGENT, scriptName, type ScriptSetup } from "../messages.js";
+import { Agent } from "./agent.js";
+import { keepToJScript } from "./jscript-built-ins.js";
+import { modernGlobals } from "./modern-globals.js";
+import type { Outlet } from "./outlet.js";
+import type { Realm } from "./realm.js";
+import { recordClock, seedRandom } from "./repeatable.js";
+
+/** Gives the realm all that a script of its dialect may use, and takes the rest away. */
+export function furnish(realm: Realm, outlet: Outlet, setup: ScriptSetup): void {
+  const automation = new Automation(realm);
+  const Host = automation.object("Host", hostMembers(automation, outlet, setup.recording));
+  realm.add({ ...Host, Host, ...activeXGlobals(automation, outlet, setup.driveFolder) });
+  seedRandom(realm.global, outlet, setup.seed);
+  recordClock(realm.global, outlet, setup.clock);
+
+  Reflect.deleteProperty(realm.global, "console");
+  if (setup.program.dialect === "jscript") keepToJScript(realm);
+  else realm.add(modernGlobals(outlet));
+
+  const agent = new Agent({ realm, outlet, Host, scriptName: scriptName(setup) });
+  Object.defineProperty(realm.added, AGENT, { value: agent });
+}

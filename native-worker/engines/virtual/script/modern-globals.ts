@@ -1,0 +1,40 @@
+import { format, inspect } from "node:util";
+import { prompt } from "../host/prompts.js";
+import { OK } from "../buttons.js";
+import type { Outlet } from "./outlet.js";
+
+/** What a .js script has beside the language itself and Host. */
+export function modernGlobals(outlet: Outlet): Record<string, unknown> {
+  return {
+    console: consoleOn(outlet),
+    alert: (text: unknown) => void prompt(outlet, text),
+    confirm: (text: unknown) => prompt(outlet, text, "Script", 1) === OK,
+    setTimeout,
+    setInterval,
+    setImmediate,
+    clearTimeout,
+    clearInterval,
+    clearImmediate,
+    queueMicrotask,
+  };
+}
+
+function consoleOn(outlet: Outlet): object {
+  const printer =
+    (category: string) =>
+    (...values: unknown[]): void =>
+      outlet.print(category, `${format(...values)}\n`);
+  const [log, error] = [printer("stdout"), printer("stderr")];
+  return {
+    log,
+    info: log,
+    debug: log,
+    table: log,
+    dir: (value: unknown) => log(inspect(value)),
+    warn: error,
+    error,
+    assert: (holds: unknown, ...values: unknown[]) => {
+      if (!holds) error("Assertion failed:", format(...values));
+    },
+  };
+}

@@ -1,0 +1,48 @@
+// Chance and time are all that differ between two runs of a script, so both are kept in the log.
+import type { ClockRuns } from "../../../../protocols/model/commands.js";
+import type { Outlet } from "./outlet.js";
+import type { Global } from "./realm.js";
+
+/** A Weyl sequence through MurmurHash3's finalizer. Recordings depend on it: never change it. */
+export function seedRandom(global: Global, outlet: Outlet, seed: number): void {
+  let state = (seed ^ Math.floor(seed / 2 ** 32)) | 0;
+  const next = (): number => {
+    state = (state + 0x9e3779b9) | 0;
+    let bits = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
+    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
+    return (bits ^ (bits >>> 16)) >>> 0;
+  };
+  global.Math.random = () =>
+    outlet.evaluating ? Math.random() : ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53;
+}
+
+export function recordClock(global: Global, outlet: Outlet, recorded: ClockRuns = []): void {
+  const readings = readingsFrom(recorded);
+  const now = (): number => {
+    if (outlet.evaluating) return Date.now();
+    const ms = readings();
+    outlet.write(["clock", ms]);
+    return ms;
+  };
+
+  const RealDate = global.Date;
+  RealDate.now = now;
+  global.Date = RealDate.prototype.constructor = new Proxy(RealDate, {
+    apply: () => new RealDate(now()).toString(),
+    construct: (target, args, newTarget) =>
+      Reflect.construct(target, args.length > 0 ? args : [now()], newTarget) as object,
+  });
+}
+
+/** The recorded readings; after them, a clock that goes on from the last. */
+function readingsFrom(recorded: ClockRuns): () => number {
+  let [index, used, offsetMs] = [0, 0, 0];
+  return () => {
+    const run = recorded[index];
+    if (!run) return Date.now() + offsetMs;
+    const [ms, count] = run;
+    if (++used >= count) [index, used] = [index + 1, 0];
+    if (index === recorded.length) offsetMs = ms - Date.now();
+    return ms;
+  };
+}

@@ -1,0 +1,90 @@
+// JScript's additions to ES3, rewritten in place so that no statement moves.
+import { tokenizer } from "acorn";
+import { blank, overwrite, type Edit } from "./edits.js";
+import { Fault } from "./fault.js";
+
+interface Token {
+  label: string;
+  start: number;
+  end: number;
+  /** Of a bracket: the index of the other of its pair. */
+  partner?: number;
+}
+
+/** `code` is for V8. `standard` is for acorn, and differs only where V8 is the more lenient. */
+export function translateExtensions(text: string): { code: string; standard: string } {
+  const tokens = tokenize(text);
+  const edits = tokens.flatMap((_, at) => [
+    ...semicolonAfterBlock(tokens, at),
+    ...methodDeclaration(tokens, at, text),
+  ]);
+  const calls = tokens.flatMap((_, at) => assignedCall(tokens, at));
+  return { code: overwrite(text, edits), standard: overwrite(text, [...edits, ...calls]) };
+}
+
+function tokenize(text: string): Token[] {
+  const tokens: Token[] = [];
+  const open: [Token, number][] = [];
+  try {
+    for (const { type, start, end } of tokenizer(text, { ecmaVersion: 3 })) {
+      const token: Token = { label: type.label, start, end };
+      if ("({".includes(token.label)) open.push([token, tokens.length]);
+      const opener = ")}".includes(token.label) ? open.pop() : undefined;
+      if (opener) [opener[0].partner, token.partner] = [tokens.length, opener[1]];
+      tokens.push(token);
+    }
+  } catch {
+    // The parser will come to the same place, or to an earlier fault, and report that.
+  }
+  return tokens;
+}
+
+/** The tokens from `at`, if they are of these kinds. */
+function match(tokens: Token[], at: number, ...labels: string[]): Token[] {
+  return labels.every((label, n) => tokens[at + n]?.label === label)
+    ? tokens.slice(at, at + labels.length)
+    : [];
+}
+
+/** `if (x) {}; else {}`, unless the braces are an object's or a function's. */
+function semicolonAfterBlock(tokens: Token[], at: number): Edit[] {
+  const [close, semicolon] = match(tokens, at, "}", ";", "else");
+  if (close?.partner === undefined || !semicolon) return [];
+  const before = tokens[close.partner - 1];
+  const owner = before?.label === ")" ? tokens[(before.partner ?? 0) - 1] : before;
+  const isBlock = /^(if|else|for|while|with|switch|catch|finally)$/.test(owner?.label ?? "");
+  return isBlock ? [{ at: semicolon.start, text: " " }] : [];
+}
+
+/** `function A.b() {}` becomes `A.b=function() {};`. */
+function methodDeclaration(tokens: Token[], at: number, text: string): Edit[] {
+  const [keyword, first] = match(tokens, at, "function", "name", ".", "name");
+  if (!keyword || !first) return [];
+  let next = at + 4;
+  while (match(tokens, next, ".", "name").length > 0) next += 2;
+  const [lastName, parameters] = match(tokens, next - 1, "name", "(");
+  const close = tokens[tokens[(parameters?.partner ?? NaN) + 1]?.partner ?? NaN];
+  if (!lastName || !close) return [];
+
+  const name = text.slice(first.start, lastName.end);
+  const gap = blank(text.slice(keyword.end + 1, first.start));
+  const head = { at: keyword.start, text: `${name}=function${gap}` };
+  const following = text[close.end] ?? "\n";
+  if (following === "\n") return [head, { at: close.end, text: ";", length: 0 }];
+  if (" \t".includes(following)) return [head, { at: close.end, text: ";" }];
+  if (";}".includes(following) || text.startsWith("//", close.end)) return [head];
+  throw new Fault(close.end, `The virtual engine needs a space or \`;\` after function ${name}.`);
+}
+
+/** `o.Item(1) = 2`. V8 compiles it, and like JScript throws if it is run on a plain function. */
+function assignedCall(tokens: Token[], at: number): Edit[] {
+  const close = tokens[at];
+  if (close?.label !== ")" || !/^_?=$/.test(tokens[at + 1]?.label ?? "")) return [];
+  const open = tokens[close.partner ?? NaN];
+  const callee = tokens[(close.partner ?? NaN) - 1];
+  if (!open || callee?.label !== "name" || close.partner === at - 1) return [];
+  return [
+    { at: open.start, text: "[" },
+    { at: close.start, text: "]" },
+  ];
+}

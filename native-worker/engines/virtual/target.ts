@@ -1,0 +1,148 @@
+import { join } from "node:path";
+import { BrokerError, cancelled } from "../../../protocols/errors.js";
+import { timeouts } from "../../../protocols/limits.js";
+import type { Capability, Ending } from "../../../protocols/model/debug.js";
+import type { EngineEvent, EngineLaunch, Target } from "../engine.js";
+import { Child, type Exit, type Unasked } from "./child-process.js";
+import { VirtualDialogs } from "./dialogs.js";
+import { engineFailed, killed, outOfMemory } from "./endings.js";
+import type { RunSetup } from "./messages.js";
+import { stageRecording } from "./recording.js";
+
+const REPLY_MS = 10_000;
+const FLUSH_MS = 1_000;
+
+/** The worker's end of one run. The debugging itself is in child/, next to the inspector. */
+export class VirtualTarget implements Target {
+  readonly capabilities: readonly Capability[] = [
+    "pause",
+    "evaluate",
+    "setVariable",
+    "conditionalBreakpoints",
+    "hitBreakpoints",
+    "logpoints",
+    "exceptionBreakpoints",
+    "recordSteps",
+  ];
+  readonly dialogs: VirtualDialogs;
+  readonly #launch: EngineLaunch;
+  readonly #emit: (event: EngineEvent) => void;
+  #child?: Child;
+  #state: "running" | "paused" | "ending" | "ended" = "running";
+
+  constructor(launch: EngineLaunch, emit: (event: EngineEvent) => void) {
+    this.#launch = { ...launch };
+    this.#emit = emit;
+    this.dialogs = new VirtualDialogs(emit, (answer) => this.#child?.tell("answer", answer));
+  }
+
+  async start(): Promise<void> {
+    if (this.#isOver) throw cancelled();
+    // The process boots while the script and the waveform are read.
+    const child = new Child(this.#launch.sessionId, (message) => this.#hear(message));
+    const files = await this.#prepare().catch(async (error: unknown) => {
+      child.kill();
+      await child.exited;
+      throw error;
+    });
+    this.#child = child;
+    void child.exited.then((exit) => this.#finish(this.#endingOf(exit)));
+    if (this.#isOver) {
+      child.kill();
+      await child.exited;
+      throw cancelled();
+    }
+    const { stopOnEntry, recordSteps, breakpoints, exceptions, seed, clock } = this.#launch;
+    const setup = { ...files, stopOnEntry, recordSteps, breakpoints, exceptions, seed, clock };
+    await child.ask(timeouts.launchMs, "launch", setup);
+  }
+
+  configure: Target["configure"] = async (configuration) => {
+    if (this.#child) await this.#child.ask(REPLY_MS, "configure", configuration);
+    else Object.assign(this.#launch, configuration);
+  };
+
+  resume: Target["resume"] = async (mode, options) => {
+    this.#paused().tell("resume", mode, options);
+    this.#state = "running";
+  };
+
+  pause: Target["pause"] = async () => {
+    if (this.#child) this.#child.tell("pause");
+    else this.#launch.stopOnEntry = true;
+  };
+
+  stackTrace: Target["stackTrace"] = async (page) =>
+    this.#paused().ask(REPLY_MS, "stackTrace", page);
+
+  scopes: Target["scopes"] = async (frameId) => this.#paused().ask(REPLY_MS, "scopes", frameId);
+
+  variables: Target["variables"] = async (page) => this.#paused().ask(REPLY_MS, "variables", page);
+
+  evaluate: Target["evaluate"] = async (request) =>
+    this.#paused().ask(request.timeoutMs + REPLY_MS, "evaluate", request);
+
+  setVariable: NonNullable<Target["setVariable"]> = async (request) =>
+    this.#paused().ask(REPLY_MS, "setVariable", request);
+
+  hold(held: boolean): void {
+    this.#child?.tell("hold", held);
+  }
+
+  async end(): Promise<void> {
+    if (!this.#isOver) {
+      this.#state = "ending";
+      // A child that cannot answer is killed all the same.
+      await this.#child?.ask(FLUSH_MS, "flush").catch(() => undefined);
+    }
+    this.#finish({ reason: "disconnected" });
+    await this.#child?.exited;
+  }
+
+  get #isOver(): boolean {
+    return this.#state === "ending" || this.#state === "ended";
+  }
+
+  async #prepare(): Promise<Pick<RunSetup, "program" | "recording" | "driveFolder">> {
+    const { readProgram } = await import("./syntax/program.js");
+    const { program, folder, dataFile } = this.#launch;
+    return {
+      program: await readProgram(program),
+      recording: await stageRecording(folder, dataFile),
+      driveFolder: join(folder, ".drive"),
+    };
+  }
+
+  #paused(): Child {
+    if (this.#state === "paused" && this.#child) return this.#child;
+    throw new BrokerError("NOT_PAUSED", "The script is not paused.", {
+      remedy: "Call debug_pause or debug_wait_for_paused first.",
+    });
+  }
+
+  #hear(message: Unasked): void {
+    if (this.#state === "ended") return;
+    if ("question" in message) return this.dialogs.open(message.question);
+    for (const event of message.events) {
+      if (event.type === "session.ended") return this.#finish(event.data);
+      if (event.type === "stopped" && !this.#isOver) this.#state = "paused";
+      this.#emit(event);
+    }
+  }
+
+  #endingOf({ code, signal, detail }: Exit): Ending {
+    if (this.#isOver) return { reason: "disconnected" };
+    this.#launch.logger.warn({ code, signal, detail }, "A script's process ended by itself");
+    if (/out of memory|invalid (size|array length|table size)/i.test(detail)) return outOfMemory;
+    if (detail === "" || signal) return killed(signal ?? `exit code ${code}`);
+    return engineFailed(detail.slice(-500).trim());
+  }
+
+  #finish(ending: Ending): void {
+    if (this.#state === "ended") return;
+    this.#state = "ended";
+    this.#child?.kill();
+    this.dialogs.abandon();
+    this.#emit({ type: "session.ended", data: ending });
+  }
+}

@@ -1,0 +1,29 @@
+// Every launch starts a process and a thread, so each of the two loads a single file.
+import { join } from "node:path";
+import { build } from "esbuild";
+import { root } from "../sources.js";
+
+const folder = "native-worker/engines/virtual";
+
+/** Lets the bundle leave out a module that it takes nothing from, and with it zod. */
+const noSideEffects = {
+  name: "no-side-effects",
+  /** @param {import("esbuild").PluginBuild} plugin */
+  setup: (plugin) =>
+    plugin.onResolve({ filter: /^\..*\.js$/ }, ({ path, resolveDir }) => ({
+      path: join(resolveDir, path.replace(/\.js$/, ".ts")),
+      sideEffects: false,
+    })),
+};
+
+await build({
+  entryPoints: [`${folder}/child/main.ts`, `${folder}/script/main.ts`],
+  absWorkingDir: root,
+  outdir: `dist/${folder}`,
+  outExtension: { ".js": ".cjs" },
+  bundle: true,
+  packages: "external",
+  platform: "node",
+  target: "node20",
+  plugins: [noSideEffects],
+});
