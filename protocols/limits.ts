@@ -26,6 +26,8 @@ export const limits = {
   recordedSteps: 200_000,
   sessionsPerBench: 64,
   sessionOutputBytes: 512 * MiB,
+  /** The events of a session that is replayed or exported, as stored. */
+  recordingEventBytes: 2048 * MiB,
   callsPerUser: 1024,
   leaseQueue: 200,
 } as const;

@@ -13,7 +13,7 @@ export const newSession: Session = initialTransition(sessionChart)[0];
 const streamed = new Set<string>([
   "output",
   "analyzer",
-  "steps.recorded",
+  "step.recorded",
   "steps.capped",
   "clock.read",
   "trace",

@@ -1,4 +1,5 @@
 // What every engine implements. test/engines/contract.ts holds each of them to it.
+import type { DataOf } from "../../protocols/events/envelope.js";
 import type { SessionReport } from "../../protocols/events/session.js";
 import type { Logger } from "../../protocols/logger.js";
 import type { EngineInfo } from "../../protocols/model/bench.js";
@@ -38,7 +39,9 @@ export interface EngineLaunch extends Omit<LaunchRequest, "engine" | "bundle" | 
  * marks changed locals and adds command ids. An engine emits `resumed` only when the script
  * moves on without having been asked to.
  */
-export type EngineEvent = Exclude<SessionReport, { type: `command.${string}` | "session.started" }>;
+export type EngineEvent =
+  | Exclude<SessionReport, { type: `command.${string}` | "session.started" | "step.recorded" }>
+  | { type: "steps.recorded"; data: { steps: DataOf<SessionReport, "step.recorded">[] } };
 
 type Params<K extends SessionCommand["kind"]> = Omit<CommandOf<K>, "kind">;
 

@@ -10,7 +10,7 @@ const expendable = new Set([
   "output",
   "analyzer",
   "trace",
-  "steps.recorded",
+  "step.recorded",
   "clock.read",
   "command.progress",
 ]);

@@ -176,13 +176,22 @@ export class BenchSession {
   }
 
   #emitted(event: EngineEvent): void {
-    if (event.type === "session.ended") return void this.end(event.data);
-    const moves = event.type === "stopped" || event.type === "resumed";
-    if (!moves) return this.#running && this.reporter.report(event);
-    if (this.#ending) return;
-    this.#sayStarted();
-    if (event.type === "stopped") this.#running?.stepper.stopped(event.data);
-    else this.#running?.stepper.resumed();
+    if (!this.#running) return;
+    switch (event.type) {
+      case "session.ended":
+        return void this.end(event.data);
+      case "steps.recorded":
+        for (const data of event.data.steps) this.reporter.report({ type: "step.recorded", data });
+        return;
+      case "stopped":
+        if (this.#ending) return;
+        this.#sayStarted();
+        return this.#running.stepper.stopped(event.data);
+      case "resumed":
+        return this.#running.stepper.resumed();
+      default:
+        return this.reporter.report(event);
+    }
   }
 
   #sayStarted(): void {

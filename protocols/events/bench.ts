@@ -29,6 +29,8 @@ export const benchEvents = {
     settleByMs: z.number(),
   }),
   "session.opened": z.object({ sessionId: z.string(), owner: z.string(), exclusive: z.boolean() }),
+  /** On the reserved bench `replay`. `of` is a session's id or a file's handle. */
+  "replay.opened": z.object({ sessionId: z.string(), of: z.string() }),
   "session.closed": z.object({ sessionId: z.string() }),
 };
 export type BenchEvent = FactOf<typeof benchEvents>;

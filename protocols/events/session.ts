@@ -27,7 +27,8 @@ export const sessionReports = {
   "dialog.changed": modal,
   "dialog.closed": z.object({ hwnd: z.int(), answer: dialogAnswer.optional() }),
   "breakpoints.bound": z.object({ bindings: z.array(benchBinding) }),
-  "steps.recorded": z.object({ steps: z.array(debug.position.extend(debug.stepValues)) }),
+  /** One event a statement, so that a seq names any moment of a session. */
+  "step.recorded": debug.position.extend(debug.stepValues),
   "steps.capped": z.object({ recorded: z.int() }),
   "clock.read": z.object({ runs: clockRuns }),
 };
@@ -39,7 +40,7 @@ export const sessionEvents = {
   ...commonEvents,
   stopped: debug.snapshot.extend(cause),
   "breakpoints.bound": z.object({ bindings: z.array(binding.extend({ id: z.int() })) }),
-  "steps.recorded": z.object({ steps: z.array(debug.mappedPosition.extend(debug.stepValues)) }),
+  "step.recorded": debug.mappedPosition.extend(debug.stepValues),
 
   "session.created": z.object({
     bench: z.string(),

@@ -149,6 +149,8 @@ export const stop = z.object({
   exitCode: z.int().optional(),
   error: wireError.optional(),
   link: z.literal("down").optional(),
+  /** In a replay: the recorded event that this is. */
+  seq: z.int().optional(),
   warnings: z.array(z.string()).optional(),
   /** How much was left out, of frames, locals or outputChars. */
   omitted: z.record(z.string(), z.int()).optional(),

@@ -20,13 +20,15 @@ export interface Operation {
   /**
    * What it acts on, which the broker resolves, defaults and authorises before the handler runs:
    * the `sessionId` argument, the `bench` argument, or neither. `worker` is `bench`, with the
-   * handler on the bench itself.
+   * handler on the bench itself; `replay` is the reserved bench of that name.
    */
-  target: "session" | "bench" | "worker" | "lab";
+  target: "session" | "bench" | "worker" | "replay" | "lab";
   input: z.ZodObject;
   output: z.ZodObject;
   /** Arguments that are a path or a handle, which the client stores and attaches to the call. */
   files?: readonly string[];
+  /** Like `files`, but one that is a session's id and no file's name is left as it is. */
+  recordings?: readonly string[];
   /** The argument that names a program, which the client attaches with its map and sources. */
   program?: string;
   /** How long its work may take, when no `timeoutMs` or `waitMs` argument says. */

@@ -85,6 +85,8 @@ export const sessionOperations = [
     target: "session",
     input: z.strictObject({ sessionId: arg.sessionId }),
     output: sessionSummary.extend({
+      /** In a replay: the session that was recorded. */
+      replayOf: z.string().optional(),
       engineKind: engineInfo.shape.kind,
       capabilities: z.array(capability),
       /** The file that the bench runs. */

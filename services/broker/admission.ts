@@ -44,6 +44,7 @@ export class Targets {
   async resolve(caller: Caller, op: Operation, args: Record<string, unknown>): Promise<Target> {
     const named = args as { sessionId?: string; bench?: string; tags?: string[] };
     if (op.target === "lab" || (named.tags && named.bench === undefined)) return {};
+    if (op.target === "replay") return { bench: REPLAY_BENCH };
     if (op.target === "session") return this.#session(caller, named.sessionId);
     if (named.bench === undefined) return { bench: await this.#defaultBench(caller, op) };
     if ((await this.#access.principalFresh(named.bench))?.kind === "bench")

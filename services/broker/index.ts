@@ -31,6 +31,7 @@ import { InFlight } from "./in-flight.js";
 import { Journal } from "./log/journal.js";
 import { Peers } from "./peers.js";
 import { Refusals } from "./refusals.js";
+import { replayService } from "./replay/index.js";
 import { Router } from "./router.js";
 import { startUpkeep } from "./upkeep.js";
 import { Watchers } from "./watchers.js";
@@ -102,7 +103,10 @@ async function assemble(
 
   const data = new DataService(context.files, join(options.folder, "data"));
 
+  const replays = replayService(parts, options.folder);
+  router.replayHandlers = replays.inReplay;
   router.handlers = {
+    ...replays.handlers,
     ...controlHandlers(parts),
     ...breakpointHandlers(parts),
     ...inspectHandlers(parts),

@@ -1,10 +1,11 @@
 // The client's half of an operation: paths become stored files before the call is sent.
 import type { Files } from "../../protocols/file-transfer.js";
-import { isFileHandle } from "../../protocols/ids.js";
+import { isFileHandle, sessionId } from "../../protocols/ids.js";
 import { checkSize, limits } from "../../protocols/limits.js";
 import type { Attachments } from "../../protocols/model/files.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
 import type { Operation } from "../../protocols/operations/operation.js";
+import { exportTo } from "./export.js";
 import { bundleProgram } from "./programs/index.js";
 import { storeFile, type Workspace } from "./workspace.js";
 
@@ -18,13 +19,19 @@ export async function withFiles(
   send: Send,
 ): Promise<object> {
   if (op.name === "file_put") return putContent(workspace.files, args as Args<"file_put">);
+  if (op.name === "session_export") return exportTo(workspace, args as Args<"session_export">, send);
   const sent = await nameSources(workspace, args);
-  if (!op.files && !op.program) return send(sent);
+  if (!op.files && !op.program && !op.recordings) return send(sent);
 
   const attached: Attachments = { files: {} };
   for (const name of op.files ?? []) {
     const path = args[name];
     if (typeof path === "string") attached.files[name] = await storeFile(workspace, path);
+  }
+  for (const name of op.recordings ?? []) {
+    const given = args[name] as string;
+    if (sessionId.safeParse(given).success && !(await workspace.disk.hasFile(given))) continue;
+    attached.files[name] = await storeFile(workspace, given);
   }
   attached.program = await attachProgram(workspace, op, args);
   return send(sent, attached);

@@ -1,43 +1,19 @@
 // Looking at a script. The bench is asked only for what its stop did not carry.
-import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
-import { limits } from "../../../protocols/limits.js";
-import * as debug from "../../../protocols/model/debug.js";
-import type { Result } from "../../../protocols/operations/index.js";
+import type { Snapshot } from "../../../protocols/model/debug.js";
 import { checkPaused } from "../../../statecharts/index.js";
 import type { Call, Handlers } from "../call.js";
 import { loadProgram } from "../programs/index.js";
+import { benchResults, MAIN_THREAD, noSuchSource, sourceResult } from "../sessions/bench-results.js";
 import type { LiveSession } from "../sessions/live-session.js";
 import { fromSnapshot, toSnapshot, toStop } from "../sessions/stop-view.js";
 import { findSession, sessionOf, sessionToChange, type Parts } from "./parts.js";
 
-/** The results of commands, as benches give them and the log keeps them. */
-export const benchResults = {
-  stackTrace: z.object({ frames: z.array(debug.benchFrame), total: z.int() }),
-  scopes: z.array(debug.scope),
-  variables: debug.variablePage,
-  evaluate: debug.evaluation,
-  threads: z.array(debug.thread),
-  source: z.string(),
-};
-
-export const MAIN_THREAD = { id: 1, name: "script" };
-
-export function sourceResult(source: string, whole: string): Result<"debug_source"> {
-  const text = whole.slice(0, limits.messageBytes / 8);
-  return { source, text, omittedChars: whole.length - text.length || undefined };
-}
-
-export const noSuchSource = (source: string, known: readonly string[]): BrokerError =>
-  new BrokerError("NOT_FOUND", `${source} is not one of the session's sources.`, {
-    remedy: `They are: ${known.slice(0, 20).join(", ") || "on the bench alone"}.`,
-  });
-
 export function inspectHandlers(parts: Parts): Handlers {
-  async function paused(call: Call): Promise<{ session: LiveSession; snapshot: debug.Snapshot }> {
+  async function paused(call: Call): Promise<{ session: LiveSession; snapshot: Snapshot }> {
     const session = await sessionOf(parts, call);
     checkPaused(session.state);
-    return { session, snapshot: session.state.context.stop as debug.Snapshot };
+    return { session, snapshot: session.state.context.stop as Snapshot };
   }
 
   return {

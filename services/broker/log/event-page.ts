@@ -30,9 +30,20 @@ export const publicEvent = ({
 });
 
 /** `from` is a position at or before that of the first event wanted. */
-export async function readEventPage(
+export function readEventPage(
   log: Stream,
   { subject, from, lastSeq }: { subject: string; from: number; lastSeq: number },
+  query: EventQuery,
+): Promise<EventPage> {
+  async function* stored(): AsyncGenerator<Uint8Array> {
+    for await (const { bytes } of log.read(subject, from)) yield bytes;
+  }
+  return pageOfEvents(stored(), lastSeq, query);
+}
+
+export async function pageOfEvents(
+  stored: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  lastSeq: number,
   { cursor, limit, types }: EventQuery,
 ): Promise<EventPage> {
   const events: EventPage["events"] = [];
@@ -40,7 +51,7 @@ export async function readEventPage(
   let [pageBytes, scannedBytes] = [0, 0];
   if (cursor >= lastSeq) return { events, nextCursor, hasMore: false };
 
-  for await (const { bytes } of log.read(subject, from)) {
+  for await (const bytes of stored) {
     const event = unseal(bytes);
     if (event.seq <= cursor) continue;
     nextCursor = event.seq;

@@ -78,12 +78,10 @@ export class SessionProgram {
         });
         return { type: "breakpoints.bound", data: { bindings } };
       }
-      case "steps.recorded": {
-        const steps = report.data.steps.map(({ source, line, column, ...values }) => ({
-          ...this.program.show({ source, line, column }),
-          ...values,
-        }));
-        return { type: "steps.recorded", data: { steps } };
+      case "step.recorded": {
+        const { source, line, column, ...values } = report.data;
+        const data = { ...this.program.show({ source, line, column }), ...values };
+        return { type: "step.recorded", data };
       }
       default:
         return report;

@@ -13,6 +13,8 @@ export interface Moment {
   output: RecentOutput;
   modals?: readonly Modal[];
   linkDown?: boolean;
+  /** In a replay. */
+  seq?: number | undefined;
 }
 
 const COMPACT = { frames: 8, locals: 40 };
@@ -39,6 +41,7 @@ export function toStop({ sessionId, state, snapshot, ending, output, ...more }: 
     exitCode: ending?.exitCode,
     error: ending?.error,
     link: more.linkDown ? "down" : undefined,
+    seq: more.seq,
     omitted: omissions({
       frames: (snapshot?.totalFrames ?? 0) - (frames?.length ?? 0),
       locals: (snapshot?.totalLocals ?? 0) - (locals?.length ?? 0),

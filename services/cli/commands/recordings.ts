@@ -1,3 +1,44 @@
-import type { Command } from "commander";
+import { InvalidArgumentError, type Command } from "commander";
+import { connect, endpointOptions, withClient, type EndpointFlags } from "../connect.js";
+import type { CheckFlags } from "../recordings.js";
 
-export function addRecordingCommands(_program: Command): void {}
+function nonNegative(text: string): number {
+  if (text.trim() !== "" && Number(text) >= 0) return Number(text);
+  throw new InvalidArgumentError("Give a number, 0 or more.");
+}
+
+export function addRecordingCommands(program: Command): void {
+  endpointOptions(program.command("export <session> <file>"))
+    .description("Write a session, with its sources and waveform, as one recording file")
+    .action((sessionId: string, file: string, flags: EndpointFlags) =>
+      withClient(flags, async (client) => {
+        const written = await client.call("session_export", { sessionId, file });
+        console.log(`${written.file}: ${written.events} events, ${written.size} bytes`);
+      }),
+    );
+
+  endpointOptions(program.command("replay <file>"))
+    .description("Step through a recording, or a session by its id, in the terminal")
+    .option("--at <seq>", "the event to open it at", nonNegative)
+    .action(async (recording: string, flags: EndpointFlags & { at?: number }) => {
+      const { stepThrough } = await import("../stepper/stepper.js");
+      const client = await connect(flags, { label: "replay", autostart: true });
+      await stepThrough(client, recording, flags.at).finally(() => client.close());
+    });
+
+  endpointOptions(program.command("check <file>"))
+    .description("Run a recording again on a new version of its script. Exits 0 (same), 1 (differs) or 2 (cannot judge)")
+    .requiredOption("--program <path>", "the new version")
+    .option("--generated <path>", "the .ajs built from a .ts program")
+    .option("--tolerance <number>", "how far apart two numbers may be", nonNegative)
+    .option("--max-ms <number>", "a budget of time", nonNegative)
+    .option("--max-exceptions <number>", "a budget of exceptions", nonNegative)
+    .option("--bench <name>", "where to run it")
+    .option("--json", "print the result as JSON")
+    // A mistyped flag must not pass for a difference.
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
+    .action(async (recording: string, flags: CheckFlags) => {
+      const { checkRecording } = await import("../recordings.js");
+      process.exitCode = await checkRecording(recording, flags);
+    });
+}

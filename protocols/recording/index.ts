@@ -1,0 +1,3 @@
+export * from "./format.js";
+export * from "./read.js";
+export * from "./write.js";

@@ -1,0 +1,141 @@
+import { pipeline, Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+import type { z } from "zod";
+import { BrokerError, messageOf } from "../errors.js";
+import { hashOf, unseal, type ChainEnd } from "../events/chain.js";
+import { anyEvent, type Logged } from "../events/envelope.js";
+import { sessionEvents, type SessionEvent } from "../events/session.js";
+import { handleOf } from "../file-transfer.js";
+import { decode, describeIssues } from "../json.js";
+import { KiB, limits, MiB } from "../limits.js";
+import type { FileInfo } from "../model/files.js";
+import { log } from "../subjects.js";
+import { ByteReader } from "./byte-reader.js";
+import { RECORDING_VERSION, recordingHeader, recordingIdentity, type RecordingHeader } from "./format.js";
+
+export interface RecordingVisitor {
+  /** An event has been checked in itself; the next one, or the header, vouches for it. */
+  event?(event: Logged<SessionEvent>, bytes: Uint8Array): void;
+  /** The chunks of a file, which is checked only once they have all been given. */
+  chunk?(file: FileInfo, bytes: Uint8Array): Promise<void>;
+}
+
+/** A recording whose content is not what was exported. */
+export class AlteredRecording extends BrokerError {
+  /** Of the first event at fault, if the fault is in one. */
+  readonly seq: number | undefined;
+
+  constructor(name: string, why: string, seq?: number) {
+    super("BAD_FILE", `The recording ${name} is damaged: ${why}.`, {
+      remedy: "Copy it again, or export the session again with `scopebus export`.",
+    });
+    this.seq = seq;
+  }
+}
+
+const HEADER_BYTES = 2 * MiB;
+
+/**
+ * Reads a recording and checks all of it, unpacking no more than its header states. Throws
+ * AlteredRecording; BAD_FILE if it is no recording at all; or VERSION_MISMATCH.
+ */
+export async function readRecording(
+  name: string,
+  compressed: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  visitor: RecordingVisitor = {},
+): Promise<RecordingHeader> {
+  const unpacked = createGunzip({ chunkSize: 256 * KiB });
+  // A failure of either stream surfaces where `unpacked` is read.
+  pipeline(Readable.from(compressed), unpacked, () => undefined);
+  const reader = new ByteReader(unpacked);
+  try {
+    const header = await readHeader(name, reader);
+    await readEvents(name, header, reader, visitor);
+    for (const file of header.files) await readFile(name, file, reader, visitor);
+    if (await reader.hasMore()) throw new AlteredRecording(name, "it unpacks past its stated size");
+    return header;
+  } catch (error) {
+    if (!String((error as NodeJS.ErrnoException).code).startsWith("Z_")) throw error;
+    throw new AlteredRecording(name, `it is cut short or corrupt (${messageOf(error)})`);
+  } finally {
+    unpacked.destroy();
+  }
+}
+
+function tryDecode(bytes: Uint8Array | undefined): unknown {
+  try {
+    return bytes && decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+async function readHeader(name: string, reader: ByteReader): Promise<RecordingHeader> {
+  const line = await reader.line(HEADER_BYTES).catch((error: unknown) => {
+    if (/incorrect header check/.test(messageOf(error))) return undefined;
+    throw error;
+  });
+  const json = tryDecode(line);
+  const version = recordingIdentity.safeParse(json).data?.version;
+  if (version === undefined) {
+    throw new BrokerError("BAD_FILE", `${name} is not a scopebus recording.`, {
+      remedy: "Give a file that `scopebus export` or session_export wrote.",
+    });
+  }
+  if (version > RECORDING_VERSION) {
+    throw new BrokerError("VERSION_MISMATCH", `${name} is a recording of the newer version ${version}.`, {
+      remedy: `This scopebus reads versions up to ${RECORDING_VERSION}. Upgrade it.`,
+    });
+  }
+  const header = recordingHeader.safeParse(json);
+  if (header.success) return header.data;
+  throw new AlteredRecording(name, `in its header, ${describeIssues(header.error)}`);
+}
+
+async function readEvents(
+  name: string,
+  header: RecordingHeader,
+  reader: ByteReader,
+  visitor: RecordingVisitor,
+): Promise<void> {
+  const fault = (seq: number, what: string): AlteredRecording =>
+    new AlteredRecording(name, `event ${seq} ${what}`, seq);
+  let end: ChainEnd = { seq: 0, hash: null };
+  let total = 0;
+
+  for (let seq = 1; seq <= header.events; seq++) {
+    const bytes = await reader.line(limits.messageBytes);
+    const envelope = anyEvent.safeParse(tryDecode(bytes)).data;
+    if (!bytes || !envelope) throw fault(seq, "is unreadable, or was cut from the end");
+    if (envelope.seq !== seq) throw fault(seq, `was removed or moved: event ${envelope.seq} is in its place`);
+    if (envelope.prev !== end.hash) throw fault(Math.max(1, seq - 1), "was edited");
+    const event = unseal<SessionEvent>(bytes);
+    if (event.subject !== log.session(header.sessionId) || !isWellFormed(event)) throw fault(seq, "was edited");
+
+    end = { seq, hash: hashOf(bytes) };
+    total += bytes.length + 1;
+    // An edit may add a little, and is better told as what it is, by the next event.
+    if (total > header.eventBytes + limits.messageBytes) break;
+    visitor.event?.(event, bytes);
+  }
+  if (end.seq === header.events && end.hash !== header.head) throw fault(end.seq, "was edited");
+  if (total !== header.eventBytes) throw new AlteredRecording(name, "it does not unpack to its stated size");
+}
+
+/** A type that we do not know is a later release's, and is carried along unread. */
+function isWellFormed({ type, data, seq }: Logged): boolean {
+  if ((seq === 1) !== (type === "session.created")) return false;
+  const schemas: Record<string, z.ZodType> = sessionEvents;
+  return !Object.hasOwn(schemas, type) || schemas[type]?.safeParse(data).success === true;
+}
+
+async function readFile(name: string, file: FileInfo, reader: ByteReader, visitor: RecordingVisitor): Promise<void> {
+  async function* visited(): AsyncGenerator<Uint8Array> {
+    for await (const bytes of reader.bytes(file.size)) {
+      await visitor.chunk?.(file, bytes);
+      yield bytes;
+    }
+  }
+  if ((await handleOf(visited())) === file.hash) return;
+  throw new AlteredRecording(name, `its copy of ${JSON.stringify(file.name)} was changed or cut short`);
+}

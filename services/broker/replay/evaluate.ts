@@ -1,0 +1,83 @@
+// Evaluation in a replay runs nothing: it looks up what was recorded.
+import { parseExpressionAt, type Expression, type Super } from "acorn";
+import type { Evaluation, Variable } from "../../../protocols/model/debug.js";
+import { benchResults } from "../sessions/bench-results.js";
+import { notRecorded, type RecordedReads } from "./recorded-reads.js";
+
+/** Undefined unless all of the text is one expression. */
+export function parseExpression(text: string): Expression | undefined {
+  try {
+    const node = parseExpressionAt(text, 0, { ecmaVersion: "latest" });
+    return text.slice(node.end).trim() === "" ? node : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function evaluateRecorded(reads: RecordedReads, expression: string, frameId?: number): Evaluation {
+  const topId = reads.snapshot.frames[0]?.id;
+  const scopes = reads.scopes(frameId);
+
+  function evaluatedLive(text: string): Evaluation | undefined {
+    const live = reads
+      .all("evaluate")
+      .find(({ command }) => command.expression.trim() === text.trim() && (command.frameId ?? topId) === (frameId ?? topId));
+    if (live?.error) throw live.error;
+    return live && benchResults.evaluate.parse(live.result);
+  }
+
+  function named(name: string): Variable | undefined {
+    for (const { variablesReference } of scopes ?? []) {
+      const { members, total } = reads.members(variablesReference);
+      const found = [...members.values()].find((member) => member.name === name);
+      // A scope that was not read whole may hide the name, so an outer one would be a guess.
+      if (found || members.size !== total) return found;
+    }
+    return undefined;
+  }
+
+  function member(of: Evaluation, key: string): Evaluation | undefined {
+    if (of.variablesReference === undefined) return undefined;
+    const members = [...reads.members(of.variablesReference).members.values()];
+    const found = members.find(({ name }) => keyOf(name) === key);
+    if (found) return toEvaluation(found);
+    const isLength = key === "length" && of.indexedVariables !== undefined && /array/i.test(`${of.type} ${of.result}`);
+    return isLength ? { result: String(of.indexedVariables), type: "number" } : undefined;
+  }
+
+  function valueOf(node: Expression | Super): Evaluation | undefined {
+    const live = evaluatedLive(expression.slice(node.start, node.end));
+    if (live) return live;
+    if (node.type === "Identifier") return toEvaluation(named(node.name));
+    if (node.type === "ThisExpression") return toEvaluation(named("this"));
+    if (node.type !== "MemberExpression" || node.property.type === "PrivateIdentifier") return undefined;
+    const { object, property, computed } = node;
+    const key = !computed && property.type === "Identifier" ? property.name : indexOf(property);
+    const owner = key === undefined ? undefined : valueOf(object);
+    return owner && key !== undefined ? member(owner, key) : undefined;
+  }
+
+  /** A literal, or a recorded whole number. */
+  function indexOf(node: Expression): string | undefined {
+    if (node.type === "Literal") return String(node.value);
+    const text = valueOf(node)?.result;
+    return text !== undefined && /^\d+$/.test(text) ? text : undefined;
+  }
+
+  const tree = parseExpression(expression);
+  const value = evaluatedLive(expression) ?? (tree && valueOf(tree));
+  if (!value) throw notRecorded(JSON.stringify(expression));
+  return value;
+}
+
+/** Engines write an element as `3`, `[3]` or `003`, and a key with or without quotes. */
+const keyOf = (name: string): string =>
+  name.replace(/^\[(\d+)\]$/, "$1").replace(/^0+(\d+)$/, "$1").replace(/^(['"])(.*)\1$/, "$2");
+
+const toEvaluation = (variable: Variable | undefined): Evaluation | undefined =>
+  variable && {
+    result: variable.value,
+    type: variable.type ?? "",
+    variablesReference: variable.variablesReference,
+    indexedVariables: variable.indexedVariables,
+  };

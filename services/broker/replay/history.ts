@@ -1,0 +1,36 @@
+import { setImmediate } from "node:timers/promises";
+import type { Variable } from "../../../protocols/model/debug.js";
+import type { Args, Result } from "../../../protocols/operations/index.js";
+import type { Point, Timeline } from "./timeline.js";
+
+const POINTS_A_TURN = 2000;
+
+/** Each point at which a local of that name has a value that it did not have in that call before. */
+export async function historyOf(
+  timeline: Timeline,
+  { variable, cursor, limit }: Args<"session_history">,
+): Promise<Result<"session_history">> {
+  const changes: Result<"session_history">["changes"] = [];
+  const seen = new WeakMap<Point, string | undefined>();
+
+  for (const [at, point] of timeline.points.entries()) {
+    if (at % POINTS_A_TURN === POINTS_A_TURN - 1) await setImmediate();
+    if (point.reason === "end") break;
+    const { seq, source, line, previous } = point;
+    const before = previous && seen.get(previous);
+    const value = valueAt(timeline, point, variable, before);
+    seen.set(point, value);
+    if (value === undefined || value === before || seq <= cursor) continue;
+    if (changes.length === limit) return { changes, nextCursor: seq - 1, hasMore: true };
+    changes.push({ seq, source, line, afterLine: previous?.line, value });
+  }
+  return { changes, nextCursor: timeline.events.length, hasMore: false };
+}
+
+function valueAt(timeline: Timeline, point: Point, name: string, before?: string): string | undefined {
+  const among = (locals: Variable[]): string | undefined =>
+    locals.find((local) => local.name === name)?.value;
+  if (point.isStop) return among(timeline.event<"stopped">(point.seq).data.locals);
+  const { changed, removed } = timeline.event<"step.recorded">(point.seq).data;
+  return among(changed) ?? (removed?.includes(name) ? undefined : before);
+}

@@ -1,0 +1,82 @@
+// A recording as what can be run again: legs, each a move and where it led.
+import type { Logged } from "../../../protocols/events/envelope.js";
+import type { SessionEvent } from "../../../protocols/events/session.js";
+import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
+import type { ResumeMode } from "../../../protocols/model/debug.js";
+import type { Point, Timeline } from "./timeline.js";
+
+export interface Leg {
+  /** Undefined for the launch, and between recorded statements. */
+  move: ResumeMode | undefined;
+  point: Point;
+  /** All that happened since the last leg's point, its user's commands included. */
+  events: Logged<SessionEvent>[];
+}
+
+/** An ending that the script came to by itself. The others could have come at any moment. */
+export const isOwnEnding = (reason: string | undefined): boolean =>
+  reason === "exited" || reason === "exception";
+
+/**
+ * Where a pause lands is chance, so it is left out, with the steps taken from it, as if the
+ * script had just run on. So is an ending that was imposed.
+ */
+export function* legsOf(timeline: Timeline, withStatements: boolean): Generator<Leg> {
+  let events: Logged<SessionEvent>[] = [];
+  let move: ResumeMode | undefined;
+  let adrift = false;
+  let seq = 0;
+  for (const point of timeline.points) {
+    for (const event of timeline.between(seq, point.seq)) {
+      if (event.type !== "step.recorded") events.push(event);
+      if (event.type !== "command.accepted" || event.data.command.kind !== "resume") continue;
+      if (event.data.command.mode === "continue") adrift = false;
+      if (!adrift) move = event.data.command.mode;
+    }
+    seq = point.seq;
+    if (point.reason === "end" && !isOwnEnding(timeline.ending?.reason)) return;
+    if (point.reason === "pause") adrift = true;
+    const byChance = adrift && (point.reason === "pause" || point.reason === "step");
+    if (byChance ? !withStatements : !point.isStop && !withStatements) continue;
+    if (!byChance && point.isStop) adrift = false;
+
+    yield { move, point: byChance ? { ...point, reason: "statement" } : point, events };
+    [events, move] = [[], undefined];
+  }
+}
+
+/** What the script printed and drew on a leg, by name, in a form that batching does not change. */
+export function productsOf({ events }: Leg): Map<string, string> {
+  const products = new Map<string, string>();
+  const add = (name: string, text: string): void => void products.set(name, (products.get(name) ?? "") + text);
+  for (const { type, data } of events) {
+    if (type === "output") {
+      for (const { category, text } of data.entries) if (category === "stdout") add("output", text);
+    }
+    if (type === "dialog.opened") add("dialogs", `${data.title}\n`);
+    if (type === "analyzer") for (const update of data.updates) drawn(update, add);
+  }
+  return products;
+}
+
+function drawn(update: AnalyzerUpdate, add: (name: string, text: string) => void): void {
+  if (update.kind === "marker") add("markers", `${update.position} ${update.label}\n`);
+  if (update.kind === "points") {
+    add(`series ${update.series}`, update.x.map((x, at) => `${x} ${update.y[at]}\n`).join(""));
+  }
+}
+
+/** The expressions that were evaluated on a leg, each with what it gave. */
+export function evaluationsOf({ events }: Leg): Map<string, string> {
+  const asked = new Map<string, string>();
+  const answers = new Map<string, string>();
+  for (const { type, data } of events) {
+    if (type === "command.accepted" && data.command.kind === "evaluate") {
+      asked.set(data.commandId, data.command.expression);
+    }
+    const expression = type === "command.done" ? asked.get(data.commandId) : undefined;
+    if (type !== "command.done" || expression === undefined || answers.has(expression)) continue;
+    answers.set(expression, String((data.result as { result?: unknown } | undefined)?.result));
+  }
+  return answers;
+}

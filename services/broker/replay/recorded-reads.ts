@@ -1,0 +1,129 @@
+import { BrokerError, staleReference } from "../../../protocols/errors.js";
+import type { SessionCommand } from "../../../protocols/model/commands.js";
+import type * as debug from "../../../protocols/model/debug.js";
+import type { Args, Result } from "../../../protocols/operations/index.js";
+import { benchResults } from "../sessions/bench-results.js";
+import type { SessionProgram } from "../sessions/session-program.js";
+import { fromSnapshot } from "../sessions/stop-view.js";
+import type { Point, Timeline } from "./timeline.js";
+
+/** A command that was given at a stop, with its outcome. */
+export interface Exchange {
+  command: SessionCommand;
+  result?: unknown;
+  error?: BrokerError;
+}
+
+type Kind = SessionCommand["kind"];
+type ExchangeOf<K extends Kind> = Exchange & { command: Extract<SessionCommand, { kind: K }> };
+
+export const notRecorded = (what: string): BrokerError =>
+  new BrokerError("NOT_RECORDED", `${what} was not recorded at this point.`, {
+    remedy: "A recording has each stop's stack and locals, and what was expanded or evaluated live.",
+  });
+
+/** The commands that were answered while the script stood at `point`. */
+export function exchangesAt(timeline: Timeline, point: Point): Exchange[] {
+  if (!point.isStop) return [];
+  const asked = new Map<string, SessionCommand>();
+  const exchanges: Exchange[] = [];
+  for (const { type, data } of timeline.between(point.seq)) {
+    if (type === "stopped" || type === "resumed" || type === "step.recorded") break;
+    if (type === "command.accepted") asked.set(data.commandId, data.command);
+    if (type !== "command.done" && type !== "command.failed") continue;
+    const command = asked.get(data.commandId);
+    if (command && type === "command.done") exchanges.push({ command, result: data.result });
+    // That an expression threw is a fact about the script; a lost link is not.
+    if (command && type === "command.failed" && data.error.code === "SCRIPT_ERROR") {
+      exchanges.push({ command, error: BrokerError.fromWire(data.error) });
+    }
+  }
+  return exchanges;
+}
+
+/** Answers the reading operations at one point, from what was recorded there and nothing else. */
+export class RecordedReads {
+  readonly snapshot: debug.Snapshot;
+  readonly #exchanges: Exchange[];
+  readonly #program: SessionProgram;
+
+  constructor(snapshot: debug.Snapshot, exchanges: Exchange[], program: SessionProgram) {
+    this.snapshot = snapshot;
+    this.#exchanges = exchanges;
+    this.#program = program;
+  }
+
+  all<K extends Kind>(kind: K): ExchangeOf<K>[] {
+    return this.#exchanges.filter((each): each is ExchangeOf<K> => each.command.kind === kind);
+  }
+
+  stackTrace(args: Args<"debug_stack_trace">): Result<"debug_stack_trace"> {
+    const known = fromSnapshot.stackTrace(this.snapshot, args);
+    if (known) return known;
+    const asked = this.all("stackTrace").find(
+      ({ command: { threadId, start, count } }) =>
+        threadId === args.threadId && start === args.start && count === args.count,
+    );
+    if (asked) {
+      const { frames, total } = benchResults.stackTrace.parse(asked.result);
+      return { frames: frames.map((frame) => this.#program.frame(frame)), total };
+    }
+    const { frames, totalFrames, threadId } = this.snapshot;
+    if ((args.threadId ?? threadId) !== threadId || args.start >= frames.length) {
+      throw notRecorded("That part of the stack");
+    }
+    return { frames: frames.slice(args.start), total: totalFrames };
+  }
+
+  /** Undefined where the frame is of this point, but nobody looked into it. */
+  scopes(frameId?: number): debug.Scope[] | undefined {
+    const known = fromSnapshot.scopes(this.snapshot, frameId);
+    if (known || frameId === undefined) return known?.scopes;
+    const asked = this.all("scopes").find(({ command }) => command.frameId === frameId);
+    if (asked) return benchResults.scopes.parse(asked.result);
+    if (!this.#mentions("id", frameId)) throw staleReference("frameId", frameId);
+    return undefined;
+  }
+
+  variables(args: Args<"debug_variables">): debug.VariablePage {
+    const { variablesReference, start, count } = args;
+    const known = fromSnapshot.variables(this.snapshot, args);
+    if (known) return known;
+    const same = this.#pages(variablesReference).find((page) => page.start === start && page.count === count);
+    if (same) return { variables: same.variables, total: same.total };
+
+    const { members, total } = this.members(variablesReference);
+    if (total === undefined && !this.#mentions("variablesReference", variablesReference)) {
+      throw staleReference("variablesReference", variablesReference);
+    }
+    const length = Math.max(0, Math.min(count, (total ?? Infinity) - start));
+    const variables = Array.from({ length }, (_, at) => members.get(start + at)).filter((each) => !!each);
+    if (total === undefined || variables.length < length) throw notRecorded("That page of members");
+    return { variables, total };
+  }
+
+  /** Those that were read, by index, with how many there are if any were. */
+  members(variablesReference: number): { members: Map<number, debug.Variable>; total?: number } {
+    const pages = this.#pages(variablesReference);
+    const members = new Map<number, debug.Variable>();
+    for (const { start, variables } of pages.toReversed()) {
+      variables.forEach((variable, at) => members.set(start + at, variable));
+    }
+    return { members, total: pages[0]?.total };
+  }
+
+  #pages(reference: number): (debug.VariablePage & { start: number; count: number })[] {
+    const { scopes, locals, totalLocals } = this.snapshot;
+    const own = { variables: locals, total: totalLocals, start: 0, count: locals.length };
+    const asked = this.all("variables")
+      .filter(({ command, error }) => command.variablesReference === reference && !error)
+      .map(({ command, result }) => ({ ...command, ...benchResults.variables.parse(result) }));
+    return reference === scopes[0]?.variablesReference ? [own, ...asked] : asked;
+  }
+
+  /** Whether anything recorded here gave out this id, which tells unread from expired. */
+  #mentions(field: "id" | "variablesReference", id: number): boolean {
+    const recorded = JSON.stringify([this.snapshot, this.#exchanges.map(({ result }) => result)]);
+    return new RegExp(`"${field}":${id}[,}]`).test(recorded);
+  }
+}

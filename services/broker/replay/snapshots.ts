@@ -1,0 +1,100 @@
+import { limits } from "../../../protocols/limits.js";
+import type { Frame, Snapshot, Variable } from "../../../protocols/model/debug.js";
+import type { SessionProgram } from "../sessions/session-program.js";
+import type { Point, Timeline } from "./timeline.js";
+
+/** Above any id that an engine gives, and within the 32 bits that editors allow. */
+const FIRST_MADE_ID = 1_000_000_000;
+const IDS_A_POINT = 64;
+/** A statement holds only what changed, so every so often its locals are kept whole. */
+const KEEP_EVERY = 32;
+
+/** What was on the stack and in the locals at each point of a timeline. */
+export class Snapshots {
+  readonly #timeline: Timeline;
+  readonly #program: SessionProgram;
+  readonly #kept = new WeakMap<Point, Variable[]>();
+
+  constructor(timeline: Timeline, program: SessionProgram) {
+    this.#timeline = timeline;
+    this.#program = program;
+  }
+
+  /** Undefined at the end of the session. */
+  at(point: Point): Snapshot | undefined {
+    if (point.reason === "end") return undefined;
+    if (point.isStop) {
+      const { commandId, ...snapshot } = this.#timeline.event<"stopped">(point.seq).data;
+      return snapshot;
+    }
+    const firstId = FIRST_MADE_ID + (point.seq % 10_000_000) * IDS_A_POINT;
+    const frames = this.#frames(point).map((frame, at) => ({ ...frame, id: firstId + 1 + at }));
+    const changed = new Set(this.#changedAt(point));
+    const locals = this.localsAt(point).map((local) =>
+      changed.has(local.name) ? { ...local, changed: true } : local,
+    );
+    return {
+      reason: "step",
+      frames,
+      totalFrames: point.depth,
+      scopes: [{ name: "Local", variablesReference: firstId }],
+      locals,
+      totalLocals: locals.length,
+      text: this.#program.lineAt(point),
+    };
+  }
+
+  localsAt(point: Point): Variable[] {
+    const pending: Point[] = [];
+    let base: Point | undefined = point;
+    for (; base && !base.isStop && !this.#kept.has(base); base = base.previous) pending.push(base);
+    let locals = base ? (this.#kept.get(base) ?? this.#leftAt(base)) : [];
+
+    for (const [at, step] of pending.reverse().entries()) {
+      const { changed, removed = [] } = this.#timeline.event<"step.recorded">(step.seq).data;
+      const byName = new Map(locals.map((local) => [local.name, local]));
+      for (const name of removed) byName.delete(name);
+      for (const local of changed) byName.set(local.name, local);
+      locals = [...byName.values()];
+      if (at % KEEP_EVERY === KEEP_EVERY - 1) this.#kept.set(step, locals);
+    }
+    return locals;
+  }
+
+  /** A stop's locals, without the marks and references that were only true of that stop. */
+  #leftAt({ seq }: Point): Variable[] {
+    const { locals } = this.#timeline.event<"stopped">(seq).data;
+    return locals.map(({ name, value, type }) => ({ name, value, type }));
+  }
+
+  /** Since the same call was last shown, which may be several statements of one line ago. */
+  *#changedAt(point: Point): Generator<string> {
+    for (let step: Point | undefined = point, seen = 0; step && seen < KEEP_EVERY; seen++) {
+      const { changed, entered } = this.#timeline.event<"step.recorded">(step.seq).data;
+      if (!entered) yield* changed.map(({ name }) => name);
+      step = step.previous?.continuesLine ? step.previous : undefined;
+    }
+  }
+
+  /** Each caller is where it was last seen, which is the statement that made the call. */
+  #frames(top: Point): Omit<Frame, "id">[] {
+    const frames: Omit<Frame, "id">[] = [];
+    for (let point: Point | undefined = top; point && frames.length < limits.stopFrames; point = point.caller) {
+      if (point.isStop) {
+        frames.push(...this.#timeline.event<"stopped">(point.seq).data.frames);
+        break;
+      }
+      const { changed, removed, entered, depth, ...frame } = this.#timeline.event<"step.recorded">(point.seq).data;
+      frames.push(frame);
+      if (!point.caller) frames.push(...this.#callersAtLastStop(point));
+    }
+    return frames.slice(0, limits.stopFrames);
+  }
+
+  /** With no step of its own at the depth below, the callers are those that a stop of this call saw. */
+  #callersAtLastStop(point: Point): Frame[] {
+    let earlier = point.depth > 1 ? point.previous : undefined;
+    while (earlier && !earlier.isStop) earlier = earlier.previous;
+    return earlier ? this.#timeline.event<"stopped">(earlier.seq).data.frames.slice(1) : [];
+  }
+}

@@ -1,0 +1,163 @@
+import { BrokerError } from "../../../protocols/errors.js";
+import { unseal } from "../../../protocols/events/chain.js";
+import type { DataOf, Logged } from "../../../protocols/events/envelope.js";
+import type { SessionEvent } from "../../../protocols/events/session.js";
+import { checkSize, limits } from "../../../protocols/limits.js";
+import type { Ending } from "../../../protocols/model/debug.js";
+import type { Modal } from "../../../protocols/model/dialogs.js";
+import { addOutput, noOutput, OutputIndex, type RecentOutput } from "../sessions/output.js";
+
+type EventOf<T extends SessionEvent["type"]> = Logged<Extract<SessionEvent, { type: T }>>;
+
+/** A moment that a replay can be at. It holds only what moving needs; the rest is in its event. */
+export interface Point {
+  seq: number;
+  /** A stop's reason; `statement` for one that recordSteps noted; `end` for the session's end. */
+  reason: string;
+  isStop: boolean;
+  source: string;
+  line: number;
+  depth: number;
+  /** A further statement of the source line that the point before it was on. */
+  continuesLine: boolean;
+  /** The point before this one in the same call, and the one that the caller was last seen at. */
+  previous: Point | undefined;
+  caller: Point | undefined;
+  /** How many entries had been printed. */
+  outputTotal: number;
+  output: RecentOutput;
+  modals: readonly Modal[];
+}
+
+/** A session's events, indexed by moment. They are kept as stored, and parsed when looked at. */
+export class Timeline {
+  readonly sessionId: string;
+  readonly events: Uint8Array[] = [];
+  readonly points: Point[] = [];
+  readonly output = new OutputIndex<number>((seq) => this.event<"output">(seq).data.entries);
+  bytes = 0;
+  ending: (Ending & { at: string }) | undefined;
+  /** The seq at which recordSteps reached its cap. */
+  cappedAt: number | undefined;
+
+  /** The latest point at each depth. */
+  readonly #stack: (Point | undefined)[] = [];
+  readonly #names: (string | undefined)[] = [];
+  readonly #sources = new Map<string, string>();
+  #sinceResume = noOutput;
+  #sincePoint = noOutput;
+  #modals: readonly Modal[] = [];
+
+  constructor(sessionId: string) {
+    this.sessionId = sessionId;
+  }
+
+  get created(): EventOf<"session.created"> {
+    return this.event<"session.created">(1);
+  }
+
+  event<T extends SessionEvent["type"] = SessionEvent["type"]>(seq: number): EventOf<T> {
+    const bytes = this.events[seq - 1];
+    if (bytes) return unseal<SessionEvent>(bytes) as EventOf<T>;
+    throw new BrokerError("NOT_RECORDED", `The recording has no event ${seq}.`, {
+      remedy: `Its last is ${this.events.length}.`,
+    });
+  }
+
+  /** The events after `afterSeq`, up to and including `toSeq`. */
+  *between(afterSeq: number, toSeq = this.events.length): Generator<Logged<SessionEvent>> {
+    for (let seq = afterSeq + 1; seq <= toSeq; seq++) yield this.event(seq);
+  }
+
+  /** The index of the last point at or before `seq`; or the first, if all are later. */
+  indexAt(seq: number): number {
+    return Math.max(0, lastAtMost(this.points, ({ seq: at }) => at, seq));
+  }
+
+  add(event: Logged<SessionEvent>, bytes: Uint8Array): void {
+    this.bytes += bytes.length;
+    checkSize("The session's log", this.bytes, limits.recordingEventBytes, "Read it with session_events.");
+    this.events.push(bytes);
+    switch (event.type) {
+      case "stopped":
+        return this.#addStop(event.seq, event.data);
+      case "step.recorded":
+        return this.#addStep(event.seq, event.data);
+      case "steps.capped":
+        this.cappedAt = event.seq;
+        return;
+      case "output":
+        this.output.add(event.seq, event.data.entries.length);
+        this.#sinceResume = addOutput(this.#sinceResume, event.data.entries);
+        this.#sincePoint = addOutput(this.#sincePoint, event.data.entries);
+        return;
+      case "command.accepted":
+        if (event.data.command.kind === "resume") this.#sinceResume = noOutput;
+        return;
+      case "dialog.opened":
+      case "dialog.changed":
+      case "dialog.closed": {
+        const others = this.#modals.filter(({ hwnd }) => hwnd !== event.data.hwnd);
+        this.#modals = event.type === "dialog.closed" ? others : [...others, event.data];
+        return;
+      }
+      case "session.ended":
+        this.ending = { ...event.data, at: event.at };
+        this.#modals = [];
+        return this.#addPoint({ seq: event.seq, reason: "end", isStop: true, source: "", line: 0, depth: 0 });
+    }
+  }
+
+  #addStop(seq: number, { reason, frames: [top], totalFrames: depth }: DataOf<SessionEvent, "stopped">): void {
+    const where = { source: top?.source ?? "", line: top?.line ?? 0, depth };
+    this.#addPoint({ seq, reason, isStop: true, ...where }, top?.name);
+  }
+
+  #addStep(seq: number, step: DataOf<SessionEvent, "step.recorded">): void {
+    const { source, line, depth, name, entered, sourceOrigin } = step;
+    if (entered) this.#stack[depth] = undefined;
+    const last = this.points.at(-1);
+    const sameLine = last?.line === line && last.source === source && last === this.#stack[depth];
+    const continuesLine = sameLine && sourceOrigin === "mapped";
+    this.#addPoint({ seq, reason: "statement", isStop: false, source, line, depth }, name, continuesLine);
+  }
+
+  #addPoint(
+    at: Pick<Point, "seq" | "reason" | "isStop" | "source" | "line" | "depth">,
+    name?: string,
+    continuesLine = false,
+  ): void {
+    const { depth, isStop } = at;
+    // One copy of each path, however many points there are.
+    const source = this.#sources.get(at.source) ?? at.source;
+    this.#sources.set(source, source);
+    const point: Point = {
+      ...at,
+      source,
+      continuesLine,
+      previous: this.#names[depth] === name ? this.#stack[depth] : undefined,
+      caller: this.#stack[depth - 1],
+      outputTotal: this.output.total,
+      output: isStop ? this.#sinceResume : this.#sincePoint,
+      modals: this.#modals,
+    };
+    this.points.push(point);
+    this.#stack.length = this.#names.length = Math.max(0, Math.min(depth, DEEPEST));
+    if (depth >= 0 && depth <= DEEPEST) [this.#stack[depth], this.#names[depth]] = [point, name];
+    if (!continuesLine) this.#sincePoint = noOutput;
+  }
+}
+
+/** Deeper than V8 or Python can go. A recording may say anything. */
+const DEEPEST = 100_000;
+
+/** In ascending `items`, the index of the last whose key is at most `limit`; -1 if none is. */
+export function lastAtMost<T>(items: readonly T[], keyOf: (item: T) => number, limit: number): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (keyOf(items[middle] as T) <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}

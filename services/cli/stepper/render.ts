@@ -1,0 +1,46 @@
+import { styleText } from "node:util";
+import type { Stop, Variable } from "../../../protocols/model/debug.js";
+import { baseName } from "../../../protocols/paths.js";
+import { plainReport } from "../../../protocols/report-markup.js";
+
+/** A script's text, with nothing in it that a terminal would obey. */
+export const printable = (text: string): string =>
+  text.replace(/(?![\n\t])\p{Cc}/gu, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, "0")}`);
+
+const styled = (style: Parameters<typeof styleText>[0], text: string): string =>
+  process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, printable(text)) : printable(text);
+
+export function renderVariables(variables: readonly Variable[]): string {
+  const line = ({ name, value, changed }: Variable): string =>
+    changed ? styled("yellow", `* ${name} = ${value}`) : printable(`  ${name} = ${value}`);
+  return variables.map(line).join("\n");
+}
+
+/** The lines around `line`, with that one marked. */
+export function renderSource(text: string, line: number, around: number): string {
+  const first = Math.max(1, line - around);
+  const lines = text.split("\n").slice(first - 1, line + around);
+  return lines
+    .map((content, at) => {
+      const numbered = `${String(first + at).padStart(4)}  ${content.slice(0, 160)}`;
+      return first + at === line ? styled("bold", `>${numbered}`) : styled("dim", ` ${numbered}`);
+    })
+    .join("\n");
+}
+
+export function renderStop(stop: Stop, source: string | undefined): string {
+  const [top] = stop.frames ?? [];
+  const heading = top
+    ? `${baseName(top.source)}:${top.line} in ${top.name} (${stop.reason}, event ${stop.seq})`
+    : `The session ended: ${stop.reason ?? "it had not stopped yet"}.`;
+  return [
+    stop.output && styled("green", plainReport(stop.output).trimEnd()),
+    styled("cyan", heading),
+    stop.exception && styled("red", `${stop.exception.name}: ${stop.exception.message}`),
+    top && (source === undefined ? printable(stop.text ?? "") : renderSource(source, top.line, 2)),
+    stop.locals && renderVariables(stop.locals),
+    ...(stop.warnings ?? []).map(printable),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
