@@ -2,10 +2,16 @@
 import { benchOf } from "../../../protocols/ids.js";
 import type { Stop } from "../../../protocols/model/debug.js";
 import type { Result } from "../../../protocols/operations/index.js";
+import { AnalyzerResults } from "../analyzer/results.js";
 import type { Call, Handlers } from "../call.js";
 import type { Parts } from "../handlers/parts.js";
 import { pageOfEvents } from "../log/event-page.js";
-import { benchResults, MAIN_THREAD, noSuchSource, sourceResult } from "../sessions/bench-results.js";
+import {
+  benchResults,
+  MAIN_THREAD,
+  noSuchSource,
+  sourceResult,
+} from "../sessions/bench-results.js";
 import { toSpecs } from "../sessions/breakpoints.js";
 import { toSnapshot, toStop } from "../sessions/stop-view.js";
 import { bindInReplay } from "./breakpoints.js";
@@ -31,10 +37,14 @@ export function inReplayHandlers({ clients }: Parts, replays: Replays): Handlers
       const stop = toStop(replay.moment);
       await replays.save(replay);
 
-      const warnings = arrived ? [] : [`This is the ${backwards ? "start" : "end"} of the recording.`];
+      const warnings = arrived
+        ? []
+        : [`This is the ${backwards ? "start" : "end"} of the recording.`];
       const { cappedAt = Infinity } = timeline;
       if (fromSeq < cappedAt !== replay.state.seq < cappedAt) {
-        warnings.push(`Statements were recorded only up to event ${cappedAt}; after that, only stops.`);
+        warnings.push(
+          `Statements were recorded only up to event ${cappedAt}; after that, only stops.`,
+        );
       }
       return warnings.length > 0 ? { ...stop, warnings } : stop;
     };
@@ -82,6 +92,13 @@ export function inReplayHandlers({ clients }: Parts, replays: Replays): Handlers
     async debug_read_output(args, call) {
       const { recording, point } = await replays.get(call);
       return recording.timeline.output.page(args, point?.outputTotal);
+    },
+
+    async analyzer_results(args, call) {
+      const { id, recording, point, moment } = await replays.get(call);
+      const results = new AnalyzerResults(args);
+      for (const event of recording.timeline.between(0, point?.seq)) results.add(event);
+      return { sessionId: id, state: moment.state, ...results.result() };
     },
 
     async debug_snapshot(args, call) {
@@ -146,10 +163,15 @@ export function inReplayHandlers({ clients }: Parts, replays: Replays): Handlers
 function sourceReadLive(timeline: Timeline, source: string): string {
   const asked = new Set<string>();
   for (const { type, data } of timeline.between(0)) {
-    if (type === "command.accepted" && data.command.kind === "source" && data.command.source === source) {
+    if (
+      type === "command.accepted" &&
+      data.command.kind === "source" &&
+      data.command.source === source
+    ) {
       asked.add(data.commandId);
     }
-    if (type === "command.done" && asked.has(data.commandId)) return benchResults.source.parse(data.result);
+    if (type === "command.done" && asked.has(data.commandId))
+      return benchResults.source.parse(data.result);
   }
   throw notRecorded(`The text of ${source}`);
 }
@@ -157,7 +179,11 @@ function sourceReadLive(timeline: Timeline, source: string): string {
 function describe(replay: Replay): Result<"session_describe"> {
   const { recording, state } = replay;
   const { timeline, program } = recording;
-  const { data: { engine, launch }, actor, at } = timeline.created;
+  const {
+    data: { engine, launch },
+    actor,
+    at,
+  } = timeline.created;
   return {
     sessionId: replay.id,
     replayOf: timeline.sessionId,
@@ -176,7 +202,12 @@ function describe(replay: Replay): Result<"session_describe"> {
     sources: [...program.program.paths],
     dataFile: launch.dataFile,
     breakpoints: (state.breakpoints ?? []).flatMap(({ source, specs }) =>
-      specs.map((spec) => ({ ...bindInReplay(recording, source, spec).binding, owner: state.owner, source, spec })),
+      specs.map((spec) => ({
+        ...bindInReplay(recording, source, spec).binding,
+        owner: state.owner,
+        source,
+        spec,
+      })),
     ),
     lastSeq: timeline.events.length,
   };

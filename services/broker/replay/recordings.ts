@@ -34,7 +34,7 @@ const CACHE = { recordings: 16, idleMs: 600_000 };
 export class Recordings {
   readonly #context: BrokerContext;
   readonly #folder: string;
-  readonly #cache: LRUCache<string, Recording, Origin>;
+  readonly #cache: LRUCache<string, Recording, { origin: Origin }>;
 
   constructor(context: BrokerContext, folder: string) {
     this.#context = context;
@@ -47,13 +47,13 @@ export class Recordings {
       ttlAutopurge: true,
       updateAgeOnGet: true,
       ignoreFetchAbort: true,
-      fetchMethod: (_key, _stale, { context: origin }) =>
+      fetchMethod: (_key, _stale, { context: { origin } }) =>
         "file" in origin ? this.#fromFile(origin.file) : this.#fromLog(origin.sessionId),
     });
   }
 
   open(origin: Origin): Promise<Recording> {
-    return this.#cache.forceFetch(originKey(origin), { context: origin });
+    return this.#cache.forceFetch(originKey(origin), { context: { origin } });
   }
 
   /** As it is now, if its session is still live. */
