@@ -10,13 +10,13 @@ const SECRET_NAME =
 /** The shell's own variables, whose names only look secret. */
 const PLAIN_NAME = /^(PWD|OLDPWD|SSH_AUTH_SOCK)$/;
 
-/** A JSON Web Token, as every scopebus token is, or the seed of a NATS key. */
-const TOKEN = /\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{8,2000}|\bS[OAU][A-Z2-7]{56}\b/g;
-
 const SECRET_VALUE =
-  /:\/\/[^/\s:@]{0,200}:[^/\s@]{1,200}@|-----BEGIN [A-Z ]*PRIVATE KEY|^(gh[pousr]_|github_pat_|glpat-|sk-|xox[abp]-|AKIA)[\w-]{12}|^Bearer \S|\b(password|pwd)=/i;
+  /:\/\/[^/\s:@]{0,200}:[^/\s@]{1,200}@|-----BEGIN [A-Z ]*PRIVATE KEY|^(gh[pousr]_|github_pat_|glpat-|sk-|xox[abp]-|AKIA|eyJ)[\w-]{12}|^Bearer \S|\b(password|pwd)=/i;
 
-/** Text with every token in it masked. */
+/** Every scopebus token begins with this header. Other JWTs may be what a user is debugging. */
+const TOKEN = /eyJ0eXAiOiJKV1QiLCJhbGciOiJlZDI1NTE5LW5rZXkifQ\.[\w-]+(\.[\w-]+)?/g;
+
+/** Text with every scopebus token in it masked, even one that was cut short. JSON stays JSON. */
 export const maskTokens = (text: string): string => text.replace(TOKEN, MASK);
 
 const isRecord = (json: unknown): json is Record<string, unknown> =>

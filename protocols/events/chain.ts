@@ -1,7 +1,8 @@
 // How an event becomes stored bytes, and back.
 import { createHash } from "node:crypto";
 import { BrokerError } from "../errors.js";
-import { decode, encode } from "../json.js";
+import { decode } from "../json.js";
+import { maskTokens } from "../secrets.js";
 import { EVENT_FORMAT } from "../versions.js";
 import type { Draft, Fact, Logged } from "./envelope.js";
 
@@ -21,7 +22,9 @@ export function seal<E extends Fact>(
   at: Date,
 ): { event: Logged<E>; bytes: Uint8Array } {
   const link = { v: EVENT_FORMAT, subject, seq: after.seq + 1, prev: after.hash };
-  const bytes = encode({ ...link, at: at.toISOString(), actor, client, report, type, data });
+  const json = JSON.stringify({ ...link, at: at.toISOString(), actor, client, report, type, data });
+  // Here, where every event passes: a token can turn up in any argument, value or output.
+  const bytes = Buffer.from(maskTokens(json));
   // Read back from the bytes, so that the live state is made from just what a replay will see.
   return { event: unseal<E>(bytes), bytes };
 }

@@ -37,7 +37,8 @@ const WRONG_LAST_SEQUENCE = [10071, 10164];
 const API_TIMEOUT_MS = 3_000;
 const READ_BATCH_BYTES = 16 * MiB;
 
-const apiCode = (error: unknown): number | undefined => (error as NatsError).api_error?.err_code;
+export const apiCode = (error: unknown): number | undefined =>
+  (error as NatsError).api_error?.err_code;
 
 /** A JetStream stream, reduced to what we use. Failures are STORE_UNAVAILABLE. */
 export class Stream {
@@ -52,16 +53,23 @@ export class Stream {
     this.manager = manager;
   }
 
+  /** For a stream that someone else creates. Until they have, each call fails. */
+  static async attach(bus: Bus, name: string): Promise<Stream> {
+    const options = { timeout: API_TIMEOUT_MS, checkAPI: false };
+    const manager = await bus.connection.jetstreamManager(options);
+    return new Stream(name, bus.connection.jetstream(options), manager);
+  }
+
   /** Creates the stream if it is not there. */
   static open(bus: Bus, spec: StreamSpec): Promise<Stream> {
     return guarded(async () => {
-      const options = { timeout: API_TIMEOUT_MS, checkAPI: false };
-      const manager = await bus.connection.jetstreamManager(options);
+      const stream = await Stream.attach(bus, spec.name);
+      const { manager } = stream;
       await manager.streams.info(spec.name).catch((error: unknown) => {
         if (apiCode(error) !== NOT_FOUND.stream) throw error;
         return manager.streams.add(configOf(spec));
       });
-      return new Stream(spec.name, bus.connection.jetstream(options), manager);
+      return stream;
     });
   }
 
@@ -147,6 +155,19 @@ export class Stream {
     await guarded(() => this.manager.streams.purge(this.name, { filter }));
   }
 
+  /** Every subject that has a message. */
+  async subjects(): Promise<string[]> {
+    const all = { subjects_filter: ">" };
+    const { state } = await guarded(() => this.manager.streams.info(this.name, all));
+    return Object.keys(state.subjects ?? {});
+  }
+
+  /** When the last message that matches `filter` was stored. There must be one. */
+  async lastStoredMs(filter: string): Promise<number> {
+    const query = { last_by_subj: filter };
+    return (await guarded(() => this.manager.streams.getMessage(this.name, query))).time.getTime();
+  }
+
   async usage(): Promise<{ messages: number; bytes: number; lastPosition: number }> {
     const { state } = await guarded(() => this.manager.streams.info(this.name));
     return { messages: state.messages, bytes: state.bytes, lastPosition: state.last_seq };
@@ -189,7 +210,7 @@ function storeUnavailable(cause: unknown): BrokerError {
   });
 }
 
-async function guarded<T>(work: () => Promise<T>): Promise<T> {
+export async function guarded<T>(work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {

@@ -11,6 +11,7 @@ import type { Bus } from "../../protocols/transport/bus.js";
 import { Stream } from "../../protocols/transport/stream.js";
 import { Targets } from "./admission.js";
 import { analyzerHandlers } from "./analyzer/index.js";
+import { auditHandlers, watchAuditLag } from "./audit.js";
 import { Benches } from "./benches/benches.js";
 import { Dispatcher } from "./benches/dispatcher.js";
 import { Clients } from "./clients.js";
@@ -32,11 +33,13 @@ import { Journal } from "./log/journal.js";
 import { Peers } from "./peers.js";
 import { Refusals } from "./refusals.js";
 import { replayService } from "./replay/index.js";
+import { startRetention, type RetentionPolicy } from "./retention/index.js";
 import { Router } from "./router.js";
 import { startUpkeep } from "./upkeep.js";
 import { Watchers } from "./watchers.js";
 
 export * from "./identity/index.js";
+export { trimIndexToLog } from "./log/trim-index.js";
 
 export interface BrokerOptions {
   url: string;
@@ -49,6 +52,8 @@ export interface BrokerOptions {
   /** Of the log, and again of the files. A full store refuses what is new. */
   maxStoreBytes?: number | undefined;
   unattendedMs?: number | undefined;
+  /** By default, everything is kept. */
+  retention?: RetentionPolicy;
 }
 
 export interface Broker {
@@ -116,6 +121,7 @@ async function assemble(
     ...labHandlers(parts),
     ...abiHandlers(parts),
     ...data.handlers,
+    ...auditHandlers(context),
     ...access.handlers,
   };
   access.onRevoked((name) => inFlight.abort(name));
@@ -134,12 +140,16 @@ async function assemble(
     inFlight,
     refusals,
   });
-  const stopUpkeep = startUpkeep(parts);
+  const stopTimers = [
+    startUpkeep(parts),
+    startRetention(parts, { files: fileStream, system }, options.retention),
+    watchAuditLag(context),
+  ];
   await edge.flush();
 
   const stop = async (): Promise<void> => {
     closeFrontDoor();
-    stopUpkeep();
+    for (const stopTimer of stopTimers) stopTimer();
     await inFlight.drain();
     await data.close();
     await access.close();

@@ -42,6 +42,10 @@ export interface BrokerFlags {
   maxStore?: number;
   /** In milliseconds. */
   unattended?: number;
+  /** In milliseconds. */
+  keepFor?: number;
+  /** In bytes. */
+  keepSize?: number;
 }
 
 export const brokerOptions = (command: Command): Command =>
@@ -61,11 +65,22 @@ export const brokerOptions = (command: Command): Command =>
       )
         .env("SCOPEBUS_UNATTENDED")
         .argParser(durationMs),
+    )
+    .addOption(
+      new Option("--keep-for <time>", "remove sessions that ended longer ago, such as 90d")
+        .env("SCOPEBUS_KEEP_FOR")
+        .argParser(durationMs),
+    )
+    .addOption(
+      new Option("--keep-size <size>", "remove the oldest sessions while the store is larger")
+        .env("SCOPEBUS_KEEP_SIZE")
+        .argParser(sizeBytes),
     );
 
-export const brokerLimits = ({ maxStore, unattended }: BrokerFlags) => ({
+export const brokerLimits = ({ maxStore, unattended, keepFor, keepSize }: BrokerFlags) => ({
   maxStoreBytes: maxStore,
   unattendedMs: unattended,
+  retention: { maxAgeMs: keepFor, maxBytes: keepSize },
 });
 
 export const logLevelOption = (): Option =>

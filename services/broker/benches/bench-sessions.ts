@@ -78,6 +78,11 @@ export class BenchSessions {
     return session;
   }
 
+  /** Retention has removed it. */
+  forget(id: string): void {
+    this.#ended.delete(id);
+  }
+
   /** Begins a session's log. The bench's log names it first, so that a crash cannot lose it. */
   async create(
     { author, caller }: Call,

@@ -24,6 +24,8 @@ interface Manifest extends FileInfo {
 const digits = (hash: string): string => hash.slice("sha256:".length);
 
 export const fileSubjects = {
+  all: (hash: string) => `files.${digits(hash)}.>`,
+  hashIn: (subject: string) => `sha256:${subject.split(".")[1]}`,
   manifest: (hash: string) => `files.${digits(hash)}.manifest`,
   chunk: (hash: string, upload: string, index: number | "*") =>
     `files.${digits(hash)}.${upload}.${index}`,

@@ -8,6 +8,7 @@ import type { LaunchSpec } from "../../../protocols/model/commands.js";
 import type { Stop } from "../../../protocols/model/debug.js";
 import type { Args } from "../../../protocols/operations/index.js";
 import { baseName } from "../../../protocols/paths.js";
+import { maskSecrets } from "../../../protocols/secrets.js";
 import { BENCH_ABI, compatibility } from "../../../protocols/versions.js";
 import type { Call } from "../call.js";
 import {
@@ -42,7 +43,9 @@ export async function launch(
   const { sets, strangers } = gatherBreakpoints(program, client, args);
   spec.stopOnEntry = args.stopOnEntry ?? sets.every(({ specs }) => specs.length === 0);
 
-  const created = { bench: bench.name, boot: worker.boot, engine, launch: spec };
+  // The bench gets the real arguments, with the command; the log gets these.
+  const logged = { ...spec, adapterArguments: maskSecrets(spec.adapterArguments) };
+  const created = { bench: bench.name, boot: worker.boot, engine, launch: logged };
   const session = await bench.sessions.create(
     call,
     { ...created, controller: call.caller.client },

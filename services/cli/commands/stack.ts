@@ -54,6 +54,7 @@ function addUp(program: Command): void {
         "bench",
       ),
     )
+    .option("--no-audit", "leave the audit copy to `scopebus serve audit`")
     .addOption(new Option("--background").hideHelp());
   listeningOptions(brokerOptions(command))
     .option("--ca <file>", "the authority behind --tls-cert, if the system does not know it")

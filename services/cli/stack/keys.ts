@@ -27,6 +27,7 @@ export async function checkKeys(): Promise<boolean> {
   readTrust();
   await readBrokerCredentials();
   for (const holder of ["owner", "local", "audit"] as const) readToken(holder);
+  readSigningKey();
   return true;
 }
 
@@ -36,6 +37,8 @@ export async function ensureKeys(): Promise<boolean> {
   const keys = await (await import("../../broker/index.js")).createLabKeys();
   writeJson(inHome("keys/broker/credentials.json"), keys.broker);
   writePrivate(inHome("keys/audit/token"), keys.auditToken);
+  const { newSigningKey } = await import("../../audit/index.js");
+  writePrivate(signingKeyFile(), newSigningKey());
   writePrivate(inHome("keys/owner/token"), keys.ownerToken);
   writePrivate(inHome("keys/local/token"), keys.benchToken);
   // Last, so that keys which were only partly written are made again.
@@ -61,10 +64,18 @@ export async function readBrokerCredentials(): Promise<BrokerCredentials> {
 export const readToken = (holder: "owner" | "local" | "audit"): string =>
   readNamedFile(inHome("keys", holder, "token"), `the token of ${holder}`).trim();
 
+const signingKeyFile = (): string => inHome("keys/audit/signing-key.pem");
+
+/** The key that signs the audit copy's checkpoints, as PEM. */
+export const readSigningKey = (): string =>
+  readNamedFile(signingKeyFile(), "the audit service's signing key");
+
 /** Kept with the broker's keys, so that one `init --cluster` sets up every part. */
 const storeSettingsFile = (): string => inHome("keys/broker/store.json");
 
-export const writeReplicas = (replicas: number): string => writeJson(storeSettingsFile(), { replicas });
+export const writeReplicas = (replicas: number): string =>
+  writeJson(storeSettingsFile(), { replicas });
 
 export const readReplicas = (): number | undefined =>
-  readJson(storeSettingsFile(), z.object({ replicas: z.int() }), "Delete it, and give --replicas.")?.replicas;
+  readJson(storeSettingsFile(), z.object({ replicas: z.int() }), "Delete it, and give --replicas.")
+    ?.replicas;

@@ -3,8 +3,10 @@ import { existsSync, rmSync } from "node:fs";
 import type { BenchConfig } from "../../../native-worker/index.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Logger } from "../../../protocols/logger.js";
+import type { AuditService } from "../../audit/index.js";
 import type { Access } from "../../broker/index.js";
 import type { GatewayOptions } from "../../client/index.js";
+import { startAudit } from "../audit/service.js";
 import {
   discoveryFile,
   inHome,
@@ -44,6 +46,8 @@ export interface LocalOptions extends ExposureFlags, BrokerFlags {
   /** False for a machine that is to run no scripts. */
   bench?: boolean;
   config?: string;
+  /** False leaves the audit copy to `serve audit`. */
+  audit?: boolean;
   /** The authority behind --tls-cert, if the system does not know it. */
   ca?: string;
   logger: Logger;
@@ -76,11 +80,16 @@ export async function startLocalStack(life: Lifetime, options: LocalOptions): Pr
       worker.loadBenchConfig(options.config),
     ),
     import("../../broker/index.js"),
+    import("../../audit/index.js"),
   ]);
   const name = ownName(exposure);
   const url = urlOf("nats", exposure, name, nats.port);
   const gateway: GatewayOptions = { url, ca: ownCa(exposure, options), roots, logger };
+  // Started after the broker, which makes the log; closed after it too, to copy its last events.
+  const hosted: { audit?: AuditService } = {};
+  life.keep({ close: () => hosted.audit?.close() });
   const access = await startLocalBroker(life, gateway, options);
+  if (options.audit !== false) hosted.audit = await startAudit(gateway);
   if (options.bench !== false) await startLocalBench(life, gateway, access, config);
   const token = await access.founderToken("user", "owner", readToken("owner"));
   const { http, dap } = await startGateways(life, exposure, gateway, access, options.port);

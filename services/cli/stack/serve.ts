@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { GatewayOptions, HttpService } from "../../client/index.js";
+import { startAudit } from "../audit/service.js";
 import { givenEndpoint } from "../endpoint.js";
 import { inHome, privateFolder, readDiscovery, readNamedFile } from "../home.js";
 import { loginService } from "../lab/login-service.js";
@@ -47,6 +48,7 @@ const parts: Record<string, { httpPort: number; start(host: Host): Promise<Serve
   mcp: { httpPort: 7423, start: (host) => serveHttp("mcp", host) },
   console: { httpPort: 7424, start: (host) => serveHttp("console", host) },
   dap: { httpPort: 7425, start: serveDap },
+  audit: { httpPort: 7426, start: serveAudit },
 };
 
 export async function serve(name: string, flags: ServeFlags): Promise<void> {
@@ -78,7 +80,9 @@ const notServed = (name: string): BrokerError =>
   });
 
 /** As given; else this home's stack; else where `scopebus init` has nats-server listen. */
-function findServer(flags: ServeFlags): Pick<GatewayOptions, "url" | "ca"> {
+export function findServer(
+  flags: Pick<ServeFlags, "url" | "ca">,
+): Pick<GatewayOptions, "url" | "ca"> {
   const given = givenEndpoint(flags);
   const url = given.url ?? readDiscovery()?.natsUrl ?? `tls://localhost:${DEFAULT_PORTS.nats}`;
   const usesLabCa = url.startsWith("tls:") && existsSync(labCaFile());
@@ -101,6 +105,11 @@ async function serveBroker({ life, flags, gateway: { url, ca, logger } }: Host):
     http: loginService({ url, ca, logins: access.logins, publicUrl: flags.publicUrl }),
     isReady: () => access.isLinked,
   };
+}
+
+async function serveAudit({ life, gateway }: Host): Promise<Served> {
+  const audit = life.keep(await startAudit(gateway));
+  return { isReady: () => audit.isReady };
 }
 
 async function serveHttp(name: string, { gateway }: Host): Promise<Served> {

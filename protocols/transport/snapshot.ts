@@ -1,0 +1,75 @@
+// JetStream's own snapshots of a stream, which keep every message's position.
+import { createInbox, Empty, type NatsConnection } from "nats";
+import { decode, encode } from "../json.js";
+import { KiB } from "../limits.js";
+import type { Bus } from "./bus.js";
+import { guarded } from "./stream.js";
+
+export const SNAPSHOT_CHUNK_BYTES = 128 * KiB;
+const CHUNK_TIMEOUT_MS = 30_000;
+/** The server unpacks and checks the whole stream before it answers the last chunk. */
+const RESTORE_TIMEOUT_MS = 30 * 60_000;
+
+/** What the server must be told again to restore a snapshot. */
+export interface SnapshotHead {
+  config: Record<string, unknown>;
+  state: Record<string, unknown>;
+}
+
+async function ask<T>(
+  connection: NatsConnection,
+  subject: string,
+  body: Uint8Array,
+  timeout = CHUNK_TIMEOUT_MS,
+): Promise<T> {
+  const { data } = await connection.request(subject, body, { timeout });
+  const reply = (data.length === 0 ? {} : decode(data)) as T & { error?: { description: string } };
+  if (reply.error) throw new Error(reply.error.description);
+  return reply;
+}
+
+/** Hands each chunk of a stream's snapshot to `write`. Consumers are left out. */
+export function takeSnapshot(
+  { connection }: Bus,
+  stream: string,
+  write: (chunk: Uint8Array) => Promise<unknown>,
+): Promise<SnapshotHead> {
+  return guarded(async () => {
+    const inbox = createInbox();
+    const chunks = connection.subscribe(inbox);
+    const silence = setTimeout(() => chunks.unsubscribe(), CHUNK_TIMEOUT_MS);
+    try {
+      const request = { deliver_subject: inbox, no_consumers: true, chunk_size: SNAPSHOT_CHUNK_BYTES };
+      const subject = `$JS.API.STREAM.SNAPSHOT.${stream}`;
+      const { config, state } = await ask<SnapshotHead>(connection, subject, encode(request));
+      for await (const chunk of chunks) {
+        const status = chunk.headers?.code ?? 0;
+        if (status >= 300) throw new Error(chunk.headers?.description ?? `status ${status}`);
+        if (chunk.data.length === 0) return { config, state };
+        await write(chunk.data);
+        silence.refresh();
+        // The server sends more only as what it has sent is acknowledged.
+        chunk.respond();
+      }
+      throw new Error(`the snapshot of ${stream} stopped short`);
+    } finally {
+      clearTimeout(silence);
+      chunks.unsubscribe();
+    }
+  });
+}
+
+/** The stream must not exist. */
+export function restoreSnapshot(
+  { connection }: Bus,
+  stream: string,
+  head: SnapshotHead,
+  chunks: AsyncIterable<Uint8Array>,
+): Promise<void> {
+  return guarded(async () => {
+    const subject = `$JS.API.STREAM.RESTORE.${stream}`;
+    const to = await ask<{ deliver_subject: string }>(connection, subject, encode(head));
+    for await (const chunk of chunks) await ask(connection, to.deliver_subject, chunk);
+    await ask(connection, to.deliver_subject, Empty, RESTORE_TIMEOUT_MS);
+  });
+}

@@ -1,0 +1,117 @@
+import { basename } from "node:path";
+import { SerialQueue } from "../../protocols/async.js";
+import { AUDIT_CONSUMER } from "../../protocols/audit-link.js";
+import { MiB } from "../../protocols/limits.js";
+import type { Logger } from "../../protocols/logger.js";
+import { metrics } from "../../protocols/metrics.js";
+import type { AuditFault } from "../../protocols/model/audit.js";
+import { log as subjects } from "../../protocols/subjects.js";
+import { Durable } from "../../protocols/transport/durable.js";
+import type { Stream } from "../../protocols/transport/stream.js";
+import type { Copy } from "./copy.js";
+import { faultAt } from "./faults.js";
+import { verifyLog } from "./verify.js";
+
+const BATCH = { least: 16, most: 1000, bytes: 4 * MiB };
+
+/**
+ * Copies the log. The copy itself says how far it has got; the consumer is made to agree with
+ * it, so that no crash between the two can repeat an event or skip one.
+ */
+export class Copier {
+  readonly #log: Stream;
+  readonly #copy: Copy;
+  readonly #logger: Logger;
+  readonly #consumer: Durable;
+  readonly #turns = new SerialQueue();
+  #batchSize = BATCH.least;
+  #inStep = false;
+
+  constructor(log: Stream, copy: Copy, logger: Logger) {
+    this.#log = log;
+    this.#copy = copy;
+    this.#logger = logger;
+    this.#consumer = new Durable(log, AUDIT_CONSUMER);
+  }
+
+  /** The server may have lost its latest writes, so the two are to be compared again. */
+  doubt(): void {
+    this.#inStep = false;
+  }
+
+  /** Resolves when all that the log held at the call is on disk, with how far the copy goes. */
+  catchUp(): Promise<number> {
+    return this.#turns.run(async () => {
+      try {
+        if (!this.#inStep) await this.#getInStep();
+        await this.#copyPending();
+        return this.#copy.position;
+      } catch (error) {
+        this.#inStep = false;
+        throw error;
+      }
+    });
+  }
+
+  /** Resolves when no batch is being written. */
+  idle(): Promise<void> {
+    return this.#turns.run(() => undefined);
+  }
+
+  async #copyPending(): Promise<void> {
+    for (let left = Infinity; left > 0; ) {
+      let progress = await this.#consumer.progress();
+      if (progress?.delivered !== this.#copy.position || progress.unacked > 0) {
+        progress = await this.#consumer.restartAfter(this.#copy.position);
+      }
+      metrics.audit_lag_events.set(progress.pending);
+      left = Math.min(left, progress.pending);
+      if (left === 0) return;
+
+      const { messages, ack } = await this.#consumer.fetch(progress, this.#batchSize);
+      if (messages.length === 0) return;
+      await this.#copy.append(messages);
+      await ack();
+      left -= messages.length;
+      metrics.audit_lag_events.set(progress.pending - messages.length);
+      const largest = Math.max(...messages.map(({ bytes }) => bytes.length));
+      this.#batchSize = Math.max(BATCH.least, Math.min(BATCH.most, Math.floor(BATCH.bytes / largest)));
+    }
+  }
+
+  async #getInStep(): Promise<void> {
+    await this.#copy.recover();
+    const found = (await this.#rewoundLog()) ?? (await this.#cutCopy());
+    if (found) {
+      this.#logger.error({ fault: found }, "The log and its audit copy do not agree");
+      await this.#copy.append([], found);
+    }
+    this.#inStep = true;
+  }
+
+  /** A log that has lost its end will reuse positions, so its copy must begin again. */
+  async #rewoundLog(): Promise<AuditFault | undefined> {
+    const { position, last } = this.#copy;
+    const { lastPosition } = await this.#log.usage();
+    const stored = last && (await this.#log.at(last.position));
+    const differs = last && stored && Buffer.compare(stored.bytes, last.bytes) !== 0;
+    if (lastPosition >= position && !differs) return undefined;
+
+    const { fault } = await verifyLog(this.#log, this.#copy, { until: position });
+    // If it is the copy that was changed, verify will go on saying so by itself.
+    if (lastPosition >= position && fault?.in === "copy") return undefined;
+    const aside = basename(await this.#copy.setAside());
+    const first = fault ?? faultAt("cut", "log", { position: lastPosition + 1 });
+    return { ...first, message: `${first.message} The copy of that time is kept in ${aside}.` };
+  }
+
+  /** We acknowledge only what is on disk, so a consumer that is ahead proves a loss. */
+  async #cutCopy(): Promise<AuditFault | undefined> {
+    const { position } = this.#copy;
+    if (((await this.#consumer.progress())?.acked ?? 0) <= position) return undefined;
+    for await (const first of this.#log.read(subjects.all, position + 1, 1)) {
+      return faultAt("cut", "copy", first);
+    }
+    return faultAt("cut", "copy", { position: position + 1 });
+  }
+}

@@ -1,0 +1,104 @@
+import type { Reader } from "../../protocols/audit-link.js";
+import { benchOf } from "../../protocols/ids.js";
+import { limits, MiB } from "../../protocols/limits.js";
+import type { AuditEvent } from "../../protocols/model/audit.js";
+import type { Args, Result } from "../../protocols/operations/index.js";
+import { eventIn, parseEventLine, type Event } from "./format.js";
+import { linesOf, listSegments, type Segment } from "./segments.js";
+import { summaryOf } from "./summary.js";
+
+export type Query = Args<"audit_query">;
+
+/** A page stops looking after this much, and gives a cursor. */
+const SCAN_BYTES = 256 * MiB;
+
+export const windowOf = ({ from, to }: Query): { fromMs: number; toMs: number } => ({
+  fromMs: from === undefined ? -Infinity : Date.parse(from),
+  toMs: to === undefined ? Infinity : Date.parse(to),
+});
+
+export const maySee = (reader: Reader | undefined, bench: string): boolean =>
+  reader?.benches?.includes(bench) ?? true;
+
+const textIn = (data: unknown, name: string): string | undefined => {
+  const value = (data as Record<string, unknown> | null | undefined)?.[name];
+  return typeof value === "string" ? value : undefined;
+};
+
+/** From the subject; or, for a refusal or a removal, from what the event names. */
+function placeOf({ subject, type, data }: Event): Pick<AuditEvent, "bench" | "sessionId"> {
+  const [, kind, name] = subject.split(".");
+  if (kind === "client") return {};
+  const sessionId = kind === "session" ? name : textIn(data, "sessionId");
+  if (kind === "bench") return { bench: name, sessionId };
+  const named = textIn(data, /^bench\.(added|revoked)$/.test(type) ? "name" : "bench");
+  return { bench: sessionId === undefined ? named : benchOf(sessionId), sessionId };
+}
+
+function filterOf(query: Query, reader: Reader | undefined): (event: Event) => boolean {
+  const { fromMs, toMs } = windowOf(query);
+  return (event) => {
+    const { bench, sessionId } = placeOf(event);
+    const atMs = Date.parse(event.at);
+    // A lease that runs out is ended by the broker, yet it is its holder's affair.
+    const people = [event.actor, event.type.startsWith("lease.") && textIn(event.data, "user")];
+    const onBench = /^log\.(session|bench)\./.test(event.subject) && maySee(reader, bench ?? "");
+    return (
+      (!reader || onBench || event.actor === reader.user) &&
+      (query.actor === undefined || people.includes(query.actor)) &&
+      (query.bench ?? bench) === bench &&
+      (query.sessionId ?? sessionId) === sessionId &&
+      (query.types?.includes(event.type) ?? true) &&
+      !(atMs < fromMs || atMs > toMs)
+    );
+  };
+}
+
+/** Leaves out the files that end before the cursor, or before the time. */
+function worthReading(segments: Segment[], query: Query): Segment[] {
+  const { fromMs } = windowOf(query);
+  return segments.filter((_, index) => {
+    const next = segments[index + 1];
+    return !next || (next.firstPosition > query.cursor + 1 && next.begunMs >= fromMs);
+  });
+}
+
+function toEntry(event: Event, position: number, full = false): AuditEvent {
+  const { subject, seq, at, actor, client, type, data } = event;
+  const said = { type, summary: summaryOf(event), data: full ? data : undefined };
+  return { position, at, actor, client, ...placeOf(event), subject, seq, ...said };
+}
+
+/** A page of the copy's events, up to position `until`. */
+export async function queryEvents(
+  folder: string,
+  until: number,
+  query: Query,
+  reader?: Reader,
+): Promise<Result<"audit_query">> {
+  const wanted = filterOf(query, reader);
+  // Most lines are ruled out by their bytes, without being parsed.
+  const words = [query.actor, query.bench, query.sessionId].flatMap((word) =>
+    word === undefined ? [] : Buffer.from(word),
+  );
+  const events: AuditEvent[] = [];
+  let [nextCursor, scannedBytes, pageBytes] = [query.cursor, 0, 0];
+
+  for await (const lines of linesOf(worthReading(await listSegments(folder), query))) {
+    for (const line of lines) {
+      const { position = 0, bytes } = parseEventLine(line) ?? {};
+      if (!bytes || position <= query.cursor || position > until) continue;
+      const event = words.every((word) => line.includes(word)) ? eventIn(bytes) : undefined;
+      const entry = event && wanted(event) ? toEntry(event, position, query.full) : undefined;
+      const isFull = events.length === query.limit || pageBytes > limits.pageBytes;
+      if ((entry && isFull) || scannedBytes > SCAN_BYTES) return { events, nextCursor, hasMore: true };
+      if (entry) {
+        events.push(entry);
+        pageBytes += JSON.stringify(entry).length;
+      }
+      scannedBytes += line.length;
+      nextCursor = position;
+    }
+  }
+  return { events, nextCursor, hasMore: false };
+}

@@ -1,0 +1,73 @@
+import { once } from "node:events";
+import { csvText, eventRows, holderRows, jsonText, type Rows } from "../../../protocols/audit-export.js";
+import type { Input, Result } from "../../../protocols/operations/index.js";
+import type { Client } from "../../client/index.js";
+import { withClient, type EndpointFlags } from "../connect.js";
+import { durationMs } from "../options.js";
+import { table } from "../table.js";
+
+export interface QueryFlags extends EndpointFlags {
+  actor?: string;
+  bench?: string;
+  session?: string;
+  from?: string;
+  to?: string;
+  type?: string[];
+  holders?: boolean;
+  limit?: number;
+  format: "table" | "json" | "csv";
+}
+
+type Page = Result<"audit_query">;
+
+const PAGE_EVENTS = 2000;
+
+const timeOf = (text: string | undefined): string | undefined =>
+  text !== undefined && /^[\d.]+(ms|[smhd])$/.test(text)
+    ? new Date(Math.max(0, Date.now() - durationMs(text))).toISOString()
+    : text;
+
+async function* pagesOf(client: Client, flags: QueryFlags): AsyncGenerator<Page> {
+  const { actor, bench, session: sessionId, type: types, holders } = flags;
+  const [from, to, full] = [timeOf(flags.from), timeOf(flags.to), flags.format === "json"];
+  const query: Input<"audit_query"> = { actor, bench, sessionId, types, holders, from, to, full };
+  for (let left = flags.limit ?? Infinity, cursor = 0; left > 0; ) {
+    const limit = Math.min(left, PAGE_EVENTS);
+    const page = await client.call("audit_query", { ...query, cursor, limit });
+    yield page;
+    left = page.hasMore ? left - (page.holders ?? page.events).length : 0;
+    cursor = page.nextCursor;
+  }
+}
+
+const rowsOf = ({ events, holders }: Page): Rows => (holders ? holderRows(holders) : eventRows(events));
+
+/** A page at a time, so that a year of events needs no more memory than a day's. */
+async function* textOf(pages: AsyncIterable<Page>, format: QueryFlags["format"]): AsyncGenerator<string> {
+  let written = 0;
+  let headed = false;
+  for await (const page of pages) {
+    if (format === "json") {
+      const items = page.holders ?? page.events;
+      yield items.map((item) => `${written++ === 0 ? "[" : ","}\n${jsonText(item)}`).join("");
+      continue;
+    }
+    const rows = rowsOf(page).slice(headed ? 1 : 0);
+    headed = true;
+    if (rows.length > 0) yield format === "csv" ? csvText(rows) : `${table(rows)}\n`;
+  }
+  if (format === "json") yield written === 0 ? "[]\n" : "\n]\n";
+}
+
+export function printAudit(flags: QueryFlags): Promise<void> {
+  // A reader such as `head` may leave before the end.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+    process.exit(0);
+  });
+  return withClient(flags, async (client) => {
+    for await (const text of textOf(pagesOf(client, flags), flags.format)) {
+      if (!process.stdout.write(text)) await once(process.stdout, "drain");
+    }
+  });
+}

@@ -1,0 +1,71 @@
+import { createHash, randomBytes } from "node:crypto";
+import type { Client } from "../../services/client/index.js";
+import { startStack, type Stack } from "../rigs/stack.js";
+import { config, eventually, everything, runSession, withLog } from "./rig.js";
+
+let stack: Stack;
+let client: Client;
+
+async function start(args: string[]) {
+  stack = await startStack({ config, args });
+  client = await stack.connect();
+}
+afterEach(() => stack.stop());
+
+function file(name: string, bytes: number) {
+  const content = randomBytes(bytes / 2).toString("hex");
+  const handle = `sha256:${createHash("sha256").update(content).digest("hex")}`;
+  return { path: stack.temp.write(name, content), handle };
+}
+
+const isStored = async ({ handle }: { handle: string }) => (await client.files.stat(handle)) !== undefined;
+const listed = async () => (await client.call("session_list", {})).sessions.map((s) => s.sessionId);
+const removals = async () =>
+  (await client.call("audit_query", { types: ["retention.session"], full: true })).events;
+
+test("by age, whole ended sessions go, but only once audit has copied them", async () => {
+  await start(["--no-audit", "--keep-for", "1s"]);
+  const [program, own, shared] = [file("a.txt", 10), file("own.csv", 10), file("shared.csv", 10)];
+  const first = await runSession(client, program.path, { dataFile: own.path });
+  const second = await runSession(client, program.path, { dataFile: shared.path });
+  const launch = { program: program.path, engine: "stub", dataFile: shared.path };
+  const { sessionId: live } = await client.call("debug_launch", launch);
+
+  await stack.process.waitFor(/The audit service is not running/);
+  expect(await listed()).toEqual([live, second, first]);
+
+  await stack.spawn(["serve", "audit", "--port", "0"]).waitFor(/"msg":"ready"/);
+  await eventually(async () => (await listed()).length === 1 && !(await isStored(own)));
+  expect(await listed()).toEqual([live]);
+  expect([await isStored(shared), await isStored(program)]).toEqual([true, true]);
+  expect(await withLog(stack, (log) => everything(log, `log.session.${first}`))).toEqual([]);
+  await expect(client.call("session_events", { sessionId: first })).rejects.toMatchObject({
+    code: "NO_SESSION",
+  });
+  expect((await client.call("debug_step_over", {})).state).toBe("paused");
+
+  expect(await removals()).toMatchObject([
+    { subject: "log.system", sessionId: first, data: { reason: "age" } },
+    { sessionId: second },
+  ]);
+  const kept = await client.call("audit_query", { sessionId: first, types: ["session.ended"] });
+  expect(kept.events).toHaveLength(1);
+  const verdict = await client.call("audit_verify", {});
+  const retired = (await removals()).reduce((sum, { data }: any) => sum + data.events, 0);
+  expect(verdict).toMatchObject({ ok: true, retired });
+
+  await withLog(stack, (log) => log.purge(`log.session.${live}`));
+  expect((await client.call("audit_verify", {})).fault).toMatchObject({ subject: `log.session.${live}`, seq: 1 });
+});
+
+test("by size, the oldest go until the store fits", async () => {
+  await start(["--keep-size", "1MiB", "--keep-for", "1d"]);
+  const program = file("a.txt", 10).path;
+  const waves = [1, 2, 3].map((n) => file(`${n}.csv`, 400_000));
+  const sessions = [];
+  for (const { path } of waves) sessions.push(await runSession(client, program, { dataFile: path }));
+
+  await eventually(async () => !(await isStored(waves[0])));
+  expect(await removals()).toMatchObject([{ sessionId: sessions[0], data: { reason: "size" } }]);
+  expect(await listed()).toEqual([sessions[2], sessions[1]]);
+});

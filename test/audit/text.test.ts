@@ -1,0 +1,46 @@
+import fc from "fast-check";
+import { csvText, jsonText, printable } from "../../protocols/audit-export.js";
+import { MASK, maskSecrets } from "../../protocols/secrets.js";
+
+test.each([
+  ["=1+1", "'=1+1"],
+  ["+1", "'+1"],
+  ["-1", "'-1"],
+  ["@SUM(A1)", "'@SUM(A1)"],
+  [" =1", "' =1"],
+  ["＝1", "'＝1"],
+  ["a;=1", `"a;'=1"`],
+  ['say "a", b', '"say ""a"", b"'],
+  ["a=1", "a=1"],
+])("the cell %s is written as %s", (text, cell) => {
+  expect(csvText([[text, "next"]])).toBe(`${cell},next\r\n`);
+});
+
+test("no control character reaches a terminal, and JSON still gives the text back", () => {
+  const unit = fc.constantFrom(..."a\\\"\n\r\t\x07\x1b\x7f\x9b\u202e\u2028é");
+  fc.assert(
+    fc.property(fc.string({ unit }), (text) => {
+      expect(printable(text) + jsonText(text)).toMatch(/^[ -~é]*$/);
+      expect(JSON.parse(jsonText(text))).toBe(text);
+    }),
+  );
+});
+
+test("secret-looking environment values are masked, in each form that adapters take", () => {
+  const given = {
+    env: { DB_PASSWORD: "a", AWS_KEY: "b", GAIN: "2", KEYBOARD: "us", DB: "pg://u:p@h/db", PWD: "/x" },
+    nested: [{ env: ["API_TOKEN=c=d", "PATH=/bin"] }],
+    environment: [{ name: "clientSecret", value: "e" }],
+    password: "f",
+    args: ["-v"],
+  };
+  const before = structuredClone(given);
+  expect(maskSecrets(given)).toEqual({
+    env: { DB_PASSWORD: MASK, AWS_KEY: MASK, GAIN: "2", KEYBOARD: "us", DB: MASK, PWD: "/x" },
+    nested: [{ env: [`API_TOKEN=${MASK}`, "PATH=/bin"] }],
+    environment: [{ name: "clientSecret", value: MASK }],
+    password: MASK,
+    args: ["-v"],
+  });
+  expect(given).toEqual(before);
+});
