@@ -26,9 +26,10 @@ export class Inspector {
       this.#sessionId = params.sessionId;
       attached.resolve();
     });
-    this.#session.on("NodeWorker.receivedMessageFromWorker", ({ params }) =>
-      this.#receive(JSON.parse(params.message) as Message),
-    );
+    // Node delivers a message by interrupting whatever runs, even the call that it answers.
+    this.#session.on("NodeWorker.receivedMessageFromWorker", ({ params }) => {
+      void Promise.resolve().then(() => this.#receive(JSON.parse(params.message) as Message));
+    });
     this.#session.post("NodeWorker.enable", { waitForDebuggerOnStart: false });
   }
 
