@@ -1,3 +1,32 @@
-import type { PartFactory } from "../part.js";
+import type { Args, Result } from "../../protocols/operations/index.js";
+import type { BenchCall, PartFactory } from "../part.js";
+import type { DeviceOperation } from "./operations.js";
+import type { Rack } from "./rack.js";
 
-export const instrumentsPart: PartFactory = () => ({});
+export { builtInInstruments } from "./settings.js";
+
+/** Loads no driver, and starts no simulator, until an instrument is used. */
+export const instrumentsPart: PartFactory = (context) => {
+  let rack: Promise<Rack> | undefined;
+  const handler =
+    <N extends DeviceOperation>(operation: N) =>
+    async (args: Args<N>, call: BenchCall): Promise<Result<N>> => {
+      rack ??= import("./rack.js").then(({ Rack }) => new Rack(context));
+      return (await rack).run(operation, args, call);
+    };
+  return {
+    instruments: Object.entries(context.config.instruments).map(([name, { simulate }]) => ({
+      name,
+      simulated: simulate !== undefined,
+    })),
+    operations: {
+      device_status: handler("device_status"),
+      device_configure: handler("device_configure"),
+      device_acquisition: handler("device_acquisition"),
+      device_capture: handler("device_capture"),
+      device_screenshot: handler("device_screenshot"),
+      device_scpi: handler("device_scpi"),
+    },
+    close: async () => (await rack)?.close(),
+  };
+};

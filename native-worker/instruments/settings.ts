@@ -1,2 +1,67 @@
+import { z } from "zod";
+import * as ids from "../../protocols/ids.js";
+import { channelSettings } from "../../protocols/model/instruments.js";
+
+export const dialectName = z.enum(["rigol", "siglent", "siglent-legacy", "keysight", "tektronix"]);
+export type DialectName = z.infer<typeof dialectName>;
+
+/** What our simulator gives as its serial number, wherever it runs. */
+export const SIMULATED_SERIAL = "SIMULATED";
+
+const ADDRESS = /^(?:\[([\da-fA-F:.]+)\]|([\w.-]+)):(\d{1,5})$/;
+
+export function splitAddress(address: string): { host: string; port: number } {
+  const [, v6, name, port] = ADDRESS.exec(address) ?? [];
+  return { host: v6 ?? name ?? "", port: Number(port) };
+}
+
+const address = z.string().refine((text) => {
+  const { port } = splitAddress(text);
+  return port > 0 && port < 65_536;
+}, "use host:port, such as scope.lab:5025");
+
+const range = z
+  .strictObject({ min: z.number().optional(), max: z.number().optional() })
+  .refine(({ min = -Infinity, max = Infinity }) => min <= max, "min is above max")
+  .optional();
+
+const limits = z.strictObject({
+  voltsPerDiv: range,
+  offsetV: range,
+  probe: range,
+  coupling: z.array(channelSettings.shape.coupling).optional(),
+  secondsPerDiv: range,
+  delayS: range,
+  depth: range,
+  levelV: range,
+});
+export type Limits = z.infer<typeof limits>;
+
+const instrument = z
+  .strictObject({
+    address: address.optional(),
+    /** In place of an address: the worker runs a simulator of this dialect. */
+    simulate: dialectName.optional(),
+    /** For a model whose *IDN? we do not know. */
+    dialect: dialectName.optional(),
+    readOnly: z.boolean().default(false),
+    allowRawScpi: z.boolean().default(false),
+    limits: limits.default({}),
+    /** How long the instrument may stay silent when it owes a reply. */
+    replyTimeoutMs: z.int().min(50).max(30_000).default(5000),
+  })
+  .refine(
+    ({ address, simulate }) => (address === undefined) !== (simulate === undefined),
+    "give either address or simulate",
+  )
+  .refine(
+    ({ readOnly, allowRawScpi }) => !(readOnly && allowRawScpi),
+    "raw SCPI can change anything, so it cannot go with readOnly",
+  );
+export type InstrumentConfig = z.output<typeof instrument>;
+
 /** The keys that this part adds to the configuration of a bench. */
-export const instrumentsSettings = {};
+export const instrumentsSettings = { instruments: z.record(ids.name, instrument).default({}) };
+
+/** What the `local` bench has beside any configured instruments. */
+export const builtInInstruments = { simulated: instrument.parse({ simulate: "rigol" }) };

@@ -1,0 +1,120 @@
+import { SerialQueue } from "../../protocols/async.js";
+import { BrokerError, cancelled, hasCode } from "../../protocols/errors.js";
+import { clip } from "../../protocols/text.js";
+import { identify, type Scope } from "./dialects/index.js";
+import { Connection } from "./scpi/connection.js";
+import { SIMULATED_SERIAL, type InstrumentConfig } from "./settings.js";
+
+/** The longest that one turn on the connection may take, however steadily bytes trickle in. */
+const TURN_LIMIT_MS = 580_000;
+
+/**
+ * One oscilloscope. Calls take turns on its connection, which is open only while some call is
+ * under way: most scopes serve one socket at a time, and other programs may want it.
+ */
+export class Instrument {
+  readonly name: string;
+  readonly config: InstrumentConfig;
+  /** While set, only calls that leave the acquisition alone are let through. */
+  isCapturing = false;
+  /** Known once it has said what it is. */
+  isSimulated = false;
+  readonly #address: string;
+  readonly #turns = new SerialQueue();
+  #scope: Scope | undefined;
+  #calls = 0;
+  /** A turn failed, and what is in the error queue has been reported as that failure. */
+  #hasOwnErrors = false;
+
+  constructor(name: string, config: InstrumentConfig, address: string) {
+    this.name = name;
+    this.config = config;
+    this.#address = address;
+  }
+
+  /** Keeps the connection open between the turns of `call`. */
+  async during<T>(call: () => Promise<T>): Promise<T> {
+    this.#calls++;
+    try {
+      return await call();
+    } finally {
+      if (--this.#calls === 0) this.#disconnect();
+    }
+  }
+
+  turn<T>(signal: AbortSignal, work: (scope: Scope) => Promise<T>): Promise<T> {
+    return this.during(() => this.#turns.run(() => this.#run(signal, work)));
+  }
+
+  /** A turn that the error queue must show nothing before, and nothing after. */
+  checkedTurn<T>(signal: AbortSignal, work: (scope: Scope) => Promise<T>): Promise<T> {
+    return this.turn(signal, async (scope) => {
+      const earlier = await scope.dialect.errors(scope.scpi);
+      const areOurs = this.#hasOwnErrors;
+      this.#hasOwnErrors = false;
+      if (!areOurs)
+        failOn(
+          earlier,
+          "held errors from before this call",
+          "They are now cleared. Repeat the call.",
+        );
+      const result = await work(scope);
+      await checkErrors(scope);
+      return result;
+    });
+  }
+
+  async #run<T>(signal: AbortSignal, work: (scope: Scope) => Promise<T>): Promise<T> {
+    if (signal.aborted) throw cancelled();
+    const scpi = this.#scope?.scpi ?? new Connection(this.#address, this.config.replyTimeoutMs);
+    const cancel = (): void => scpi.abort(cancelled());
+    const limit = setTimeout(() => scpi.abort(tooSlow()), TURN_LIMIT_MS);
+    signal.addEventListener("abort", cancel);
+    try {
+      this.#scope ??= await identify(scpi, this.config.dialect);
+      this.isSimulated = this.#scope.identity.split(",")[2] === SIMULATED_SERIAL;
+      return await work(this.#scope);
+    } catch (thrown) {
+      this.#hasOwnErrors ||= !(thrown instanceof QueuedErrors || isRefusal(thrown));
+      scpi.close();
+      this.#scope = undefined;
+      throw thrown;
+    } finally {
+      clearTimeout(limit);
+      signal.removeEventListener("abort", cancel);
+      if (signal.aborted) this.#disconnect();
+    }
+  }
+
+  #disconnect(): void {
+    this.#scope?.scpi.close();
+    this.#scope = undefined;
+  }
+}
+
+class QueuedErrors extends BrokerError {}
+
+const isRefusal = (thrown: unknown): boolean =>
+  hasCode(thrown, "FORBIDDEN", "INVALID_ARGUMENT", "UNSUPPORTED");
+
+export async function checkErrors({ dialect, scpi }: Scope): Promise<void> {
+  failOn(
+    await dialect.errors(scpi),
+    "reported an error",
+    "Some settings may have changed; see device_status.",
+  );
+}
+
+function failOn(errors: string[], what: string, remedy: string): void {
+  if (errors.length === 0) return;
+  throw new QueuedErrors(
+    "INSTRUMENT_ERROR",
+    `The instrument ${what}: ${clip(errors.join("; "), 500)}.`,
+    { remedy },
+  );
+}
+
+const tooSlow = (): BrokerError =>
+  new BrokerError("TIMEOUT", `The instrument took more than ${TURN_LIMIT_MS / 1000} s.`, {
+    remedy: "Capture fewer channels, or a smaller depth.",
+  });

@@ -1,0 +1,146 @@
+// What the simulator sends that is not text: converter codes and pictures.
+import type { ChannelSettings } from "../../../protocols/model/instruments.js";
+import type { Waveform } from "../../../services/signals/index.js";
+import { clamp, voltsAt, type Acquisition, type ScopeModel } from "./model.js";
+
+export interface Converter {
+  bytes: 1 | 2;
+  /** The code at mid-screen. */
+  middle: number;
+  codesPerDiv: number;
+  range: [least: number, most: number];
+}
+
+/** A channel of the last acquisition. */
+export interface Stored {
+  record: Acquisition;
+  channel: ChannelSettings;
+}
+
+/** Undefined if there has been no acquisition, or the channel was off for it. */
+export function stored(scope: ScopeModel, number: number): Stored | undefined {
+  const { record } = scope;
+  const channel = record?.channels[number - 1];
+  return record && channel?.enabled ? { record, channel } : undefined;
+}
+
+/** Made a piece at a time, so that deep memory takes none, and holds nobody up. */
+const PIECE = 32_768;
+
+export interface Span {
+  from: number;
+  count: number;
+  /** Of the record's samples, to one that is sent. */
+  stride?: number;
+}
+
+function* codes(
+  { record, channel }: Stored,
+  converter: Converter,
+  { from, count, stride = 1 }: Span,
+): Generator<Buffer> {
+  const volts = voltsAt(record, channel);
+  const codesPerVolt = converter.codesPerDiv / channel.voltsPerDiv;
+  const [least, most] = converter.range;
+  for (let done = 0; done < count; done += PIECE) {
+    const piece = new (converter.bytes === 1 ? Uint8Array : Uint16Array)(
+      Math.min(PIECE, count - done),
+    );
+    for (let at = 0; at < piece.length; at++) {
+      const timeS = record.startTimeS + (from + done + at) * stride * record.sampleIntervalS;
+      piece[at] = clamp(
+        Math.round(converter.middle + (volts(timeS) - channel.offsetV) * codesPerVolt),
+        least,
+        most,
+      );
+    }
+    yield Buffer.from(piece.buffer);
+  }
+}
+
+export interface Framing {
+  prefix?: string;
+  /** By default as many as the length needs. */
+  digits?: number;
+  end?: string;
+}
+
+export function* block(
+  length: number,
+  parts: Iterable<Buffer>,
+  { prefix = "", digits = 0, end = "\n" }: Framing,
+): Generator<Buffer> {
+  const size = String(length).padStart(digits, "0");
+  yield Buffer.from(`${prefix}#${size.length}${size}`);
+  yield* parts;
+  yield Buffer.from(end);
+}
+
+/** Empty where there is nothing to send, as real scopes have it. */
+export const codeBlock = (
+  source: Stored | undefined,
+  converter: Converter,
+  span: Span,
+  framing: Framing,
+): Iterable<Buffer> =>
+  source && span.count > 0
+    ? block(span.count * converter.bytes, codes(source, converter, span), framing)
+    : block(0, [], framing);
+
+const SCREEN_POINTS = 1200;
+
+export async function screenPng(scope: ScopeModel): Promise<Buffer> {
+  const { plotPng } = await import("../../../services/signals/plot/index.js");
+  const { record } = scope;
+  const spanS = scope.traits.divisions * (record ?? scope.setup).secondsPerDiv;
+  const [startTimeS, sampleIntervalS] = [record?.startTimeS ?? -spanS / 2, spanS / SCREEN_POINTS];
+  const channels = (record ?? scope.setup).channels
+    .filter(({ enabled }) => enabled)
+    .map((channel) => {
+      const volts = record ? voltsAt(record, channel) : () => NaN;
+      const [bottomV, topV] = [
+        channel.offsetV - 4 * channel.voltsPerDiv,
+        channel.offsetV + 4 * channel.voltsPerDiv,
+      ];
+      const samples = Float64Array.from({ length: SCREEN_POINTS }, (_, at) =>
+        clamp(volts(startTimeS + at * sampleIntervalS), bottomV, topV),
+      );
+      return { name: `CH${channel.channel}, ${channel.voltsPerDiv} V/div`, unit: "V", samples };
+    });
+  const waveform: Waveform = {
+    sampleCount: SCREEN_POINTS,
+    sampleIntervalS,
+    startTimeS,
+    channels,
+    notes: [],
+  };
+  return plotPng(waveform, `Simulated oscilloscope: ${scope.state}`);
+}
+
+export async function* screenBlock(scope: ScopeModel, digits: number): AsyncGenerator<Buffer> {
+  const png = await screenPng(scope);
+  yield* block(png.length, [png], { digits });
+}
+
+/** With no block around it. */
+export async function* barePicture(picture: Promise<Buffer>): AsyncGenerator<Buffer> {
+  yield await picture;
+  yield Buffer.from("\n");
+}
+
+/** Top down, with 5, 6 and 5 bits to a pixel, as older Siglents send it. */
+export async function screenBmp(scope: ScopeModel): Promise<Buffer> {
+  const { PNG } = await import("pngjs");
+  const { width, height, data } = PNG.sync.read(await screenPng(scope));
+  const pixels = Uint16Array.from({ length: width * height }, (_, at) => {
+    const [red = 0, green = 0, blue = 0] = data.subarray(4 * at, 4 * at + 3);
+    return ((red >> 3) << 11) | ((green >> 2) << 5) | (blue >> 3);
+  });
+  const [headerBytes, infoBytes, onePlaneOf16Bits, bitfields] = [66, 40, 0x0010_0001, 3];
+  const header = Int32Array.of(
+    ...[headerBytes + pixels.byteLength, 0, headerBytes],
+    ...[infoBytes, width, -height, onePlaneOf16Bits, bitfields, pixels.byteLength, 0, 0, 0, 0],
+    ...[0xf800, 0x07e0, 0x001f],
+  );
+  return Buffer.concat([Buffer.from("BM"), Buffer.from(header.buffer), Buffer.from(pixels.buffer)]);
+}
