@@ -25,6 +25,7 @@ import type { Part, PartContext, PartFactory } from "./part.js";
 import { Sessions } from "./sessions/sessions.js";
 
 export { benchConfig, loadBenchConfig, type BenchConfig } from "./config.js";
+export { withSimulatedScope } from "./instruments/settings.js";
 
 export interface WorkerOptions {
   endpoint: Endpoint;

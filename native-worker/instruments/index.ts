@@ -3,8 +3,6 @@ import type { BenchCall, PartFactory } from "../part.js";
 import type { DeviceOperation } from "./operations.js";
 import type { Rack } from "./rack.js";
 
-export { builtInInstruments } from "./settings.js";
-
 /** Loads no driver, and starts no simulator, until an instrument is used. */
 export const instrumentsPart: PartFactory = (context) => {
   let rack: Promise<Rack> | undefined;

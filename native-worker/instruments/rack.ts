@@ -3,7 +3,7 @@ import type { Args, Result } from "../../protocols/operations/index.js";
 import type { BenchCall, PartContext } from "../part.js";
 import { Instrument } from "./instrument.js";
 import { deviceOperations, type DeviceOperation } from "./operations.js";
-import type { InstrumentConfig } from "./settings.js";
+import { BUILT_IN, type InstrumentConfig } from "./settings.js";
 import type { Simulator } from "./simulator/index.js";
 
 /** A bench's instruments. A caller names one, and never gives an address. */
@@ -40,7 +40,7 @@ export class Rack {
   /** With no name, the only instrument; a built-in simulator does not count beside a real one. */
   #choose(wanted: string | undefined): [string, InstrumentConfig] {
     const all = Object.entries(this.#context.config.instruments);
-    const own = all.length > 1 ? all.filter(([name]) => name !== "simulated") : all;
+    const own = all.length > 1 ? all.filter(([name]) => name !== BUILT_IN) : all;
     const [chosen, ...others] =
       wanted === undefined ? own : all.filter(([name]) => name === wanted);
     if (chosen && others.length === 0) return chosen;

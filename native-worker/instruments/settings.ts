@@ -63,5 +63,14 @@ export type InstrumentConfig = z.output<typeof instrument>;
 /** The keys that this part adds to the configuration of a bench. */
 export const instrumentsSettings = { instruments: z.record(ids.name, instrument).default({}) };
 
-/** What the `local` bench has beside any configured instruments. */
-export const builtInInstruments = { simulated: instrument.parse({ simulate: "rigol" }) };
+/** The name of the simulator that the `local` bench has beside any configured instruments. */
+export const BUILT_IN = "simulated";
+
+export const withSimulatedScope = <
+  Config extends { instruments: Record<string, InstrumentConfig> },
+>(
+  config: Config,
+): Config => ({
+  ...config,
+  instruments: { [BUILT_IN]: instrument.parse({ simulate: "rigol" }), ...config.instruments },
+});

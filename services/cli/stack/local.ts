@@ -77,7 +77,7 @@ export async function startLocalStack(life: Lifetime, options: LocalOptions): Pr
   const [nats, config] = await Promise.all([
     startNats(life, exposure, options),
     import("../../../native-worker/index.js").then((worker) =>
-      worker.loadBenchConfig(options.config),
+      worker.loadBenchConfig(options.config).then(worker.withSimulatedScope),
     ),
     import("../../broker/index.js"),
     import("../../audit/index.js"),
