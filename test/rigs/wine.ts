@@ -1,11 +1,19 @@
 // A Windows machine for tests: its own registry, processes and desktop, over a cached C:\windows.
 import { execFile, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, copyFileSync, mkdirSync, openSync, readFileSync, symlinkSync } from "node:fs";
+import {
+  closeSync,
+  copyFileSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  symlinkSync,
+  watch,
+} from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { within } from "../../protocols/async.js";
+import { Condition, within } from "../../protocols/async.js";
 import { packageRoot } from "../../protocols/installation.js";
 import { program } from "./needs.js";
 import { TempFolder } from "./temp.js";
@@ -26,6 +34,8 @@ export const windowsNode = join(cache, "node.exe");
 /** How a Windows program names a file of this machine. */
 export const windowsPath = (path: string) => `Z:${path.replaceAll("/", "\\")}`;
 
+export const linuxPath = (path: string) => path.replace(/^Z:/i, "").replaceAll("\\", "/");
+
 export interface WineOptions {
   env?: Record<string, string>;
   cwd?: string;
@@ -37,6 +47,8 @@ export interface WineProcess {
   /** All that it has written so far. */
   stdout(): string;
   stderr(): string;
+  /** Fails, with the output, if the process ends first. */
+  waitFor(pattern: RegExp): Promise<void>;
 }
 
 export class Wine {
@@ -75,12 +87,22 @@ export class Wine {
       stdio,
     });
     for (const descriptor of stdio) closeSync(descriptor);
-    return {
-      child,
-      exited: once(child, "exit").then(([code]) => code),
-      stdout: () => readFileSync(`${log}.out`, "utf8"),
-      stderr: () => readFileSync(`${log}.err`, "utf8"),
-    };
+    const exited = once(child, "exit").then(([code]) => code);
+    const stdout = () => readFileSync(`${log}.out`, "utf8");
+    const stderr = () => readFileSync(`${log}.err`, "utf8");
+
+    async function waitFor(pattern: RegExp) {
+      const changed = new Condition();
+      const watchers = ["out", "err"].map((name) =>
+        watch(`${log}.${name}`, () => changed.notify()),
+      );
+      const said = () => pattern.test(stdout() + stderr());
+      void exited.then(() => changed.notify());
+      await changed.until(() => said() || child.exitCode !== null, 120_000);
+      for (const watcher of watchers) watcher.close();
+      if (!said()) throw new Error(`${executable} never said ${pattern}:\n${stdout()}${stderr()}`);
+    }
+    return { child, exited, stdout, stderr, waitFor };
   }
 
   async run(executable: string, args: string[] = [], options?: WineOptions) {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { SerialQueue } from "../../../protocols/async.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { BenchBinding, BenchBreakpoint } from "../../../protocols/model/breakpoints.js";
 import type { Position } from "../../../protocols/model/debug.js";
@@ -22,6 +23,7 @@ const behaviours = ["condition", "hitCondition", "logMessage"] as const;
 export class Breakpoints {
   readonly #connection: Connection;
   readonly #program: string;
+  readonly #changes = new SerialQueue();
   readonly #placed = new Map<number, Placed>();
 
   constructor(connection: Connection, program: string) {
@@ -33,8 +35,12 @@ export class Breakpoints {
     return [...this.#placed.values()].map(({ binding }) => binding);
   }
 
+  replace(wanted: BenchBreakpoint[]): Promise<void> {
+    return this.#changes.run(() => this.#replace(wanted));
+  }
+
   /** Leaves those that stay alone where the host allows, so that they keep their hit counts. */
-  async replace(wanted: BenchBreakpoint[]): Promise<void> {
+  async #replace(wanted: BenchBreakpoint[]): Promise<void> {
     const unwanted = [...this.#placed.values()].filter(
       ({ breakpoint }) => !wanted.some((one) => isDeepStrictEqual(one, breakpoint)),
     );

@@ -1,6 +1,6 @@
 // A host program's objects, called and heard in the words of a profile.
 import { within } from "../../../protocols/async.js";
-import { BrokerError, messageOf, unsupported } from "../../../protocols/errors.js";
+import { BrokerError, cancelled, messageOf, unsupported } from "../../../protocols/errors.js";
 import { Apartment, objectsIn, type ComObject } from "../../addon/apartment.js";
 import { byReference, typed } from "../../addon/variants.js";
 import { Win32Error } from "../../addon/win32-error.js";
@@ -11,7 +11,7 @@ import { readTable, type Row } from "./tables.js";
 export type Values = Record<string, unknown>;
 
 export interface Answer {
-  result: unknown;
+  result?: unknown;
   total?: unknown;
 }
 
@@ -30,8 +30,9 @@ export class Connection {
   readonly profile: Profile;
   readonly #options: ConnectionOptions;
   readonly #apartment = new Apartment();
-  /** For calls that last as long as the script runs. */
-  #aside?: Apartment;
+  /** It and the others, which are for calls that last while the script runs. */
+  readonly #apartments = [this.#apartment];
+  #closed = false;
   readonly #objects = new Map<string, Promise<ComObject>>();
   /** Objects that the server gave us since the script last moved. */
   readonly #kept = new Set<ComObject>();
@@ -80,11 +81,8 @@ export class Connection {
   /** With no time limit, and on a thread of its own, so that other calls can pass it. */
   async callAside(name: CallName, values: Values = {}): Promise<void> {
     const call = this.#callNamed(name);
-    const object = await this.#bounded(name, () =>
-      this.#once(`${call.on} aside`, async () =>
-        (this.#aside ??= new Apartment()).borrow(await this.#object(call.on)),
-      ),
-    );
+    const lane = `${name === "launch" ? "launch" : "move"} on ${call.on}`;
+    const object = await this.#bounded(name, () => this.#once(lane, () => this.#aside(call.on)));
     await this.#invoke(object, call, values).catch((error: unknown) => this.#fail(name, error));
   }
 
@@ -101,10 +99,16 @@ export class Connection {
   }
 
   close(): void {
-    this.#apartment.close();
-    // Made here if need be, so that a call still on its way cannot open one that stays open.
-    this.#aside?.close();
-    this.#aside ??= this.#apartment;
+    this.#closed = true;
+    for (const apartment of this.#apartments) apartment.close();
+  }
+
+  async #aside(role: Call["on"]): Promise<ComObject> {
+    const object = await this.#object(role);
+    if (this.#closed) throw cancelled();
+    const apartment = new Apartment();
+    this.#apartments.push(apartment);
+    return apartment.borrow(object);
   }
 
   #callNamed(name: CallName): Call {
@@ -133,7 +137,10 @@ export class Connection {
     const { value, outputs } = await object.invoke(call.member, args);
     this.#keep([value, outputs]);
     const names = call.arguments.flatMap((a) => (a instanceof Object && "out" in a ? a.out : []));
-    return { result: value, ...Object.fromEntries(names.map((name, at) => [name, outputs[at]])) };
+    return {
+      [call.returns]: value,
+      ...Object.fromEntries(names.map((name, at) => [name, outputs[at]])),
+    };
   }
 
   #keep(value: unknown): void {

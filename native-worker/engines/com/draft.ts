@@ -26,7 +26,6 @@ const callNames: Record<CallName, RegExp> = {
 };
 
 const eventNames: Record<EventName, RegExp> = {
-  started: /start|launch|begin/i,
   stopped: /stopped|pause|halt|break(point)?(hit)?$/i,
   output: /output|print|report|trace/i,
   breakpointBound: /bound|resolved|verified/i,
@@ -93,7 +92,10 @@ function guesses<K extends string>(
   return lines.map((line) => `    ${line}`).join("\n");
 }
 
-function callArgument(parameter: MemberInfo["parameters"][number], values: readonly string[]): unknown {
+function callArgument(
+  parameter: MemberInfo["parameters"][number],
+  values: readonly string[],
+): unknown {
   if (isByReference(parameter.vt)) {
     const out = /total|count/i.test(parameter.name) ? "total" : "result";
     return { out, type: typeNameOf(parameter.vt) ?? "variant" };

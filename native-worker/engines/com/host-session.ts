@@ -21,9 +21,9 @@ export const connectTo = (bench: ComBench, onLost?: (error: BrokerError) => void
 /** One session's use of the host program, which it leaves as it found it. */
 export class HostSession {
   readonly connection: Connection;
+  isOpen = false;
   readonly #bench: ComBench;
   readonly #onLost: (error: BrokerError) => void;
-  readonly #earlierDialogs: number[];
   #process?: Promise<{ pid: number; started: boolean }>;
   #unwatch?: () => void;
   #closed = false;
@@ -32,7 +32,6 @@ export class HostSession {
     this.connection = connectTo(bench, onLost);
     this.#bench = bench;
     this.#onLost = onLost;
-    this.#earlierDialogs = bench.dialogs.open;
   }
 
   /** Starts the program, from `path` if that is given, or attaches to the one that is running. */
@@ -47,6 +46,7 @@ export class HostSession {
       this.#onLost(hostLost(`The host program (process ${pid}) has exited.`));
     });
     await this.connection.listen(path ?? (await host.path()), listener);
+    this.isOpen = true;
   }
 
   /** `tidy` undoes what the session did in the host, and is not waited for if the host is hung. */
@@ -55,20 +55,9 @@ export class HostSession {
     this.#unwatch?.();
     const { host, dialogs } = this.#bench;
     const started = (await this.#process?.catch(() => undefined))?.started;
-    if (this.#unwatch) {
-      // A dialog would keep the host from hearing the rest.
-      const goodbye = this.#dismissDialogs().then(tidy);
-      await within(GOODBYE_MS, goodbye, cancelled).catch(() => undefined);
-    }
+    if (this.isOpen) await within(GOODBYE_MS, tidy(), cancelled).catch(() => undefined);
     this.connection.close();
     if (started) await host.close();
     await dialogs.scan(await host.pids());
-  }
-
-  async #dismissDialogs(): Promise<void> {
-    const { dialogs, host } = this.#bench;
-    await dialogs.scan(await host.pids());
-    const ours = dialogs.open.filter((hwnd) => !this.#earlierDialogs.includes(hwnd));
-    for (const hwnd of ours.reverse()) await dialogs.dismiss(hwnd, "cancel").catch(() => undefined);
   }
 }

@@ -31,7 +31,6 @@ export type CallName = keyof typeof callValues;
 
 /** Each event, with what its arguments may be. */
 export const eventValues = {
-  started: [],
   stopped: ["reason", "source", "line", "column", "locals", "exceptionName", "message"],
   output: ["text", "category"],
   breakpointBound: ["id", "line", "column", "verified", "message"],
@@ -42,6 +41,9 @@ export type EventName = keyof typeof eventValues;
 const member = z.union([z.string().min(1), z.int32()], "must be a name or a DISPID");
 const typeName = z.enum(Object.keys(variantTypes).flatMap((t) => [t, `${t}[]`]) as TypeName[]);
 
+/** What a return value, or an argument passed by reference, comes back with. */
+const answerPart = z.enum(["result", "total", "ignored"]);
+
 function callOf(values: readonly string[]) {
   const names = values.map((value) => `$${value}`);
   const plain = z.union([z.string(), z.number(), z.boolean(), z.null()]);
@@ -49,7 +51,7 @@ function callOf(values: readonly string[]) {
     .union([
       plain,
       z.strictObject({ value: plain, type: typeName }),
-      z.strictObject({ out: z.enum(["result", "total", "ignored"]), type: typeName }),
+      z.strictObject({ out: answerPart, type: typeName }),
     ])
     .refine((given) => [undefined, ...names].includes(placeholderIn(given)), {
       error: `this call can pass ${names.join(", ") || "only constants"}`,
@@ -58,6 +60,7 @@ function callOf(values: readonly string[]) {
     member,
     on: z.enum(["debugger", "application"]).default("debugger"),
     arguments: z.array(argument).default([]),
+    returns: answerPart.default("result"),
     /** It returns only when the script next stops. A launch always may. */
     blocks: z.boolean().default(false),
     /** It returns the value itself, in place of a row in the format of `variables`. */
@@ -101,7 +104,12 @@ function someOf<K extends string, S extends z.ZodType>(
   >;
 }
 
-const meanings = (ours: string[]) => z.record(z.string(), z.enum(ours)).default({});
+/** From the host's value, as text, to our word. A host that uses our words needs no table. */
+const meanings = (ours: string[]) =>
+  z
+    .record(z.string(), z.enum(ours))
+    .prefault({})
+    .transform((given) => new Map([...ours.map((w) => [w, w] as const), ...Object.entries(given)]));
 
 export const profileSchema = z.strictObject({
   version: z.literal(1),

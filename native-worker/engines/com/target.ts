@@ -42,7 +42,7 @@ export class ComTarget implements Target {
   constructor(bench: ComBench, launch: EngineLaunch, report: (event: EngineEvent) => void) {
     this.capabilities = capabilitiesOf(bench.profile);
     this.#profile = bench.profile;
-    this.#launch = launch;
+    this.#launch = { ...launch };
     this.#report = report;
     this.#session = new HostSession(bench, (error) => {
       this.#running = false;
@@ -53,7 +53,7 @@ export class ComTarget implements Target {
   }
 
   async start(): Promise<void> {
-    const { program, dataFile, stopOnEntry, oscilloscopePath } = this.#launch;
+    const { program, dataFile, oscilloscopePath } = this.#launch;
     await this.#session.open(oscilloscopePath, (name, values) => this.#hear(name, values));
     if (dataFile && !passes(this.#profile.calls.launch, "dataFile")) {
       await this.#connection.call("openFile", { dataFile });
@@ -62,7 +62,7 @@ export class ComTarget implements Target {
 
     this.#running = true;
     const launch = this.#connection
-      .callAside("launch", { program, dataFile, stopOnEntry })
+      .callAside("launch", { program, dataFile, stopOnEntry: this.#launch.stopOnEntry })
       .catch(asScriptError);
     const silence = setTimeout(SILENCE_MS, false, { ref: false });
     const signal = Promise.race([this.#heard.promise, silence]);
@@ -71,6 +71,8 @@ export class ComTarget implements Target {
   }
 
   async configure({ breakpoints, exceptions }: Params<"configure">): Promise<void> {
+    Object.assign(this.#launch, { breakpoints, exceptions });
+    if (!this.#session.isOpen) return;
     await this.#breakpoints.replace(breakpoints);
     if (this.#profile.calls.setExceptionMode) {
       const mode = this.#profile.values.exceptionModes[exceptions] ?? exceptions;
@@ -97,7 +99,8 @@ export class ComTarget implements Target {
   }
 
   async pause(): Promise<void> {
-    if (this.#stop) return;
+    if (!this.#running) this.#launch.stopOnEntry = true;
+    if (!this.#running || this.#stop) return;
     this.#expected = "pause";
     await this.#connection.call("pause");
   }
@@ -143,13 +146,13 @@ export class ComTarget implements Target {
     if (name === "stopped") await this.#stopped(values);
     if (name === "ended") await this.#finish(endingOf(this.#profile, values));
     if (name === "output") {
-      const category = this.#profile.values.categories[textOf(values.category)] ?? "stdout";
+      const category = this.#profile.values.categories.get(textOf(values.category)) ?? "stdout";
       this.#emit({ type: "output", data: { entries: [{ category, text: textOf(values.text) }] } });
     }
   }
 
   async #stopped(event: Values): Promise<void> {
-    const reason = this.#profile.values.stopReasons[textOf(event.reason)] ?? this.#expected;
+    const reason = this.#profile.values.stopReasons.get(textOf(event.reason)) ?? this.#expected;
     // Someone at the bench, or another client, has moved the script.
     if (this.#stop) this.#emit({ type: "resumed", data: {} });
     const stop = (this.#stop = new Stop(this.#connection, event, () => ++this.#lastId));
@@ -204,7 +207,7 @@ export class ComTarget implements Target {
 }
 
 function endingOf({ values }: Profile, event: Values): debug.Ending {
-  const reason = values.endReasons[textOf(event.reason)] ?? "exited";
+  const reason = values.endReasons.get(textOf(event.reason)) ?? "exited";
   const message = textOf(event.message);
   const code = reason === "exception" ? "SCRIPT_ERROR" : "ENGINE_FAILED";
   const failed = reason !== "exited" && message !== "";

@@ -1,0 +1,116 @@
+// What makes the stand-in really run scripts: the virtual engine, whose forms become Win32 dialogs.
+import type { EngineEvent, Target } from "../../../native-worker/engines/engine.js";
+import { virtualEngine } from "../../../native-worker/engines/virtual/index.js";
+import { Condition } from "../../../protocols/async.js";
+import { silentLogger } from "../../../protocols/logger.js";
+import type { BenchBreakpoint } from "../../../protocols/model/breakpoints.js";
+import type { ExceptionMode, ResumeMode } from "../../../protocols/model/debug.js";
+import type { Modal } from "../../../protocols/model/dialogs.js";
+import { TempFolder } from "../../rigs/temp.js";
+import { linuxPath, windowsPath } from "../../rigs/wine.js";
+import type { ControlSpec, StandIn } from "./stand-in.js";
+
+const CBS_DROPDOWN = 2;
+
+export class ScriptRunner {
+  target?: Target;
+  dataFile?: string;
+  #program = "";
+  #breakpoints: BenchBreakpoint[] = [];
+  #exceptions: ExceptionMode = "uncaught";
+  #state: "running" | "stopped" | "ended" = "ended";
+  readonly #changed = new Condition();
+
+  constructor(readonly host: StandIn) {}
+
+  /** `tell` turns the engine's events into those of one of the host's classes. */
+  async launch(program: string, stopOnEntry: boolean, tell: (event: EngineEvent) => void) {
+    await this.stop();
+    const folder = new TempFolder();
+    this.#program = linuxPath(program);
+    this.#state = "running";
+    const launch = {
+      ...{
+        sessionId: "stand-in",
+        program: this.#program,
+        folder: folder.path,
+        logger: silentLogger,
+      },
+      ...{ dataFile: this.dataFile && linuxPath(this.dataFile), stopOnEntry, recordSteps: false },
+      ...{ seed: 1, breakpoints: this.#breakpoints, exceptions: this.#exceptions },
+    };
+    // A launch that fails raises its error, and fires no event.
+    let failed = false;
+    const target = virtualEngine.create(launch, (event) => {
+      if (event.type === "dialog.opened") void this.#ask(target, event.data);
+      if (!failed) tell(event);
+      if (event.type === "stopped") this.#state = "stopped";
+      if (event.type === "session.ended") [this.#state, this.target] = ["ended", undefined];
+      this.#changed.notify();
+    });
+    this.target = target;
+    void this.until("ended")
+      .then(() => target.end())
+      .then(() => folder.remove());
+    await target.start().catch(async (error) => {
+      failed = true;
+      await target.end();
+      throw error;
+    });
+  }
+
+  async resume(mode: ResumeMode) {
+    this.#state = "running";
+    await this.target.resume(mode, {});
+  }
+
+  async until(...states: string[]) {
+    await this.#changed.until(() => states.includes(this.#state), 600_000);
+  }
+
+  async stop() {
+    await this.target?.end();
+  }
+
+  addBreakpoint({ source, condition, hitCondition, logMessage, ...place }: BenchBreakpoint) {
+    const given = Object.entries({ condition, hitCondition, logMessage }).filter(
+      ([, text]) => text,
+    );
+    this.#breakpoints.push({ ...place, source: linuxPath(source), ...Object.fromEntries(given) });
+    return this.#configure();
+  }
+
+  /** With no id, all of them. */
+  removeBreakpoint(id?: number) {
+    this.#breakpoints = this.#breakpoints.filter((one) => id !== undefined && one.id !== id);
+    return this.#configure();
+  }
+
+  setExceptionMode(mode: ExceptionMode) {
+    this.#exceptions = mode;
+    return this.#configure();
+  }
+
+  inHostsWords(text = "") {
+    return this.#program ? text.replaceAll(this.#program, () => windowsPath(this.#program)) : text;
+  }
+
+  async #configure() {
+    await this.target?.configure({ breakpoints: this.#breakpoints, exceptions: this.#exceptions });
+  }
+
+  async #ask({ dialogs }: Target, { hwnd, title, controls }: Modal) {
+    const specs = controls.flatMap(
+      ({ className, controlId, text, label, items }): ControlSpec[] => [
+        ...(label === undefined ? [] : [["Static", 0xffff, label] as ControlSpec]),
+        [className, controlId, text, items ? CBS_DROPDOWN : 0, items],
+      ],
+    );
+    const [button, ...texts] = await this.host.showForm(title, specs);
+    if ((await dialogs.list()).length === 0) return;
+    for (const [at, [className, id]] of specs.entries()) {
+      if (className === "Edit" || className === "ComboBox") await dialogs.fill(hwnd, id, texts[at]);
+    }
+    await (button === 2 ? dialogs.dismiss(hwnd, "cancel") : dialogs.click(hwnd, button));
+  }
+}
