@@ -33,6 +33,7 @@ interface Tasks {
   readClassKey(request: { key: string; bits: 32 | 64 }): string | undefined;
   findProcesses(request: { name: string }): number[];
   waitUntilIdle(request: { pid: number; timeoutMs: number }): boolean;
+  askToExit(request: { pid: number }): undefined;
   findDialogs(request: { pids: number[] }): number[];
   /** Without `ask` it sends no message, and so knows nothing of what fields hold. */
   readDialog(request: OnDialog & { ask: boolean }): { hwnd: number; title: string; controls: Control[] };

@@ -61,7 +61,10 @@ const OLE_EPOCH_MS = Date.UTC(1899, 11, 30);
 
 /** An OLE date counts days of local time. Before its epoch, the time of day still counts forward. */
 export function toOleDate(date: Date): number {
-  const days = (date.getTime() - date.getTimezoneOffset() * 60_000 - OLE_EPOCH_MS) / DAY_MS;
+  // Not by getTimezoneOffset, which drops the seconds that old time zones have.
+  const day = Date.UTC(date.getFullYear(), date.getMonth(), date.getDate());
+  const seconds = (date.getHours() * 60 + date.getMinutes()) * 60 + date.getSeconds();
+  const days = (day + seconds * 1000 + date.getMilliseconds() - OLE_EPOCH_MS) / DAY_MS;
   return days >= 0 ? days : 2 * Math.floor(days) - days;
 }
 

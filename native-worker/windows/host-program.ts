@@ -16,6 +16,7 @@ export interface HostIdentity {
 }
 
 const STARTUP_MS = 60_000;
+const EXIT_MS = 3_000;
 
 /** The bench's oscilloscope program, whoever started it. It is known by its file's name. */
 export class HostProgram {
@@ -54,10 +55,17 @@ export class HostProgram {
     });
   }
 
-  /** Ends the program if we started it, and otherwise does nothing. */
-  async close(): Promise<void> {
-    const ours = this.#ours;
-    if (ours?.kill()) await once(ours, "exit");
+  /** Ends the program if we started it. It is asked first, so that it can save its settings. */
+  close(): Promise<void> {
+    return this.#changes.run(async () => {
+      const ours = this.#ours;
+      if (ours?.pid === undefined) return;
+      const exited = once(ours, "exit");
+      const insist = setTimeout(() => ours.kill(), EXIT_MS);
+      await win32("askToExit", { pid: ours.pid });
+      await exited;
+      clearTimeout(insist);
+    });
   }
 
   async #files(): Promise<string[]> {

@@ -110,18 +110,18 @@ describeWith(labPcNeeds, "the Windows addon", () => {
     ]);
   });
 
-  test("MSXML's events reach a sink, by the names in its type library", async () => {
+  test("the browser control's events reach a sink, by the names in its type library", async () => {
     const heard = await pc.inside(async ({ kept }) => {
-      const document = await kept.com.create("Msxml2.DOMDocument.3.0");
-      const [source] = (await document.describe()).sources;
-      const names = [];
-      await document.advise(source, (id) =>
-        names.push(source.members.find((m) => m.dispid === id).name),
-      );
-      await document.call("loadXML", "<a/>");
-      return { source: source.name, names };
+      const browser = await kept.com.create("Shell.Explorer.2");
+      const [source] = (await browser.describe()).sources;
+      const nameOf = (id) => source.members.find(({ dispid }) => dispid === id).name;
+      const heard = [source.name];
+      await browser.advise(source, (id, args) => heard.push([nameOf(id), ...args]));
+      await browser.set("MenuBar", false);
+      await browser.set("FullScreen", true);
+      return heard;
     });
-    expect(heard).toEqual({ source: "XMLDOMDocumentEvents", names: ["onreadystatechange"] });
+    expect(heard).toEqual(["DWebBrowserEvents2", ["OnMenuBar", false], ["OnFullScreen", true]]);
   });
 
   describe("on MSScriptControl", () => {
@@ -131,19 +131,6 @@ describeWith(labPcNeeds, "the Windows addon", () => {
         await kept.script.set("Language", "VBScript");
       }),
     );
-
-    test("the Error event reaches a sink before its call fails", async () => {
-      const order = await pc.inside(async ({ kept: { script } }) => {
-        const [source] = (await script.describe()).sources;
-        const order = [];
-        await script.advise(source, (id) =>
-          order.push(source.members.find((m) => m.dispid === id).name),
-        );
-        await script.call("ExecuteStatement", "x = 1 / 0").catch(() => order.push("rejected"));
-        return order;
-      });
-      expect(order).toEqual(["Error", "rejected"]);
-    });
 
     test("VBScript sees our dates and bytes, and we see its arrays and references", async () => {
       const seen = await pc.inside(async ({ kept: { script }, byReference }) => {

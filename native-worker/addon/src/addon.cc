@@ -74,6 +74,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
       {"waitUntilIdle", waitUntilIdle}, {"findDialogs", findDialogs},
       {"readDialog", readDialog},       {"clickControl", clickControl},
       {"fillControl", fillControl},     {"closeDialog", closeDialog},
+      {"askToExit", askToExit},
   };
   for (const auto& [name, task] : tasks) exports[name] = PooledTask::define(env, task);
   return exports;

@@ -52,6 +52,9 @@ Value ComClient::create(const Value& request) {
     check(whileBusy(
         [&] { return CoCreateInstance(clsid, nullptr, here, IID_PPV_ARGS(object.GetAddressOf())); }));
   }
+  // Asked for now, since a server that is busy or gone later would only say that it has none.
+  ComPtr<IDispatch> dispatch;
+  if (SUCCEEDED(object.As(&dispatch))) object = dispatch;
   return Record{{"object", objects_.add(object)}, {"clsid", textOf(clsid)}};
 }
 

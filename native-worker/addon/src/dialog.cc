@@ -8,13 +8,6 @@ constexpr wchar_t kDialogClass[] = L"#32770";
 
 HWND ownerOf(const Window& window) { return GetWindow(window.handle(), GW_OWNER); }
 
-/** A main window may be of the dialog class, or have a hidden owner, so its frame counts too. */
-bool isMainWindow(const Window& window) {
-  if ((window.style() & WS_CAPTION) != WS_CAPTION) return false;
-  if ((window.style() & WS_MINIMIZEBOX) || GetMenu(window.handle())) return true;
-  return !ownerOf(window) && !window.is(kDialogClass);
-}
-
 bool isModalDialog(const Window& window) {
   const HWND handle = window.handle();
   if (!IsWindowVisible(handle) || (window.style() & WS_CHILD) || isMainWindow(window)) return false;
@@ -27,6 +20,13 @@ bool isModalDialog(const Window& window) {
 }
 
 }  // namespace
+
+/** A main window may be of the dialog class, or have a hidden owner, so its frame counts too. */
+bool isMainWindow(const Window& window) {
+  if ((window.style() & (WS_CAPTION | WS_CHILD)) != WS_CAPTION) return false;
+  if ((window.style() & WS_MINIMIZEBOX) || GetMenu(window.handle())) return true;
+  return !ownerOf(window) && !window.is(kDialogClass);
+}
 
 Dialog::Dialog(const Value& request)
     : window_(static_cast<HWND>(LongToHandle(request["hwnd"].integer<LONG>()))) {

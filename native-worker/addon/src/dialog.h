@@ -2,6 +2,8 @@
 
 #include "window.h"
 
+bool isMainWindow(const Window& window);
+
 /**
  * A modal dialog of the host program. Every action on a window needs one of these, and none can be
  * made for a stale handle, another process's window or the program's main window.

@@ -1,6 +1,6 @@
 #include "system.h"
 
-#include "failure.h"
+#include "dialog.h"
 
 // After windows.h, which it needs.
 #include <tlhelp32.h>
@@ -54,4 +54,13 @@ Value waitUntilIdle(const Value& request) {
   if (!process) throw win32Failure(GetLastError());
   // It fails at once for a console program, which has no such moment to wait for.
   return WaitForInputIdle(process.get(), request["timeoutMs"].integer<DWORD>()) != WAIT_TIMEOUT;
+}
+
+Value askToExit(const Value& request) {
+  for (const Window& window : Window::allOf(request["pid"].integer<DWORD>())) {
+    if (isMainWindow(window) && IsWindowVisible(window.handle())) {
+      PostMessageW(window.handle(), WM_CLOSE, 0, 0);
+    }
+  }
+  return {};
 }

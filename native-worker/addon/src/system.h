@@ -11,3 +11,6 @@ Value findProcesses(const Value& request);
 
 /** `{ pid, timeoutMs }`: whether the process has finished starting and waits for input. */
 Value waitUntilIdle(const Value& request);
+
+/** `{ pid }`: asks a program to exit, as closing its main window does. */
+Value askToExit(const Value& request);

@@ -15,6 +15,7 @@
 namespace {
 
 constexpr UINT kWake = WM_APP;
+constexpr wchar_t kRunningMark[] = L"C:\\stand-in-is-running";
 
 SOCKET relay;
 HWND mainWindow;
@@ -28,7 +29,7 @@ bool firing = false;
 struct Refuser final : Implements<IMessageFilter> {
   LONG left = 0;
   STDMETHODIMP_(DWORD) HandleInComingCall(DWORD, HTASK, DWORD, LPINTERFACEINFO) override {
-    return left > 0 && left-- ? SERVERCALL_RETRYLATER : SERVERCALL_ISHANDLED;
+    return left > 0 && left-- ? SERVERCALL_REJECTED : SERVERCALL_ISHANDLED;
   }
   STDMETHODIMP_(DWORD) RetryRejectedCall(HTASK, DWORD, DWORD) override { return -1; }
   STDMETHODIMP_(DWORD) MessagePending(HTASK, DWORD, DWORD) override {
@@ -102,7 +103,7 @@ Variant awaitReply(LONG call) {
       obey(Items(*message));
     }
     MSG message;
-    GetMessageW(&message, nullptr, 0, 0);
+    if (!GetMessageW(&message, nullptr, 0, 0)) ExitProcess(0);
     if (message.message != kWake) DispatchMessageW(&message);
   }
 }
@@ -178,7 +179,20 @@ void connectToRelay(const std::wstring& program) {
   }).detach();
 }
 
-void offerClasses(ITypeLib& library) {
+/** Wine goes on offering the classes of a server that was killed, until its RpcSs starts afresh. */
+void forgetKilledServer() {
+  const SC_HANDLE manager = OpenSCManagerW(nullptr, nullptr, SC_MANAGER_CONNECT);
+  const SC_HANDLE service = OpenServiceW(manager, L"RpcSs", SERVICE_STOP | SERVICE_QUERY_STATUS);
+  SERVICE_STATUS status;
+  ControlService(service, SERVICE_CONTROL_STOP, &status);
+  while (QueryServiceStatus(service, &status) && status.dwCurrentState != SERVICE_STOPPED) Sleep(10);
+  CloseServiceHandle(service);
+  CloseServiceHandle(manager);
+}
+
+std::vector<DWORD> offerClasses(ITypeLib& library) {
+  if (!CreateDirectoryW(kRunningMark, nullptr)) forgetKilledServer();
+  std::vector<DWORD> cookies;
   for (UINT at = 0; at < library.GetTypeInfoCount(); at++) {
     TYPEKIND kind;
     ComPtr<ITypeInfo> type;
@@ -186,10 +200,10 @@ void offerClasses(ITypeLib& library) {
     if (kind != TKIND_COCLASS) continue;
     library.GetTypeInfo(at, &type);
     IClassFactory* factory = &servers.emplace_back(*type.Get(), relayCall);
-    DWORD cookie;
     CoRegisterClassObject(Server::guidOf(*type.Get()), factory, CLSCTX_LOCAL_SERVER,
-                          REGCLS_MULTIPLEUSE, &cookie);
+                          REGCLS_MULTIPLEUSE, &cookies.emplace_back());
   }
+  return cookies;
 }
 
 }  // namespace
@@ -205,10 +219,14 @@ int WINAPI wWinMain(HINSTANCE, HINSTANCE, PWSTR arguments, int) {
 
   CoRegisterMessageFilter(refuser, nullptr);
   // With /windows-only it is some other program, whose windows are not to be touched.
-  if (!wcsstr(arguments, L"/windows-only")) offerClasses(*library.Get());
+  const bool serves = !wcsstr(arguments, L"/windows-only");
+  const auto cookies = serves ? offerClasses(*library.Get()) : std::vector<DWORD>();
   showMainWindow();
   connectToRelay(program);
   for (MSG message; GetMessageW(&message, nullptr, 0, 0) > 0;) DispatchMessageW(&message);
+  for (const DWORD cookie : cookies) CoRevokeClassObject(cookie);
+  if (serves) RemoveDirectoryW(kRunningMark);
+  Message().add(L"goodbye").send(relay);
   TerminateProcess(GetCurrentProcess(), 0);
   return 0;
 }

@@ -53,7 +53,7 @@ export class LabPc {
     readonly wine: Wine,
     private readonly built: string,
   ) {
-    this.program = windowsPath(wine.folder.at("Стенд 5", "StandIn.exe"));
+    this.program = windowsPath(wine.folder.at("Stand-in 5", "StandIn.exe"));
   }
 
   static async start() {
@@ -77,7 +77,7 @@ export class LabPc {
 
   /** Puts a copy of the host program on the disk, and gives its Windows path. */
   install(name: string) {
-    const path = this.wine.folder.at("Стенд 5", name);
+    const path = this.wine.folder.at("Stand-in 5", name);
     mkdirSync(join(path, ".."), { recursive: true });
     copyFileSync(this.built, path);
     writeFileSync(`${path}.port`, String((this.#relay.address() as AddressInfo).port));

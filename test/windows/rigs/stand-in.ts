@@ -22,6 +22,8 @@ export class StandIn {
   readonly members: Members = membersOf(this.runner);
   /** Each COM call that it got: the member's name, then the arguments. */
   readonly calls: unknown[][] = [];
+  /** Its main window was closed, so it had the chance to save its settings. */
+  leftInGoodOrder = false;
   readonly exited: Promise<unknown>;
   readonly #orders = new Map<number, (results: any[]) => void>();
   #lastOrder = 0;
@@ -65,6 +67,7 @@ export class StandIn {
   }
 
   async receive([kind, id, ...rest]: any[]) {
+    if (kind === "goodbye") return void (this.leftInGoodOrder = true);
     if (kind === "done") {
       this.#orders.get(id)?.(rest);
       return void this.#orders.delete(id);
