@@ -2,7 +2,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { root } from "./sources.js";
 
 const cache = join(root, ".cache/mingw");
@@ -20,7 +20,12 @@ export const compiler = ["x86_64-w64-mingw32-g++-posix", "x86_64-w64-mingw32-g++
  * @returns {string} Where the product is.
  */
 export function make(name, inputs, command) {
-  const hash = createHash("sha256").update(command("").join("\0"));
+  // Without folders, so that another checkout can share the cache.
+  const hash = createHash("sha256").update(
+    command("")
+      .map((arg) => basename(arg))
+      .join("\0"),
+  );
   for (const input of inputs) hash.update(readFileSync(input));
   const product = join(cache, `${hash.digest("hex").slice(0, 16)}-${name}`);
   if (existsSync(product)) return product;

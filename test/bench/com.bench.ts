@@ -1,0 +1,68 @@
+// A step through MCP, broker, worker and COM, against the same step made directly on the same host.
+import { windowsPath } from "../rigs/wine.js";
+import { classes, labPcNeeds } from "../windows/rigs/lab-pc.js";
+import { Lab, withProfile } from "../windows/rigs/lab.js";
+import { p50, round, sampleMs, type Benchmark } from "./harness.js";
+
+const [WARM_UP, STEPS] = [200, 500];
+const TARGET_MS = 10;
+
+/** Runs under Windows Node. A step lasts from the call to the host's Stopped event. */
+async function bareSteps({ Apartment, deferred }, clsid: string, program: string, count: number) {
+  const stoppedEvent = 2;
+  const apartment = new Apartment();
+  const host = await apartment.create(clsid);
+  let stopped = deferred();
+  await host.advise(
+    (await host.describe()).sources[0],
+    (id) => id === stoppedEvent && stopped.resolve(),
+  );
+  await Promise.all([host.call("Launch", program, "", true), stopped.promise]);
+  const times = [];
+  while (times.length < count) {
+    const start = performance.now();
+    stopped = deferred();
+    await Promise.all([host.call(3), stopped.promise]);
+    times.push(performance.now() - start);
+  }
+  await host.call("Stop");
+  apartment.close();
+  return times;
+}
+
+const run: Benchmark = async (report) => {
+  const missing = labPcNeeds.find(({ present }) => !present);
+  if (missing) return console.error(`Skipping com: it needs ${missing.what} (${missing.install})`);
+
+  const lab = await Lab.start({ win: withProfile("first") });
+  try {
+    const program = lab.script(
+      "loop.ajs",
+      "for (var i = 0, total = 0; i < 1e6; i++) {",
+      "  var volts = Host.ValueAt(1, i % 100);",
+      "  total += volts;",
+      "}",
+    );
+    await lab.pc.startHost();
+    const bare = await lab.pc.inside(
+      bareSteps,
+      classes.first,
+      windowsPath(program),
+      WARM_UP + STEPS,
+    );
+    await lab.mcp.call("debug_launch", { bench: "win", program });
+    const ours = await sampleMs(WARM_UP + STEPS, () => lab.mcp.call("debug_step_over"));
+
+    const [bareMs, oursMs] = [bare, ours].map((times) => p50(times.slice(WARM_UP)));
+    report({
+      work: "COM step with stack and locals, through MCP (Wine, stand-in host)",
+      measured: `${round(oursMs)} ms at p50, against ${round(bareMs)} ms bare: ${round(oursMs - bareMs)} ms added`,
+      target: `under ${TARGET_MS} ms added`,
+      met: oursMs - bareMs < TARGET_MS,
+    });
+  } finally {
+    await lab.stop();
+  }
+};
+
+export default run;
