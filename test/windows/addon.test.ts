@@ -273,7 +273,6 @@ describeWith(labPcNeeds, "the Windows addon", () => {
       };
       const before = await flood(2000);
       const after = await flood(10_000);
-      console.log(before, after);
       expect(after).toMatchObject({ heard: 12_000, misplaced: 0, objects: before.objects });
       expect(before.handles).toBeGreaterThan(0);
       // COM's pool of threads comes and goes. A leak would be thousands of handles, or 20 MB.

@@ -14,7 +14,7 @@ const style = {
   disabled: 0x8000000,
   group: 0x20000,
 };
-const box = { ok: 0, yesNo: 4 };
+const box = { ok: 0, okCancel: 1, yesNo: 4 };
 
 const settings: ControlSpec[] = [
   ["Static", 0xffff, "Порог, В"],
@@ -112,7 +112,7 @@ describeWith(labPcNeeds, "Win32 dialogs", () => {
 
     test.each([
       [box.ok, true, "ok", 1],
-      [box.ok, false, "close", 1],
+      [box.okCancel, false, "close", 2],
       [box.yesNo, true, "ok", 6],
       [box.yesNo, false, "cancel", 7],
     ])(

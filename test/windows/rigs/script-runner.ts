@@ -36,7 +36,7 @@ export class ScriptRunner {
         folder: folder.path,
         logger: silentLogger,
       },
-      ...{ dataFile: this.dataFile && linuxPath(this.dataFile), stopOnEntry, recordSteps: false },
+      ...{ dataFile: this.dataFile ? linuxPath(this.dataFile) : undefined, stopOnEntry, recordSteps: false },
       ...{ seed: 1, breakpoints: this.#breakpoints, exceptions: this.#exceptions },
     };
     // A launch that fails raises its error, and fires no event.
