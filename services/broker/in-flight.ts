@@ -8,7 +8,7 @@ import { edge, peer, senderOf } from "../../protocols/subjects.js";
 import type { Bus } from "../../protocols/transport/bus.js";
 import type { Call } from "./call.js";
 
-type Running = { id: string; abort: AbortController };
+type Running = { id: string; abort: AbortController; refusal?: BrokerError };
 
 const DRAIN_MS = 1_000;
 
@@ -42,16 +42,18 @@ export class InFlight {
         remedy: "Wait for some of them to end.",
       });
     }
-    const running = { id, abort: new AbortController() };
+    const running: Running = { id, abort: new AbortController() };
     this.#byUser.set(caller.user, calls.add(running));
     try {
-      return await work({
+      const result = await work({
         ...begun,
         author: { actor: caller.user, client: caller.client },
         signal: running.abort.signal,
         progress: (progress) =>
           this.#edge.publish(edge.progress(caller.user, id), encode(progress)),
       });
+      if (running.refusal) throw running.refusal;
+      return result;
     } finally {
       calls.delete(running);
       if (calls.size === 0) this.#byUser.delete(caller.user);
@@ -63,13 +65,19 @@ export class InFlight {
     this.#core.publish(peer("all", `cancel.${user}`), encode({ id }));
   }
 
-  abort(user: string): void {
-    for (const { abort } of this.#byUser.get(user) ?? []) abort.abort();
+  /** An ended wait gives the state as it is, which a revoked user is no longer to see. */
+  cutOff(user: string): void {
+    for (const call of this.#byUser.get(user) ?? []) {
+      call.refusal = new BrokerError("UNAUTHENTICATED", `${user} was revoked during the call.`, {
+        remedy: "Ask an admin for a new token.",
+      });
+      call.abort.abort();
+    }
   }
 
   /** Ends every wait, and gives the calls a moment to send their replies. */
   async drain(): Promise<void> {
-    for (const user of this.#byUser.keys()) this.abort(user);
+    for (const calls of this.#byUser.values()) calls.forEach(({ abort }) => abort.abort());
     await this.#ended.until(() => this.#byUser.size === 0, DRAIN_MS);
     await setImmediate();
   }

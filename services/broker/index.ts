@@ -124,7 +124,7 @@ async function assemble(
     ...auditHandlers(context),
     ...access.handlers,
   };
-  access.onRevoked((name) => inFlight.abort(name));
+  access.onRevoked((name) => inFlight.cutOff(name));
 
   const hasLog = async (bench: string): Promise<boolean> =>
     bench !== "" && (await log.last(subjects.log.bench(bench))) !== undefined;

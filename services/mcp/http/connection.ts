@@ -2,10 +2,11 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import { CancelledNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import { createHash, randomUUID, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { hasCode } from "../../../protocols/errors.js";
 import type { Operation } from "../../../protocols/operations/operation.js";
 import type { Client } from "../../client/index.js";
 import { MESSAGE_BYTES } from "../message-size.js";
-import { createServer } from "../server.js";
+import { createServer, type WithClient } from "../server.js";
 
 export interface ConnectionOptions {
   client: Client;
@@ -30,6 +31,7 @@ export class Connection {
   });
   #openRequests = 0;
   #idleTimer: NodeJS.Timeout | undefined;
+  #wasRefused = false;
   #closed = false;
 
   constructor(options: ConnectionOptions) {
@@ -45,11 +47,16 @@ export class Connection {
     // On a revocation. The calls that it cuts off first get their turn to say so.
     void client.closed.then(() => setImmediate(() => void this.close()));
     try {
-      await createServer(offered, (work) => work(client)).connect(this.#transport);
+      await createServer(offered, this.#withClient).connect(this.#transport);
       await this.handle(request, response);
     } finally {
       if (this.#transport.sessionId === undefined) await this.close();
     }
+  }
+
+  /** False once there is any sign that the token may no longer be good. */
+  get isVouchedFor(): boolean {
+    return this.#options.client.isUp && !this.#wasRefused;
   }
 
   wasOpenedWith(token: string): boolean {
@@ -79,6 +86,12 @@ export class Connection {
     await this.#transport.close();
     await this.#options.client.close();
   }
+
+  readonly #withClient: WithClient = (work) =>
+    work(this.#options.client).catch((error: unknown) => {
+      this.#wasRefused ||= hasCode(error, "UNAUTHENTICATED");
+      throw error;
+    });
 
   /** A cancelled request gets no reply, so nothing else would end its response. */
   #endIfCancelled(message: object): void {

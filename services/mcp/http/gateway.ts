@@ -83,10 +83,12 @@ export class Gateway implements HttpService {
 
   async #find(request: IncomingMessage, id: string, token: string): Promise<Connection> {
     const connection = this.#connections.get(id);
-    if (connection?.wasOpenedWith(token)) return connection;
+    const isOwn = connection?.wasOpenedWith(token);
+    if (isOwn && connection?.isVouchedFor) return connection;
     // Only someone with a good token is told whether the id is known.
     const client = await this.#connect(request, token, "mcp");
     await client.close();
+    if (isOwn && connection) return connection;
     this.#admit(request, client.user);
     if (connection && connection.user !== client.user) {
       throw new BrokerError("FORBIDDEN", "That MCP session is another user's.", {
