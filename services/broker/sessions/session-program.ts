@@ -4,7 +4,7 @@ import { hasCode } from "../../../protocols/errors.js";
 import type { Files } from "../../../protocols/file-transfer.js";
 import { limits } from "../../../protocols/limits.js";
 import type { BenchFrame, Frame, Position } from "../../../protocols/model/debug.js";
-import { matchPath } from "../../../protocols/paths.js";
+import { baseName, matchPath } from "../../../protocols/paths.js";
 import { clip } from "../../../protocols/text.js";
 import type { OwnedBreakpoint } from "../../../statecharts/index.js";
 import { loadProgram, type Program } from "../programs/index.js";
@@ -66,9 +66,14 @@ export class SessionProgram {
         const text = report.data.text ?? (frames[0] && this.lineAt(frames[0]));
         const thrown = report.data.exception;
         const exception = thrown?.stack
-          ? { ...thrown, stack: this.#mapStack(thrown.stack) }
+          ? { ...thrown, stack: this.#mapText(thrown.stack) }
           : thrown;
         return { type: "stopped", data: { ...report.data, frames, text, exception } };
+      }
+      case "session.ended": {
+        const { error } = report.data;
+        const mapped = error && { ...error, message: this.#mapText(error.message) };
+        return { type: "session.ended", data: { ...report.data, error: mapped } };
       }
       case "breakpoints.bound": {
         const bindings = report.data.bindings.flatMap((binding) => {
@@ -88,18 +93,16 @@ export class SessionProgram {
     }
   }
 
-  /** Rewrites each `script:line:column` in the text of an exception's stack. */
-  #mapStack(stack: string): string {
+  /** Rewrites each `script:line:column` in a stack or a message, by full path or by name alone. */
+  #mapText(text: string): string {
     const [source] = this.program.paths;
-    if (source === undefined) return stack;
-    const [head, ...places] = stack.split(`${source}:`);
-    const mapped = places.map((place) => {
-      const [whole, line, column] = /^(\d+):(\d+)/.exec(place) ?? [];
-      if (!whole) return `${source}:${place}`;
+    if (source === undefined) return text;
+    const names = [source, baseName(source)].map((name) => name.replace(/[^\w ]/g, "\\$&"));
+    const place = new RegExp(`(?<![\\w/.-])(${names.join("|")}):(\\d+):(\\d+)`, "g");
+    return text.replace(place, (_, name: string, line: string, column: string) => {
       const at = this.program.show({ source, line: Number(line), column: Number(column) });
-      return `${at.source}:${at.line}:${at.column}${place.slice(whole.length)}`;
+      return `${name === source ? at.source : baseName(at.source)}:${at.line}:${at.column}`;
     });
-    return [head, ...mapped].join("");
   }
 }
 
