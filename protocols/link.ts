@@ -14,6 +14,8 @@ const commandBody = z.discriminatedUnion("to", [
     launch: launchRequest.optional(),
     /** With a step: the generated code of the current source line, in which not to stop. */
     through: z.array(range).optional(),
+    /** With a step from code that has no source: all such code, to be stepped into and through. */
+    gaps: z.array(range).optional(),
   }),
   z.object({
     to: z.literal("bench"),

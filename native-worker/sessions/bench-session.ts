@@ -77,7 +77,7 @@ export class BenchSession {
     }
   }
 
-  async run(commandId: string, { command, through }: Body): Promise<void> {
+  async run(commandId: string, { command, through, gaps }: Body): Promise<void> {
     try {
       if (command.kind === "disconnect") {
         return await this.reporter.settle(commandId, () => this.end({ reason: "disconnected" }));
@@ -87,7 +87,7 @@ export class BenchSession {
       if (!running || this.#ending) throw sessionGone(this.id);
       // A resume is settled by the report of where it led.
       if (command.kind === "resume")
-        return await running.stepper.resume(commandId, command, through);
+        return await running.stepper.resume(commandId, command, { through, gaps });
       const result = await this.#ask(running, command);
       await this.reporter.settle(commandId, () => result);
     } catch (thrown) {

@@ -6,18 +6,24 @@ import type { Target } from "../engines/engine.js";
 import type { Reporter } from "../link/reporter.js";
 import { Changes } from "./changes.js";
 
-interface Move {
+/** The generated code in which a step is not to stop. */
+type Passage = Partial<Record<"through" | "gaps", Range[] | undefined>>;
+
+interface Move extends Passage {
   /** Until a report has settled the command. */
   commandId: string | undefined;
   command: CommandOf<"resume">;
-  through: Range[] | undefined;
   from: BenchSnapshot;
+  steps: number;
   pauseWanted?: boolean;
   timer?: NodeJS.Timeout;
 }
 
 /** A stop that comes within this is the only report of its step. */
 const QUIET_MS = 50;
+
+/** Code with no source may be a long loop, which is not to be crossed statement by statement. */
+const STEPS_IN_GAPS = 1000;
 
 /** Moves a script from stop to stop, and reports only the stops that a user would count. */
 export class Stepper {
@@ -32,14 +38,18 @@ export class Stepper {
     this.#reporter = reporter;
   }
 
-  async resume(commandId: string, command: CommandOf<"resume">, through?: Range[]): Promise<void> {
+  async resume(
+    commandId: string,
+    command: CommandOf<"resume">,
+    passage: Passage = {},
+  ): Promise<void> {
     const from = this.#stop;
     if (!from) {
       throw new BrokerError("NOT_PAUSED", "The script is running.", {
         remedy: "An earlier command did run. Wait for it with debug_wait_for_paused.",
       });
     }
-    const move: Move = { commandId, command, through, from };
+    const move: Move = { commandId, command, ...passage, from, steps: 0 };
     this.#stop = undefined;
     this.#move = move;
     try {
@@ -60,10 +70,10 @@ export class Stepper {
 
   stopped(snapshot: BenchSnapshot): void {
     const move = this.#move;
-    if (move && !move.pauseWanted && isSameLine(move, snapshot)) {
+    if (move && !move.pauseWanted && isOnTheWay(move, snapshot)) {
       this.#step(move).catch(() => this.#move === move && this.#arrive(snapshot));
     } else {
-      const paused = move?.pauseWanted && isSameLine(move, snapshot);
+      const paused = move?.pauseWanted && isOnTheWay(move, snapshot);
       this.#arrive(paused ? { ...snapshot, reason: "pause" } : snapshot);
     }
   }
@@ -98,8 +108,13 @@ export class Stepper {
     this.#reporter.report({ type: "locals.changed", data });
   }
 
-  #step({ command: { mode, threadId }, through }: Move): Promise<void> {
-    return this.#target.resume(mode, { threadId, through });
+  #step(move: Move): Promise<void> {
+    const { command, through, gaps } = move;
+    move.steps++;
+    return this.#target.resume(gaps ? "into" : command.mode, {
+      threadId: command.threadId,
+      through,
+    });
   }
 
   #arrive(snapshot: BenchSnapshot): void {
@@ -119,15 +134,14 @@ export class Stepper {
   }
 }
 
-function isSameLine(
-  { through, from }: Move,
+function isOnTheWay(
+  { through, gaps, from, steps }: Move,
   { reason, frames, totalFrames }: BenchSnapshot,
 ): boolean {
   const [top] = frames;
-  if (reason !== "step" || !top || totalFrames !== from.totalFrames) return false;
-  return (
-    top.source === from.frames[0]?.source && (through ?? []).some((range) => holds(range, top))
-  );
+  if (reason !== "step" || !top || top.source !== from.frames[0]?.source) return false;
+  if (gaps) return steps < STEPS_IN_GAPS && gaps.some((range) => holds(range, top));
+  return totalFrames === from.totalFrames && (through ?? []).some((range) => holds(range, top));
 }
 
 function holds({ start, end }: Range, { line, column }: Position): boolean {

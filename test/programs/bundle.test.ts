@@ -178,6 +178,21 @@ describe("kinds of map", () => {
     });
   });
 
+  test.each([null, "webpack://analyzer/webpack/bootstrap"])(
+    "code from %s counts as a gap",
+    async (name) => {
+      const script = project.write("dist/a.ajs", "load();\n  var a;\n");
+      const map = { version: 3, sources: [name, "../src/main.ts"], mappings: "AAAA;ECAA" };
+      project.write("dist/a.ajs.map", JSON.stringify(map));
+      const program = await load("src/main.ts");
+      expect(program.paths).toEqual([script, project.at("src/main.ts")]);
+      expect(program.show({ source: script, line: 1, column: 1 }).sourceOrigin).toBe(
+        "unmapped-fallback",
+      );
+      expect(program.gaps()[0]).toEqual({ start: [1, 1], end: [2, 1] });
+    },
+  );
+
   test("a source that is not on the disk is taken from the map", async () => {
     project.esbuild("src/main.ts", "dist/main.ajs");
     rmSync(project.at("src"), { recursive: true });

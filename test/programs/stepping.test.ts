@@ -113,6 +113,29 @@ test("code that the map does not cover is shown as the script's own", async () =
   expect(await step("over")).toMatchObject({ source, line: FIRST, sourceOrigin: "mapped" });
 });
 
+test.each([{}, { minifyWhitespace: true }])(
+  "a step over a bundle's wrapper comes to the first .ts line (%j)",
+  async (options) => {
+    const [banner, footer] = [
+      { js: "function load(module) { module(); }\nload(function () {" },
+      { js: "});" },
+    ];
+    project.esbuild(SOURCE, SCRIPT, { ...options, banner, footer });
+    const entry = await launch(SOURCE, []);
+    expect(entry).toMatchObject({
+      reason: "entry",
+      frames: [{ sourceOrigin: "unmapped-fallback" }],
+    });
+    expect(await step("over")).toMatchObject({ source, line: FIRST, sourceOrigin: "mapped" });
+  },
+);
+
+test("a step gives up in a long loop that has no source", async () => {
+  project.esbuild(SOURCE, SCRIPT, { banner: { js: "for (var k = 0; ; k++) k += 0;" } });
+  await launch(SOURCE, []);
+  expect(await step("over")).toMatchObject({ line: 1, sourceOrigin: "unmapped-fallback" });
+});
+
 test("a bundle of two sources steps from one into the other", async () => {
   const library = project.write(
     "lib/double.ts",

@@ -22,6 +22,10 @@ export function controlHandlers(parts: Parts): Handlers {
       const { outcome } = await session.send(call, () => ({ kind: "resume", mode, threadId }), {
         extra: ({ context: { stop } }) => {
           const from = mode === "over" || mode === "into" ? stop?.frames[0] : undefined;
+          // Stepping over a bundle's wrapper would step over the whole program.
+          if (mode === "over" && from?.sourceOrigin === "unmapped-fallback") {
+            return { gaps: program.gaps() };
+          }
           return { through: from && program.through(from) };
         },
       });

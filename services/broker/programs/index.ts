@@ -21,6 +21,8 @@ export interface Program {
   bound(source: string, line: number, binding: BenchBinding): Binding;
   /** The generated code that a step from this shown position is to pass through, if any. */
   through(from: MappedPosition): Range[] | undefined;
+  /** All generated code that came from no source. */
+  gaps(): Range[];
   /** The position on the other side of the map, either way. Throws where there is none. */
   resolve(source: string, line: number, column?: number): Position;
 }

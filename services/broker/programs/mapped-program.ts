@@ -13,6 +13,9 @@ export interface ProgramParts {
   mappings: Mappings | undefined;
 }
 
+/** They travel with a command. A step stops in any that are left out. */
+const MOST_GAPS = 10_000;
+
 export class MappedProgram implements Program {
   readonly paths: readonly string[];
   readonly #parts: ProgramParts;
@@ -65,6 +68,21 @@ export class MappedProgram implements Program {
     return sourceOrigin === "mapped" ? this.#parts.mappings?.rangesOf(source, line) : undefined;
   }
 
+  gaps(): Range[] {
+    const { script, mappings } = this.#parts;
+    const lines = this.#linesOf(script) ?? [];
+    const gaps: Range[] = [];
+    let start: Range["start"] = [1, 1];
+    for (const mapped of mappings?.mappedExtents() ?? []) {
+      const [line, column] = mapped.start;
+      const end: Range["end"] = [line, this.#isIndent(line, 1, column) ? 1 : column];
+      if (end[0] > start[0] || end[1] > start[1]) gaps.push({ start, end });
+      if (gaps.length === MOST_GAPS) return gaps;
+      start = mapped.end;
+    }
+    return [...gaps, { start, end: [lines.length + 1, 1] }];
+  }
+
   resolve(wanted: string, line: number, column = 1): Position {
     const { script, mappings } = this.#parts;
     if (!mappings) {
@@ -95,9 +113,13 @@ export class MappedProgram implements Program {
     if (source !== this.#parts.script) return undefined;
     const segment = this.#parts.mappings?.around(line, column);
     if (!segment || segment.column <= column) return segment?.original;
-    // An engine that knows only lines says column 1, which is the indentation.
-    const before = this.#linesOf(source)?.[line - 1]?.slice(column - 1, segment.column - 1);
-    return before?.trim() ? undefined : segment.original;
+    return this.#isIndent(line, column, segment.column) ? segment.original : undefined;
+  }
+
+  /** Indentation counts with the code after it: an engine that knows only lines says column 1. */
+  #isIndent(line: number, from: number, to: number): boolean {
+    const text = this.#linesOf(this.#parts.script)?.[line - 1] ?? "";
+    return !/\S/.test(text.slice(from - 1, to - 1));
   }
 
   #linesOf(source: string): string[] | undefined {

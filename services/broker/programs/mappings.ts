@@ -30,7 +30,9 @@ export class Mappings {
     const sections = parseSourceMap(text, name).toSorted(
       (a, b) => a.offset.line - b.offset.line || a.offset.column - b.offset.column,
     );
-    const sources = [...new Set(sections.flatMap(({ map }) => map.sources.map(String)))];
+    const sources = [...new Set(sections.flatMap(({ map }) => map.sources))].filter(
+      (source) => source !== null,
+    );
     const cells: number[] = [];
     try {
       for (const section of sections) await decodeSection(section, sources, cells);
@@ -74,11 +76,20 @@ export class Mappings {
     const ranges: Range[] = [];
     for (const index of this.#indicesOf(source, line)) {
       const { start, end } = this.#extent(index);
+      // A line's first segment takes in its indentation.
+      if (this.#cell(index - 1, LINE) !== start[0]) start[1] = 1;
       const last = ranges.at(-1);
       if (last?.end[0] === start[0] && last.end[1] === start[1]) last.end = end;
       else ranges.push({ start, end });
     }
     return ranges;
+  }
+
+  /** What each segment that has a source covers, in generated order. */
+  *mappedExtents(): Iterable<Range> {
+    for (let index = 0; index < this.#count; index++) {
+      if (this.#cell(index, SOURCE) !== NO_SOURCE) yield this.#extent(index);
+    }
   }
 
   get #count(): number {
@@ -107,13 +118,12 @@ export class Mappings {
     return { ...at, original: { source, line: cell(SOURCE_LINE), column: cell(SOURCE_COLUMN) } };
   }
 
-  /** A line's first segment takes in its indentation, and its last runs to its end. */
+  /** A line's last segment runs to its end. */
   #extent(index: number): Range {
     const line = this.#cell(index, LINE);
-    const isFirst = this.#cell(index - 1, LINE) !== line;
     const isLast = this.#cell(index + 1, LINE) !== line;
     return {
-      start: [line, isFirst ? 1 : this.#cell(index, COLUMN)],
+      start: [line, this.#cell(index, COLUMN)],
       end: isLast ? [line + 1, 1] : [line, this.#cell(index + 1, COLUMN)],
     };
   }
@@ -126,7 +136,9 @@ async function decodeSection(
 ): Promise<void> {
   const { SourceMapConsumer } = await import("source-map");
   // The library treats sources as URLs and re-encodes them, so it is given only their numbers.
-  const numbers = map.sources.map((source) => String(sources.indexOf(String(source))));
+  const numbers = map.sources.map((source) =>
+    String(sources.findIndex((known) => known === source)),
+  );
   const raw = { version: 3, file: "", sources: numbers, names: map.names, mappings: map.mappings };
   // The section before ends here, even if this one's first mapping comes later.
   if (offset.column > 0) cells.push(offset.line + 1, offset.column + 1, NO_SOURCE, 0, 0);

@@ -33,7 +33,7 @@ export interface CommandOptions {
   /** What goes to the bench with the command, and need not be logged with it. */
   extra?: (
     session: chart.Session,
-  ) => Pick<Extract<CommandBody, { to: "session" }>, "launch" | "through">;
+  ) => Pick<Extract<CommandBody, { to: "session" }>, "launch" | "through" | "gaps">;
 }
 
 export const noSuchSession = (id: string): BrokerError =>

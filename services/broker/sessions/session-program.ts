@@ -115,6 +115,7 @@ function unmapped(sent: Program | undefined): Program {
     place: (source, line) => ({ target: { source, line } }),
     bound: (_source, line, { at, ...binding }) => ({ ...binding, line: at?.line ?? line }),
     through: () => undefined,
+    gaps: () => [],
     resolve: (source, line, column) =>
       sent?.resolve(source, line, column) ?? { source, line, column: column ?? 1 },
   };

@@ -10,7 +10,7 @@ import type { Disk } from "../disk.js";
 import type { Workspace } from "../workspace.js";
 import { readMap } from "./map-file.js";
 import { isOnDisk, readProgramFile, type ProgramFile } from "./program-file.js";
-import { findEntry, foldersAbove, listSources } from "./source-paths.js";
+import { allIn, findEntry, foldersAbove, listSources } from "./source-paths.js";
 
 const BUILD_FOLDERS = ["dist", "build", "out"];
 const FOLDERS_PER_BUILD = 200;
@@ -67,7 +67,7 @@ async function thoseBuiltFrom(
       const script = await readProgramFile(workspace, path, limits.scriptBytes);
       const { map } = await readMap(workspace, script);
       const sources = map ? await listSources(workspace.disk, map) : [];
-      if (findEntry(sources.flat(), source) !== undefined) found.push(path);
+      if (findEntry(allIn(sources), source) !== undefined) found.push(path);
     } catch (error) {
       if (!(error instanceof BrokerError)) throw error;
       faults.push(error.message);

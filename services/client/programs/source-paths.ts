@@ -19,6 +19,14 @@ export interface ListedSource {
   content?: string | undefined;
 }
 
+export type Listing = (ListedSource | undefined)[];
+
+export const allIn = (listings: Listing[]): ListedSource[] =>
+  listings.flat().filter((source) => source !== undefined);
+
+/** webpack lists its loader as sources, in which a step would pass over the user's modules. */
+const WEBPACK_OWN = /^webpack:\/\/(@[^/]*\/)?[^/]*\/webpack\//;
+
 /** Sources are sent to the lab, so a map from elsewhere must not be able to name a key file. */
 const SOURCE_EXTENSION = /^\.([cm]?[jt]sx?|ajs|apn|aps|coffee)$/;
 
@@ -36,15 +44,16 @@ export function foldersAbove(folder: string, count: number): string[] {
   return count <= 1 || parent === folder ? [folder] : [folder, ...foldersAbove(parent, count - 1)];
 }
 
-/** The sources of each of the map's sections, in the map's order. */
-export function listSources(disk: Disk, file: MapFile): Promise<ListedSource[][]> {
+/** Of each of the map's sections, in the map's order; undefined for one that is nobody's source. */
+export function listSources(disk: Disk, file: MapFile): Promise<Listing[]> {
   const folder = file.modifiedMs === undefined ? undefined : dirname(file.path);
-  const inSection = ({ map }: MapFile["sections"][number]): Promise<ListedSource[]> =>
+  const inSection = ({ map }: MapFile["sections"][number]): Promise<Listing> =>
     Promise.all(
-      map.sources.map(async (url, index) => ({
-        ...(await locate(disk, folder, map.sourceRoot ?? "", url ?? `unnamed-${index}`)),
-        content: map.sourcesContent?.[index] ?? undefined,
-      })),
+      map.sources.map(async (url, index) => {
+        if (url === null || WEBPACK_OWN.test(url)) return undefined;
+        const content = map.sourcesContent?.[index] ?? undefined;
+        return { ...(await locate(disk, folder, map.sourceRoot ?? "", url)), content };
+      }),
     );
   return Promise.all(file.sections.map(inSection));
 }

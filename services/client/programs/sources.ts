@@ -6,7 +6,7 @@ import { decodeText } from "../../../protocols/text.js";
 import type { Workspace } from "../workspace.js";
 import type { MapFile } from "./map-file.js";
 import { readProgramFile, type ProgramFile } from "./program-file.js";
-import { findEntry, listSources, type ListedSource } from "./source-paths.js";
+import { allIn, findEntry, listSources, type ListedSource, type Listing } from "./source-paths.js";
 
 export interface Sources {
   /** With `sources` as the paths of `files`, and no text of theirs. */
@@ -28,13 +28,13 @@ export async function gatherSources(
 ): Promise<Sources> {
   checkSourceCount(map);
   const listed = await listSources(workspace.disk, map);
-  if (entry) nameEntry(listed.flat(), entry, map);
+  if (entry) nameEntry(allIn(listed), entry, map);
 
   const files: ProgramFile[] = [];
   const stale: string[] = [];
   const absent: string[] = [];
   let totalBytes = 0;
-  for (const source of new Map(listed.flat().map((each) => [each.path, each])).values()) {
+  for (const source of new Map(allIn(listed).map((each) => [each.path, each])).values()) {
     const current = source.path === entry?.path ? entry : await readCurrent(workspace, source);
     const isStale = current !== undefined && hasChanged(current, source, map);
     if (isStale) stale.push(source.path);
@@ -86,9 +86,9 @@ function hasChanged(current: ProgramFile, { content }: ListedSource, map: MapFil
   return comparable(decodeText(current.bytes, current.path)) !== comparable(content);
 }
 
-function withResolvedSources({ path, sections }: MapFile, listed: ListedSource[][]): ProgramFile {
+function withResolvedSources({ path, sections }: MapFile, listed: Listing[]): ProgramFile {
   const resolved = sections.map(({ offset, map: { version, names, mappings } }, index) => {
-    const sources = (listed[index] ?? []).map((source) => source.path);
+    const sources = (listed[index] ?? []).map((source) => source?.path ?? null);
     return { offset, map: { version, sources, names, mappings } };
   });
   return { path, bytes: Buffer.from(serializeSourceMap(resolved)) };
