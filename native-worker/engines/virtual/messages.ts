@@ -1,7 +1,6 @@
 // A run has three parties: the worker, a child process that debugs, and the child's thread that
 // runs the script. This is what they say to each other.
 import type { WireError } from "../../../protocols/errors.js";
-import type { SessionReport } from "../../../protocols/events/session.js";
 import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
 import type { Ending, Range } from "../../../protocols/model/debug.js";
 import { baseName } from "../../../protocols/paths.js";
@@ -81,7 +80,7 @@ export type FromChild =
   | { question: Question }
   | { id: number; result?: unknown; error?: WireError };
 
-export type Step = Extract<SessionReport, { type: "steps.recorded" }>["data"]["steps"][number];
+export type Step = Extract<EngineEvent, { type: "steps.recorded" }>["data"]["steps"][number];
 
 /** What the script's thread writes to the ring. Tuples, because there may be millions. */
 export type Note =

@@ -6,7 +6,7 @@ const CAPACITY = 2 ** 20;
 const HEADER_BYTES = 32;
 
 /** `written` and `read` count bytes, and wrap around together. */
-const cell = { written: 0, read: 1, rung: 2, answers: 3, condition: 4 } as const;
+const cell = { written: 0, read: 1, rung: 2, answers: 3, condition: 4, blocked: 5 } as const;
 
 export class Ring {
   readonly memory: SharedArrayBuffer;
@@ -52,7 +52,7 @@ export class Ring {
   /** Blocks the script's thread until a dialog has been answered. */
   takeAnswer(): void {
     while (Atomics.exchange(this.#cells, cell.answers, 0) === 0) {
-      Atomics.wait(this.#cells, cell.answers, 0);
+      this.#block(cell.answers, 0);
     }
   }
 
@@ -70,12 +70,23 @@ export class Ring {
     Atomics.store(this.#cells, cell.condition, serial);
   }
 
+  /** Whether the script waits for room or for an answer: the only safe place to stop in our code. */
+  get isBlocked(): boolean {
+    return Atomics.load(this.#cells, cell.blocked) === 1;
+  }
+
+  #block(index: number, value: number): void {
+    Atomics.store(this.#cells, cell.blocked, 1);
+    Atomics.wait(this.#cells, index, value);
+    Atomics.store(this.#cells, cell.blocked, 0);
+  }
+
   #waitForRoom(size: number): number {
     for (;;) {
       const read = Atomics.load(this.#cells, cell.read);
       const written = Atomics.load(this.#cells, cell.written);
       if (((written - read) | 0) + size <= CAPACITY) return written;
-      Atomics.wait(this.#cells, cell.read, read);
+      this.#block(cell.read, read);
     }
   }
 }

@@ -102,7 +102,7 @@ export class Breakpoints {
         "Debugger.getPossibleBreakpoints",
         { start: { scriptId, ...v8Position(start) }, end: { scriptId, ...v8Position(end) } },
       );
-      const places = locations.filter((each) => this.#script.isStatement(each)).map(placeOf);
+      const places = locations.filter((at) => this.#script.kindOf(at) === "statement").map(placeOf);
       if (places.length > 0) return places.sort(compare)[0];
     }
     return undefined;

@@ -6,7 +6,7 @@ import { outOfMemory } from "../endings.js";
 import type { Answer, ChildApi, RunSetup } from "../messages.js";
 import { Breakpoints } from "./breakpoints.js";
 import { Inspector } from "./inspector.js";
-import type { LoadedScript, Paused } from "./loaded-script.js";
+import type { LoadedScript, Paused, Where } from "./loaded-script.js";
 import { Stepper } from "./stepper.js";
 import { Stop } from "./stop.js";
 import { ScriptThread } from "./thread.js";
@@ -30,10 +30,12 @@ export class Debugger implements ChildApi {
   /** Keeps a resume from overtaking an evaluation, and one configuration another. */
   readonly #queue = new SerialQueue();
   #exceptions: ExceptionMode = "none";
-  #stop?: { view: Stop; depth: number };
+  #stop?: { view: Stop; where: Where };
   #nextFrameId = 1;
   /** A stop that is due at the next statement; `now` once waiting for one has failed. */
   #wanted?: { reason: "entry" | "pause"; now?: boolean };
+  /** An interrupt lands in optimized code, whose variables cannot be changed. A step undoes that. */
+  #interrupting = false;
   #pauseTimer?: NodeJS.Timeout;
 
   constructor(threadFile: string, uplink: Uplink) {
@@ -62,20 +64,22 @@ export class Debugger implements ChildApi {
   resume: ChildApi["resume"] = (mode, { through = [] }) =>
     this.#queue.run(async () => {
       const { stepper } = await this.#run.promise;
-      const depth = this.#stop?.depth ?? 0;
+      if (!this.#stop) return;
+      const { where } = this.#stop;
       this.#stop = undefined;
-      stepper.goal = { mode, depth, through };
-      stepper.move(depth);
+      stepper.goal = { mode, depth: where.depth, through };
+      stepper.move(where);
     });
 
   pause: ChildApi["pause"] = () =>
     this.#queue.run(() => {
       if (this.#stop || this.#wanted) return;
       this.#wanted = { reason: "pause" };
-      this.#inspector.send("Debugger.pause");
+      this.#interrupting = true;
+      this.#thread.interrupt();
       this.#pauseTimer = setInterval(() => {
         this.#wanted = { reason: "pause", now: true };
-        this.#inspector.send("Debugger.pause");
+        this.#thread.interrupt();
       }, PAUSE_PATIENCE_MS);
     });
 
@@ -120,38 +124,43 @@ export class Debugger implements ChildApi {
   async #onPaused(run: Run, paused: Paused): Promise<void> {
     // Resuming from this pause would abort the process.
     if (paused.reason === "OOM") return this.#thread.end(outOfMemory);
+    this.#thread.hideOurCode();
     const { script, stepper } = run;
-    const depth = script.framesOf(paused).length;
-    const [top] = paused.callFrames;
-    const onStatement = top !== undefined && script.isStatement(top.location);
+    const where = script.whereIs(paused);
 
     if (paused.reason === "exception" || paused.reason === "promiseRejection") {
       const uncaught = script.isUncaught(paused);
-      if (depth > 0 && (uncaught || this.#exceptions === "all")) {
+      if (where.depth > 0 && (uncaught || this.#exceptions === "all")) {
         const value = paused.data as Runtime.RemoteObject;
         return this.#stopAt(run, paused, "exception", { value, uncaught });
       }
     } else {
-      const reason = this.#reasonToStop(run, paused, depth, onStatement);
+      const reason = this.#reasonToStop(run, paused, where);
       if (reason) return this.#stopAt(run, paused, reason);
-      if (onStatement && !this.#wanted) return stepper.pass(top, depth);
+      if (where.kind === "statement" && !this.#wanted) return stepper.pass(where);
     }
-    if (this.#wanted) this.#inspector.send("Debugger.stepInto");
-    else stepper.move(onStatement || depth === 0 ? depth : depth + 1);
+    if (this.#wanted) stepper.toNextStatement(where);
+    else stepper.move(where);
   }
 
-  #reasonToStop(run: Run, paused: Paused, depth: number, onStatement: boolean): string | undefined {
-    const [top] = paused.callFrames;
-    if (!top || !onStatement) return depth > 0 && this.#wanted?.now ? "pause" : undefined;
+  #reasonToStop({ script, stepper }: Run, paused: Paused, where: Where): string | undefined {
+    const mayBeOptimized = this.#interrupting && !stepper.isRecording;
+    this.#interrupting = false;
+    if (where.kind !== "statement") {
+      const isStuck = where.kind === "eval" ? this.#wanted?.now : this.#uplink.ring.isBlocked;
+      return isStuck && where.depth > 0 ? this.#wanted?.reason : undefined;
+    }
     if (paused.hitBreakpoints?.length) return "breakpoint";
-    if (this.#wanted) return this.#wanted.reason;
-    if (run.script.isDebuggerStatement(top.location)) return "breakpoint";
-    return run.stepper.hasArrived(top, depth) ? "step" : undefined;
+    const isDebugger = script.isDebuggerStatement(where.top.location);
+    if (this.#wanted && (isDebugger || !mayBeOptimized)) return this.#wanted.reason;
+    if (isDebugger) return "breakpoint";
+    return stepper.hasArrived(where) ? "step" : undefined;
   }
 
   async #stopAt({ script }: Run, paused: Paused, ...why: Parameters<Stop["snapshot"]>) {
     clearInterval(this.#pauseTimer);
     this.#wanted = undefined;
+    this.#interrupting = false;
     const frames = script.framesOf(paused);
     const view = new Stop({
       inspector: this.#inspector,
@@ -161,7 +170,7 @@ export class Debugger implements ChildApi {
       emit: (...events) => this.#uplink.emit(...events),
     });
     this.#nextFrameId += frames.length;
-    this.#stop = { view, depth: frames.length };
+    this.#stop = { view, where: script.whereIs(paused) };
     this.#uplink.emit({ type: "stopped", data: await view.snapshot(...why) });
   }
 }

@@ -4,12 +4,25 @@ import { compare, isWithin, placeOf, type Place } from "./places.js";
 
 export type Paused = Debugger.PausedEventDataType;
 
+/** The script's own code, its very end, code that it made with eval, or ours and Node's. */
+type Kind = "statement" | "end" | "eval" | "ours";
+
+export interface Where {
+  top: Debugger.CallFrame;
+  kind: Kind;
+  /** How many of the frames are the script's. */
+  depth: number;
+}
+
 /** The user's script as V8 knows it, which tells its frames from ours. */
 export class LoadedScript {
   readonly id: string;
   readonly program: Program;
   /** Just past its last character. V8 has a place to pause there, which is no statement. */
   readonly end: Place;
+
+  /** Node's own modules that were loaded after it. */
+  readonly library = new Set<string>();
 
   constructor(program: Program, parsed: Debugger.ScriptParsedEventDataType) {
     this.id = parsed.scriptId;
@@ -21,8 +34,15 @@ export class LoadedScript {
     return callFrames.filter(({ location }) => location.scriptId === this.id);
   }
 
-  isStatement(location: Debugger.Location): boolean {
-    return location.scriptId === this.id && compare(placeOf(location), this.end) < 0;
+  kindOf(location: Debugger.Location): Kind {
+    const { scriptId } = location;
+    if (scriptId === this.id) return compare(placeOf(location), this.end) < 0 ? "statement" : "end";
+    return Number(scriptId) > Number(this.id) && !this.library.has(scriptId) ? "eval" : "ours";
+  }
+
+  whereIs(paused: Paused): Where {
+    const top = paused.callFrames[0] as Debugger.CallFrame;
+    return { top, kind: this.kindOf(top.location), depth: this.framesOf(paused).length };
   }
 
   isDebuggerStatement(location: Debugger.Location): boolean {
@@ -36,11 +56,11 @@ export class LoadedScript {
   isUncaught({ reason, data, callFrames }: Paused): boolean {
     const { uncaught = false } = (data ?? {}) as { uncaught?: boolean };
     if (uncaught || reason === "promiseRejection") return uncaught;
+    // Code made by eval may have a `try` that we cannot see.
     return !callFrames.some(({ location }) =>
       location.scriptId === this.id
         ? isWithin(this.program.guarded, placeOf(location))
-        : // Code made by eval is newer than the script, and may have a `try` that we cannot see.
-          Number(location.scriptId) > Number(this.id),
+        : this.kindOf(location) === "eval",
     );
   }
 }

@@ -1,10 +1,9 @@
-import type { Debugger } from "node:inspector";
 import { limits } from "../../../../protocols/limits.js";
 import type { Range, ResumeMode } from "../../../../protocols/model/debug.js";
 import { scriptLimits } from "../messages.js";
 import { agentCall, askAgent, chainOf, nameOf, valuesOf } from "./agent-calls.js";
 import type { Inspector } from "./inspector.js";
-import type { LoadedScript } from "./loaded-script.js";
+import type { LoadedScript, Where } from "./loaded-script.js";
 import { isWithin, placeOf, skipList } from "./places.js";
 import type { Uplink } from "./uplink.js";
 
@@ -34,7 +33,11 @@ export class Stepper {
     this.#recording = recording;
   }
 
-  hasArrived(top: Debugger.CallFrame, depth: number): boolean {
+  get isRecording(): boolean {
+    return this.#recording;
+  }
+
+  hasArrived({ top, depth }: Where): boolean {
     const { mode, depth: from, through } = this.goal;
     if (mode === "continue") return false;
     if (depth < from) return true;
@@ -43,7 +46,8 @@ export class Stepper {
   }
 
   /** Goes on from a statement that is no stop. */
-  async pass(top: Debugger.CallFrame, depth: number): Promise<void> {
+  async pass(where: Where): Promise<void> {
+    const { top, depth } = where;
     if (this.#recording) {
       const [line, column] = placeOf(top.location);
       const step = { source: this.#script.program.path, line, column, name: nameOf(top), depth };
@@ -58,16 +62,25 @@ export class Stepper {
         this.#uplink.emit({ type: "steps.capped", data: { recorded: this.#recorded } });
       }
     }
-    this.move(depth);
+    this.move(where);
   }
 
-  move(depth: number): void {
+  move(where: Where): void {
     const { mode, depth: from, through } = this.goal;
-    if (this.#recording) return void this.#inspector.send("Debugger.stepInto");
-    if (mode === "continue") return void this.#inspector.send("Debugger.resume");
-    const leaving = mode === "out" ? depth >= from : mode === "over" && depth > from;
-    if (leaving) return void this.#inspector.send("Debugger.stepOut");
-    const method = mode === "over" ? "Debugger.stepOver" : "Debugger.stepInto";
-    this.#inspector.send(method, { skipList: skipList(this.#script.id, through) });
+    const { kind, depth } = where;
+    if (mode === "continue" && !this.#recording) return this.#send("resume");
+    if (this.#recording || kind === "end" || depth === 0) return this.toNextStatement(where);
+    const isDeeper = mode === "out" ? depth >= from : mode === "over" && depth > from;
+    if (kind !== "statement" || isDeeper) return this.#send("stepOut");
+    const params = { skipList: skipList(this.#script.id, through) };
+    this.#send(mode === "over" ? "stepOver" : "stepInto", params);
+  }
+
+  toNextStatement({ kind, depth }: Where): void {
+    this.#send(kind === "ours" && depth > 0 ? "stepOut" : "stepInto");
+  }
+
+  #send(command: string, params?: object): void {
+    this.#inspector.send(`Debugger.${command}`, params);
   }
 }

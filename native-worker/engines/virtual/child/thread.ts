@@ -10,7 +10,9 @@ import type { Inspector } from "./inspector.js";
 import { LoadedScript, type Paused } from "./loaded-script.js";
 import type { Uplink } from "./uplink.js";
 
+const OUR_CODE = ["^node:", "^file:"];
 const WATCH_MS = 50;
+const ENTRY_PATIENCE_MS = 1_000;
 
 export interface ThreadData {
   memory: SharedArrayBuffer;
@@ -25,6 +27,7 @@ export class ScriptThread {
   readonly #inspector: Inspector;
   readonly #uplink: Uplink;
   readonly #debuggable: Promise<unknown>;
+  #showsOurCode = false;
 
   constructor(file: string, inspector: Inspector, uplink: Uplink) {
     this.#inspector = inspector;
@@ -41,7 +44,7 @@ export class ScriptThread {
     this.#worker.on("exit", (exitCode) => this.end({ reason: "exited", exitCode }));
     this.#debuggable = inspector.attached.then(() => {
       inspector.send("Debugger.enable", { maxScriptsCacheSize: 0 });
-      return inspector.call("Debugger.setBlackboxPatterns", { patterns: ["^node:", "^file:"] });
+      return inspector.call("Debugger.setBlackboxPatterns", { patterns: OUR_CODE });
     });
   }
 
@@ -49,10 +52,16 @@ export class ScriptThread {
   async enter(setup: ScriptSetup): Promise<{ script: LoadedScript; entry: Paused }> {
     const entered = deferred<{ script: LoadedScript; entry: Paused }>();
     let script: LoadedScript | undefined;
+    let impatience: NodeJS.Timeout | undefined;
     this.#inspector.on("Debugger.scriptParsed", (parsed: Debugger.ScriptParsedEventDataType) => {
-      if (parsed.url === scriptName(setup)) script ??= new LoadedScript(setup.program, parsed);
+      if (parsed.url.startsWith("node:")) script?.library.add(parsed.scriptId);
+      if (script || parsed.url !== scriptName(setup)) return;
+      script = new LoadedScript(setup.program, parsed);
+      // A script that begins with `for (;;);` has no statement for a step to reach.
+      impatience = setInterval(() => this.interrupt(), ENTRY_PATIENCE_MS);
     });
     this.#inspector.on("Debugger.paused", (entry: Paused) => {
+      this.hideOurCode();
       if (script?.framesOf(entry).length) entered.resolve({ script, entry });
       else this.#inspector.send("Debugger.stepInto");
     });
@@ -63,7 +72,21 @@ export class ScriptThread {
     await this.#debuggable;
     this.#worker.postMessage(setup);
     this.#watch(setup.recording.channels * setup.recording.sampleCount * 8);
-    return entered.promise;
+    return entered.promise.finally(() => clearInterval(impatience));
+  }
+
+  /** V8 ignores a pause in code that steps pass over, so for the moment they pass over none. */
+  interrupt(): void {
+    this.#showsOurCode = true;
+    this.#inspector.send("Debugger.setBlackboxPatterns", { patterns: [] });
+    this.#inspector.send("Debugger.pause");
+  }
+
+  /** Undoes what `interrupt` did. */
+  hideOurCode(): void {
+    if (!this.#showsOurCode) return;
+    this.#showsOurCode = false;
+    this.#inspector.send("Debugger.setBlackboxPatterns", { patterns: OUR_CODE });
   }
 
   answer(answer: Answer): void {

@@ -1,0 +1,302 @@
+// What every engine must do, seen as a user sees it: through a gateway, the broker and a worker.
+// A capability that an engine declares must work; one that it does not must be UNSUPPORTED.
+import type { Capability } from "../../protocols/model/debug.js";
+
+/** Gives an operation's result, or throws an error with a `code`. */
+export type Call = (operation: string, args: Record<string, unknown>) => Promise<any>;
+
+interface Program {
+  /** The arguments of debug_launch, without breakpoints. */
+  launch: Record<string, unknown>;
+  /** As breakpoints name it. */
+  source: string;
+}
+
+/**
+ * A program in the engine's language, with these names and one statement on each marked line:
+ *
+ *     function square(n) {
+ *       var result = n * n;              // callee
+ *       return result;
+ *     }
+ *     function main() {
+ *       var values = [10, 20, 30], total = 0;
+ *       for (var i = 1; i <= 4; i++) {
+ *         var part = square(i);          // call
+ *         total = total + part;          // afterCall
+ *       }
+ *       print("total " + total);         // print
+ *     }
+ */
+export interface EngineSetup extends Program {
+  call: Call;
+  lines: { callee: number; call: number; afterCall: number; print: number };
+  /** Exactly these must be declared, so that an engine cannot pass by declaring nothing. */
+  capabilities: Capability[];
+  /** A program that prints "spinning", flushes, and loops without end. */
+  endless: Program;
+  /** One that throws "boom" at `line` and does not catch it, if the language has exceptions. */
+  throwing?: Program & { line: number };
+  /** A request of the engine's own that succeeds while paused, if it has `customRequest`. */
+  customRequest?: { command: string; arguments?: object };
+}
+
+const valueOf = (variables: any[], name: string) =>
+  variables.find((variable) => variable.name === name);
+
+const failsWith = (work: Promise<unknown>, code: string) =>
+  expect(work).rejects.toMatchObject({ code, remedy: expect.stringMatching(/\w/) });
+
+/** `setup` is called before each test, so it may use what the caller's `beforeAll` made. */
+export function engineContract(name: string, setup: () => EngineSetup | Promise<EngineSetup>) {
+  describe(`the engine contract: ${name}`, () => {
+    let engine: EngineSetup;
+    let sessionId: string | undefined;
+
+    const call = (operation: string, args = {}) => engine.call(operation, { sessionId, ...args });
+    const has = (capability: Capability) => engine.capabilities.includes(capability);
+    const setBreakpoints = (lines: unknown[]) =>
+      call("debug_set_breakpoints", { source: engine.source, lines });
+
+    async function launch(lines: unknown[], program: Program = engine, more = {}) {
+      const breakpoints = [{ source: program.source, lines }];
+      const args = { ...program.launch, breakpoints, stopOnEntry: false, ...more };
+      const stop = await engine.call("debug_launch", args);
+      sessionId = stop.sessionId;
+      return stop;
+    }
+
+    async function output() {
+      const { entries } = await call("debug_read_output", { limit: 10_000 });
+      return entries.map(({ text }: { text: string }) => text).join("");
+    }
+
+    /** Runs `check` on the result if the engine has the capability; else expects a refusal. */
+    async function given(capability: Capability, work: Promise<any>, check: (result: any) => any) {
+      if (has(capability)) await check(await work);
+      else await failsWith(work, "UNSUPPORTED");
+    }
+
+    /** Sets a breakpoint in the first round of the loop. An engine that cannot must say so. */
+    async function givenBreakpoint(capability: Capability, spec: object, check: () => unknown) {
+      await launch([engine.lines.call]);
+      const setting = setBreakpoints([{ line: engine.lines.afterCall, ...spec }]);
+      if (has(capability)) {
+        expect((await setting).breakpoints).toMatchObject([{ verified: true }]);
+        return check();
+      }
+      const refusal = await setting.then(
+        ({ breakpoints: [bound] }) => !bound.verified && bound.message,
+        (error) => error.code === "UNSUPPORTED" && error.message,
+      );
+      expect(refusal).toEqual(expect.stringMatching(/\w/));
+    }
+
+    beforeEach(async () => {
+      engine = await setup();
+      sessionId = undefined;
+    });
+
+    afterEach(async () => {
+      if (!sessionId) return;
+      const { state } = await call("debug_current_state");
+      if (state !== "terminated") await call("debug_disconnect");
+    });
+
+    test("it stops on entry, and declares its capabilities", async () => {
+      const stop = await launch([], engine, { stopOnEntry: true });
+      expect(stop).toMatchObject({ state: "paused", reason: "entry" });
+      await failsWith(call("debug_variables", { variablesReference: 2 ** 30 }), "STALE_REFERENCE");
+      const { events } = await call("session_events", { types: ["session.started"] });
+      expect(events[0].data.capabilities.toSorted()).toEqual(engine.capabilities.toSorted());
+    });
+
+    test("with no breakpoint it runs to its end, and its output can then be read", async () => {
+      expect(await launch([])).toMatchObject({ state: "terminated", reason: "exited" });
+      expect(await output()).toContain("total 30");
+    });
+
+    test("a breakpoint stops it in each round, with the stack, the line and the locals", async () => {
+      const stop = await launch([engine.lines.callee]);
+      expect(stop).toMatchObject({ state: "paused", reason: "breakpoint" });
+      expect(stop.text).toContain("n * n");
+      expect(stop.frames.slice(0, 2)).toMatchObject([
+        { name: expect.stringContaining("square"), line: engine.lines.callee },
+        { name: expect.stringContaining("main"), line: engine.lines.call },
+      ]);
+      expect(valueOf(stop.locals, "n").value).toBe("1");
+      expect(valueOf((await call("debug_continue")).locals, "n").value).toBe("2");
+    });
+
+    test("it steps into, out and over, and marks what changed", async () => {
+      const { lines } = engine;
+      await launch([lines.call]);
+      await setBreakpoints([]);
+      const inside = await call("debug_step_into");
+      expect(inside).toMatchObject({ reason: "step" });
+      expect(inside.frames[0].line).toBe(lines.callee);
+
+      let stop = await call("debug_step_out");
+      // Some engines come back to the line of the call, and some to the one after it.
+      if (stop.frames[0].line === lines.call) stop = await call("debug_step_over");
+      expect(stop.frames[0]).toMatchObject({
+        name: expect.stringContaining("main"),
+        line: lines.afterCall,
+      });
+
+      const { locals } = await call("debug_step_over");
+      expect(valueOf(locals, "total")).toMatchObject({ value: "1", changed: true });
+      expect(valueOf(locals, "part").changed).toBeFalsy();
+    });
+
+    test("a step over a call does not enter it", async () => {
+      await launch([engine.lines.call]);
+      const stop = await call("debug_step_over");
+      expect(stop.frames[0].line).toBe(engine.lines.afterCall);
+      expect(valueOf(stop.locals, "part").value).toBe("1");
+    });
+
+    test("breakpoints can be replaced and cleared while it is paused", async () => {
+      await launch([engine.lines.call]);
+      const { breakpoints } = await setBreakpoints([engine.lines.print]);
+      expect(breakpoints).toMatchObject([{ line: engine.lines.print, verified: true }]);
+      expect(valueOf((await call("debug_continue")).locals, "total").value).toBe("30");
+      await setBreakpoints([]);
+      expect((await call("debug_continue")).state).toBe("terminated");
+    });
+
+    test("a caller's scopes can be read, and an array in pages", async () => {
+      await launch([engine.lines.callee]);
+      const { frames } = await call("debug_stack_trace");
+      const { scopes } = await call("debug_scopes", { frameId: frames[1].id });
+      const read = async ({ variablesReference }: any, page = {}) =>
+        (await call("debug_variables", { variablesReference, ...page })).variables;
+      const values = valueOf(await read(scopes[0]), "values");
+
+      const all = (await read(values)).map(({ value }: any) => value);
+      expect(all.join()).toContain("10,20,30");
+      const page = await read(values, { start: all.indexOf("20"), count: 1 });
+      expect(page).toMatchObject([{ value: "20" }]);
+    });
+
+    test("frame ids and variable references expire when it resumes", async () => {
+      const { frames, locals } = await launch([engine.lines.call]);
+      const { variablesReference } = valueOf(locals, "values");
+      await call("debug_continue");
+      await failsWith(call("debug_variables", { variablesReference }), "STALE_REFERENCE");
+      await failsWith(call("debug_scopes", { frameId: frames[0].id }), "STALE_REFERENCE");
+    });
+
+    test("evaluate: in any frame, and a bad expression leaves it paused", async () => {
+      const { frames } = await launch([engine.lines.callee]);
+      const evaluate = (expression: string, frameId?: number) =>
+        call("debug_evaluate", { expression, frameId, context: "watch", timeoutMs: 30_000 });
+      await given("evaluate", evaluate("n + 41"), async ({ result }) => {
+        expect(result).toBe("42");
+        expect((await evaluate("values[1] + i", frames[1].id)).result).toBe("21");
+        await failsWith(evaluate("no_such_name"), "SCRIPT_ERROR");
+      });
+      expect((await call("debug_current_state")).state).toBe("paused");
+    });
+
+    test("setVariable: the script goes on with the new value", async () => {
+      await launch([engine.lines.print]);
+      const [{ variablesReference }] = (await call("debug_scopes")).scopes;
+      const setting = call("debug_set_variable", {
+        variablesReference,
+        name: "total",
+        value: "77",
+      });
+      await given("setVariable", setting, async ({ result }) => {
+        expect(result).toBe("77");
+        expect(valueOf((await call("debug_current_state")).locals, "total").value).toBe("77");
+        await call("debug_continue");
+        expect(await output()).toContain("total 77");
+      });
+    });
+
+    test("conditionalBreakpoints", () =>
+      givenBreakpoint("conditionalBreakpoints", { condition: "i == 3" }, async () => {
+        expect(valueOf((await call("debug_continue")).locals, "part").value).toBe("9");
+        expect((await call("debug_continue")).state).toBe("terminated");
+      }));
+
+    test("hitBreakpoints", () =>
+      givenBreakpoint("hitBreakpoints", { hitCondition: "2" }, async () => {
+        expect(valueOf((await call("debug_continue")).locals, "part").value).toBe("4");
+        expect((await call("debug_continue")).state).toBe("terminated");
+      }));
+
+    test("logpoints", () =>
+      givenBreakpoint("logpoints", { logMessage: "part is {part}" }, async () => {
+        expect((await call("debug_continue")).state).toBe("terminated");
+        const logged = (await output()).match(/part is \d+/g);
+        expect(logged).toEqual([1, 4, 9, 16].map((part) => `part is ${part}`));
+      }));
+
+    test("exceptionBreakpoints: an uncaught exception stops it, unless turned off", async () => {
+      await launch([engine.lines.call]);
+      const turnOff = () => call("debug_set_exception_breakpoints", { mode: "none" });
+      await given("exceptionBreakpoints", turnOff(), async () => {
+        const { throwing } = engine;
+        if (!throwing) return;
+        await call("debug_disconnect");
+        const stop = await launch([], throwing);
+        expect(stop).toMatchObject({
+          reason: "exception",
+          exception: { message: expect.stringContaining("boom") },
+        });
+        expect(stop.frames[0].line).toBe(throwing.line);
+        await call("debug_disconnect");
+
+        await launch([], throwing, { stopOnEntry: true });
+        await turnOff();
+        expect((await call("debug_continue")).state).toBe("terminated");
+      });
+    });
+
+    test("pause: an endless loop refuses a step, can be paused, and can be ended", async () => {
+      let stop = await launch([], engine.endless, { timeoutMs: 0 });
+      for (let waits = 0; !(await output()).includes("spinning"); waits++) {
+        expect(waits).toBeLessThan(500);
+        stop = await call("debug_wait_for_paused", { timeoutMs: 100 });
+      }
+      expect(stop.state).not.toBe("paused");
+      await failsWith(call("debug_step_over"), "NOT_PAUSED");
+      await given("pause", call("debug_pause"), async (paused) => {
+        expect(paused).toMatchObject({ state: "paused", reason: "pause" });
+        expect((await call("debug_continue", { timeoutMs: 100 })).state).toBe("running");
+      });
+      expect(await call("debug_disconnect")).toMatchObject({ state: "terminated" });
+    });
+
+    test("customRequest", async () => {
+      await launch([engine.lines.call]);
+      const request = call("debug_custom_request", engine.customRequest ?? { command: "threads" });
+      await given("customRequest", request, ({ body }) => expect(body).toBeDefined());
+    });
+
+    test("recordSteps: statements that were never stopped at are in the log", async () => {
+      const launching = launch([], engine, { recordSteps: true });
+      await given("recordSteps", launching, async () => {
+        const { events } = await call("session_events", { types: ["step.recorded"], limit: 1000 });
+        const inCallee = events.filter(({ data }: any) => data.line === engine.lines.callee);
+        expect(inCallee.map(({ data }: any) => valueOf(data.changed, "n").value).join()).toBe(
+          "1,2,3,4",
+        );
+      });
+    });
+
+    test("a disconnect while paused ends it once, and the next launch works", async () => {
+      await launch([engine.lines.call]);
+      const stop = await call("debug_disconnect");
+      expect(stop).toMatchObject({ state: "terminated", reason: "disconnected" });
+      await failsWith(call("debug_step_over"), "NO_SESSION");
+      const { events } = await call("session_events", { limit: 10_000 });
+      const types = events.map(({ type }: { type: string }) => type);
+      expect(types.filter((type: string) => type === "session.ended")).toHaveLength(1);
+      expect(types).not.toContain("report.rejected");
+      expect((await launch([engine.lines.print])).state).toBe("paused");
+    });
+  });
+}
