@@ -4,6 +4,7 @@ import { Command } from "commander";
 import { packageVersion } from "../../protocols/installation.js";
 import { addAgentCommands } from "./commands/agents.js";
 import { addAuditCommands } from "./commands/audit.js";
+import { addBenchCommands } from "./commands/benches.js";
 import { addEditorCommands } from "./commands/editors.js";
 import { addInstrumentCommands } from "./commands/instruments.js";
 import { addLabCommands } from "./commands/lab.js";
@@ -25,6 +26,7 @@ addAuditCommands(program);
 addSignalCommands(program);
 addInstrumentCommands(program);
 addWindowsCommands(program);
+addBenchCommands(program);
 addLabCommands(program);
 
 try {

@@ -1,0 +1,113 @@
+// The broker's side of the link, against a worker that the test plays by hand.
+import { decodeReply } from "../../protocols/calls.js";
+import { deferred } from "../../protocols/async.js";
+import { encode } from "../../protocols/json.js";
+import { edge } from "../../protocols/subjects.js";
+import { connectToEdge } from "../../protocols/token.js";
+import { allBenchEvents, allEvents, allOutput } from "../rigs/sessions.js";
+import { startStack, type Stack } from "../rigs/stack.js";
+
+let stack: Stack;
+const buses = [];
+beforeAll(async () => void (stack = await startStack()));
+afterAll(async () => {
+  await Promise.all(buses.map((bus) => bus.close()));
+  await stack.stop();
+});
+
+const engines = [{ name: "virtual", kind: "virtual", exclusive: false, takesUploads: true }];
+const started = (abi = "1.0") => ({
+  n: 1,
+  type: "bench.started",
+  data: { abi, server: "by hand", platform: "test", tags: [], engines, instruments: [] },
+});
+
+async function playBench(name: string, abi?: string) {
+  const endpoint = { url: stack.discovery.natsUrl, token: await stack.addBench(name) };
+  const connect = async () => buses[buses.push((await connectToEdge(endpoint)).bus) - 1];
+  let bus = await connect();
+  const commanded = deferred();
+  bus.subscribe(edge.command(name), () => commanded.resolve());
+  const send = async (reports, { boot = "one", acked = 0 } = {}): Promise<any> =>
+    decodeReply(await bus.request(edge.report(name), encode({ boot, acked, reports }), 10_000));
+  await send([started(abi)]);
+
+  async function launch() {
+    const client = await stack.connect();
+    const program = stack.temp.write("any.ajs", "var a;");
+    const { sessionId } = await client.call("debug_launch", { bench: name, program, timeoutMs: 0 });
+    await commanded.promise;
+    const print = (n: number) => ({
+      n,
+      sessionId,
+      type: "output",
+      data: { entries: [{ category: "stdout", text: `${n} ` }] },
+    });
+    return { client, sessionId, print };
+  }
+  return { send, launch, reconnect: async () => void (bus = await connect()) };
+}
+
+test("a report that overtakes a lost one is not taken", async () => {
+  const { send, launch } = await playBench("gap");
+  const { client, print } = await launch();
+  expect((await send([print(3)], { acked: 1 })).acked).toBe(1);
+  expect((await send([print(2), print(3)], { acked: 1 })).acked).toBe(3);
+  expect(await allOutput(client)).toBe("2 3 ");
+});
+
+test("a resent report is known from the log, by a broker that has restarted", async () => {
+  const { send, launch, reconnect } = await playBench("again");
+  const { sessionId, print } = await launch();
+  await send([print(2), print(3)]);
+  await stack.kill();
+  await stack.restart();
+  await reconnect();
+  expect((await send([started(), print(2), print(3), print(4)])).acked).toBe(4);
+  const client = await stack.connect();
+  expect(await allOutput(client, sessionId)).toBe("2 3 4 ");
+  expect(await allBenchEvents(client, "again", ["bench.started"])).toHaveLength(1);
+});
+
+test("an illegal or malformed report is logged as rejected and acknowledged", async () => {
+  const { send, launch } = await playBench("odd");
+  const { client, sessionId, print } = await launch();
+  const reports = [
+    { n: 2, sessionId, type: "resumed", data: {} },
+    { n: 3, sessionId, type: "output", data: { entries: 7 } },
+    { n: 4, sessionId, type: "control.changed", data: { from: null, to: "odd/x" } },
+    print(5),
+  ];
+  expect((await send(reports)).acked).toBe(5);
+  const rejected = await allEvents(client, sessionId, ["report.rejected"]);
+  expect(rejected.map(({ data }) => data.type)).toEqual(["resumed", "output", "control.changed"]);
+  expect(await allOutput(client)).toBe("5 ");
+});
+
+test("a bench cannot speak of another bench's session", async () => {
+  const { client, print } = await (await playBench("victim")).launch();
+  await (await playBench("meddler")).send([print(2)]);
+  expect(await allOutput(client)).toBe("");
+  expect(await allBenchEvents(client, "meddler", ["report.rejected"])).toHaveLength(1);
+});
+
+test("a new boot ends the sessions of the old, which is then turned away", async () => {
+  const { send, launch } = await playBench("twice");
+  const { client, print } = await launch();
+  await send([started()], { boot: "two" });
+  expect((await client.call("debug_current_state", {})).reason).toBe("bench-restarted");
+  expect(await send([print(2)], { acked: 1 })).toMatchObject({ superseded: true });
+});
+
+test("a bench of another major version is fatal, which only the strict policy refuses", async () => {
+  const { launch } = await playBench("future", "2.0");
+  const client = await stack.connect();
+  const check = (policy) => client.call("system_abi_check", { bench: "future", policy });
+  expect(await check("strict")).toMatchObject({ ok: false, compatKind: "fatal", serverAbi: "2.0" });
+  expect(await check("warn")).toMatchObject({
+    ok: true,
+    warnings: [expect.stringContaining("2.0")],
+  });
+  expect(await check("ignore")).toMatchObject({ ok: true, compatKind: "fatal", warnings: [] });
+  await expect(launch()).rejects.toMatchObject({ code: "VERSION_MISMATCH" });
+});
