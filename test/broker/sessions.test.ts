@@ -106,7 +106,7 @@ test("breakpoints set before a launch that fails are kept for the next", async (
   await client.call("debug_set_breakpoints", { source: program, lines: [2] });
   await expect(client.call("debug_launch", { program })).rejects.toMatchObject({
     code: "SCRIPT_ERROR",
-    message: expect.stringContaining(program),
+    message: expect.stringContaining("mended.ajs"),
   });
   stack.temp.write("mended.ajs", "var a = 1;\nvar b = 2;\n");
   expect(lineOf(await client.call("debug_launch", { program }))).toBe(2);

@@ -1,14 +1,17 @@
 import { styleText } from "node:util";
+import { printable as printableLine } from "../../../protocols/audit-export.js";
 import type { Stop, Variable } from "../../../protocols/model/debug.js";
 import { baseName } from "../../../protocols/paths.js";
 import { plainReport } from "../../../protocols/report-markup.js";
 
 /** A script's text, with nothing in it that a terminal would obey. */
 export const printable = (text: string): string =>
-  text.replace(/(?![\n\t])\p{Cc}/gu, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, "0")}`);
+  text.replaceAll("\t", "  ").split("\n").map(printableLine).join("\n");
 
 const styled = (style: Parameters<typeof styleText>[0], text: string): string =>
-  process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, printable(text)) : printable(text);
+  process.stdout.isTTY && process.stdout.hasColors()
+    ? styleText(style, printable(text))
+    : printable(text);
 
 export function renderVariables(variables: readonly Variable[]): string {
   const line = ({ name, value, changed }: Variable): string =>
