@@ -1,15 +1,21 @@
+import { isDeepStrictEqual } from "node:util";
 import { BreakpointEvent } from "@vscode/debugadapter";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { BrokerError } from "../../protocols/errors.js";
-import type { Binding, BreakpointSpec } from "../../protocols/model/breakpoints.js";
+import {
+  parseHitCondition,
+  type Binding,
+  type BreakpointSpec,
+} from "../../protocols/model/breakpoints.js";
 import type { ExceptionMode } from "../../protocols/model/debug.js";
-import { matchPath, pathKey } from "../../protocols/paths.js";
+import { baseName, matchPath, pathKey } from "../../protocols/paths.js";
 import type { Client } from "../client/index.js";
 import type { Editor } from "./editor.js";
 import { explain } from "./failure.js";
 import type { Arguments } from "./requests.js";
 
 const MOST_FILES = 1000;
+const BAD_HIT_COUNT = "Write the hit count as 3, >=3, <3 or %3.";
 
 interface Entry {
   /** Ours, because the editor needs one before there is a session to give one. */
@@ -18,6 +24,16 @@ interface Entry {
   /** What the editor was last told. */
   binding: Binding;
 }
+
+/** The broker would refuse a whole file for one mistyped hit count. */
+const isUsable = ({ spec }: Entry): boolean =>
+  parseHitCondition(spec.hitCondition ?? "1") !== undefined;
+
+const unbound = ({ spec: { line } }: Entry, message: string): Binding => ({
+  line,
+  verified: false,
+  message,
+});
 
 /** One editor's breakpoints, and what it has been told of each. */
 export class Breakpoints {
@@ -83,13 +99,24 @@ export class Breakpoints {
   placed(source: string, placed: { id: number; spec: BreakpointSpec; message?: string }[]): void {
     const entries = [...this.#files.values()]
       .filter((file) => matchPath(file.source, [source]) !== undefined)
-      .flatMap((file) => file.entries)
-      .filter(({ binding }) => binding.id === undefined);
+      .flatMap((file) => file.entries);
     for (const { id, spec, message } of placed) {
-      const entry = entries.find((e) => e.binding.id === undefined && e.spec.line === spec.line);
+      const entry = entries.find(
+        (e) => e.binding.id === undefined && isDeepStrictEqual(e.spec, spec),
+      );
       if (!entry) continue;
       entry.binding.id = id;
-      if (message) this.#update(entry, { id, line: spec.line, verified: false, message });
+      if (message) this.#update(entry, { id, ...unbound(entry, message) });
+    }
+  }
+
+  /** The launch has taken up all that it will. */
+  launched(): void {
+    for (const { source, entries } of this.#files.values()) {
+      const message = `${baseName(source)} is not a source of this program.`;
+      for (const entry of entries.filter(({ binding }) => binding.id === undefined)) {
+        if (isUsable(entry)) this.#update(entry, unbound(entry, message));
+      }
     }
   }
 
@@ -118,13 +145,16 @@ export class Breakpoints {
     source: string,
     entries: Entry[],
   ): Promise<[Entry, Binding][]> {
-    const lines = entries.map(({ spec }) => spec);
+    const usable = entries.filter(isUsable);
+    const lines = usable.map(({ spec }) => spec);
     try {
       const set = await this.#client.call("debug_set_breakpoints", { sessionId, source, lines });
-      return entries.map((entry, index) => [entry, set.breakpoints[index] ?? entry.binding]);
+      return entries.map((entry) => [
+        entry,
+        set.breakpoints[usable.indexOf(entry)] ?? unbound(entry, BAD_HIT_COUNT),
+      ]);
     } catch (thrown) {
-      const message = explain(BrokerError.from(thrown));
-      return entries.map((entry) => [entry, { line: entry.spec.line, verified: false, message }]);
+      return entries.map((entry) => [entry, unbound(entry, explain(BrokerError.from(thrown)))]);
     }
   }
 

@@ -278,7 +278,7 @@ export class Conversation {
   }
 
   async #threads(): Promise<object> {
-    if (!this.#debuggee?.can("threads")) return { threads: [ONLY_THREAD] };
+    if (!this.#debuggee) return { threads: [ONLY_THREAD] };
     const { desk, sessionId } = this.#debuggee;
     return desk.client.call("debug_threads", { sessionId });
   }

@@ -155,6 +155,7 @@ export class LiveSession extends Debuggee {
       case "control.changed":
         return this.#controlIsWith(event.data.to);
       case "session.started":
+        if (this.role === "launched") breakpoints.launched();
         return this.advertise(event.data.capabilities);
       case "command.accepted":
         if (event.data.command.kind !== "resume") return;

@@ -1,12 +1,13 @@
 // From the arguments of launch or attach to a session.
 import { BrokerError, cancelled } from "../../protocols/errors.js";
-import { isFileHandle } from "../../protocols/ids.js";
+import * as ids from "../../protocols/ids.js";
 import { limits } from "../../protocols/limits.js";
 import { operationNamed, parseArgs } from "../../protocols/operations/index.js";
 import type { Client, Input } from "../client/index.js";
 import type { Debuggee, Desk } from "./debuggee.js";
 import { LiveSession } from "./live.js";
 import { fromUri, type PathMapping } from "./path-map.js";
+import { Replay } from "./replay.js";
 import type { Arguments } from "./requests.js";
 import type { Place } from "./sources.js";
 
@@ -33,7 +34,7 @@ export async function launchMappings(
 /** Refuses at once what the launch would refuse only after the editor has configured it. */
 export async function checkLaunch(desk: Desk, args: Arguments<"launch">): Promise<void> {
   const { program } = launchArguments(desk, args);
-  if (!sendsProgram(args) || isFileHandle(program)) return;
+  if (!sendsProgram(args) || ids.isFileHandle(program)) return;
   await desk.client.disk.readable(program, limits.scriptBytes);
 }
 
@@ -43,7 +44,9 @@ export async function open(desk: Desk, wish: Wish, signal: AbortSignal): Promise
     if (wish.args.noDebug) await desk.breakpoints.setExceptions(undefined, []);
     return LiveSession.launch(desk, launchArguments(desk, wish.args), signal);
   }
-  const { sessionId, control = false } = wish.args;
+  const { sessionId, control = false, replay, at } = wish.args;
+  if (replay !== undefined)
+    return Replay.open(desk, { ...(await recordingIn(desk, replay)), at }, signal);
   return LiveSession.attach(desk, sessionId ?? (await onlyLiveSession(desk.client)), control);
 }
 
@@ -59,6 +62,18 @@ function launchArguments({ sources }: Desk, args: Arguments<"launch">): Input<"d
     breakpoints: breakpoints?.map((set) => ({ ...set, source: sources.named(set.source) })),
     ...(noDebug && { breakpoints: undefined, stopOnEntry: false }),
   }) as Input<"debug_launch">;
+}
+
+/** An id has no dot or separator; a file may have none either, and then it wins if it is there. */
+async function recordingIn(
+  { client, sources }: Desk,
+  replay: string,
+): Promise<Input<"session_replay">> {
+  // Mappings name a recording's sources. The recording itself may well be on this disk.
+  const isHere = await client.disk.hasFile(fromUri(replay));
+  const file = isHere ? fromUri(replay) : sources.remotePath(replay);
+  const isId = ids.sessionId.safeParse(replay).success && !isHere;
+  return isId ? { sessionId: replay } : { file };
 }
 
 async function onlyLiveSession(client: Client): Promise<string> {

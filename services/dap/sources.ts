@@ -13,6 +13,8 @@ import type { SourceArgument } from "./requests.js";
 /** Where the editor is: it started this process, it came over loopback, or it is elsewhere. */
 export type Place = "stdio" | "loopback" | "network";
 
+const MOST_NAMES = 10_000;
+
 export interface SourcesOptions {
   client: Client;
   editor: Editor;
@@ -46,8 +48,10 @@ export class Sources {
 
   /** The same, for a file that the editor evidently has. */
   named(editorPath: string): string {
-    const remote = this.remotePath(editorPath);
-    if (this.#named.size < 10_000) this.#named.set(pathKey(remote), fromUri(editorPath));
+    const [local, remote] = [fromUri(editorPath), this.remotePath(editorPath)];
+    // A program may be given by the session's name for it, which is not how the editor knows it.
+    const isSessionsName = local === remote && this.#map.toLocal(remote) !== undefined;
+    if (!isSessionsName && this.#named.size < MOST_NAMES) this.#named.set(pathKey(remote), local);
     return remote;
   }
 

@@ -68,7 +68,7 @@ describe("what a workspace holds", () => {
     expect(launches(files)).toEqual([
       { program: "~/web/app/server.js", engine: "js-debug" },
       { program: "~/tool/main.py", engine: "debugpy" },
-      { program: "~/cmd/serve", engine: "delve" },
+      { program: "~/cmd/serve/main.go", engine: "delve" },
       { program: "~/target/debug/probe-cli", engine: "lldb-dap" },
     ]);
   });

@@ -95,7 +95,7 @@ function go(workspace: Workspace): Configuration[] {
   if (workspace.named(/^go\.mod$/).length === 0) return [];
   return workspace
     .named(/^main\.go$/)
-    .map((path) => launch(`${path} (Go)`, posix.dirname(path), { engine: "delve" }));
+    .map((path) => launch(`${path} (Go)`, path, { engine: "delve" }));
 }
 
 function rust(workspace: Workspace): Configuration[] {

@@ -1,0 +1,96 @@
+import { rmSync } from "node:fs";
+import { spawnDap } from "../rigs/dap.js";
+import { peakText, refusal, useLab } from "./lab.js";
+
+const lab = useLab();
+let program: string;
+let recorded: string;
+
+/** Runs the script to its end, and gives the session's id. */
+async function record(args: object) {
+  const agent = await lab.stack.connect();
+  return (await agent.call("debug_launch", { program, stopOnEntry: false, ...args })).sessionId;
+}
+
+beforeAll(async () => {
+  program = lab.write("recorded.ajs", peakText);
+  recorded = await record({ recordSteps: true });
+});
+
+test("a replay advertises going backwards, and nothing that changes the script", async () => {
+  const editor = await lab.editor();
+  await editor.initialize();
+  expect(editor.capabilities.supportsStepBack).toBe(false);
+  await editor.begin("attach", { replay: recorded });
+  expect(editor.capabilities).toMatchObject({
+    supportsStepBack: true,
+    supportsSetVariable: false,
+    supportsLogPoints: false,
+  });
+});
+
+test("it runs to the end and stays, then backwards to a line that was never stopped at", async () => {
+  const editor = await lab.attach({ replay: recorded });
+  expect((await editor.stopped()).line).toBe(9);
+  expect(editor.output("stdout")).toBe("");
+  expect(await editor.step("continue")).toMatchObject({ reason: "end of recording", line: 11 });
+
+  expect(await editor.breakAt(program, [5])).toMatchObject([{ verified: true, line: 5 }]);
+  const values = [];
+  for (let hit = 0; hit < 3; hit++) {
+    const { reason, frame } = await editor.step("reverseContinue");
+    const { i, best } = await editor.locals(frame.id);
+    values.push(`${reason} ${i.value} ${best.value}`);
+  }
+  expect(values).toEqual(["breakpoint 2 9", "breakpoint 1 3", "breakpoint 0 0"]);
+  expect((await editor.step("stepBack")).line).toBe(3);
+  expect((await editor.step("next")).line).toBe(5);
+  await expect(editor.type("Math.random()")).rejects.toMatchObject(refusal("NOT_RECORDED"));
+
+  await editor.type(".rewind");
+  expect((await editor.stopped()).line).toBe(9);
+  expect((await editor.step("next")).line).toBe(10);
+  expect(editor.output("stdout")).toBe("Measuring\nPeak at 9 V\n");
+  expect(editor.events("terminated")).toEqual([]);
+});
+
+test("restart goes to the start with the breakpoints, and terminate closes it", async () => {
+  const editor = await lab.attach({ replay: recorded }, { [program]: [7] });
+  await editor.stopped();
+  await editor.step("continue");
+  await editor.ask("restart");
+  expect((await editor.stopped()).line).toBe(9);
+  expect((await editor.step("continue")).line).toBe(7);
+  await editor.ask("terminate");
+  await editor.take("terminated");
+  await editor.ask("disconnect");
+});
+
+test("a live session is replayed without moving it", async () => {
+  const { agent, sessionId } = await lab.paused();
+  await agent.call("debug_step_over", {});
+  const { seq } = (await agent.call("session_events", { types: ["stopped"] })).events[1];
+  const editor = await lab.attach({ replay: sessionId, at: seq });
+  expect((await editor.stopped()).line).toBe(10);
+  expect((await editor.step("stepBack")).line).toBe(9);
+  expect((await agent.call("debug_current_state", {})).frames[0].line).toBe(10);
+});
+
+test("a session that never stopped shows its output and says so", async () => {
+  const editor = await lab.attach({ replay: await record({}) });
+  await editor.take("terminated");
+  expect(editor.output()).toMatch(/Peak at 9 V\n.*never stopped/);
+});
+
+test("a recording's file opens with its sources, and a bad one is refused", async () => {
+  const file = lab.stack.temp.at("fault.scopebus");
+  await (await lab.stack.connect()).call("session_export", { sessionId: recorded, file });
+  rmSync(program);
+  const editor = lab.track(spawnDap(lab.stack));
+  await expect(editor.begin("attach", { replay: lab.peak })).rejects.toMatchObject(
+    refusal("BAD_FILE"),
+  );
+  await editor.begin("attach", { replay: "fault.scopebus" });
+  const { sourceReference } = (await editor.stopped()).frame.source;
+  expect(await editor.ask("source", { sourceReference })).toEqual({ content: peakText });
+});
