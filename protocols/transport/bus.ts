@@ -62,7 +62,9 @@ export class Bus {
 
   private constructor(connection: NatsConnection, url: string) {
     this.connection = connection;
-    this.closed = connection.closed().then((error) => (error ? refusal(url, error) : undefined));
+    this.closed = connection
+      .closed()
+      .then((error) => (error ? lastRefusal(url, error) : undefined));
     void this.#followStatus();
   }
 
@@ -185,14 +187,24 @@ const toMessage = ({ subject, data, reply, headers }: Msg): Message => ({
   undelivered: headers?.code === 503,
 });
 
+/**
+ * The client reconnects for ever, except with a token that was refused twice. If the server let
+ * it in between the two, as in a token's last second, the client reports a refused connection.
+ */
+const lastRefusal = (url: string, cause: Error): BrokerError =>
+  (cause as NatsError).code === ErrorCode.ConnectionRefused
+    ? tokenRefused(url, cause)
+    : refusal(url, cause);
+
+const tokenRefused = (url: string, cause: unknown): BrokerError =>
+  new BrokerError("UNAUTHENTICATED", `${url} refused the token.`, {
+    remedy: "It is wrong, expired or revoked. Run `scopebus login`, or ask an admin for another.",
+    cause,
+  });
+
 function refusal(url: string, cause: unknown): BrokerError {
   const code = (cause as NatsError | undefined)?.code;
-  if (/^AUTH|^BAD_AUTH|^ACCOUNT_EXPIRED/.test(String(code))) {
-    return new BrokerError("UNAUTHENTICATED", `${url} refused the token.`, {
-      remedy: "It is wrong, expired or revoked. Run `scopebus login`, or ask an admin for another.",
-      cause,
-    });
-  }
+  if (/^AUTH|^BAD_AUTH|^ACCOUNT_EXPIRED/.test(String(code))) return tokenRefused(url, cause);
   if (code === ErrorCode.ServerOptionNotAvailable) {
     return new BrokerError("BROKER_UNAVAILABLE", `${url} does not offer TLS.`, {
       remedy: "Check the address. For a server without TLS, use nats:// and give no CA.",

@@ -5,7 +5,7 @@ import {
   encodeResult,
   type CallMessage,
 } from "../../protocols/calls.js";
-import { BrokerError } from "../../protocols/errors.js";
+import { BrokerError, hasCode } from "../../protocols/errors.js";
 import { decodeFileRequest, frame, unframe } from "../../protocols/file-transfer.js";
 import { clientId } from "../../protocols/ids.js";
 import { decodeAs } from "../../protocols/json.js";
@@ -102,6 +102,8 @@ const serveCall: Serve = async (parts, user, data) => {
     return reply;
   } catch (error) {
     await parts.refusals.log(attempt, error);
+    // A revocation cancels its user's calls, and they are to be told that it was that.
+    if (hasCode(error, "CANCELLED")) await principalOf(parts.access, user);
     throw error;
   }
 };

@@ -1,6 +1,6 @@
 // `scopebus worker`: a bench. It makes one outbound connection, and needs no port of its own.
 import { BrokerError } from "../../../protocols/errors.js";
-import { nameIn, type Endpoint } from "../../../protocols/token.js";
+import { connectToEdge, nameIn, type Endpoint } from "../../../protocols/token.js";
 import type { EndpointFlags } from "../connect.js";
 import { givenEndpoint } from "../endpoint.js";
 import { inHome, loginFile, privateFolder, readDiscovery, readLogin, writeJson } from "../home.js";
@@ -26,6 +26,9 @@ export async function work(flags: WorkerFlags): Promise<void> {
   const roots = checkRoots(flags.root ?? ["."]);
   const { loadBenchConfig, startWorker } = await import("../../../native-worker/index.js");
   const config = await loadBenchConfig(flags.config);
+
+  // A bench waits for its server, but someone who is joining one is to hear of a wrong address.
+  if (flags.join !== undefined) await (await connectToEdge(endpoint)).bus.close();
 
   await Lifetime.run(logger, async (life) => {
     let isReady = (): boolean => false;

@@ -1,0 +1,88 @@
+import { X509Certificate } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { Client } from "../../services/client/index.js";
+import { connectDap } from "../rigs/dap.js";
+import { Stack, startStack } from "../rigs/stack.js";
+import { LOOP, request } from "../stack/support.js";
+
+/** Its certificates stand for the user's own, from an authority that `stack` knows nothing of. */
+const issuer = new Stack({});
+const issued = (file: string) => join(issuer.home, "tls", file);
+const read = (file: string) => readFileSync(issued(file), "utf8");
+let stack: Stack;
+
+beforeAll(async () => {
+  await issuer.run(["init", "--name", "lab.test,192.0.2.7"]);
+  const args = ["--tls-cert", issued("server/cert.pem"), "--tls-key", issued("server/key.pem"), "--ca", issued("public/ca.pem")];
+  stack = await startStack({ args });
+});
+afterAll(() => Promise.all([stack.stop(), issuer.stop()]));
+
+describe("a stack with a certificate", () => {
+  test("serves NATS and DAP over TLS", async () => {
+    expect(stack.discovery.natsUrl).toMatch(/^tls:/);
+    const editor = await connectDap(stack, { ca: read("public/ca.pem") });
+    await editor.begin("launch", { program: stack.temp.write("loop.ajs", LOOP), stopOnEntry: true });
+    expect((await editor.stopped()).line).toBe(1);
+    editor.vanish();
+  });
+
+  test("serves HTTP over TLS only, to the names in the certificate", async () => {
+    const { httpUrl, ca } = stack.discovery;
+    const calling = (host: string) => request(`${httpUrl}/metrics`, { ca, servername: "localhost", headers: { host } });
+    expect((await calling("lab.test")).status).toBe(200);
+    expect((await calling("192.0.2.7:7421")).status).toBe(200);
+    expect((await calling("other.test")).status).toBe(403);
+    await expect(request(`${httpUrl.replace("https", "http")}/healthz`)).rejects.toThrow();
+  });
+
+  test("is not trusted without its authority, and a worker says so rather than wait", async () => {
+    const { natsUrl: url, token } = stack.discovery;
+    await expect(Client.connect({ url, token, label: "test" })).rejects.toMatchObject({
+      code: "BROKER_UNAVAILABLE",
+      message: expect.stringContaining("certificate"),
+    });
+    const env = { SCOPEBUS_HOME: stack.temp.at("bench"), SCOPEBUS_URL: url, SCOPEBUS_TOKEN: await stack.addBench("far") };
+    expect(await stack.run(["worker"], { env })).toMatchObject({ code: 1, stderr: expect.stringContaining("CA certificate") });
+  });
+
+  test("refuses a key that is not the certificate's", async () => {
+    const { stderr } = await issuer.run(["up", "--tls-cert", issued("server/cert.pem"), "--tls-key", issued("authority/key.pem")]);
+    expect(stderr).toMatch(/cannot be used[^]*its own unencrypted PEM key/);
+  });
+});
+
+describe("scopebus init", () => {
+  const keyOf = (file: string) => readFileSync(join(issuer.home, "keys", file), "utf8");
+
+  test("makes a certificate for the names given, signed by the lab's authority", () => {
+    const [certificate, authority] = ["server/cert.pem", "public/ca.pem"].map((file) => new X509Certificate(read(file)));
+    expect(certificate.verify(authority.publicKey)).toBe(true);
+    expect([authority.ca, certificate.ca]).toEqual([true, false]);
+    expect(certificate.subjectAltName).toBe("DNS:lab.test, IP Address:192.0.2.7, DNS:localhost, IP Address:127.0.0.1");
+    expect(statSync(issued("authority/key.pem")).mode & 0o777).toBe(0o600);
+  });
+
+  test("changes nothing when run again, and adds a name under the same authority", async () => {
+    const state = () => [keyOf("owner/token"), read("public/ca.pem"), read("server/cert.pem")];
+    const before = state();
+    expect((await issuer.run(["init"])).stdout).toMatch(/^Kept[^]*tls:\/\/lab\.test:7420/);
+    expect(state()).toEqual(before);
+
+    await issuer.run(["init", "--name", "new.test"]);
+    expect(state().slice(0, 2)).toEqual(before.slice(0, 2));
+    expect(new X509Certificate(state()[2]).subjectAltName).toMatch(/^DNS:new\.test, DNS:lab\.test/);
+  });
+
+  test("gives no two labs the same secret", () => {
+    expect(keyOf("broker/credentials.json")).not.toBe(readFileSync(join(stack.home, "keys/broker/credentials.json"), "utf8"));
+  });
+
+  test.each([
+    [["--name", "https://lab.test"], /not a host's name/],
+    [["--cluster", "a,b"], /three nodes/],
+  ])("refuses %j", async (args, why) => {
+    expect(await issuer.run(["init", ...args])).toMatchObject({ code: 1, stderr: expect.stringMatching(why) });
+  });
+});
