@@ -108,5 +108,5 @@ export const scriptLimits = {
   formFields: 100,
   conditionMs: 2_000,
   /** V8 describes the whole stack at each step, so recording slows with depth. */
-  recordedDepth: 200,
+  recordedDepth: 100,
 } as const;

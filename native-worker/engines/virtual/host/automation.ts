@@ -30,7 +30,7 @@ export class Automation {
   }
 
   /** Its members' names ignore case, and an unknown one is an error. */
-  object(className: string, members: Members): Members {
+  object(className: string, members: Members, asText = `[object ${className}]`): Members {
     const spellings = new Map(Object.keys(members).map((name) => [name.toLowerCase(), name]));
     const spell = (name: string): string =>
       spellings.get(name.toLowerCase()) ??
@@ -40,7 +40,7 @@ export class Automation {
     const otherSpellings = new Proxy(Object.create(null) as object, {
       has: (_, key) => typeof key === "string" && spellings.has(key.toLowerCase()),
       get: (_, key) => {
-        if (key === Symbol.toPrimitive) return () => `[object ${className}]`;
+        if (key === Symbol.toPrimitive) return () => asText;
         // JSON.stringify and `await` ask every object for these.
         if (typeof key === "symbol" || key === "toJSON" || key === "then") return undefined;
         return object[spell(key)];
@@ -53,6 +53,10 @@ export class Automation {
     }
     names.set(object, className);
     return object;
+  }
+
+  date(ms: number): Date {
+    return new this.#realm.global.Date(ms);
   }
 
   /** Like COM's, it has no `call` or `apply`. */

@@ -1,4 +1,5 @@
 // The thread that runs the script.
+import { setFlagsFromString } from "node:v8";
 import { runInThisContext, Script } from "node:vm";
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import type { ThreadData } from "../child/thread.js";
@@ -29,6 +30,9 @@ function load(setup: ScriptSetup): void {
 
   const script = compile(code, filename);
   if (!script) return;
+  // Or a hot function would forget each variable after its last use. Given on the command line,
+  // a V8 flag makes Node discard its code cache and start slowly.
+  setFlagsFromString("--no-analyze-environment-liveness");
   // V8 describes every frame at every pause, and a timer leaves the fewest under the script.
   setImmediate(() => {
     // The debugger steps from here to the first statement. It ignores a pause in this file.
