@@ -1,13 +1,15 @@
 // Replaces the `scopebus` command with a bundle. Node spends most of a start on finding and
 // reading hundreds of modules; as a few chunks they load much sooner. Each
 // `await import()` stays a chunk of its own, and the rest of dist/ stays file for file.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { licencesOf } from "../licences.js";
 import { root } from "../sources.js";
 
 /** What every start loads. Other packages stay where npm put them: some read files of their own. */
-const INLINED = /^(zod|nats|xstate|commander|pino|jsonc-parser|@nats-io|@modelcontextprotocol)(\/|$)/;
+const INLINED =
+  /^(zod|nats|xstate|commander|pino|jsonc-parser|@nats-io|@modelcontextprotocol)(\/|$)/;
 
 const outdir = join(root, "dist/services/cli");
 
@@ -53,12 +55,4 @@ const { metafile } = await build({
   metafile: true,
 });
 
-const inlined = new Set(
-  Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
-);
-const notices = [...inlined].sort().map((folder) => {
-  const files = readdirSync(join(root, folder)).filter((name) => /^(licen[cs]e|notice)/i.test(name));
-  const texts = files.map((name) => readFileSync(join(root, folder, name), "utf8"));
-  return [`== ${folder.replace(/^.*node_modules\//, "")}`, ...texts].join("\n\n");
-});
-writeFileSync(join(outdir, "chunks/LICENSES.txt"), notices.join("\n\n"));
+writeFileSync(join(outdir, "chunks/LICENSES.txt"), licencesOf(metafile));

@@ -1,5 +1,6 @@
 import { Option, type Command } from "commander";
 import { endpointOptions, withClient, type EndpointFlags } from "../connect.js";
+import type { ConsoleFlags } from "../console.js";
 import type { InitFlags } from "../lab/init.js";
 import type { LoginFlags } from "../lab/login.js";
 import type { AddFlags, AddUserFlags, Kind } from "../lab/members.js";
@@ -25,6 +26,7 @@ export function addLabCommands(program: Command): void {
   );
   addLogin(program);
   addApprove(program);
+  addConsole(program);
 }
 
 function addInit(program: Command): void {
@@ -102,4 +104,15 @@ function addApprove(program: Command): void {
         console.log(`${device} (${address}) is ${outcome}.`);
       });
     });
+}
+
+function addConsole(program: Command): void {
+  endpointOptions(program.command("console"))
+    .description("Print a link that signs you in to the web console. It works once.")
+    .argument("[session]", "open on this session")
+    .option("--address <url>", "the console's HTTP address (default: the local stack's)")
+    .option("--insecure", "send your token over plain HTTP to another machine")
+    .action(async (sessionId: string | undefined, flags: ConsoleFlags) =>
+      console.log(await (await import("../console.js")).signInLink(sessionId, flags)),
+    );
 }

@@ -9,8 +9,7 @@ import { Client, type Result } from "../../client/index.js";
 import type { EndpointFlags } from "../connect.js";
 import { givenEndpoint } from "../endpoint.js";
 import { loginFile, readLogin, writeJson, type Login } from "../home.js";
-import { isLoopback } from "../network/exposure.js";
-import { ask, httpUrl } from "../network/request.js";
+import { ask, checkPrivate, httpUrl } from "../network/request.js";
 import { versionAdvice } from "../version-advice.js";
 import { DEVICE_GRANT, loginPaths } from "./login-service.js";
 import { openInvitation } from "./invitation.js";
@@ -49,11 +48,13 @@ export function logOut(): string {
 
 async function obtainEndpoint(address: string | undefined, flags: LoginFlags): Promise<Endpoint> {
   const { url, token, ca } = givenEndpoint(flags);
-  if (flags.join !== undefined) return { ca, ...openInvitation(flags.join), ...(flags.url && { url: flags.url }) };
+  if (flags.join !== undefined)
+    return { ca, ...openInvitation(flags.join), ...(flags.url && { url: flags.url }) };
   if (address !== undefined) {
     const broker = httpUrl(address);
     const before = readLogin("user");
-    const knownCa = before && URL.parse(before.url)?.hostname === broker.hostname ? before.ca : undefined;
+    const knownCa =
+      before && URL.parse(before.url)?.hostname === broker.hostname ? before.ca : undefined;
     return deviceFlow(checkPrivate(broker, flags), ca ?? knownCa);
   }
   if (url !== undefined && token !== undefined) return { url, token, ca };
@@ -62,23 +63,27 @@ async function obtainEndpoint(address: string | undefined, flags: LoginFlags): P
   });
 }
 
-function checkPrivate(broker: URL, { insecure }: LoginFlags): URL {
-  if (broker.protocol === "https:" || insecure || isLoopback(broker.hostname)) return broker;
-  throw new BrokerError("FORBIDDEN", `A token from ${broker.origin} would travel in the clear.`, {
-    remedy: "Use https://, or give --insecure.",
-  });
-}
-
 async function deviceFlow(broker: URL, ca: string | undefined): Promise<Endpoint> {
-  const post = async <S extends z.ZodType>(path: string, form: Record<string, string>, schema: S) => {
-    const { body } = await ask(new URL(path, broker), { form: { client_id: "scopebus", ...form }, ca });
+  const post = async <S extends z.ZodType>(
+    path: string,
+    form: Record<string, string>,
+    schema: S,
+  ) => {
+    const { body } = await ask(new URL(path, broker), {
+      form: { client_id: "scopebus", ...form },
+      ca,
+    });
     try {
       return z.union([failure, schema]).parse(JSON.parse(body));
     } catch (cause) {
-      throw new BrokerError("SETUP_FAILED", `${broker.origin} offers no login. It said: ${body.slice(0, 200)}`, {
-        remedy: "Give the HTTP address of `scopebus up` or of `scopebus serve broker`.",
-        cause,
-      });
+      throw new BrokerError(
+        "SETUP_FAILED",
+        `${broker.origin} offers no login. It said: ${body.slice(0, 200)}`,
+        {
+          remedy: "Give the HTTP address of `scopebus up` or of `scopebus serve broker`.",
+          cause,
+        },
+      );
     }
   };
 
@@ -92,7 +97,7 @@ or open ${codes.verification_uri}. Waiting...`);
 
   const form = { grant_type: DEVICE_GRANT, device_code: codes.device_code };
   let intervalMs = codes.interval * 1000;
-  for (const endMs = Date.now() + codes.expires_in * 1000; Date.now() < endMs; ) {
+  for (const endMs = Date.now() + codes.expires_in * 1000; Date.now() < endMs;) {
     await delay(intervalMs);
     const answer = await post(loginPaths.token, form, granted);
     if ("access_token" in answer) return { url: answer.nats_url, token: answer.access_token, ca };
@@ -103,8 +108,15 @@ or open ${codes.verification_uri}. Waiting...`);
 }
 
 function refusal({ error, error_description }: z.infer<typeof failure>): BrokerError {
-  const known = { access_denied: "The login was denied.", expired_token: "The code ran out before it was approved." }[error];
-  return new BrokerError("UNAUTHENTICATED", known ?? error_description ?? `The login failed: ${error}.`, {
-    remedy: "Run `scopebus login` again, or ask an admin for an invitation.",
-  });
+  const known = {
+    access_denied: "The login was denied.",
+    expired_token: "The code ran out before it was approved.",
+  }[error];
+  return new BrokerError(
+    "UNAUTHENTICATED",
+    known ?? error_description ?? `The login failed: ${error}.`,
+    {
+      remedy: "Run `scopebus login` again, or ask an admin for an invitation.",
+    },
+  );
 }

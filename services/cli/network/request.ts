@@ -2,6 +2,7 @@ import * as http from "node:http";
 import * as https from "node:https";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { KiB } from "../../../protocols/limits.js";
+import { isLoopback } from "./exposure.js";
 
 const BODY_BYTES = 64 * KiB;
 const TIMEOUT_MS = 10_000;
@@ -12,25 +13,36 @@ export async function readBody(message: http.IncomingMessage): Promise<string> {
   for await (const chunk of message as AsyncIterable<Buffer>) {
     chunks.push(chunk);
     if ((bytes += chunk.length) > BODY_BYTES) {
-      throw new BrokerError("TOO_LARGE", "The body is too large.", { remedy: "Send only the form's fields." });
+      throw new BrokerError("TOO_LARGE", "The body is too large.", {
+        remedy: "Send only the form's fields.",
+      });
     }
   }
   return Buffer.concat(chunks).toString();
 }
 
-/** A GET, or the POST of a form. Node's `fetch` cannot be given a certificate authority. */
+interface AskOptions {
+  form?: Record<string, string>;
+  json?: object;
+  ca?: string | undefined;
+  timeoutMs?: number;
+}
+
+/** A GET, or the POST of a form or of JSON. Node's `fetch` cannot be given a certificate authority. */
 export async function ask(
   url: URL,
-  { form, ca, timeoutMs = TIMEOUT_MS }: { form?: Record<string, string>; ca?: string | undefined; timeoutMs?: number } = {},
+  { form, json, ca, timeoutMs = TIMEOUT_MS }: AskOptions = {},
 ): Promise<{ status: number; body: string }> {
   const signal = AbortSignal.timeout(timeoutMs);
-  const post = form && { method: "POST", headers: { "content-type": "application/x-www-form-urlencoded" } };
+  const body = form ? new URLSearchParams(form).toString() : json && JSON.stringify(json);
+  const type = form ? "application/x-www-form-urlencoded" : "application/json";
+  const post = body !== undefined && { method: "POST", headers: { "content-type": type } };
   try {
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
       (url.protocol === "https:" ? https : http)
         .request(url, { ...post, ca, signal, agent: false }, resolve)
         .on("error", reject)
-        .end(form && new URLSearchParams(form).toString());
+        .end(body);
     });
     return { status: response.statusCode ?? 0, body: await readBody(response) };
   } catch (cause) {
@@ -47,5 +59,13 @@ export function httpUrl(text: string): URL {
   if (url?.protocol === "http:" || url?.protocol === "https:") return url;
   throw new BrokerError("INVALID_ARGUMENT", `${text} is not an HTTP address.`, {
     remedy: "Give the broker's HTTP address, such as https://lab.example:7421.",
+  });
+}
+
+/** For an address that a token is to travel to or from. */
+export function checkPrivate(url: URL, { insecure }: { insecure?: boolean }): URL {
+  if (url.protocol === "https:" || insecure || isLoopback(url.hostname)) return url;
+  throw new BrokerError("FORBIDDEN", `A token for ${url.origin} would travel in the clear.`, {
+    remedy: "Use https://, or give --insecure.",
   });
 }

@@ -13,12 +13,14 @@ export function ownCommand(): string {
 export function describeStack(
   stack: LocalStack,
   { roots, bench }: Pick<LocalOptions, "roots" | "bench">,
+  signInPath: string,
 ): string {
   const { exposure, discovery } = stack;
   const http = urlOf("http", exposure, exposure.publicName, stack.httpPort);
   return `scopebus is ready${bench === false ? "" : ', with the bench "local"'}.
 
-  Console   ${http}
+  Console   ${http}${signInPath}
+            This link signs you in once. \`${ownCommand()} console\` gives another.
   MCP       ${http}/mcp
   DAP       ${hostAndPort(exposure.publicName, discovery.dapPort)}
   NATS      ${discovery.publicUrl ?? discovery.natsUrl}

@@ -1,12 +1,14 @@
 // The network gateways, for `up` and `serve` alike.
 import type { GatewayOptions, HttpService } from "../../client/index.js";
+import { consoleOverHttp } from "../../console/index.js";
 import type { DapService } from "../../dap/index.js";
 import { pathOf } from "../network/http.js";
 
 interface HttpGateway {
   /** It is offered only the paths that begin so. */
   prefix: string;
-  open(options: GatewayOptions): Promise<HttpService>;
+  /** `isShared`: the other gateways are on the same server. */
+  open(options: GatewayOptions, isShared?: boolean): Promise<HttpService>;
 }
 
 /** Asked in this order. */
@@ -14,6 +16,11 @@ export const httpGateways: Record<string, HttpGateway> = {
   mcp: {
     prefix: "/mcp",
     open: async (options) => (await import("../../mcp/index.js")).mcpOverHttp(options),
+  },
+  console: {
+    prefix: "/",
+    open: (options, isShared) =>
+      consoleOverHttp({ ...options, mcpPath: isShared ? "/mcp" : undefined }),
   },
 };
 
@@ -27,7 +34,7 @@ function onFirstUse<Service extends { close(): Promise<void> }>(open: () => Prom
 }
 
 export function httpGateway(gateway: HttpGateway, options: GatewayOptions): HttpService {
-  const { get, close } = onFirstUse(() => gateway.open(options));
+  const { get, close } = onFirstUse(() => gateway.open(options, true));
   return {
     handle: async (request, response) =>
       pathOf(request).startsWith(gateway.prefix) && (await get()).handle(request, response),

@@ -1,3 +1,4 @@
+import { signInLinks } from "../../console/index.js";
 import { fromEnv } from "../endpoint.js";
 import type { Discovery } from "../home.js";
 import { createLogger } from "../logging.js";
@@ -29,18 +30,27 @@ export async function up(flags: UpFlags): Promise<void> {
       life.keep(await watchForIdleness(server, idleMs, () => life.end()));
       return;
     }
-    if (flags.example) await showExampleOnce(stack.discovery);
-    console.log(describeStack(stack, { ...flags, roots }));
+    const example = flags.example ? await showExampleOnce(stack.discovery) : undefined;
+    const signInPath = signInLinks.issue(stack.discovery.token, example);
+    console.log(describeStack(stack, { ...flags, roots }, signInPath));
   });
 }
 
-async function showExampleOnce({ natsUrl: url, token, ca }: Discovery): Promise<void> {
+/** Gives the session of the example, from this start or an earlier one. */
+async function showExampleOnce({
+  natsUrl: url,
+  token,
+  ca,
+}: Discovery): Promise<string | undefined> {
   const { Client } = await import("../../client/index.js");
   const client = await Client.connect({ url, token, ca, label: "example" });
   try {
-    if ((await client.call("session_list", { limit: 1 })).sessions.length > 0) return;
-    await (await import("./example.js")).runExample(client, console.log);
-    console.log();
+    if ((await client.call("session_list", { limit: 1 })).sessions.length === 0) {
+      await (await import("./example.js")).runExample(client, console.log);
+      console.log();
+    }
+    // Retention may have removed it since.
+    return (await client.call("debug_current_state", {}).catch(() => undefined))?.sessionId;
   } finally {
     await client.close();
   }

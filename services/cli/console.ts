@@ -1,0 +1,47 @@
+// `scopebus console`: trades the user's token for a link.
+import { z } from "zod";
+import { BrokerError, wireError } from "../../protocols/errors.js";
+import type { EndpointFlags } from "./connect.js";
+import { findEndpoint } from "./endpoint.js";
+import { readDiscovery } from "./home.js";
+import { ask, checkPrivate, httpUrl } from "./network/request.js";
+
+export interface ConsoleFlags extends EndpointFlags {
+  address?: string;
+  insecure?: boolean;
+}
+
+const answer = z.union([z.object({ path: z.string() }), z.object({ error: wireError })]);
+
+export async function signInLink(
+  sessionId: string | undefined,
+  flags: ConsoleFlags,
+): Promise<string> {
+  const { url, token, ca } = await findEndpoint(flags);
+  const address =
+    flags.address === undefined ? localConsole(url) : checkPrivate(httpUrl(flags.address), flags);
+  const { body } = await ask(new URL("/api/link", address), { json: { token, sessionId }, ca });
+  const said = parseAnswer(body, address);
+  if ("error" in said) throw BrokerError.fromWire(said.error);
+  return address.origin + said.path;
+}
+
+/** A token is sent unasked only to the stack that it is for. */
+function localConsole(natsUrl: string): URL {
+  const local = readDiscovery();
+  if (local?.natsUrl === natsUrl) return new URL(local.httpUrl);
+  throw new BrokerError("INVALID_ARGUMENT", `Say where the console of ${natsUrl} is.`, {
+    remedy: "Give --address, such as https://lab.example:7424.",
+  });
+}
+
+function parseAnswer(body: string, address: URL): z.infer<typeof answer> {
+  try {
+    return answer.parse(JSON.parse(body));
+  } catch (cause) {
+    throw new BrokerError("SETUP_FAILED", `${address.origin} is not a scopebus console.`, {
+      remedy: "Give the HTTP address of `scopebus up` or of `scopebus serve console`.",
+      cause,
+    });
+  }
+}

@@ -1,0 +1,55 @@
+// A response that stays open, and gives the page one line of JSON for each push.
+import { once } from "node:events";
+import { BrokerError } from "../../protocols/errors.js";
+import { MiB } from "../../protocols/limits.js";
+import type { Client } from "../client/index.js";
+import type { Exchange } from "./http.js";
+import type { Frame } from "./messages.js";
+
+/** A feed says something at least this often, so that the page can tell silence from a lost link. */
+export const BEAT_MS = 2_000;
+const MOST_UNSENT_BYTES = 16 * MiB;
+
+export class Feed {
+  /** Aborts when the page has gone, or the feed has failed. */
+  readonly signal: AbortSignal;
+  readonly #response: Exchange["response"];
+  readonly #failed = new AbortController();
+
+  private constructor({ response, signal }: Exchange) {
+    this.#response = response;
+    this.signal = AbortSignal.any([signal, this.#failed.signal]);
+  }
+
+  /** Any trouble ends a feed. The page then asks again, from the last event that it has. */
+  static async run(
+    exchange: Exchange,
+    client: Client,
+    work: (feed: Feed) => Promise<void>,
+  ): Promise<undefined> {
+    const feed = new Feed(exchange);
+    const headers = { "content-type": "application/x-ndjson", "x-accel-buffering": "no" };
+    exchange.response.writeHead(200, headers);
+    await work(feed).catch(async (thrown: unknown) => {
+      // A revocation is the better reason, where it caused the failure.
+      feed.fail((await Promise.race([client.closed, undefined])) ?? thrown);
+    });
+  }
+
+  send(frame: Frame): void {
+    if (this.signal.aborted) return;
+    if (this.#response.writableLength > MOST_UNSENT_BYTES) this.#response.destroy();
+    else this.#response.write(`${JSON.stringify(frame)}\n`);
+  }
+
+  async drained(): Promise<void> {
+    if (this.#response.writableNeedDrain)
+      await once(this.#response, "drain", { signal: this.signal });
+  }
+
+  fail(thrown: unknown): void {
+    this.send({ error: BrokerError.from(thrown).toWire() });
+    this.#failed.abort();
+    this.#response.end();
+  }
+}

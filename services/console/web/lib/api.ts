@@ -1,0 +1,74 @@
+// Requests to the gateway.
+import type { WireError } from "../../../../protocols/errors.js";
+import type { Input, OperationName, Result } from "../../../../protocols/operations/index.js";
+import { Store } from "./store.js";
+
+/** The page's BrokerError, which it cannot import without all of zod. */
+export class Failure extends Error {
+  readonly code: string;
+  readonly remedy: string;
+
+  constructor({ code, message, remedy }: WireError) {
+    super(message);
+    this.code = code;
+    this.remedy = remedy;
+  }
+
+  static from(thrown: unknown): Failure {
+    if (thrown instanceof Failure) return thrown;
+    const remedy = "This is a fault in the console. Reload the page, and please report it.";
+    return new Failure({ code: "INTERNAL", message: String(thrown), remedy });
+  }
+
+  /** It may well be over when we next ask. */
+  get isOutage(): boolean {
+    return ["BROKER_UNAVAILABLE", "STORE_UNAVAILABLE", "CANCELLED", "RATE_LIMITED"].includes(
+      this.code,
+    );
+  }
+}
+
+export const unreachable = (): Failure =>
+  new Failure({
+    code: "BROKER_UNAVAILABLE",
+    message: "The console's server does not answer.",
+    remedy: "Check the stack with `scopebus status`.",
+  });
+
+/** Where this browser keeps its half of the sign-in. */
+export const KEY_ITEM = "scopebus.v1.key";
+
+/** The latest refusal of our sign-in, whichever request met it. */
+export const rejection = new Store<Failure | undefined>(undefined);
+
+export function noted(failure: Failure): Failure {
+  if (failure.code === "UNAUTHENTICATED") rejection.set(failure);
+  return failure;
+}
+
+export async function request(path: string, body: object, signal?: AbortSignal): Promise<Response> {
+  const isFile = body instanceof Blob;
+  const response = await fetch(`/api/${path}`, {
+    method: "POST",
+    headers: {
+      "content-type": isFile ? "application/octet-stream" : "application/json",
+      "x-scopebus-key": localStorage.getItem(KEY_ITEM) ?? "",
+    },
+    body: isFile ? body : JSON.stringify(body),
+    signal,
+  }).catch(() => undefined);
+  if (response?.ok) return response;
+  const answer = (await response?.json().catch(() => undefined)) as
+    { error?: WireError } | undefined;
+  throw answer?.error ? noted(new Failure(answer.error)) : unreachable();
+}
+
+export async function post<T>(path: string, body: object = {}, signal?: AbortSignal): Promise<T> {
+  return (await (await request(path, body, signal)).json()) as T;
+}
+
+export const call = <N extends OperationName>(
+  operation: N,
+  args: Input<N>,
+  signal?: AbortSignal,
+): Promise<Result<N>> => post("call", { operation, args }, signal);

@@ -1,0 +1,53 @@
+import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import type { Extension } from "@codemirror/state";
+import { EditorView } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+import { extensionOf } from "../../../../protocols/paths.js";
+
+export async function languageOf(path: string): Promise<Extension> {
+  const extension = extensionOf(path);
+  if (extension === ".py") return (await import("@codemirror/lang-python")).pythonLanguage;
+  if (/^\.(c|cc|cpp|cxx|h|hpp)$/.test(extension))
+    return (await import("@codemirror/lang-cpp")).cppLanguage;
+  if (!/^\.([cm]?[jt]s|ajs|apn|aps)$/.test(extension)) return [];
+  const { javascriptLanguage, typescriptLanguage } = await import("@codemirror/lang-javascript");
+  return extension.endsWith("ts") ? typescriptLanguage : javascriptLanguage;
+}
+
+const syntax = HighlightStyle.define([
+  { tag: tags.keyword, color: "var(--keyword)" },
+  { tag: [tags.string, tags.regexp, tags.escape], color: "var(--string)" },
+  { tag: [tags.number, tags.bool, tags.null], color: "var(--number)" },
+  { tag: [tags.typeName, tags.className], color: "var(--type)" },
+  {
+    tag: [tags.function(tags.variableName), tags.function(tags.propertyName)],
+    color: "var(--call)",
+  },
+  { tag: tags.function(tags.definition(tags.variableName)), color: "var(--call)" },
+  { tag: tags.comment, color: "var(--dim)" },
+]);
+
+const frame = EditorView.theme({
+  "&": { height: "100%" },
+  "&.cm-focused": { outline: "none" },
+  ".cm-scroller": { font: "12px/19px var(--mono)", scrollbarWidth: "thin" },
+  ".cm-content": { caretColor: "var(--text)" },
+  ".cm-line": { paddingLeft: "10px" },
+  ".cm-gutters": { background: "var(--panel)", color: "var(--dim)", border: "none" },
+  ".cm-lineNumbers": { cursor: "var(--gutter-cursor)", minWidth: "42px" },
+  ".dots": { width: "16px" },
+  ".dot": {
+    boxSizing: "border-box",
+    width: "9px",
+    height: "9px",
+    margin: "5px 3px",
+    border: "1.5px solid var(--bad)",
+    borderRadius: "50%",
+    background: "var(--bad)",
+  },
+  ".dot.unbound": { background: "none" },
+  ".current": { background: "var(--here)", boxShadow: "inset 2px 0 var(--stop)" },
+  ".visited": { background: "var(--hover)", boxShadow: "inset 2px 0 var(--edge)" },
+});
+
+export const codeStyle: Extension = [syntaxHighlighting(syntax), frame];

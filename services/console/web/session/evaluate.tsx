@@ -1,0 +1,77 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Variable } from "../../../../protocols/model/debug.js";
+import { may } from "../lib/account.js";
+import { call, Failure } from "../lib/api.js";
+import { Panel } from "../ui/controls.js";
+import { Row } from "./variables.js";
+import type { Viewpoint } from "./viewpoint.js";
+
+const ANSWERS_KEPT = 20;
+
+interface Answer {
+  id: number;
+  stopSeq: number;
+  outcome: Variable | Failure;
+}
+
+/** On the bench it runs code, which a viewer may not. In a replay it only looks values up. */
+export function Evaluate({
+  view,
+  frameId,
+}: {
+  view: Viewpoint;
+  frameId: number | undefined;
+}): VNode | null {
+  const [expression, setExpression] = useState("");
+  const [answers, setAnswers] = useState<Answer[]>([]);
+  const { stopSeq, isNow } = view;
+  if (isNow && !(may("debug_evaluate") && view.history.capabilities.includes("evaluate")))
+    return null;
+
+  const evaluate = async (): Promise<void> => {
+    const outcome = await view
+      .ask((sessionId) => call("debug_evaluate", { sessionId, expression, frameId }))
+      .then(({ result, ...rest }) => ({ name: expression, value: result, ...rest }), Failure.from);
+    if (!(outcome instanceof Failure)) setExpression("");
+    setAnswers((old) =>
+      [{ id: (old[0]?.id ?? 0) + 1, stopSeq, outcome }, ...old].slice(0, ANSWERS_KEPT),
+    );
+  };
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    void evaluate();
+  };
+  return (
+    <Panel title="Evaluate" class="evaluate">
+      <form onSubmit={submit}>
+        <input
+          class="mono"
+          aria-label="Expression"
+          placeholder={
+            isNow ? "An expression, run on the bench" : "A name or a path that was recorded"
+          }
+          required
+          autocomplete="off"
+          spellcheck={false}
+          disabled={isNow ? !view.isStopped : !view.scene.stop && !view.step}
+          value={expression}
+          onInput={({ currentTarget }) => setExpression(currentTarget.value)}
+        />
+      </form>
+      <ul class="variables scroll" aria-live="polite">
+        {answers
+          .filter((answer) => answer.stopSeq === stopSeq)
+          .map(({ id, outcome }) =>
+            outcome instanceof Failure ? (
+              <li key={id} class="hint bad">
+                {outcome.message}
+              </li>
+            ) : (
+              <Row key={id} view={view} variable={outcome} />
+            ),
+          )}
+      </ul>
+    </Panel>
+  );
+}

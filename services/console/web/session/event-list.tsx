@@ -1,0 +1,76 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { clamp, classes, duration } from "../lib/format.js";
+import { press, useSize } from "../lib/hooks.js";
+import { sessionHref } from "../lib/route.js";
+import { Panel } from "../ui/controls.js";
+import { tell } from "./moments.js";
+import type { Viewpoint } from "./viewpoint.js";
+
+const ROW_PX = 24;
+const SPARE_ROWS = 4;
+
+/** Only the rows in sight exist, so its cost does not grow with the session. */
+export function EventList({ view }: { view: Viewpoint }): VNode {
+  const { moments } = view.history;
+  const box = useRef<HTMLDivElement>(null);
+  const { height } = useSize(box);
+  const [topPx, setTopPx] = useState(0);
+  useLayoutEffect(() => {
+    const list = box.current as HTMLDivElement;
+    const rowPx = view.index * ROW_PX;
+    if (height > 0)
+      list.scrollTop = clamp(list.scrollTop, rowPx + 3 * ROW_PX - height, rowPx - 2 * ROW_PX);
+    setTopPx(list.scrollTop);
+  }, [view.index, height]);
+
+  const first = Math.max(0, Math.floor(topPx / ROW_PX) - SPARE_ROWS);
+  const length = Math.min(moments.length - first, Math.ceil(height / ROW_PX) + 2 * SPARE_ROWS);
+  const keys = {
+    ArrowUp: () => view.goTo(view.index - 1),
+    ArrowDown: () => view.goTo(view.index + 1),
+  };
+  return (
+    <Panel title="Events" class="events">
+      <div
+        ref={box}
+        class="scroll"
+        tabIndex={0}
+        onScroll={({ currentTarget }) => setTopPx(currentTarget.scrollTop)}
+        onKeyDown={(event) => press(keys, event)}
+      >
+        <div style={{ height: `${moments.length * ROW_PX}px`, paddingTop: `${first * ROW_PX}px` }}>
+          {Array.from({ length }, (_, row) => (
+            <Row view={view} index={first + row} />
+          ))}
+        </div>
+      </div>
+    </Panel>
+  );
+}
+
+function Row({ view, index }: { view: Viewpoint; index: number }): VNode | null {
+  const { moments, actors } = view.history;
+  const [start, moment] = [moments[0], moments[index]];
+  if (!start || !moment) return null;
+  const [what, detail = ""] = tell(moment);
+  const choose = (event: MouseEvent): void => {
+    if (event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    view.goTo(index);
+  };
+  return (
+    <a
+      class={classes({ event: true, later: index > view.index })}
+      href={sessionHref(view.session.id, moment.event.seq)}
+      title={`${actors[moment.lane]}: ${what} ${detail}`}
+      tabIndex={-1}
+      aria-current={index === view.index}
+      onClick={choose}
+    >
+      <span class={`mark ${moment.kind}`}>{what}</span>
+      <span class="detail">{detail}</span>
+      <time>{duration(Date.parse(moment.event.at) - Date.parse(start.event.at))}</time>
+    </a>
+  );
+}

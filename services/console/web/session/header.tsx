@@ -1,0 +1,122 @@
+import type { VNode } from "preact";
+import { baseName } from "../../../../protocols/paths.js";
+import { may, me } from "../lib/account.js";
+import { call } from "../lib/api.js";
+import { download } from "../lib/files.js";
+import { useKeys } from "../lib/hooks.js";
+import { hrefOf, sessionHref } from "../lib/route.js";
+import { Button, copy, Lamp, Link, StateLamp } from "../ui/controls.js";
+import { Icon } from "../ui/icons.js";
+import { attempt } from "../ui/notices.js";
+import { isRecording } from "./replay.js";
+import type { Viewpoint } from "./viewpoint.js";
+
+type Props = { view: Viewpoint };
+
+/** Long enough to hear of a refusal. The stop itself comes by push. */
+const ANSWER_MS = 500;
+
+const MOVES = [
+  { operation: "debug_continue", label: "Continue", icon: "play", keys: "F8", from: "paused" },
+  { operation: "debug_pause", label: "Pause", icon: "pause", keys: "F6", from: "running" },
+  { operation: "debug_step_over", label: "Step over", icon: "over", keys: "F10", from: "paused" },
+  { operation: "debug_step_into", label: "Step into", icon: "into", keys: "F11", from: "paused" },
+  {
+    operation: "debug_step_out",
+    label: "Step out",
+    icon: "out",
+    keys: "Shift+F11",
+    from: "paused",
+  },
+] as const;
+
+export function SessionHeader({ view }: Props): VNode {
+  const { session, history, scene, moment } = view;
+  const { launch, bench, engine } = history.created ?? {};
+  const link = new URL(sessionHref(session.id, moment.event.seq), location.href).href;
+  return (
+    <header class="view-bar">
+      <h1 title={launch?.program}>{baseName(launch?.program ?? "")}</h1>
+      <span role="status" aria-label="State">
+        <StateLamp state={scene.state} reason={history.ending?.reason} />
+      </span>
+      {!scene.isLinkUp && <Lamp tone="bad">bench link lost</Lamp>}
+      <span class="dim roomy">
+        {engine?.name} on {bench} ·{" "}
+        {isRecording(session.id) ? "from a file" : <span class="mono">{session.id}</span>}
+      </span>
+      <span class="spacer" />
+      {scene.state !== "terminated" && <Controller view={view} />}
+      {view.isNow && may("debug_continue") && <Controls view={view} />}
+      <span class="group">
+        {launch?.dataFile && (
+          <Link class="button" href={hrefOf("/waveform", { session: session.id })}>
+            <Icon name="wave" />
+            {baseName(launch.dataFile.path)}
+          </Link>
+        )}
+        <Button bare icon="link" label="Copy a link to this moment" onPress={() => copy(link)} />
+        {!isRecording(session.id) && may("session_export") && (
+          <Button
+            bare
+            icon="download"
+            label="Download the recording"
+            onPress={() => exportSession(session.id)}
+          />
+        )}
+      </span>
+    </header>
+  );
+}
+
+async function exportSession(sessionId: string): Promise<void> {
+  const { handle } = await call("session_export", { sessionId });
+  await download(handle, `${sessionId}.scopebus`);
+}
+
+const Controller = ({ view: { scene } }: Props): VNode => (
+  <span role="status" aria-label="In control" class="controller">
+    <span class="dim">In control</span>{" "}
+    <strong>{scene.controller === me().client ? "you" : (scene.controller ?? "nobody")}</strong>
+  </span>
+);
+
+function Controls({ view }: Props): VNode {
+  const sessionId = view.session.id;
+  const attach = (control: boolean) => () => call("session_attach", { sessionId, control });
+  if (view.scene.controller !== me().client) {
+    return <Button look="primary" label="Take control" onPress={attach(true)} />;
+  }
+  return (
+    <>
+      <Button label="Hand back" onPress={attach(false)} />
+      <Transport view={view} />
+    </>
+  );
+}
+
+function Transport({ view: { session, scene, history } }: Props): VNode {
+  const sessionId = session.id;
+  const moves = MOVES.filter(
+    ({ from }) => from === "paused" || history.capabilities.includes("pause"),
+  ).map(({ operation, from, ...button }) => ({
+    ...button,
+    disabled: scene.state !== from || !scene.isLinkUp,
+    onPress: () => call(operation, { sessionId, timeoutMs: ANSWER_MS }),
+  }));
+  useKeys(
+    Object.fromEntries(
+      moves.map((move) => [move.keys, () => move.disabled || attempt(move.onPress)]),
+    ),
+  );
+  const end = (): unknown =>
+    confirm("End this session?") && call("debug_disconnect", { sessionId });
+  return (
+    <span class="segments" role="group" aria-label="Run">
+      {moves.map((move) => (
+        <Button bare {...move} />
+      ))}
+      <Button bare icon="stop" label="End the session" onPress={end} />
+    </span>
+  );
+}

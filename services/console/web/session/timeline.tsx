@@ -1,0 +1,165 @@
+// Every moment, in a lane for its actor. Moments are evenly spaced, because an agent's bursts and
+// a person's pauses differ too much in length to share a time axis.
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { clamp, count, when } from "../lib/format.js";
+import { useKeys, useSize } from "../lib/hooks.js";
+import { useStore } from "../lib/store.js";
+import { colourOf, isDark } from "../lib/theme.js";
+import { Button, Lamp, Panel } from "../ui/controls.js";
+import { KINDS, tell, type Kind, type Moment } from "./moments.js";
+import type { Viewpoint } from "./viewpoint.js";
+
+type Props = { view: Viewpoint };
+
+const LANE_PX = 20;
+const MOST_LANES = 6;
+const MARK_PX: Record<Kind, number> = {
+  step: 6,
+  output: 6,
+  note: 6,
+  command: 12,
+  stop: 12,
+  dialog: 12,
+  fault: 12,
+};
+const LEGEND: Kind[] = ["command", "stop", "dialog", "output", "fault"];
+
+export function Timeline({ view }: Props): VNode {
+  const { history, index, moment, session } = view;
+  const { actors, moments } = history;
+  const tenth = Math.ceil(moments.length / 10);
+  useKeys({
+    ArrowLeft: () => view.goTo(index - 1),
+    ArrowRight: () => view.goTo(index + 1),
+    "Shift+ArrowLeft": () => view.goToStop(-1),
+    "Shift+ArrowRight": () => view.goToStop(1),
+    PageUp: () => view.goTo(index - tenth),
+    PageDown: () => view.goTo(index + tenth),
+    Home: () => view.goTo(0),
+    End: () => view.goTo(Infinity),
+  });
+  const lanes =
+    actors.length > MOST_LANES ? [...actors.slice(0, MOST_LANES - 1), "others"] : actors;
+  const tools = (
+    <>
+      <span class="segments">
+        <Button bare icon="first" label="First moment" keys="Home" onPress={() => view.goTo(0)} />
+        <Button
+          bare
+          icon="left"
+          label="Previous stop"
+          keys="Shift+←"
+          onPress={() => view.goToStop(-1)}
+        />
+        <Button
+          bare
+          icon="right"
+          label="Next stop"
+          keys="Shift+→"
+          onPress={() => view.goToStop(1)}
+        />
+        <Button
+          bare
+          icon="last"
+          label="Latest moment"
+          keys="End"
+          onPress={() => view.goTo(Infinity)}
+        />
+      </span>
+      {view.isNow ? <Lamp tone="good">live</Lamp> : <Lamp tone="info">replay</Lamp>}
+      {session.isLive && !view.isNow && (
+        <Button label="Back to live" onPress={() => view.goTo(Infinity)} />
+      )}
+      <span class="dim">
+        {count(index + 1)} of {count(moments.length)} · {when(moment.event.at)}
+      </span>
+      <span class="legend roomy">
+        {LEGEND.map((kind) => (
+          <span class={`mark ${kind}`}>{kind}</span>
+        ))}
+      </span>
+    </>
+  );
+  return (
+    <Panel title="Timeline" class="timeline" tools={tools}>
+      <div class="lanes">
+        <ul aria-label="Actors">
+          {lanes.map((actor) => (
+            <li title={actor}>{actor}</li>
+          ))}
+        </ul>
+        <Scrubber view={view} laneCount={lanes.length} />
+      </div>
+    </Panel>
+  );
+}
+
+function Scrubber({ view, laneCount }: Props & { laneCount: number }): VNode {
+  const { moments } = view.history;
+  const [box, canvas] = [useRef<HTMLDivElement>(null), useRef<HTMLCanvasElement>(null)];
+  const { width } = useSize(box);
+  useLayoutEffect(
+    () => draw(canvas.current as HTMLCanvasElement, moments, width, laneCount),
+    [moments.length, width, useStore(isDark)],
+  );
+  const scrub = (event: PointerEvent): void => {
+    const track = box.current as HTMLDivElement;
+    if (event.type === "pointerdown") track.setPointerCapture(event.pointerId);
+    if (!track.hasPointerCapture(event.pointerId)) return;
+    const share = (event.clientX - track.getBoundingClientRect().left) / width;
+    view.goTo(clamp(Math.floor(share * moments.length), 0, moments.length - 1));
+  };
+  return (
+    <div
+      ref={box}
+      class="scrubber"
+      role="slider"
+      tabIndex={0}
+      aria-label="Moment"
+      aria-valuemin={1}
+      aria-valuemax={moments.length}
+      aria-valuenow={view.index + 1}
+      aria-valuetext={tell(view.moment).join(" ").trim()}
+      onPointerDown={scrub}
+      onPointerMove={scrub}
+    >
+      <canvas ref={canvas} style={{ height: `${laneCount * LANE_PX}px` }} />
+      <div class="playhead" style={{ left: `${(100 * (view.index + 0.5)) / moments.length}%` }} />
+    </div>
+  );
+}
+
+/** Draws one mark for each few pixels of a lane, however many moments fall there. */
+function draw(
+  canvas: HTMLCanvasElement,
+  moments: Moment[],
+  width: number,
+  laneCount: number,
+): void {
+  const columns = Math.min(moments.length, Math.floor(width / 3));
+  const ranks = new Int8Array(columns * laneCount).fill(-1);
+  moments.forEach(({ lane, kind }, index) => {
+    const cell =
+      Math.min(lane, laneCount - 1) * columns + Math.floor((index * columns) / moments.length);
+    ranks[cell] = Math.max(ranks[cell] ?? -1, KINDS.indexOf(kind));
+  });
+
+  canvas.width = width * devicePixelRatio;
+  canvas.height = laneCount * LANE_PX * devicePixelRatio;
+  const pen = canvas.getContext("2d") as CanvasRenderingContext2D;
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  const colours = KINDS.map((kind) => colourOf(kind));
+  const pitchPx = width / columns;
+  const widthPx = clamp(Math.floor(pitchPx - 2), 2, 6);
+  ranks.forEach((rank, cell) => {
+    const kind = KINDS[rank];
+    if (kind === undefined) return;
+    const [x, y] = [
+      ((cell % columns) + 0.5) * pitchPx,
+      (Math.floor(cell / columns) + 0.5) * LANE_PX,
+    ];
+    pen.fillStyle = colours[rank] as string;
+    pen.fillRect(Math.round(x - widthPx / 2), y - MARK_PX[kind] / 2, widthPx, MARK_PX[kind]);
+  });
+}

@@ -1,0 +1,58 @@
+import { amend } from "../lib/route.js";
+import { clamp } from "../lib/format.js";
+import type { Followed } from "./followed.js";
+import type { History, Scene } from "./history.js";
+import type { Moment, Step } from "./moments.js";
+
+/** The moment of a session that is on show. Every panel draws from this, live or in the past. */
+export class Viewpoint {
+  readonly session: Followed;
+  readonly history: History;
+  readonly index: number;
+  readonly moment: Moment;
+  readonly seq: number;
+  readonly scene: Scene;
+  /** Present at a statement that was recorded but not stopped at. */
+  readonly step: Step | undefined;
+  /** It is the present of a session that is still going, so commands reach the bench. */
+  readonly isNow: boolean;
+
+  constructor(session: Followed, at: string | null) {
+    this.session = session;
+    this.history = session.history;
+    const wanted = /^\d+$/.test(at ?? "") ? Number(at) : undefined;
+    this.index = this.history.indexOf(wanted ?? Infinity);
+    this.moment = this.history.moments[this.index] as Moment;
+    this.seq = wanted === undefined ? this.history.lastSeq : this.moment.event.seq;
+    this.scene = this.history.sceneAt(this.seq);
+    this.isNow = wanted === undefined && session.isLive;
+    const { type, data } = this.moment.event;
+    this.step = type === "step.recorded" && !this.isNow ? data : undefined;
+  }
+
+  /** Of the stop on show. References to frames and variables belong to one stop. */
+  get stopSeq(): number {
+    return this.step ? this.moment.event.seq : (this.scene.stop?.seq ?? 0);
+  }
+
+  /** False where the stack and locals on show are only the last that were seen. */
+  get isStopped(): boolean {
+    return this.step !== undefined || this.scene.state === "paused";
+  }
+
+  /** Going past the last moment follows the session again. */
+  goTo(index: number): void {
+    const moment = this.history.moments[clamp(index, 0, Infinity)];
+    amend({ at: moment?.event.seq });
+  }
+
+  goToStop(direction: 1 | -1): void {
+    this.goTo(this.history.nextStop(this.index, direction));
+  }
+
+  /** Asks about this stop: the bench if the script is there now, and else a replay. */
+  ask<T>(work: (sessionId: string) => Promise<T>): Promise<T> {
+    if (this.isNow && this.isStopped) return work(this.session.id);
+    return this.session.replay.at(this.stopSeq, work);
+  }
+}

@@ -1,0 +1,143 @@
+// Figures read off the waveform, a column for each channel.
+import type { VNode } from "preact";
+import { formatSi } from "../../../signals/format.js";
+import { call } from "../lib/api.js";
+import { classes } from "../lib/format.js";
+import { useLoad } from "../lib/hooks.js";
+import { Panel } from "../ui/controls.js";
+import { Await, Hint } from "../ui/states.js";
+import type { Cursors } from "./lanes.js";
+import type { Span } from "./span.js";
+import { readAt, timeDigits, type Wave } from "./wave.js";
+
+/** Measuring takes longer than drawing, so it waits until the view has come to rest. */
+export const REST_MS = 250;
+
+/** With no unit, it is the channel's. */
+const FIGURES = [
+  ["max", "Maximum"],
+  ["min", "Minimum"],
+  ["peakToPeak", "Peak to peak"],
+  ["mean", "Mean"],
+  ["rms", "RMS"],
+  ["frequencyHz", "Frequency", "Hz"],
+  ["periodS", "Period", "s"],
+  ["dutyPercent", "Duty", "%"],
+  ["riseTimeS", "Rise time", "s"],
+  ["fallTimeS", "Fall time", "s"],
+  ["overshootPercent", "Overshoot", "%"],
+] as const;
+
+const Figure = ({
+  value,
+  unit,
+  why,
+}: {
+  value: number | null | undefined;
+  unit: string;
+  why?: string | undefined;
+}): VNode => (
+  <td class="number" title={why}>
+    {typeof value === "number" ? formatSi(value, unit) : <span class="dim">–</span>}
+  </td>
+);
+
+const Head = ({ wave }: { wave: Wave }): VNode => (
+  <thead>
+    <tr>
+      <td />
+      {wave.channels.map(({ name, overview }) => (
+        <th class={`number ${overview.colour}`} title={name}>
+          {name}
+        </th>
+      ))}
+    </tr>
+  </thead>
+);
+
+export function Measurements({
+  wave,
+  span,
+  where,
+}: {
+  wave: Wave;
+  span: Span;
+  where: string;
+}): VNode {
+  const [fromS, toS] = span;
+  const loaded = useLoad(
+    () => call("data_measure", { dataFile: wave.dataFile, fromS, toS }),
+    [fromS, toS],
+    REST_MS,
+  );
+  return (
+    <Panel title="Measurements" class="measurements" tools={<span class="dim">{where}</span>}>
+      <Await loaded={loaded} what="Measuring">
+        {({ channels }) => (
+          <div
+            class={classes({ scroll: true, stale: loaded.isStale })}
+            aria-busy={loaded.isStale}
+            tabIndex={0}
+          >
+            <table class="figures">
+              <Head wave={wave} />
+              <tbody>
+                {FIGURES.map(([figure, title, unit]) => (
+                  <tr>
+                    <th>{title}</th>
+                    {channels.map((channel) => (
+                      <Figure
+                        value={channel[figure]}
+                        unit={unit ?? channel.unit}
+                        why={channel.reasons?.[figure]}
+                      />
+                    ))}
+                  </tr>
+                ))}
+              </tbody>
+            </table>
+          </div>
+        )}
+      </Await>
+    </Panel>
+  );
+}
+
+export function CursorReadout({ wave, cursors }: { wave: Wave; cursors: Cursors }): VNode {
+  const placed = Object.entries(cursors);
+  const { value: levels = [] } = useLoad(
+    () => Promise.all(placed.map(([, timeS]) => readAt(wave, timeS))),
+    [cursors],
+  );
+  const apartS = Math.abs((cursors.B ?? NaN) - (cursors.A ?? NaN));
+  const tools = apartS > 0 && (
+    <span>
+      Δt {formatSi(apartS, "s")} <span class="dim">· {formatSi(1 / apartS, "Hz")}</span>
+    </span>
+  );
+  return (
+    <Panel title="Cursors" tools={tools}>
+      {placed.length === 0 ? (
+        <Hint>Press C for two cursors, then drag them.</Hint>
+      ) : (
+        <div class="scroll">
+          <table class="figures">
+            <Head wave={wave} />
+            <tbody>
+              {placed.map(([name, timeS], row) => (
+                <tr>
+                  <th>
+                    <strong>{name}</strong> {formatSi(timeS, "s", timeDigits(wave))}
+                  </th>
+                  {wave.channels.map(({ unit }, channel) => (
+                    <Figure value={levels[row]?.[channel]} unit={unit} />
+                  ))}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,92 @@
+// A stored waveform, of which the page only ever holds what fits across the screen.
+import type { Result } from "../../../../protocols/operations/index.js";
+import { call } from "../lib/api.js";
+import { clamp } from "../lib/format.js";
+import { channelColour, type Trace } from "./plot.js";
+import { rangeOf, type Span } from "./span.js";
+
+const OVERVIEW_BUCKETS = 1500;
+/** The most that data_read gives. */
+const MOST_BUCKETS = 4000;
+
+export interface Channel {
+  name: string;
+  unit: string;
+  range: Span;
+  overview: Trace;
+}
+
+export interface Wave {
+  dataFile: string;
+  sampleCount: number;
+  sampleIntervalS: number;
+  whole: Span;
+  channels: Channel[];
+  notes: string[];
+}
+
+/** Each bucket becomes a stroke from its least to its greatest sample, so no spike is lost. */
+function tracesOf({ timesS, channels }: Result<"data_read">): Trace[] {
+  const x = timesS.flatMap((timeS) => [timeS, timeS]);
+  return channels.map(({ min = [], max = [] }, index) => {
+    const y: Trace["y"] = [];
+    min.forEach((low, bucket) => {
+      const [high, last] = [max[bucket] ?? null, y.at(-1) ?? 0];
+      // From the end that is nearer the last stroke, or each edge would be drawn three times.
+      y.push(
+        ...(Math.abs((low ?? 0) - last) <= Math.abs((high ?? 0) - last)
+          ? [low, high]
+          : [high, low]),
+      );
+    });
+    return { x, y, colour: channelColour(index) };
+  });
+}
+
+export async function openWave(dataFile: string): Promise<Wave> {
+  const read = await call("data_read", { dataFile, buckets: OVERVIEW_BUCKETS });
+  const { sampleCount, sampleIntervalS, startTimeS, notes = [] } = read;
+  const traces = tracesOf(read);
+  const channels = read.channels.map(({ name, unit }, index) => {
+    const overview = traces[index] as Trace;
+    return { name, unit, overview, range: rangeOf(overview.y) };
+  });
+  const whole = [startTimeS, startTimeS + Math.max(1, sampleCount - 1) * sampleIntervalS] as const;
+  return { dataFile, sampleCount, sampleIntervalS, whole, channels, notes };
+}
+
+/** A sample more on each side, so that the line reaches the edges. */
+export async function readSpan(
+  { dataFile, sampleIntervalS }: Wave,
+  [fromS, toS]: Span,
+  widthPx: number,
+): Promise<Trace[]> {
+  const span = { fromS: fromS - sampleIntervalS, toS: toS + sampleIntervalS };
+  // With only a sample or two in a bucket, a smooth line would show kinks: then give each its own.
+  const isFew = (toS - fromS) / sampleIntervalS < MOST_BUCKETS;
+  const buckets = isFew ? MOST_BUCKETS : clamp(Math.round(widthPx), 100, MOST_BUCKETS);
+  return tracesOf(await call("data_read", { dataFile, ...span, buckets }));
+}
+
+/** Each channel's sample nearest to a time. */
+export async function readAt(
+  { dataFile, sampleIntervalS }: Wave,
+  timeS: number,
+): Promise<(number | null)[]> {
+  const { channels } = await call("data_read", {
+    dataFile,
+    fromS: timeS - sampleIntervalS / 2,
+    limit: 1,
+  });
+  return channels.map(({ values }) => values?.[0] ?? null);
+}
+
+export const timeOf = ({ whole, sampleIntervalS }: Wave, position: number): number =>
+  whole[0] + position * sampleIntervalS;
+
+export const onSample = (wave: Wave, timeS: number): number =>
+  timeOf(wave, Math.round((timeS - wave.whole[0]) / wave.sampleIntervalS));
+
+/** Enough significant digits to tell any sample's time from the next one's. */
+export const timeDigits = ({ whole, sampleIntervalS }: Wave): number =>
+  Math.min(15, Math.ceil(Math.log10(Math.max(...whole.map(Math.abs)) / sampleIntervalS)) + 1);

@@ -1,0 +1,116 @@
+// Real Chromium on a stack's console. Uses none of Jest's globals, so benchmarks may use it.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { chromium, type Browser, type BrowserContextOptions, type Page } from "playwright-core";
+import { packageRoot } from "../../protocols/installation.js";
+import { program, which } from "../rigs/needs.js";
+import type { Stack } from "../rigs/stack.js";
+
+export const needsChromium = [program("chromium", "apt-get install chromium")];
+
+const misfire = join(packageRoot, "examples/crankshaft/src/misfire.ts");
+
+export const example = {
+  program: misfire,
+  dataFile: join(packageRoot, "examples/crankshaft/dist/crankshaft.csv"),
+  lineOf: (text: string) =>
+    readFileSync(misfire, "utf8")
+      .split("\n")
+      .findIndex((line) => line.includes(text)) + 1,
+};
+
+export const launchChromium = () =>
+  chromium.launch({
+    executablePath: which("chromium"),
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-sync",
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ],
+  });
+
+/** A browser profile of its own, with one page. */
+export class Visitor {
+  readonly page: Page;
+  /** Uncaught errors, and whatever the content security policy had to refuse. */
+  readonly faults: string[] = [];
+  readonly requested: string[] = [];
+
+  private constructor(page: Page) {
+    this.page = page;
+    page.setDefaultTimeout(30_000);
+    page.on("pageerror", (error) => this.faults.push(String(error.stack)));
+    page.on("request", (request) => this.requested.push(request.url()));
+    page.on("console", (message) => {
+      if (/Content Security Policy|Trusted/.test(message.text())) this.faults.push(message.text());
+    });
+  }
+
+  static async arrive(browser: Browser, stack: Stack, options: BrowserContextOptions = {}) {
+    const context = await browser.newContext({
+      baseURL: stack.discovery.httpUrl,
+      viewport: { width: 1440, height: 860 },
+      permissions: ["clipboard-read", "clipboard-write"],
+      ...options,
+    });
+    return new Visitor(await context.newPage());
+  }
+
+  /** By the form. */
+  async signIn(token: string, path = "/") {
+    await this.page.goto(path);
+    await this.page.getByLabel("Token").fill(token);
+    await this.page.keyboard.press("Enter");
+    await this.page.getByRole("navigation").waitFor();
+    return this;
+  }
+
+  panel(name: string) {
+    return this.page.getByRole("region", { name, exact: true });
+  }
+
+  button(name: string | RegExp) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  /** Each of these waits until the page shows it. */
+  sees(panel: string, text: string | RegExp) {
+    return this.panel(panel).filter({ hasText: text }).waitFor();
+  }
+
+  seesStatus(name: string, text: string | RegExp) {
+    return this.page.getByRole("status", { name }).filter({ hasText: text }).waitFor();
+  }
+
+  seesLine(text: string) {
+    return this.page.locator(".cm-line.current", { hasText: text }).waitFor();
+  }
+
+  seesLocal(name: string, value: string) {
+    return this.local(name).locator(".value").getByText(value, { exact: true }).waitFor();
+  }
+
+  local(name: string) {
+    const named = this.page.locator(".name").getByText(name, { exact: true });
+    return this.panel("Locals").locator(".variable", { has: named });
+  }
+
+  copied(): Promise<string> {
+    return this.page.evaluate("navigator.clipboard.readText()");
+  }
+
+  async downloadBy(button: string) {
+    const [download] = await Promise.all([
+      this.page.waitForEvent("download"),
+      this.button(button).click(),
+    ]);
+    return { name: download.suggestedFilename(), bytes: readFileSync(await download.path()) };
+  }
+
+  leave() {
+    return this.page.context().close();
+  }
+}

@@ -1,0 +1,110 @@
+// Stages a small lab, and takes a picture of each view in light and dark. See docs/console.md.
+import { join } from "node:path";
+import { startStack, type Stack } from "../rigs/stack.js";
+import { example, launchChromium, Visitor } from "./rig.js";
+
+const folder = process.argv[2] ?? ".cache/screenshots";
+const { program, dataFile } = example;
+
+async function stage(stack: Stack) {
+  await stack.startWorker("dyno-1", { config: { tags: ["engine", "4-channel"] } });
+  await stack.addBench("garage");
+  const [agentToken, adaToken] = [
+    await stack.addUser("agent", "operator"),
+    await stack.addUser("ada", "admin"),
+  ];
+  const agent = await stack.connect({ token: agentToken, label: "mcp" });
+  await agent.call("bench_acquire", { bench: "dyno-1" });
+
+  const breakpoints = [{ source: program, lines: [example.lineOf("const cylinder =")] }];
+  const launch = (bench: string) =>
+    agent.call("debug_launch", { program, dataFile, breakpoints, bench });
+  const waiting = await launch("dyno-1");
+  const { sessionId, modals } = await launch("local");
+  await agent.call("ui_modal_click", { bench: "local", hwnd: modals[0].hwnd, controlId: 1 });
+  await agent.call("debug_wait_for_paused", {});
+  for (let misfire = 0; misfire < 3; misfire++) {
+    if (misfire > 0) await agent.call("debug_continue", {});
+    await agent.call("debug_evaluate", { expression: "stroke % order.length" });
+    for (let step = 0; step < (misfire < 2 ? 4 : 1); step++)
+      await agent.call("debug_step_over", {});
+  }
+  return { adaToken, paused: sessionId, waiting: waiting.sessionId };
+}
+
+async function shoot({ page }: Visitor, name: string) {
+  await page.locator(".loading, [aria-busy=true]").first().waitFor({ state: "detached" });
+  await page.evaluate("document.activeElement.blur()");
+  await page.mouse.move(0, 0);
+  for (const colorScheme of ["light", "dark"] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
+    await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
+  }
+}
+
+const stack = await startStack({ args: ["--example"] });
+const browser = await launchChromium();
+try {
+  const { adaToken, paused, waiting } = await stage(stack);
+  const ada = await Visitor.arrive(browser, stack);
+  const { page } = ada;
+  await page.goto("/");
+  await page.getByLabel("Token").waitFor();
+  await shoot(ada, "sign-in");
+
+  await ada.signIn(adaToken);
+  await ada.sees("Benches", /passed.*passed/);
+  await shoot(ada, "lab");
+
+  await page.goto(`/sessions/${waiting}`);
+  await ada.panel("Dialog").waitFor();
+  await shoot(ada, "dialog");
+
+  await page.goto(`/sessions/${paused}`);
+  await ada.button("Take control").click();
+  await ada.button("Step over").click();
+  await ada.seesLine("Host.ReportOut");
+  await page.getByLabel("Expression").fill("order[stroke % order.length]");
+  await page.keyboard.press("Enter");
+  await ada.sees("Events", "order[stroke");
+  await ada.local("order").click();
+  await page.locator(".locals ul ul .variable").first().waitFor();
+  await shoot(ada, "session");
+
+  await page.goto(/\/sessions\/[\w-]+/.exec(stack.process.stdout)[0]);
+  await ada.sees("Output", "misfires in");
+  await shoot(ada, "replay");
+
+  await ada.panel("Output").getByRole("link").first().click();
+  await ada.button("Cursors").click();
+  await ada.sees("Measurements", "RMS");
+  await shoot(ada, "waveform");
+
+  await page.goto("/audit");
+  await ada.button("Verify").click();
+  await ada.sees("Integrity", "matches");
+  await shoot(ada, "audit");
+
+  await page.goto("/waveform");
+  await page.getByText("No waveform is open").waitFor();
+  await shoot(ada, "empty");
+
+  await page.goto("/sessions/local-nothing");
+  await page.getByRole("alert").waitFor();
+  await shoot(ada, "error");
+
+  await page.goto(`/sessions/${paused}`);
+  await ada.seesLine("Host.ReportOut");
+  await page.setViewportSize({ width: 480, height: 860 });
+  await shoot(ada, "narrow");
+
+  await page.setViewportSize({ width: 1100, height: 680 });
+  await stack.kill();
+  await page.getByText("Offline.").waitFor();
+  await shoot(ada, "offline");
+  if (ada.faults.length > 0) throw new Error(ada.faults.join("\n"));
+} finally {
+  await browser.close();
+  await stack.stop();
+}
