@@ -46,7 +46,11 @@ export class Inspector {
   /** Does not wait for the answer. The thread takes commands in the order that they were sent. */
   send(method: string, params?: object): number {
     const id = ++this.#lastId;
-    const message = JSON.stringify({ id, method, params });
+    // Node garbles what is not ASCII on the way to a worker, and no answer ever comes.
+    const message = JSON.stringify({ id, method, params }).replace(
+      /[\u0080-\uffff]/g,
+      (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    );
     this.#session.post("NodeWorker.sendMessageToWorker", { sessionId: this.#sessionId, message });
     return id;
   }
