@@ -61,15 +61,20 @@ export class Replay {
     const { point } = this;
     const { snapshot } = this.moment;
     const { timeline, program } = this.recording;
-    if (point && snapshot) return new RecordedReads(snapshot, exchangesAt(timeline, point), program);
-    throw new BrokerError("NOT_PAUSED", "The replay is at the end of its recording.", {
+    if (point && snapshot)
+      return new RecordedReads(snapshot, exchangesAt(timeline, point), program);
+    throw new BrokerError("NO_SESSION", "At this point of the recording, no script is paused.", {
       remedy: "Go back with debug_step_back or debug_reverse_continue.",
     });
   }
 
   seek(seq: number): void {
     const { timeline } = this.recording;
-    this.state = { ...this.state, seq: timeline.points[timeline.indexAt(seq)]?.seq ?? 0, hit: false };
+    this.state = {
+      ...this.state,
+      seq: timeline.points[timeline.indexAt(seq)]?.seq ?? 0,
+      hit: false,
+    };
   }
 
   /** Gives false if the recording ran out first, leaving the replay at that end of it. */

@@ -1,0 +1,185 @@
+import { packageRoot } from "../../protocols/installation.js";
+import { SUM } from "../broker/scripts.js";
+import { startMcp, type Mcp } from "../rigs/mcp.js";
+import { allEvents, allOutput, lineOf, localsOf } from "../rigs/sessions.js";
+import { startStack, type Stack } from "../rigs/stack.js";
+
+let stack: Stack;
+let mcp: Mcp;
+let program: string;
+/** A run from start to end with no stop, and every statement recorded. */
+let recorded: string;
+
+beforeAll(async () => {
+  stack = await startStack();
+  mcp = await startMcp(stack);
+  program = stack.temp.write("sum.ajs", SUM);
+  recorded = (await mcp.call("debug_launch", { program, stopOnEntry: false, recordSteps: true }))
+    .sessionId;
+});
+afterAll(async () => {
+  await mcp.close();
+  await stack.stop();
+});
+
+const setBreakpoints = async (...lines) =>
+  (await mcp.call("debug_set_breakpoints", { source: program, lines })).breakpoints;
+const evaluate = (expression: string) =>
+  mcp.call("debug_evaluate", { expression }).then(
+    ({ result }) => result,
+    ({ code }) => code,
+  );
+
+test("one can run backwards to a line that was never stopped at", async () => {
+  const end = await mcp.call("session_replay", { sessionId: recorded, at: 1e9 });
+  expect(end).toMatchObject({ state: "terminated", reason: "exited" });
+  expect(await setBreakpoints(4)).toEqual([{ line: 4, verified: true }]);
+
+  const last = await mcp.call("debug_reverse_continue");
+  expect(last).toMatchObject({
+    reason: "breakpoint",
+    frames: [{ name: "add", line: 4 }, { line: 9 }],
+  });
+  expect(localsOf(last)).toMatchObject({ total: "6", i: "4", next: "10" });
+  expect(last.locals.filter(({ changed }) => changed).map(({ name }) => name)).toEqual(["next"]);
+  expect(await allOutput(mcp)).toBe("i=0\ni=1\ni=2\ni=3\n");
+
+  expect(localsOf(await mcp.call("debug_reverse_continue")).i).toBe("3");
+  const before = await mcp.call("debug_step_back");
+  expect([lineOf(before), localsOf(before).next]).toEqual([3, "undefined"]);
+  expect((await mcp.call("debug_step_out")).frames[0].line).toBe(4);
+  await setBreakpoints();
+  expect((await mcp.call("debug_step_out")).frames).toHaveLength(1);
+  expect(await mcp.call("debug_reverse_continue")).toMatchObject({
+    warnings: [expect.stringContaining("start")],
+  });
+  expect((await mcp.call("debug_continue")).state).toBe("terminated");
+});
+
+test("a step over passes a call, and a step into does not", async () => {
+  await mcp.call("session_replay", { sessionId: recorded });
+  await setBreakpoints({ line: 9, hitCondition: "2" });
+  const { seq } = await mcp.call("debug_continue");
+  expect(lineOf(await mcp.call("debug_step_into"))).toBe(2);
+  await mcp.call("session_replay", { sessionId: recorded, at: seq });
+  const over = await mcp.call("debug_step_over");
+  expect([lineOf(over), localsOf(over).sum]).toEqual([8, "1"]);
+});
+
+test("a condition compares recorded locals, and one that cannot is not guessed at", async () => {
+  await mcp.call("session_replay", { sessionId: recorded });
+  const bindings = await setBreakpoints(
+    { line: 5, condition: "next > 2 && i !== 2" },
+    { line: 3, condition: "f(i)" },
+    6000,
+  );
+  expect(bindings.map(({ verified }) => verified)).toEqual([true, false, false]);
+  expect(localsOf(await mcp.call("debug_continue"))).toMatchObject({ i: "3", next: "6" });
+});
+
+test("the history of a variable has each change, and a replay opens at any of them", async () => {
+  const { changes } = await mcp.call("session_history", { sessionId: recorded, variable: "sum" });
+  expect(changes.map(({ value, afterLine }) => [value, afterLine])).toEqual([
+    ["undefined", undefined],
+    ["0", 7],
+    ["1", 9],
+    ["3", 9],
+    ["6", 9],
+    ["10", 9],
+  ]);
+  for (const { seq, line, value } of changes) {
+    const stop = await mcp.call("session_replay", { sessionId: recorded, at: seq });
+    expect([lineOf(stop), localsOf(stop).sum]).toEqual([line, value]);
+  }
+  const { nextCursor } = await mcp.call("session_history", { variable: "sum", limit: 4 });
+  expect(
+    (await mcp.call("session_history", { variable: "sum", cursor: nextCursor })).changes,
+  ).toEqual(changes.slice(4));
+});
+
+test("evaluation gives what was recorded at this stop, and nothing else", async () => {
+  await mcp.call("debug_launch", { program, breakpoints: [{ source: program, lines: [4] }] });
+  const stop = await mcp.call("debug_continue");
+  const members = (of) =>
+    mcp.call("debug_variables", { variablesReference: of.variablesReference });
+  const { variables } = await members(stop.locals.find(({ name }) => name === "parts"));
+  await members(variables.find(({ name }) => name === "list"));
+  await evaluate("next * 100");
+  await mcp.call("debug_continue");
+
+  await mcp.call("session_replay", { sessionId: stop.sessionId });
+  await mcp.call("debug_continue");
+  const asked = [
+    "next",
+    "parts.total",
+    "parts.list[1]",
+    "parts['list'][i]",
+    "parts.list.length",
+    "next * 100",
+    "next * 2",
+    "sum",
+    "next = 5",
+  ];
+  const answers = () => Promise.all(asked.map(evaluate));
+  const unknown = "NOT_RECORDED";
+  expect(await answers()).toEqual(["1", "0", "2", "2", "2", "100", unknown, unknown, unknown]);
+  await mcp.call("debug_step_over");
+  expect(await answers()).toEqual(["3", ...Array(8).fill(unknown)]);
+});
+
+test("a replay of a live session follows it, and outlives a restart", async () => {
+  const live = await stack.connect();
+  const { sessionId } = await live.call("debug_launch", { program });
+  const replay = { sessionId: (await mcp.call("session_replay", { sessionId })).sessionId };
+  expect((await mcp.call("debug_step_over")).warnings).toEqual([expect.stringContaining("end")]);
+  const stepped = await live.call("debug_step_over", {});
+  expect(lineOf(await mcp.call("debug_step_over"))).toBe(lineOf(stepped));
+  await expect(live.call("debug_step_back", {})).rejects.toMatchObject({ code: "UNSUPPORTED" });
+
+  await stack.kill();
+  await stack.restart();
+  const later = await stack.connect();
+  expect(lineOf(await later.call("debug_current_state", replay))).toBe(lineOf(stepped));
+  await later.call("debug_disconnect", replay);
+  await expect(later.call("debug_current_state", replay)).rejects.toMatchObject({
+    code: "NO_SESSION",
+  });
+});
+
+test("a viewer may replay, but only the benches that they may see", async () => {
+  const viewer = await stack.connect({ token: await stack.addUser("vi", "viewer") });
+  const { sessionId } = await viewer.call("session_replay", { sessionId: recorded });
+  expect((await viewer.call("debug_step_into", {})).state).toBe("paused");
+
+  await stack.addBench("other");
+  const stranger = await stack.connect({
+    token: await stack.addUser("st", "operator", { benches: ["other"] }),
+  });
+  for (const call of [
+    stranger.call("session_replay", { sessionId: recorded }),
+    stranger.call("debug_current_state", { sessionId }),
+    stranger.call("session_export", { sessionId }),
+    stranger.call("session_compare", { a: recorded, b: recorded }),
+  ].map((made) => made.catch(({ code }) => code))) {
+    expect(await call).toBe("FORBIDDEN");
+  }
+});
+
+test("in TypeScript, one recorded step is one line", async () => {
+  const client = await stack.connect();
+  const battery = `${packageRoot}/examples/battery/src/battery.ts`;
+  const { sessionId, modals } = await client.call("debug_launch", {
+    program: battery,
+    stopOnEntry: false,
+    recordSteps: true,
+  });
+  const lines = [lineOf(await client.call("session_replay", { sessionId }))];
+  for (let steps = 0; steps < 4; steps++)
+    lines.push(lineOf(await client.call("debug_step_into", {})));
+  expect(modals).toHaveLength(1);
+  expect(lines.slice(-4)).toEqual([34, 35, 36, 37]);
+  expect((await allEvents(client, sessionId, ["step.recorded"])).at(-1).data).toMatchObject({
+    source: battery,
+    generated: {},
+  });
+});
