@@ -5,6 +5,8 @@
 
 ;;; Code:
 (require 'dap-mode)
+;; dap-mode keeps the choice of exception filters there.
+(require 'dap-ui)
 
 (defcustom dap-scopebus-command '("scopebus" "dap")
   "How to start the debug adapter."

@@ -43,6 +43,7 @@ export abstract class Debuggee {
   protected readonly printer: Printer;
   protected isOver = false;
   #capabilities: readonly Capability[] = [];
+  #hasStopped = false;
 
   constructor(desk: Desk, sessionId: string, role: Role) {
     this.desk = desk;
@@ -99,7 +100,12 @@ export abstract class Debuggee {
       ...(exception && { text: `${exception.name}: ${exception.message}` }),
       ...(own.length > 0 && { hitBreakpointIds: own }),
     };
-    this.desk.editor.emit(new Event("stopped", body));
+    const { editor } = this.desk;
+    editor.emit(new Event("stopped", body));
+    // Helix 25.07 takes a debugger's first stop only to make it the active one, and shows nothing.
+    if (!this.#hasStopped && editor.asked.clientID === "hx")
+      editor.emit(new Event("stopped", body));
+    this.#hasStopped = true;
   }
 
   protected sendTerminated(): void {

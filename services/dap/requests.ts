@@ -47,6 +47,7 @@ const requests = {
   initialize: z.object({
     linesStartAt1: z.boolean().default(true),
     columnsStartAt1: z.boolean().default(true),
+    clientID: text,
     pathFormat: text,
     supportsProgressReporting: flag,
     supportsInvalidatedEvent: flag,
