@@ -10,7 +10,7 @@ import {
   parseEventLine,
   type Checkpoint,
 } from "./format.js";
-import { linesOf, listSegments } from "./segments.js";
+import { linesOf, type Segment } from "./segments.js";
 import type { PublicKey } from "./signing.js";
 
 /** More than any batch that we write, so that a copy with no checkpoints is not read whole. */
@@ -27,7 +27,7 @@ export interface Block {
   holds: boolean;
 }
 
-export async function* blocksOf(folder: string, key: PublicKey): AsyncGenerator<Block> {
+export async function* blocksOf(segments: Segment[], key: PublicKey): AsyncGenerator<Block> {
   let [digest, position, bytes] = ["", 0, 0];
   let lines: Buffer[] = [];
   const takeEvents = (): StoredMessage[] => {
@@ -40,7 +40,7 @@ export async function* blocksOf(folder: string, key: PublicKey): AsyncGenerator<
     return events;
   };
 
-  for await (const read of linesOf(await listSegments(folder))) {
+  for await (const read of linesOf(segments)) {
     for (const line of read) {
       if (!isCheckpointLine(line) && bytes < BLOCK_BYTES) {
         lines.push(line);
@@ -51,15 +51,20 @@ export async function* blocksOf(folder: string, key: PublicKey): AsyncGenerator<
       const signed = checkpoint?.isSignedBy(key) ?? false;
       if (checkpoint && signed && checkpoint.v > AUDIT_FORMAT) throw tooNew(checkpoint.v);
       const actual = digestOf(digest, lines);
-      yield { events: takeEvents(), checkpoint, signed, holds: signed && checkpoint?.digest === actual };
+      yield {
+        events: takeEvents(),
+        checkpoint,
+        signed,
+        holds: signed && checkpoint?.digest === actual,
+      };
       digest = checkpoint && signed ? checkpoint.digest : actual;
     }
   }
   if (lines.length > 0) yield { events: takeEvents(), signed: false, holds: false };
 }
 
-export async function* copiedEvents(folder: string): AsyncGenerator<StoredMessage> {
-  for await (const lines of linesOf(await listSegments(folder))) {
+export async function* copiedEvents(segments: Segment[]): AsyncGenerator<StoredMessage> {
+  for await (const lines of linesOf(segments)) {
     for (const line of lines) {
       const event = parseEventLine(line);
       if (event) yield event;

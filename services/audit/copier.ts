@@ -8,7 +8,7 @@ import type { AuditFault } from "../../protocols/model/audit.js";
 import { log as subjects } from "../../protocols/subjects.js";
 import { Durable } from "../../protocols/transport/durable.js";
 import type { Stream } from "../../protocols/transport/stream.js";
-import type { Copy } from "./copy.js";
+import type { Copy, View } from "./copy.js";
 import { faultAt } from "./faults.js";
 import { verifyLog } from "./verify.js";
 
@@ -53,13 +53,18 @@ export class Copier {
     });
   }
 
+  /** The copy, at the next moment when no batch is being written. */
+  view(): Promise<View> {
+    return this.#turns.run(() => this.#copy.view());
+  }
+
   /** Resolves when no batch is being written. */
   idle(): Promise<void> {
     return this.#turns.run(() => undefined);
   }
 
   async #copyPending(): Promise<void> {
-    for (let left = Infinity; left > 0; ) {
+    for (let left = Infinity; left > 0;) {
       let progress = await this.#consumer.progress();
       if (progress?.delivered !== this.#copy.position || progress.unacked > 0) {
         progress = await this.#consumer.restartAfter(this.#copy.position);
@@ -75,7 +80,10 @@ export class Copier {
       left -= messages.length;
       metrics.audit_lag_events.set(progress.pending - messages.length);
       const largest = Math.max(...messages.map(({ bytes }) => bytes.length));
-      this.#batchSize = Math.max(BATCH.least, Math.min(BATCH.most, Math.floor(BATCH.bytes / largest)));
+      this.#batchSize = Math.max(
+        BATCH.least,
+        Math.min(BATCH.most, Math.floor(BATCH.bytes / largest)),
+      );
     }
   }
 
@@ -97,9 +105,11 @@ export class Copier {
     const differs = last && stored && Buffer.compare(stored.bytes, last.bytes) !== 0;
     if (lastPosition >= position && !differs) return undefined;
 
-    const { fault } = await verifyLog(this.#log, this.#copy, { until: position });
-    // If it is the copy that was changed, verify will go on saying so by itself.
-    if (lastPosition >= position && fault?.in === "copy") return undefined;
+    const { fault } = await verifyLog(this.#log, await this.#copy.view());
+    // Asked again, since a cluster with no leader may answer from a replica that is behind. If it
+    // is the copy that was changed, verify will go on saying so by itself.
+    const isShort = (await this.#log.usage()).lastPosition < position;
+    if (!isShort && fault?.in !== "log") return undefined;
     const aside = basename(await this.#copy.setAside());
     const first = fault ?? faultAt("cut", "log", { position: lastPosition + 1 });
     return { ...first, message: `${first.message} The copy of that time is kept in ${aside}.` };

@@ -6,7 +6,7 @@ import type { AuditFault } from "../../protocols/model/audit.js";
 import type { StoredMessage } from "../../protocols/transport/stream.js";
 import {
   AUDIT_FORMAT,
-  CHECKPOINT_START,
+  isCheckpointLine,
   checkpointLine,
   digestOf,
   eventLine,
@@ -15,10 +15,10 @@ import {
   parseEventLine,
   type Checkpoint,
 } from "./format.js";
-import { listSegments, segmentName } from "./segments.js";
-import type { SigningKey } from "./signing.js";
+import { listSegments, segmentName, type Segment } from "./segments.js";
+import type { PublicKey, SigningKey } from "./signing.js";
 
-export const SEGMENT_BYTES = 16 * MiB;
+const SEGMENT_BYTES = 16 * MiB;
 
 interface End {
   position: number;
@@ -28,6 +28,14 @@ interface End {
   segment?: { path: string; bytes: number };
 }
 
+/** The copy as it was at one moment between batches. Reading it races with no later write. */
+export interface View {
+  segments: Segment[];
+  /** How far it must go, whatever has been done to its files. */
+  position: number;
+  key: PublicKey;
+}
+
 const BEGINNING: End = { position: 0, digest: "" };
 
 const lineBefore = (bytes: Buffer, end: number): Buffer =>
@@ -35,9 +43,9 @@ const lineBefore = (bytes: Buffer, end: number): Buffer =>
 
 /** The end of a segment's last whole batch, and the checkpoint there. */
 function lastBatchOf(bytes: Buffer): { end: number; point: Checkpoint; line: Buffer } | undefined {
-  for (let end = bytes.length; end > 0; ) {
+  for (let end = bytes.length; end > 0;) {
     const line = lineBefore(bytes, end);
-    const point = line.indexOf(CHECKPOINT_START) === 0 ? parseCheckpointLine(line) : undefined;
+    const point = isCheckpointLine(line) ? parseCheckpointLine(line) : undefined;
     if (point) return { end, point, line };
     end -= line.length;
   }
@@ -57,13 +65,13 @@ async function syncFolder(folder: string): Promise<void> {
  */
 export class Copy {
   readonly folder: string;
-  readonly key: SigningKey;
+  readonly #key: SigningKey;
   readonly #segmentBytes: number;
   #end = BEGINNING;
 
   constructor(folder: string, key: SigningKey, segmentBytes = SEGMENT_BYTES) {
     this.folder = folder;
-    this.key = key;
+    this.#key = key;
     this.#segmentBytes = segmentBytes;
   }
 
@@ -74,6 +82,12 @@ export class Copy {
 
   get last(): StoredMessage | undefined {
     return this.#end.last;
+  }
+
+  /** Not to be called while a batch is being written. */
+  async view(): Promise<View> {
+    const segments = await listSegments(this.folder);
+    return { segments, position: this.position, key: this.#key.public };
   }
 
   /** Finds the end, and drops a batch that was only partly written. Needed after any failure. */
@@ -103,7 +117,7 @@ export class Copy {
     const position = messages.at(-1)?.position ?? this.position;
     const digest = digestOf(this.#end.digest, lines);
     const point = { v: AUDIT_FORMAT, at: now.toISOString(), position, digest, found };
-    const batch = Buffer.concat([...lines, checkpointLine(point, this.key)]);
+    const batch = Buffer.concat([...lines, checkpointLine(point, this.#key)]);
 
     const current = this.#end.segment;
     const fresh = { path: join(this.folder, segmentName(this.position + 1, now)), bytes: 0 };

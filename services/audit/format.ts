@@ -10,7 +10,7 @@ import type { PublicKey, SigningKey } from "./signing.js";
 
 export const AUDIT_FORMAT = 1;
 export const NEWLINE = 0x0a;
-export const CHECKPOINT_START = Buffer.from('{"checkpoint":');
+const CHECKPOINT_START = Buffer.from('{"checkpoint":');
 
 const checkpoint = z.object({
   v: z.int(),

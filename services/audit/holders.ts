@@ -7,16 +7,17 @@ import { log } from "../../protocols/subjects.js";
 import { copiedEvents } from "./blocks.js";
 import { eventIn } from "./format.js";
 import { maySee, windowOf, type Query } from "./query.js";
+import type { Segment } from "./segments.js";
 
 /** With the position of the event that began it, which is the cursor. */
 type Span = Omit<Holding, "heldMs"> & { position: number };
 
 const BENCH_PREFIX = log.bench("");
 
-async function spansIn(folder: string, wanted: (bench: string) => boolean): Promise<Span[]> {
+async function spansIn(segments: Segment[], wanted: (bench: string) => boolean): Promise<Span[]> {
   const spans: Span[] = [];
   const open = new Map<string, Span>();
-  for await (const { subject, position, bytes } of copiedEvents(folder)) {
+  for await (const { subject, position, bytes } of copiedEvents(segments)) {
     const bench = subject.slice(BENCH_PREFIX.length);
     const event = subject.startsWith(BENCH_PREFIX) && wanted(bench) ? eventIn(bytes) : undefined;
     if (!event) continue;
@@ -40,13 +41,16 @@ async function spansIn(folder: string, wanted: (bench: string) => boolean): Prom
 
 /** Every holding that overlaps the query's time, whole: one may begin before it and end after. */
 export async function queryHolders(
-  folder: string,
+  segments: Segment[],
   query: Query,
   reader?: Reader,
 ): Promise<Result<"audit_query">> {
   const { fromMs, toMs } = windowOf(query);
   const endMs = ({ to }: Pick<Span, "to">): number => (to ? Date.parse(to) : Date.now());
-  const spans = await spansIn(folder, (bench) => maySee(reader, bench) && (query.bench ?? bench) === bench);
+  const spans = await spansIn(
+    segments,
+    (bench) => maySee(reader, bench) && (query.bench ?? bench) === bench,
+  );
   const found = spans.filter(
     (span) =>
       span.position > query.cursor &&

@@ -4,7 +4,7 @@ import { limits, MiB } from "../../protocols/limits.js";
 import type { AuditEvent } from "../../protocols/model/audit.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
 import { eventIn, parseEventLine, type Event } from "./format.js";
-import { linesOf, listSegments, type Segment } from "./segments.js";
+import { linesOf, type Segment } from "./segments.js";
 import { summaryOf } from "./summary.js";
 
 export type Query = Args<"audit_query">;
@@ -69,10 +69,9 @@ function toEntry(event: Event, position: number, full = false): AuditEvent {
   return { position, at, actor, client, ...placeOf(event), subject, seq, ...said };
 }
 
-/** A page of the copy's events, up to position `until`. */
+/** A page of the copy's events. */
 export async function queryEvents(
-  folder: string,
-  until: number,
+  segments: Segment[],
   query: Query,
   reader?: Reader,
 ): Promise<Result<"audit_query">> {
@@ -84,14 +83,15 @@ export async function queryEvents(
   const events: AuditEvent[] = [];
   let [nextCursor, scannedBytes, pageBytes] = [query.cursor, 0, 0];
 
-  for await (const lines of linesOf(worthReading(await listSegments(folder), query))) {
+  for await (const lines of linesOf(worthReading(segments, query))) {
     for (const line of lines) {
       const { position = 0, bytes } = parseEventLine(line) ?? {};
-      if (!bytes || position <= query.cursor || position > until) continue;
+      if (!bytes || position <= query.cursor) continue;
       const event = words.every((word) => line.includes(word)) ? eventIn(bytes) : undefined;
       const entry = event && wanted(event) ? toEntry(event, position, query.full) : undefined;
       const isFull = events.length === query.limit || pageBytes > limits.pageBytes;
-      if ((entry && isFull) || scannedBytes > SCAN_BYTES) return { events, nextCursor, hasMore: true };
+      if ((entry && isFull) || scannedBytes > SCAN_BYTES)
+        return { events, nextCursor, hasMore: true };
       if (entry) {
         events.push(entry);
         pageBytes += JSON.stringify(entry).length;

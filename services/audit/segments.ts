@@ -1,15 +1,17 @@
 // Reading the files of an audit copy.
 import { createReadStream } from "node:fs";
-import { readdir } from "node:fs/promises";
+import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { MiB } from "../../protocols/limits.js";
 import { NEWLINE } from "./format.js";
 
 export interface Segment {
   path: string;
+  /** Its size when it was listed. What is appended later is not read. */
+  bytes: number;
   /** No event in it is before this position. */
   firstPosition: number;
-  /** When it was begun, and so when all in earlier segments had happened. */
+  /** The end of the day on which it was begun: all in earlier segments had happened by then. */
   begunMs: number;
 }
 
@@ -22,19 +24,28 @@ export const segmentName = (firstPosition: number, now: Date): string =>
   `${String(firstPosition).padStart(12, "0")}-${now.toISOString().slice(0, 10)}.jsonl`;
 
 export async function listSegments(folder: string): Promise<Segment[]> {
-  return (await readdir(folder)).sort().flatMap((name) => {
+  const segments: Segment[] = [];
+  for (const name of (await readdir(folder)).sort()) {
     const [, position, day = ""] = NAME.exec(name) ?? [];
-    if (position === undefined) return [];
+    if (position === undefined) continue;
+    const path = join(folder, name);
     const begunMs = Date.parse(day) + DAY_MS;
-    return { path: join(folder, name), firstPosition: Number(position), begunMs };
-  });
+    segments.push({
+      path,
+      bytes: (await stat(path)).size,
+      firstPosition: Number(position),
+      begunMs,
+    });
+  }
+  return segments;
 }
 
 /** Lines with their newlines, as many at a time as one read gives. The last may have none. */
 export async function* linesOf(segments: readonly Segment[]): AsyncGenerator<Buffer[]> {
-  for (const { path } of segments) {
+  for (const { path, bytes: size } of segments) {
+    if (size === 0) continue;
     let rest: Buffer = Buffer.alloc(0);
-    for await (const chunk of createReadStream(path, { highWaterMark: MiB / 4 })) {
+    for await (const chunk of createReadStream(path, { end: size - 1, highWaterMark: MiB / 4 })) {
       const bytes = Buffer.concat([rest, chunk as Buffer]);
       const lines: Buffer[] = [];
       let start = 0;
@@ -42,7 +53,10 @@ export async function* linesOf(segments: readonly Segment[]): AsyncGenerator<Buf
         lines.push(bytes.subarray(start, end));
       }
       rest = bytes.subarray(start);
-      if (rest.length > LINE_BYTES) [lines[lines.length], rest] = [rest, Buffer.alloc(0)];
+      if (rest.length > LINE_BYTES) {
+        lines.push(rest);
+        rest = Buffer.alloc(0);
+      }
       yield lines;
     }
     if (rest.length > 0) yield [rest];

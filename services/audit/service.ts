@@ -9,7 +9,7 @@ import { streams } from "../../protocols/streams.js";
 import { Bus } from "../../protocols/transport/bus.js";
 import { Stream } from "../../protocols/transport/stream.js";
 import { Copier } from "./copier.js";
-import { Copy } from "./copy.js";
+import { Copy, type View } from "./copy.js";
 import { queryHolders } from "./holders.js";
 import { lockFolder, type Lock } from "./lock.js";
 import { queryEvents } from "./query.js";
@@ -78,17 +78,13 @@ export class AuditService {
     if (this.#lock) return true;
     this.#lock = await lockFolder(this.#copy.folder);
     if (!this.#lock) return false;
-    const { folder } = this.#copy;
+    const latest = (): Promise<View> => this.#catchUp().then(() => this.#copier.view());
     this.#answer("copied", () => this.#catchUp());
-    this.#answer("query", async ({ args, reader }) => {
-      const until = await this.#catchUp();
-      if (args.holders) return queryHolders(folder, args, reader);
-      return queryEvents(folder, until, args, reader);
-    });
+    this.#answer("query", async ({ args, reader }) =>
+      (args.holders ? queryHolders : queryEvents)((await latest()).segments, args, reader),
+    );
     this.#answer("verify", ({ after }) =>
-      this.#verifying.run(async () =>
-        verifyLog(this.#log, this.#copy, { after, until: await this.#catchUp() }),
-      ),
+      this.#verifying.run(async () => verifyLog(this.#log, await latest(), after)),
     );
     await this.#bus.flush();
     return true;

@@ -2,17 +2,11 @@ import type { AuditFault, Verdict } from "../../protocols/model/audit.js";
 import { log as subjects } from "../../protocols/subjects.js";
 import type { StoredMessage, Stream } from "../../protocols/transport/stream.js";
 import { blocksOf, copiedEvents, type Block } from "./blocks.js";
-import type { Copy } from "./copy.js";
+import type { View } from "./copy.js";
 import { Chains, explain, faultAt, sameBytes } from "./faults.js";
 import { Retired } from "./retired.js";
+import { listSegments, type Segment } from "./segments.js";
 import type { PublicKey } from "./signing.js";
-
-export interface Extent {
-  /** Faults up to this position are known, and passed over. */
-  after?: number;
-  /** Where the copy is known to end. What is being appended past it is not looked at. */
-  until?: number;
-}
 
 /** For a batch that its checkpoint does not vouch for, when no one event can be blamed. */
 function brokenBlock({ events: [first], checkpoint, signed }: Block): AuditFault {
@@ -27,9 +21,8 @@ function brokenBlock({ events: [first], checkpoint, signed }: Block): AuditFault
 
 /** Walks the signed batches, and gives the first fault that `faultsIn` finds past `after`. */
 async function judge(
-  folder: string,
-  key: PublicKey,
-  { after = 0, until = Infinity }: Extent,
+  { segments, key }: Pick<View, "segments" | "key">,
+  after: number,
   faultsIn: (block: Block, tally: Verdict) => AsyncIterable<AuditFault> | Iterable<AuditFault>,
 ): Promise<Verdict & { position: number }> {
   const tally = { ok: true, events: 0, checkpoints: 0, retired: 0, key: key.text, position: 0 };
@@ -37,9 +30,8 @@ async function judge(
   const isNews = (fault: AuditFault): boolean => after === 0 || (fault.position ?? 0) > after;
   const failed = (fault: AuditFault) => ({ ...tally, ok: false, fault });
 
-  for await (const block of blocksOf(folder, key)) {
+  for await (const block of blocksOf(segments, key)) {
     const { checkpoint, events, signed } = block;
-    if (tally.position >= until && !checkpoint) break;
     if (signed && checkpoint?.found && isNews(checkpoint.found)) return failed(checkpoint.found);
     for await (const fault of faultsIn(block, tally)) if (isNews(fault)) return failed(fault);
     if (!block.holds && isNews(brokenBlock(block))) return failed(brokenBlock(block));
@@ -47,32 +39,35 @@ async function judge(
     tally.checkpoints++;
     tally.position = (signed ? checkpoint : events.at(-1))?.position ?? tally.position;
     digest = checkpoint?.digest;
-    if (tally.position > until) break;
   }
   return { ...tally, digest };
 }
 
 /** Checks a copy by itself: its signatures, and each subject's hash chain. */
-export async function verifyCopy(folder: string, key: PublicKey, extent: Extent): Promise<Verdict> {
+export async function verifyCopy(folder: string, key: PublicKey, after = 0): Promise<Verdict> {
+  const segments = await listSegments(folder);
   const chains = new Chains("copy");
-  const { position: _end, ...verdict } = await judge(folder, key, extent, ({ events, holds }) =>
-    events.flatMap((event) => {
-      const fault = chains.follow(event);
-      // In a batch that holds, a broken chain is as the log gave it.
-      return fault ? (holds ? faultAt(fault.kind, "log", fault) : fault) : [];
-    }),
+  const { position: _end, ...verdict } = await judge(
+    { segments, key },
+    after,
+    ({ events, holds }) =>
+      events.flatMap((event) => {
+        const fault = chains.follow(event);
+        // In a batch that holds, a broken chain is as the log gave it.
+        return fault ? (holds ? faultAt(fault.kind, "log", fault) : fault) : [];
+      }),
   );
   return verdict;
 }
 
 /** Checks the log against its copy. Whichever the signatures do not vouch for is the one changed. */
-export async function verifyLog(log: Stream, copy: Copy, extent: Extent): Promise<Verdict> {
-  const comparison = new Comparison(log, copy.folder, extent.after ?? 0);
+export async function verifyLog(log: Stream, copy: View, after = 0): Promise<Verdict> {
+  const comparison = new Comparison(log, copy.segments, after);
   try {
-    const { position, ...verdict } = await judge(copy.folder, copy.key.public, extent, (block, tally) =>
+    const { position, ...verdict } = await judge(copy, after, (block, tally) =>
       comparison.faultsIn(block, tally),
     );
-    if (!verdict.ok || position >= (extent.until ?? 0)) return verdict;
+    if (!verdict.ok || position >= copy.position) return verdict;
     const first = (await comparison.peek()) ?? { position: position + 1 };
     return { ...verdict, ok: false, fault: faultAt("cut", "copy", first) };
   } finally {
@@ -90,8 +85,8 @@ class Comparison {
   #next: StoredMessage | undefined;
   #position = 0;
 
-  constructor(log: Stream, folder: string, after: number) {
-    this.#sources = { log: () => log.read(subjects.all), copy: () => copiedEvents(folder) };
+  constructor(log: Stream, segments: Segment[], after: number) {
+    this.#sources = { log: () => log.read(subjects.all), copy: () => copiedEvents(segments) };
     this.#stored = log.read(subjects.all, after + 1);
     this.#retired = new Retired(log);
     this.#after = after;
@@ -105,7 +100,10 @@ class Comparison {
     await this.#stored.return(undefined);
   }
 
-  async *faultsIn({ events, checkpoint, signed, holds }: Block, tally: Verdict): AsyncGenerator<AuditFault> {
+  async *faultsIn(
+    { events, checkpoint, signed, holds }: Block,
+    tally: Verdict,
+  ): AsyncGenerator<AuditFault> {
     for (const copied of events) {
       const broken = this.#chains.follow(copied);
       const expected = this.#position + 1;
@@ -114,7 +112,10 @@ class Comparison {
 
       const stored = await this.peek();
       if (stored?.position === copied.position && sameBytes(stored, copied)) this.#next = undefined;
-      else if ((stored?.position ?? Infinity) > copied.position && (await this.#retired.includes(copied))) {
+      else if (
+        (stored?.position ?? Infinity) > copied.position &&
+        (await this.#retired.includes(copied))
+      ) {
         tally.retired++;
       } else return yield await this.#explain(holds, copied, stored);
 
@@ -130,7 +131,11 @@ class Comparison {
     }
   }
 
-  #explain(copyHolds: boolean, copied?: StoredMessage, stored?: StoredMessage): Promise<AuditFault> {
+  #explain(
+    copyHolds: boolean,
+    copied?: StoredMessage,
+    stored?: StoredMessage,
+  ): Promise<AuditFault> {
     const { log, copy } = this.#sources;
     return copyHolds
       ? explain({ record: "log", wanted: copied, found: stored, trusted: copy, suspect: log })

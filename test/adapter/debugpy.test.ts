@@ -66,7 +66,7 @@ describeWith(needsDebugpy, "debugpy", () => {
     expect(await run.runOut()).toEqual({ reason: "exception", exitCode: 1 });
   });
 
-  test("two threads that hit one breakpoint are each shown, and each can be read", async () => {
+  test("at a breakpoint that two threads reach, the others can be listed and read", async () => {
     const program = fixture("two_threads.py");
     const run = await Driven.start(debugpy, { program, breakpoints: [at(9, {}, program)] });
     const first = await run.stop();

@@ -74,6 +74,13 @@ test.each([
   expect(run.all("session.ended")).toEqual([]);
 });
 
+test("of threads that stop together, each that hit a breakpoint is shown before any moves", async () => {
+  const { run } = await paused(scripted("threads"));
+  expect(await run.move("continue")).toMatchObject({ reason: "breakpoint", threadId: 5 });
+  expect((await run.runOut()).reason).toBe("exited");
+  expect(run.all("stopped")).toHaveLength(2);
+});
+
 test("a request of the adapter's own passes through, and a stop that it causes is seen", async () => {
   const { run } = await paused(scripted());
   expect(await run.target.custom({ command: "read", arguments: { path: program } })).toEqual({

@@ -1,10 +1,12 @@
 // Adapters as users meet them: behind a whole stack, through the official MCP client.
 import { cpSync, readFileSync } from "node:fs";
 import { dirname, relative } from "node:path";
+import { connectDap } from "../rigs/dap.js";
 import { startMcp } from "../rigs/mcp.js";
 import { describeWith } from "../rigs/needs.js";
 import { startStack, type Stack } from "../rigs/stack.js";
-import { compile, debugpy, fixture, lldb, needsDebugpy, needsLldb, scripted } from "./rig.js";
+import { eventually } from "../audit/rig.js";
+import { compile, debugpy, fixture, isAlive, lldb, needsDebugpy, needsLldb, pidsIn, scripted } from "./rig.js";
 
 describeWith([...needsDebugpy, ...needsLldb], "adapters behind a stack", () => {
   let stack: Stack;
@@ -74,6 +76,32 @@ describeWith([...needsDebugpy, ...needsLldb], "adapters behind a stack", () => {
     expect(stop.text).toBe("total += samples[index];");
     expect((await mcp.call("debug_evaluate", { expression: "total" })).result).toBe("12");
     expect(await mcp.call("debug_continue")).toMatchObject({ reason: "exited", exitCode: 3 });
+  });
+
+  test("an editor debugs Python too, and the recording replays", async () => {
+    const editor = await connectDap(stack);
+    await editor.begin("launch", { program: samples, engine: "python" }, { [samples]: [8] });
+    expect((await editor.stopped()).line).toBe(8);
+    const { frame } = await editor.step("next");
+    expect((await editor.locals(frame.id)).total.value).toBe("2");
+    const [{ sessionId }] = (await mcp.call("session_list", { state: "paused" })).sessions;
+    await editor.ask("disconnect");
+    editor.vanish();
+
+    expect((await mcp.call("session_replay", { sessionId })).text).toBe("total += sample");
+    await mcp.call("debug_step_over");
+    expect((await mcp.call("debug_evaluate", { expression: "total" })).result).toBe("2");
+  });
+
+  test("a worker that is killed takes with it an adapter that would not notice", async () => {
+    const pids = stack.temp.at("pids.json");
+    const adapters = { deaf: scripted("port=${port}", `pids=${pids}`) };
+    const worker = await stack.startWorker("doomed", { config: { adapters } });
+    await mcp.call("debug_launch", { bench: "doomed", engine: "deaf", program: samples });
+    const [adapter, detached, child] = pidsIn(pids);
+    process.kill(detached, "SIGKILL");
+    await worker.kill();
+    await eventually(async () => !isAlive(adapter) && !isAlive(child));
   });
 
   test("a program outside the roots runs only on an adapter that takes uploads", async () => {

@@ -1,7 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { appendFileSync, cpSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { serverConfig } from "../../services/cli/nats/config.js";
+import { provideNatsServer } from "../../services/cli/nats/obtain.js";
 import type { Client } from "../../services/client/index.js";
+import { Process } from "../rigs/cli.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 import { config, runSession } from "./rig.js";
 
@@ -82,6 +85,29 @@ test.each([
     stderr: expect.stringContaining(why),
   });
   expect(["keys", "store", "audit"].filter((name) => existsSync(join(home, name)))).toEqual([]);
+});
+
+test("with --url, a nats-server that runs apart is backed up, and another is filled", async () => {
+  const folder = stack.temp.at("apart");
+  const { natsUrl } = stack.discovery;
+  expect(await stack.run(["backup", folder, "--url", natsUrl])).toMatchObject({ code: 0 });
+
+  const trust = JSON.parse(readFileSync(join(folder, "keys/nats/trust.json"), "utf8"));
+  const settings = { trust, host: "127.0.0.1", port: -1, folder: stack.temp.at("store"), fsync: false };
+  const args = ["-c", stack.temp.write("nats.conf", serverConfig(settings))];
+  const server = new Process((await provideNatsServer()).path, args);
+  const env = { SCOPEBUS_HOME: stack.temp.at("apart-home") };
+  try {
+    const [, url] = await server.waitFor(/client connections on (\S+)[^]*Server is ready/);
+    expect(await stack.run(["restore", folder, "--url", url], { env })).toMatchObject({ code: 0 });
+    const broker = stack.spawn(["serve", "broker", "--url", url, "--port", "0"], env);
+    await broker.waitFor(/"msg":"ready"/);
+    const ada = await stack.connect({ url, token: tokens.ada });
+    expect(await eventsBy(ada)).toEqual(await eventsBy(client));
+    await Promise.all([ada.close(), broker.stop()]);
+  } finally {
+    await server.stop();
+  }
 });
 
 test("a stack that is stopped can be backed up too", async () => {

@@ -3,6 +3,7 @@ import { watch } from "node:fs";
 import { once } from "node:events";
 import { join } from "node:path";
 import { copiedEvents } from "../../services/audit/blocks.js";
+import { listSegments } from "../../services/audit/segments.js";
 import type { Client } from "../../services/client/index.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 import { config, everything, eventually, withLog } from "./rig.js";
@@ -60,10 +61,29 @@ test("killed again and again as it writes, it has each event exactly once", asyn
   const stored = await withLog(stack, everything);
   expect(await client.call("audit_verify", {})).toMatchObject({ ok: true });
   const copied = [];
-  for await (const { position, bytes } of copiedEvents(folder)) copied.push(`${position} ${bytes}`);
+  for await (const { position, bytes } of copiedEvents(await listSegments(folder)))
+    copied.push(`${position} ${bytes}`);
   expect(stored.length).toBeGreaterThan(100);
-  expect(copied.slice(0, stored.length)).toEqual(stored.map(({ position, bytes }) => `${position} ${Buffer.from(bytes)}`));
+  expect(copied.slice(0, stored.length)).toEqual(
+    stored.map(({ position, bytes }) => `${position} ${Buffer.from(bytes)}`),
+  );
   await eventually(async () => (await lagAt(url)) === 0);
+});
+
+test("the log verifies while it is being written", async () => {
+  await client.call("debug_launch", { program: stack.temp.at("a.txt"), engine: "stub" });
+  let stepping = true;
+  const steps = (async () => {
+    for (let step = 0; stepping && step < 20_000; step++) await client.call("debug_step_over", {});
+  })();
+  try {
+    for (let round = 0; round < 3; round++) {
+      expect((await client.call("audit_verify", {})).fault).toBeUndefined();
+    }
+  } finally {
+    stepping = false;
+    await steps;
+  }
 });
 
 test("a second service on the same folder stands by", async () => {

@@ -12,6 +12,7 @@ import { Copier } from "../../services/audit/copier.js";
 import { Copy } from "../../services/audit/copy.js";
 import { newSigningKey, SigningKey, verifyCopy } from "../../services/audit/index.js";
 import { queryEvents } from "../../services/audit/query.js";
+import { listSegments } from "../../services/audit/segments.js";
 import { verifyLog } from "../../services/audit/verify.js";
 import { provideNatsServer } from "../../services/cli/nats/obtain.js";
 import { Process } from "../rigs/cli.js";
@@ -31,7 +32,11 @@ const history = (() => {
   const ends = { [A]: { seq: 0, hash: null }, [B]: { seq: 0, hash: null } } as any;
   return Array.from({ length: 12 }, (_, index) => {
     const subject = index % 2 === 0 ? A : B;
-    const draft = { actor: "ada", type: "output", data: { entries: [{ text: `é line ${index}` }] } };
+    const draft = {
+      actor: "ada",
+      type: "output",
+      data: { entries: [{ text: `é line ${index}` }] },
+    };
     const { event, bytes } = seal(subject, ends[subject], draft, new Date(index * 1000));
     ends[subject] = { seq: event.seq, hash: hashOf(bytes) };
     return { subject, bytes: Buffer.from(bytes) };
@@ -52,7 +57,10 @@ async function replaceLog(messages: typeof history) {
 function freshService() {
   const copy = new Copy(folder, key, 1500);
   const copier = new Copier(log, copy, silentLogger);
-  const verify = async (after = 0) => verifyLog(log, copy, { after, until: await copier.catchUp() });
+  const verify = async (after = 0) => {
+    await copier.catchUp();
+    return verifyLog(log, await copier.view(), after);
+  };
   return { copy, copier, verify };
 }
 
@@ -87,7 +95,7 @@ const swapped = <T>(items: T[], a: number, b: number) => items.with(a, items[b])
 
 async function copied() {
   const events = [];
-  for await (const event of copiedEvents(folder)) events.push(event);
+  for await (const event of copiedEvents(await listSegments(folder))) events.push(event);
   return events;
 }
 
@@ -105,14 +113,24 @@ test("the copy is JSON Lines with the exact stored bytes, and it holds", async (
   expect(lines[0]).toBe(`{"position":1,"subject":"${A}","event":${history[0].bytes}}`);
   expect(lines.map((line) => JSON.parse(line))).toHaveLength(15);
   expect(await service.verify()).toMatchObject({ ok: true, events: 12, checkpoints: 3 });
-  expect(await verifyCopy(folder, key.public, {})).toMatchObject({ ok: true, events: 12 });
+  expect(await verifyCopy(folder, key.public)).toMatchObject({ ok: true, events: 12 });
+});
+
+test("what is written while it verifies is no fault", async () => {
+  const view = await service.copier.view();
+  await log.put(A, Buffer.from("not yet judged"));
+  await service.copier.catchUp();
+  expect(await verifyLog(log, view)).toMatchObject({ ok: true, events: 12 });
 });
 
 test("a query pages across files, with nothing twice or left out", async () => {
   const positions = [];
-  for (let page = { nextCursor: 0, hasMore: true }; page.hasMore; ) {
+  for (let page = { nextCursor: 0, hasMore: true }; page.hasMore;) {
     const query = { sessionId: "local-b", from: "1970-01-01T00:00:02Z", limit: 2 };
-    const next = await queryEvents(folder, 12, { ...query, cursor: page.nextCursor });
+    const next = await queryEvents(await listSegments(folder), {
+      ...query,
+      cursor: page.nextCursor,
+    });
     positions.push(...next.events.map(({ position }) => position));
     page = next;
   }
@@ -199,22 +217,35 @@ describe("a change to the copy is named", () => {
     expect((await freshService().verify()).fault).toMatchObject({ kind, in: "copy", position });
   });
 
+  test("a line that was added at its end", async () => {
+    appendFileSync(segmentsIn(folder).at(-1)!, `{"position":13,"subject":"${A}","event":{}}\n`);
+    expect((await service.verify()).fault).toMatchObject({ kind: "inserted", in: "copy" });
+  });
+
   test("no one byte of it can change unseen", async () => {
     const [path] = segmentsIn(folder);
     const whole = readFileSync(path);
     await fc.assert(
-      fc.asyncProperty(fc.nat(whole.length - 1), fc.integer({ min: 1, max: 255 }), async (at, bits) => {
-        writeFileSync(path, whole.with(at, whole[at] ^ bits));
-        expect((await verifyCopy(folder, key.public, {})).ok).toBe(false);
-      }),
+      fc.asyncProperty(
+        fc.nat(whole.length - 1),
+        fc.integer({ min: 1, max: 255 }),
+        async (at, bits) => {
+          writeFileSync(path, whole.with(at, whole[at] ^ bits));
+          expect((await verifyCopy(folder, key.public)).ok).toBe(false);
+        },
+      ),
       { numRuns: 300 },
     );
   });
 
   test("the same edit to both, or a copy made again with another key, does not hold", async () => {
-    await replaceLog(history.with(11, { subject: B, bytes: Buffer.from(edited(history[11].bytes)) }));
+    await replaceLog(
+      history.with(11, { subject: B, bytes: Buffer.from(edited(history[11].bytes)) }),
+    );
     rewriteCopy((lines) => lines.with(13, edited(lines[13])));
-    expect((await freshService().verify()).fault!.message).toContain("do not match their checkpoint");
+    expect((await freshService().verify()).fault!.message).toContain(
+      "do not match their checkpoint",
+    );
 
     for (const path of segmentsIn(folder)) rmSync(path);
     await new Copy(folder, new SigningKey(newSigningKey())).append(await everything(log));
@@ -239,7 +270,9 @@ test("after a crash at any byte of a batch, each event is there once", async () 
 });
 
 test("what could not be written is not acknowledged", async () => {
-  const failing = Object.assign(service.copy, { append: () => Promise.reject(new Error("ENOSPC")) });
+  const failing = Object.assign(service.copy, {
+    append: () => Promise.reject(new Error("ENOSPC")),
+  });
   await log.put(A, history[0].bytes);
   await expect(service.copier.catchUp()).rejects.toThrow("ENOSPC");
   expect(await new Durable(log, "audit").progress()).toMatchObject({ acked: 12 });

@@ -73,7 +73,7 @@ async function checkCopy(folder: string, { key, after }: VerifyFlags): Promise<V
       remedy: "Give the audit folder of a home or of a backup.",
     });
   const signer = key === undefined ? new SigningKey(readSigningKey()).public : new PublicKey(key);
-  const verdict = await verifyCopy(folder, signer, { after }).catch((error: unknown) => {
+  const verdict = await verifyCopy(folder, signer, after).catch((error: unknown) => {
     throw error instanceof BrokerError ? error : unreadable(messageOf(error));
   });
   if (verdict.ok && verdict.checkpoints === 0) throw unreadable("it has no audit files");

@@ -1,0 +1,15 @@
+import { describeWith } from "../rigs/needs.js";
+import { windowsPath, Wine, wineNeeds, wineStartMs } from "../rigs/wine.js";
+import { fixture } from "./rig.js";
+
+describeWith(wineNeeds, "the adapter engine on Windows", () => {
+  let wine: Wine;
+  beforeAll(async () => void (wine = await Wine.start()), wineStartMs);
+  afterAll(() => wine.stop());
+
+  // Wine's taskkill ignores /T, so this shows what is ended without it.
+  test("runs an adapter, and kills it with its child and the program that it announced", async () => {
+    const { stdout, stderr } = await wine.node([windowsPath(fixture("windows-run.mjs"))]);
+    expect(stdout.trim() || stderr).toBe('{"reason":"entry","before":3,"after":0}');
+  });
+});
