@@ -54,7 +54,7 @@ export const analyzerOperations = [
       progress: z
         .object({ caption: z.string(), step: z.number(), total: z.number(), visible: z.boolean() })
         .optional(),
-      /** How much was left out, of reportChars, links, markers, charts, series or points. */
+      /** How much was left out, of reportChars, links, markers, charts, series, plots or points. */
       omitted: z.record(z.string(), z.int()).optional(),
     }),
   }),

@@ -88,6 +88,18 @@ describe("analyzer_results", () => {
     expect(series.points.at(-1)[0]).toBeGreaterThan(75_000);
   });
 
+  test("many views of the same series do not multiply the reply", async () => {
+    const { charts, omitted } = await resultsOf(`
+      var all = [];
+      for (var n = 0; n < 50; n++) all.push(Host.CreateGraphic("s" + n, "V", 0));
+      for (var v = 0; v < 50; v++) {
+        var view = Host.CreateGraphicView("v" + v);
+        for (var n = 0; n < 50; n++) view.AddGraphic(all[n]);
+      }`);
+    expect(charts.flatMap(({ series }) => series)).toHaveLength(2000);
+    expect(omitted).toEqual({ plots: 500 });
+  });
+
   test("in a replay it reads up to the current stop", async () => {
     const program = stack.temp.write(
       "two.ajs",

@@ -12,7 +12,8 @@ interface View {
   plots: Map<number, boolean>;
 }
 
-/** Of all series together, which keeps a reply within a page. */
+// Of all views together, which bounds a reply: each view may show every series.
+const MOST_PLOTS = 2000;
 const MOST_POINTS = 20_000;
 
 /** The series and views that a script made. */
@@ -20,7 +21,7 @@ export class Charts {
   readonly #bounds: Args<"analyzer_results">;
   readonly #series = new Map<number, Series>();
   readonly #views = new Map<number, View>();
-  readonly #made = { charts: 0, series: 0, points: 0 };
+  readonly #made = { charts: 0, series: 0, plots: 0, points: 0 };
 
   constructor(bounds: Args<"analyzer_results">) {
     this.#bounds = bounds;
@@ -40,8 +41,7 @@ export class Charts {
       const series = this.#series.get(update.series);
       update.x.forEach((x, index) => series?.add(x, update.y[index] ?? null));
     } else if (update.kind === "plot" && this.#series.has(update.series)) {
-      const plots = this.#views.get(update.view)?.plots;
-      plots?.set(update.series, update.hidden ?? plots.get(update.series) ?? false);
+      this.#plot(update.view, update.series, update.hidden);
     }
   }
 
@@ -61,9 +61,16 @@ export class Charts {
     const omitted = {
       charts: this.#made.charts - this.#views.size,
       series: this.#made.series - this.#series.size,
+      plots: this.#made.plots - MOST_PLOTS,
       points: this.#made.points - given,
     };
     return { charts, omitted };
+  }
+
+  #plot(view: number, series: number, hidden: boolean | undefined): void {
+    const plots = this.#views.get(view)?.plots;
+    if (!plots || (!plots.has(series) && this.#made.plots++ >= MOST_PLOTS)) return;
+    plots.set(series, hidden ?? plots.get(series) ?? false);
   }
 
   #viewsWithLooseSeries(): View[] {
