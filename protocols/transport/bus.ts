@@ -176,7 +176,7 @@ function tlsOptions(servers: string[], ca: string | undefined): TlsOptions {
 
 /** The server is not there, or not yet: as against one that is there and will not do. */
 const isAbsence = (error: unknown): boolean =>
-  /^(CONNECTION_|DISCONNECT|TIMEOUT|E[A-Z]+$|EAI_|undefined$)/.test(
+  /^(CONNECTION_|DISCONNECT|(AUTHENTICATION_)?TIMEOUT|E[A-Z]+$|EAI_|undefined$)/.test(
     String((error as NatsError | undefined)?.code),
   );
 
@@ -204,7 +204,8 @@ const tokenRefused = (url: string, cause: unknown): BrokerError =>
 
 function refusal(url: string, cause: unknown): BrokerError {
   const code = (cause as NatsError | undefined)?.code;
-  if (/^AUTH|^BAD_AUTH|^ACCOUNT_EXPIRED/.test(String(code))) return tokenRefused(url, cause);
+  if (/^AUTH(?!ENTICATION_TIMEOUT)|^BAD_AUTH|^ACCOUNT_EXPIRED/.test(String(code)))
+    return tokenRefused(url, cause);
   if (code === ErrorCode.ServerOptionNotAvailable) {
     return new BrokerError("BROKER_UNAVAILABLE", `${url} does not offer TLS.`, {
       remedy: "Check the address. For a server without TLS, use nats:// and give no CA.",

@@ -42,6 +42,8 @@ export function serverConfig(settings: ServerSettings): string {
     "# One broker knows that another has frozen by the server's dropping it.",
     'ping_interval: "2s"',
     "ping_max: 3",
+    "# The default of 2 s turns away a busy client, or one on a slow link.",
+    "authorization { timeout: 10 }",
     `jetstream { store_dir: ${quote(folder)}${fsync ? ", sync_interval: always" : ""} }`,
     tls && `tls { ${certificateOf(tls)} }`,
     monitorPort && `http: "127.0.0.1:${monitorPort}"`,
