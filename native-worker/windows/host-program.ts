@@ -16,6 +16,8 @@ export interface HostIdentity {
 }
 
 const STARTUP_MS = 60_000;
+/** The registry is read again this often, so that a program installed meanwhile is found. */
+const REGISTRY_MS = 10_000;
 const EXIT_MS = 3_000;
 
 /** The bench's oscilloscope program, whoever started it. It is known by its file's name. */
@@ -23,6 +25,7 @@ export class HostProgram {
   readonly #identity: HostIdentity;
   readonly #changes = new SerialQueue();
   #ours?: ChildProcess;
+  #known?: { files: Promise<string[]>; untilMs: number };
 
   constructor(identity: HostIdentity) {
     this.#identity = identity;
@@ -68,7 +71,13 @@ export class HostProgram {
     });
   }
 
-  async #files(): Promise<string[]> {
+  #files(): Promise<string[]> {
+    const nowMs = performance.now();
+    if (this.#known && nowMs < this.#known.untilMs) return this.#known.files;
+    return (this.#known = { files: this.#lookUp(), untilMs: nowMs + REGISTRY_MS }).files;
+  }
+
+  async #lookUp(): Promise<string[]> {
     const { programs, classes } = this.#identity;
     const registered = await Promise.all(classes.map((c) => registrationsOf(c, "LocalServer32")));
     // The registry often has the short form of a path, and the list of processes never does.

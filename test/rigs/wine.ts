@@ -2,6 +2,7 @@
 import { execFile, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import {
+  appendFileSync,
   closeSync,
   copyFileSync,
   mkdirSync,
@@ -148,6 +149,8 @@ export class Wine {
     for (const own of ["system.reg", "user.reg", "userdef.reg", ".update-timestamp"]) {
       copyFileSync(join(cache, "prefix", own), prefix(own));
     }
+    // Otherwise each window that closes waits two seconds for a window manager that is not there.
+    appendFileSync(prefix("user.reg"), '\n[Software\\\\Wine\\\\X11 Driver]\n"Managed"="N"\n');
     const user = userInfo().username;
     for (const own of ["Temp", "AppData/Local", "AppData/Roaming"]) {
       mkdirSync(prefix(`drive_c/users/${user}/${own}`), { recursive: true });
