@@ -125,6 +125,9 @@ export class ApartmentClosed extends Error {
 
 /** Lives until it is released, or its apartment is closed. */
 export class ComObject {
+  /** Looking a name up is a trip to the server, so it is done once. */
+  readonly #dispids = new Map<Member, number>();
+
   constructor(
     readonly apartment: Apartment,
     readonly id: number,
@@ -138,10 +141,21 @@ export class ComObject {
     how: keyof typeof dispatchFlags = "call",
   ): Promise<{ value: unknown; outputs: unknown[] }> {
     const { apartment, id: object } = this;
-    const fields = { object, member, flags: dispatchFlags[how], arguments: apartment.encode(args) };
+    const known = this.#dispids.get(member) ?? member;
+    const fields = {
+      object,
+      member: known,
+      flags: dispatchFlags[how],
+      arguments: apartment.encode(args),
+    };
     const subject = typeof member === "number" ? `DISPID ${member}` : member;
     const answer = await apartment.request("invoke", fields, subject);
-    const { value, outputs } = answer as { value: unknown; outputs: unknown[] };
+    const { dispid, value, outputs } = answer as {
+      dispid: number;
+      value: unknown;
+      outputs: unknown;
+    };
+    this.#dispids.set(member, dispid);
     return { value: apartment.decode(value), outputs: apartment.decode(outputs) as unknown[] };
   }
 

@@ -6,6 +6,7 @@ import { p50, round, sampleMs, type Benchmark } from "./harness.js";
 
 const [WARM_UP, STEPS] = [200, 500];
 const TARGET_MS = 10;
+const ways = { first: "in the event", second: "from three more calls" };
 
 /** Runs under Windows Node. A step lasts from the call to the host's Stopped event. */
 async function bareSteps({ Apartment, deferred }, clsid: string, program: string, count: number) {
@@ -34,7 +35,7 @@ const run: Benchmark = async (report) => {
   const missing = labPcNeeds.find(({ present }) => !present);
   if (missing) return console.error(`Skipping com: it needs ${missing.what} (${missing.install})`);
 
-  const lab = await Lab.start({ win: withProfile("first") });
+  const lab = await Lab.start({ first: withProfile("first"), second: withProfile("second") });
   try {
     const program = lab.script(
       "loop.ajs",
@@ -50,16 +51,20 @@ const run: Benchmark = async (report) => {
       windowsPath(program),
       WARM_UP + STEPS,
     );
-    await lab.mcp.call("debug_launch", { bench: "win", program });
-    const ours = await sampleMs(WARM_UP + STEPS, () => lab.mcp.call("debug_step_over"));
+    const bareMs = p50(bare.slice(WARM_UP));
 
-    const [bareMs, oursMs] = [bare, ours].map((times) => p50(times.slice(WARM_UP)));
-    report({
-      work: "COM step with stack and locals, through MCP (Wine, stand-in host)",
-      measured: `${round(oursMs)} ms at p50, against ${round(bareMs)} ms bare: ${round(oursMs - bareMs)} ms added`,
-      target: `under ${TARGET_MS} ms added`,
-      met: oursMs - bareMs < TARGET_MS,
-    });
+    for (const [bench, how] of Object.entries(ways)) {
+      await lab.mcp.call("debug_launch", { bench, program });
+      const times = await sampleMs(WARM_UP + STEPS, () => lab.mcp.call("debug_step_over"));
+      await lab.mcp.call("debug_disconnect");
+      const oursMs = p50(times.slice(WARM_UP));
+      report({
+        work: `COM step through MCP, stack and locals ${how} (Wine, stand-in host)`,
+        measured: `${round(oursMs)} ms at p50, against ${round(bareMs)} ms bare: ${round(oursMs - bareMs)} ms added`,
+        target: `under ${TARGET_MS} ms added`,
+        met: oursMs - bareMs < TARGET_MS,
+      });
+    }
   } finally {
     await lab.stop();
   }

@@ -159,7 +159,8 @@ describeWith(labPcNeeds, "the com engine's host program", () => {
   });
 
   test("an answer that the profile cannot read ends the session, and points to the probe", async () => {
-    lab.pc.onHost = (host) => void (host.members.GetStack = () => ({ result: "not JSON" }));
+    lab.pc.onHost = (host) =>
+      void (host.members.Launch = () => void host.fire("Stopped", "entry", 1, "not JSON"));
     const error = await launch().then(
       (stop) => stop.error,
       (thrown) => thrown,

@@ -90,8 +90,11 @@ Variant call(IDispatch& object, DISPID id, WORD flags, DISPPARAMS parameters) {
 Value invoke(IDispatch& object, const Value& member, WORD flags, const List& values,
              Objects& objects) {
   Arguments arguments(values, objects);
-  const Variant result = call(object, idOf(object, member), flags, arguments.parameters(flags));
-  return Record{{"value", fromVariant(result, objects)}, {"outputs", arguments.outputs(objects)}};
+  const DISPID id = idOf(object, member);
+  const Variant result = call(object, id, flags, arguments.parameters(flags));
+  return Record{{"dispid", id},
+                {"value", fromVariant(result, objects)},
+                {"outputs", arguments.outputs(objects)}};
 }
 
 List itemsOf(IDispatch& collection, std::size_t limit, Objects& objects) {

@@ -3,7 +3,7 @@
 
 #include "objects.h"
 
-/** `member` is a name or a DISPID. Gives `{ value, outputs }`, an output for each by-ref argument. */
+/** `member` is a name or a DISPID. Gives `{ dispid, value, outputs }`, outputs being by-ref. */
 Value invoke(IDispatch& object, const Value& member, WORD flags, const List& arguments,
              Objects& objects);
 

@@ -65,10 +65,11 @@ export class Breakpoints {
     return placed.binding;
   }
 
+  /** Logpoints, which never stop the script, are left out. */
   idsAt({ source, line }: Position): number[] {
-    const isHere = ({ at }: BenchBinding): boolean =>
-      at?.line === line && pathKey(at.source) === pathKey(source);
-    return this.bindings.filter(isHere).map(({ id }) => id);
+    const stopsHere = ({ binding: { at }, breakpoint }: Placed): boolean =>
+      at?.line === line && pathKey(at.source) === pathKey(source) && !breakpoint.logMessage;
+    return [...this.#placed.values()].filter(stopsHere).map(({ binding }) => binding.id);
   }
 
   async #add(breakpoint: BenchBreakpoint): Promise<void> {

@@ -5,7 +5,14 @@ import { Apartment, objectsIn, type ComObject } from "../../addon/apartment.js";
 import { byReference, typed } from "../../addon/variants.js";
 import { Win32Error } from "../../addon/win32-error.js";
 import { defaultSourceOf } from "./events.js";
-import type { Call, CallName, EventName, Format, Profile } from "./profile.js";
+import {
+  stopTables,
+  type Call,
+  type CallName,
+  type EventName,
+  type Format,
+  type Profile,
+} from "./profile.js";
 import { readTable, type Row } from "./tables.js";
 
 export type Values = Record<string, unknown>;
@@ -59,10 +66,10 @@ export class Connection {
       await object.advise(source, (dispid, args) => {
         const { name, fields = [] } = events.get(dispid) ?? {};
         const named = fields.flatMap((field, at) => (field ? [[field, args[at]] as const] : []));
-        // Only `locals` is read later; any other object would pile up while the script runs.
+        // Only tables are read later; any other object would pile up while the script runs.
         const values = Object.fromEntries(named);
         for (const arg of args) {
-          if (arg === values.locals) this.#keep(arg);
+          if (stopTables.some((table) => values[table] === arg)) this.#keep(arg);
           else for (const unwanted of objectsIn(arg)) unwanted.release();
         }
         listener(name, values);

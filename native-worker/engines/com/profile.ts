@@ -29,9 +29,12 @@ export const callValues = {
 } as const;
 export type CallName = keyof typeof callValues;
 
+/** What a stopped event may carry of the top frame, each of which spares a call at every step. */
+export const stopTables = ["stack", "scopes", "locals"] as const;
+
 /** Each event, with what its arguments may be. */
 export const eventValues = {
-  stopped: ["reason", "source", "line", "column", "locals", "exceptionName", "message"],
+  stopped: ["reason", "source", "line", "column", "exceptionName", "message", ...stopTables],
   output: ["text", "category"],
   breakpointBound: ["id", "line", "column", "verified", "message"],
   ended: ["reason", "exitCode", "message"],
@@ -152,6 +155,7 @@ export const passes = (call: Call | undefined, value: string): boolean =>
 /** What a profile must still say before a script can be debugged with it. */
 export function missingFrom({ calls, events, formats, lineBase }: Profile): string[] {
   const stopGives = (value: string): unknown => events.stopped?.arguments.includes(value);
+  const hasStack = calls.stack !== undefined || stopGives("stack");
   const needs: Record<string, unknown> = {
     lineBase: lineBase !== undefined,
     "calls.launch with $program": passes(calls.launch, "program"),
@@ -162,9 +166,9 @@ export function missingFrom({ calls, events, formats, lineBase }: Profile): stri
       calls.removeBreakpoint ?? calls.clearBreakpoints,
     "events.stopped": events.stopped,
     "events.ended": events.ended,
-    "calls.stack, or a line in events.stopped": calls.stack ?? stopGives("line"),
+    "calls.stack, or a stack or line in events.stopped": hasStack || stopGives("line"),
     "calls.children, for calls.scopes": !calls.scopes || calls.children,
-    "formats.frames": !calls.stack || formats.frames,
+    "formats.frames": !hasStack || formats.frames,
     "formats.scopes": !calls.scopes || formats.scopes,
     "formats.variables":
       !(calls.locals || calls.children || stopGives("locals") || calls.evaluate?.plain === false) ||

@@ -10,10 +10,15 @@ import type {
   VariablePage,
 } from "../../../protocols/model/debug.js";
 import { clip } from "../../../protocols/text.js";
-import { asScriptError, type Connection, type Values } from "./connection.js";
+import { asScriptError, type Answer, type Connection, type Values } from "./connection.js";
 import { fromHost } from "./positions.js";
-import { passes } from "./profile.js";
+import { passes, type CallName } from "./profile.js";
 import { integerOf, textOf, type Row } from "./tables.js";
+
+interface Page {
+  start: number;
+  count: number;
+}
 
 type VariableRow = Row<"name" | "value" | "type" | "handle" | "length">;
 
@@ -43,9 +48,7 @@ export class Stop {
   async read(program: string): Promise<Omit<BenchSnapshot, "reason">> {
     await this.#readFrames(program);
     const scopes = await this.scopes(this.frames[0]?.id ?? 0);
-    const { variables, total } = scopes[0]
-      ? await this.variables({ ...scopes[0], start: 0, count: limits.stopLocals })
-      : { variables: [], total: 0 };
+    const { variables, total } = await this.#firstLocals(scopes[0]);
     return {
       frames: this.frames.slice(0, limits.stopFrames),
       totalFrames: this.frames.length,
@@ -57,25 +60,29 @@ export class Stop {
 
   async #readFrames(program: string): Promise<void> {
     const { profile } = this.#connection;
-    const stack = profile.calls.stack && (await this.#connection.call("stack"));
-    const rows = await this.#connection.table(stack?.result, profile.formats.frames);
+    const stack = this.#event.stack ?? (profile.calls.stack && (await this.#result("stack")));
+    const rows = await this.#connection.table(stack, profile.formats.frames);
     const known: Values[] = rows.length > 0 ? rows : [this.#event];
     for (const [index, row] of known.entries()) {
       const id = this.#nextId();
       this.#frameHandles.set(id, row.handle ?? index);
-      this.frames.push({ id, name: textOf(row.name) || "(script)", ...fromHost(profile, row, program) });
+      this.frames.push({
+        id,
+        name: textOf(row.name) || "(script)",
+        ...fromHost(profile, row, program),
+      });
     }
   }
 
   async scopes(frameId: number): Promise<Scope[]> {
     const { calls, formats } = this.#connection.profile;
     const frame = this.#frame(frameId);
-    if (!calls.scopes) {
-      const isTop = frameId === this.frames[0]?.id;
+    const isTop = frameId === this.frames[0]?.id;
+    if (!calls.scopes)
       return [{ name: "Locals", variablesReference: this.#refer({ frame, isTop }) }];
-    }
-    const { result } = await this.#connection.call("scopes", { frame });
-    return (await this.#connection.table(result, formats.scopes)).map(({ name, handle }) => ({
+    const scopes =
+      (isTop ? this.#event.scopes : undefined) ?? (await this.#result("scopes", { frame }));
+    return (await this.#connection.table(scopes, formats.scopes)).map(({ name, handle }) => ({
       name: textOf(name),
       variablesReference: this.#refer({ handle }),
     }));
@@ -83,19 +90,12 @@ export class Stop {
 
   async variables(page: Omit<CommandOf<"variables">, "kind">): Promise<VariablePage> {
     const { start, count } = page;
-    const { calls, formats } = this.#connection.profile;
     const container = this.#container(page.variablesReference);
-    const { result, total } =
-      "handle" in container
-        ? await this.#connection.call("children", { ...container, start, count })
-        : { result: await this.#locals(container) };
-    const rows = await this.#connection.table(result, formats.variables);
-
-    const skipped = "handle" in container && passes(calls.children, "start") ? start : 0;
-    return {
-      variables: rows.slice(start - skipped, start - skipped + count).map((r) => this.#variable(r, limits.previewChars)),
-      total: integerOf(total) ?? skipped + rows.length,
-    };
+    if (!("handle" in container))
+      return this.#page({ result: await this.#locals(container) }, page);
+    const answer = await this.#connection.call("children", { ...container, start, count });
+    const isPaged = passes(this.#connection.profile.calls.children, "start");
+    return this.#page(answer, page, isPaged ? start : 0);
   }
 
   evaluate(request: Omit<CommandOf<"evaluate">, "kind">): Promise<Evaluation> {
@@ -114,11 +114,33 @@ export class Stop {
     return this.#evaluation("setVariable", { ...request, handle });
   }
 
+  async #result(name: CallName, values?: Values): Promise<unknown> {
+    return (await this.#connection.call(name, values)).result;
+  }
+
+  async #firstLocals(scope: Scope | undefined): Promise<VariablePage> {
+    const page = { start: 0, count: limits.stopLocals };
+    if (this.#event.locals !== undefined) return this.#page({ result: this.#event.locals }, page);
+    return scope ? this.variables({ ...scope, ...page }) : { variables: [], total: 0 };
+  }
+
+  /** `skipped` is how many rows the host itself left out before those that it gave. */
+  async #page(
+    { result, total }: Answer,
+    { start, count }: Page,
+    skipped = 0,
+  ): Promise<VariablePage> {
+    const rows = await this.#connection.table(result, this.#connection.profile.formats.variables);
+    const wanted = rows.slice(start - skipped, start - skipped + count);
+    return {
+      variables: wanted.map((row) => this.#variable(row, limits.previewChars)),
+      total: integerOf(total) ?? skipped + rows.length,
+    };
+  }
+
   async #locals({ frame, isTop }: { frame: unknown; isTop: boolean }): Promise<unknown> {
     const { locals } = this.#connection.profile.calls;
-    if (locals && (isTop || passes(locals, "frame"))) {
-      return (await this.#connection.call("locals", { frame })).result;
-    }
+    if (locals && (isTop || passes(locals, "frame"))) return this.#result("locals", { frame });
     if (isTop) return this.#event.locals;
     throw unsupported("Reading a caller's locals", "Step out to that frame.");
   }

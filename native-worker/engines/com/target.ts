@@ -152,22 +152,23 @@ export class ComTarget implements Target {
   }
 
   async #stopped(event: Values): Promise<void> {
-    const reason = this.#profile.values.stopReasons.get(textOf(event.reason)) ?? this.#expected;
+    const told = this.#profile.values.stopReasons.get(textOf(event.reason)) ?? this.#expected;
     // Someone at the bench, or another client, has moved the script.
     if (this.#stop) this.#emit({ type: "resumed", data: {} });
-    const stop = (this.#stop = new Stop(this.#connection, event, () => ++this.#lastId));
-    if (reason === "entry" && !this.#launch.stopOnEntry) return this.resume("continue");
+    this.#stop = new Stop(this.#connection, event, () => ++this.#lastId);
+    const state = await this.#stop.read(this.#launch.program);
+    const hitBreakpointIds = this.#breakpoints.idsAt(state.frames[0] as debug.BenchFrame);
 
-    const state = await stop.read(this.#launch.program);
-    const [top] = state.frames;
-    const name = textOf(event.exceptionName) || "Error";
-    const data: debug.BenchSnapshot = {
-      reason,
-      ...state,
-      ...(reason === "exception" && { exception: { name, message: textOf(event.message) } }),
-      ...(reason === "breakpoint" && top && { hitBreakpointIds: this.#breakpoints.idsAt(top) }),
+    // A host that always stops on entry would hide a breakpoint on the first statement.
+    const isUnwanted = told === "entry" && !this.#launch.stopOnEntry;
+    if (isUnwanted && hitBreakpointIds.length === 0) return this.resume("continue");
+    const reason = isUnwanted ? "breakpoint" : told;
+    const exception = {
+      name: textOf(event.exceptionName) || "Error",
+      message: textOf(event.message),
     };
-    this.#emit({ type: "stopped", data });
+    const details = { breakpoint: { hitBreakpointIds }, exception: { exception } }[reason];
+    this.#emit({ type: "stopped", data: { reason, ...state, ...details } });
   }
 
   async #explainSilence(): Promise<void> {

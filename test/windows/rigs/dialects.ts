@@ -1,6 +1,6 @@
 // The members of ../host/stand-in.idl. `out` is what goes in a by-ref last argument.
 import type { EngineEvent } from "../../../native-worker/engines/engine.js";
-import type { Evaluation, Variable } from "../../../protocols/model/debug.js";
+import type { BenchFrame, Evaluation, Variable } from "../../../protocols/model/debug.js";
 import { windowsPath } from "../../rigs/wine.js";
 import type { ScriptRunner } from "./script-runner.js";
 
@@ -13,9 +13,6 @@ export const membersOf = (runner: ScriptRunner): Members => ({
   LoadData: (file) => void (runner.dataFile = file),
 });
 
-const stackOf = async ({ target }: ScriptRunner) =>
-  (await target.stackTrace({ start: 0, count: 1000 })).frames;
-
 const asVariable = ({ result, ...rest }: Evaluation): Variable => ({
   name: "",
   value: result,
@@ -25,6 +22,8 @@ const asVariable = ({ result, ...rest }: Evaluation): Variable => ({
 function first(runner: ScriptRunner): Members {
   const { host } = runner;
   const json = (value: unknown) => Buffer.from(JSON.stringify(value));
+  const stackOf = (frames: BenchFrame[]) =>
+    json(frames.map((f) => ({ ...f, source: windowsPath(f.source) })));
   const shown = (v: Variable) => ({
     n: v.name,
     v: v.value,
@@ -35,14 +34,19 @@ function first(runner: ScriptRunner): Members {
 
   function tell({ type, data }: EngineEvent) {
     if (type === "stopped") {
-      const { reason, frames, locals, exception } = data;
+      const { reason, frames, scopes, locals, exception: { name, message } = {} as any } = data;
+      // A table that was cut short is left out, and the client then asks for it.
+      const stack = frames.length === data.totalFrames ? stackOf(frames) : undefined;
+      const variables = locals.length === data.totalLocals ? json(locals.map(shown)) : undefined;
       void host.fire(
         "Stopped",
         reason,
         frames[0]?.line,
-        json(locals.map(shown)),
-        exception?.name,
-        exception?.message,
+        variables,
+        name,
+        message,
+        stack,
+        json(scopes),
       );
     } else if (type === "output") {
       for (const { text, category } of data.entries) void host.fire("Output", text, category);
@@ -77,29 +81,18 @@ function first(runner: ScriptRunner): Members {
     RemoveBreakpoint: (id) => runner.removeBreakpoint(id),
     ClearBreakpoints: () => runner.removeBreakpoint(),
     SetExceptionMode: (mode) => runner.setExceptionMode(mode),
-    GetStack: async () => ({
-      result: json((await stackOf(runner)).map((f) => ({ ...f, source: windowsPath(f.source) }))),
-    }),
-    GetScopes: async (frame) => ({ result: json(await runner.target.scopes(frame)) }),
+    GetStack: async () => ({ result: stackOf(await runner.frames()) }),
+    GetScopes: async (frame) => ({ result: json(await runner.scopes(frame)) }),
     async GetChildren(variablesReference, start, count) {
-      const { variables, total } = await runner.target.variables({
-        variablesReference,
-        start,
-        count,
-      });
+      const { variables, total } = await runner.variables(variablesReference, start, count);
       return { result: json(variables.map(shown)), out: total };
     },
     async Evaluate(expression, frameId, timeoutMs) {
-      const value = await runner.target.evaluate({
-        expression,
-        frameId,
-        timeoutMs,
-        context: "repl",
-      });
+      const value = await runner.evaluate(expression, frameId, timeoutMs);
       return { result: json(shown(asVariable(value))) };
     },
     async SetVariable(variablesReference, name, value) {
-      const set = await runner.target.setVariable({ variablesReference, name, value });
+      const set = await runner.setVariable(variablesReference, name, value);
       return { result: json(shown(asVariable(set))) };
     },
   };
@@ -134,7 +127,7 @@ function second(runner: ScriptRunner): Members {
     }
   }
 
-  // It cannot be told whether to stop on entry, so it always does, unless a breakpoint is there.
+  // It cannot be told whether to stop on entry, so it always does.
   return {
     async Perform(program) {
       await runner.launch(program, true, tell);
@@ -161,35 +154,24 @@ function second(runner: ScriptRunner): Members {
     Untrap: (id) => runner.removeBreakpoint(id),
     OnThrow: (policy) => runner.setExceptionMode((["all", "uncaught", "none"] as const)[policy]),
     Backtrace: async () => ({
-      out: (await stackOf(runner))
+      out: (await runner.frames())
         .map((f) => `${f.line - 1}|${f.column - 1}|${f.id}|${f.name}\r\n`)
         .join(""),
     }),
     Regions: async (frame) => ({
-      result: (await runner.target.scopes(frame)).map((s) => [s.variablesReference, s.name]),
+      result: (await runner.scopes(frame)).map((s) => [s.variablesReference, s.name]),
     }),
     async Open(count, start, variablesReference) {
-      const { variables, total } = await runner.target.variables({
-        variablesReference,
-        start,
-        count,
-      });
+      const { variables, total } = await runner.variables(variablesReference, start, count);
       return { result: total, out: variables.map(row) };
     },
     async Compute(timeoutMs, frameId, expression) {
-      const value = await runner.target.evaluate({
-        expression,
-        frameId,
-        timeoutMs,
-        context: "repl",
-      });
+      const value = await runner.evaluate(expression, frameId, timeoutMs);
       return { result: row(asVariable(value)) };
     },
     async Store(value, name, variablesReference) {
       return {
-        result: row(
-          asVariable(await runner.target.setVariable({ variablesReference, name, value })),
-        ),
+        result: row(asVariable(await runner.setVariable(variablesReference, name, value))),
       };
     },
   };

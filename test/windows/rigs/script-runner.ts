@@ -4,7 +4,7 @@ import { virtualEngine } from "../../../native-worker/engines/virtual/index.js";
 import { Condition } from "../../../protocols/async.js";
 import { silentLogger } from "../../../protocols/logger.js";
 import type { BenchBreakpoint } from "../../../protocols/model/breakpoints.js";
-import type { ExceptionMode, ResumeMode } from "../../../protocols/model/debug.js";
+import type { BenchSnapshot, ExceptionMode, ResumeMode } from "../../../protocols/model/debug.js";
 import type { Modal } from "../../../protocols/model/dialogs.js";
 import { TempFolder } from "../../rigs/temp.js";
 import { linuxPath, windowsPath } from "../../rigs/wine.js";
@@ -16,6 +16,8 @@ export class ScriptRunner {
   target?: Target;
   dataFile?: string;
   #program = "";
+  /** Of the current stop, until something may have changed it. */
+  #snapshot?: BenchSnapshot;
   #breakpoints: BenchBreakpoint[] = [];
   #exceptions: ExceptionMode = "uncaught";
   #state: "running" | "stopped" | "ended" = "ended";
@@ -36,7 +38,11 @@ export class ScriptRunner {
         folder: folder.path,
         logger: silentLogger,
       },
-      ...{ dataFile: this.dataFile ? linuxPath(this.dataFile) : undefined, stopOnEntry, recordSteps: false },
+      ...{
+        dataFile: this.dataFile ? linuxPath(this.dataFile) : undefined,
+        stopOnEntry,
+        recordSteps: false,
+      },
       ...{ seed: 1, breakpoints: this.#breakpoints, exceptions: this.#exceptions },
     };
     // A launch that fails raises its error, and fires no event.
@@ -44,7 +50,7 @@ export class ScriptRunner {
     const target = virtualEngine.create(launch, (event) => {
       if (event.type === "dialog.opened") void this.#ask(target, event.data);
       if (!failed) tell(event);
-      if (event.type === "stopped") this.#state = "stopped";
+      if (event.type === "stopped") [this.#state, this.#snapshot] = ["stopped", event.data];
       if (event.type === "session.ended") [this.#state, this.target] = ["ended", undefined];
       this.#changed.notify();
     });
@@ -62,6 +68,36 @@ export class ScriptRunner {
   async resume(mode: ResumeMode) {
     this.#state = "running";
     await this.target.resume(mode, {});
+  }
+
+  // A real host has these at hand, so take them from the stop where it has them, and spare a trip.
+  async frames() {
+    const stop = this.#snapshot;
+    if (stop && stop.frames.length === stop.totalFrames) return stop.frames;
+    return (await this.target.stackTrace({ start: 0, count: 1000 })).frames;
+  }
+
+  async scopes(frameId: number) {
+    const stop = this.#snapshot;
+    return stop?.frames[0]?.id === frameId ? stop.scopes : this.target.scopes(frameId);
+  }
+
+  async variables(variablesReference: number, start: number, count: number) {
+    const { scopes = [], locals, totalLocals: total } = this.#snapshot ?? {};
+    if (scopes[0]?.variablesReference === variablesReference && locals.length === total) {
+      return { variables: locals.slice(start, start + count), total };
+    }
+    return this.target.variables({ variablesReference, start, count });
+  }
+
+  evaluate(expression: string, frameId: number, timeoutMs: number) {
+    this.#snapshot = undefined;
+    return this.target.evaluate({ expression, frameId, timeoutMs, context: "repl" });
+  }
+
+  setVariable(variablesReference: number, name: string, value: string) {
+    this.#snapshot = undefined;
+    return this.target.setVariable({ variablesReference, name, value });
   }
 
   async until(...states: string[]) {
