@@ -1,5 +1,5 @@
 // What a worker gains on Windows.
-import { BrokerError, messageOf } from "../../../protocols/errors.js";
+import { BrokerError, messageOf, unsupported } from "../../../protocols/errors.js";
 import { addon } from "../../addon/native.js";
 import type { Part, PartContext } from "../../part.js";
 import { Win32Dialogs } from "../../windows/dialogs.js";
@@ -31,6 +31,9 @@ export async function windowsPart(context: PartContext): Promise<Part> {
   ];
   const create: Engine["create"] = (launch, emit) => {
     requireComplete(profile);
+    if (launch.recordSteps) {
+      throw unsupported("On the com engine, recordSteps", "Record on the virtual engine.");
+    }
     return new ComTarget(bench, launch, emit);
   };
   // With no program installed, these operations are left to the virtual engine.

@@ -10,7 +10,7 @@ export type Members = Record<string, (...args: any[]) => Reply | Promise<Reply>>
 export const membersOf = (runner: ScriptRunner): Members => ({
   ...first(runner),
   ...second(runner),
-  LoadData: (file) => void (runner.dataFile = file),
+  LoadData: (file) => runner.openFile(file),
 });
 
 const asVariable = ({ result, ...rest }: Evaluation): Variable => ({
@@ -55,18 +55,13 @@ function first(runner: ScriptRunner): Members {
         void host.fire("BreakpointBound", id, verified, at?.line, at?.column, message);
       }
     } else if (type === "session.ended") {
-      void host.fire(
-        "Finished",
-        data.reason,
-        data.exitCode,
-        runner.inHostsWords(data.error?.message),
-      );
+      void host.fire("Finished", data.reason, data.exitCode, data.error?.message);
     }
   }
 
   return {
     async Launch(program, dataFile, stopOnEntry) {
-      runner.dataFile = dataFile;
+      runner.openFile(dataFile);
       await runner.launch(program, stopOnEntry !== 0, tell);
       void host.fire("Started");
     },
@@ -123,7 +118,7 @@ function second(runner: ScriptRunner): Members {
       }
     } else if (type === "session.ended") {
       const why = ["exited", "exception", "killed", "failed"].indexOf(data.reason);
-      void host.fire("Done", runner.inHostsWords(data.error?.message), data.exitCode, why);
+      void host.fire("Done", data.error?.message, data.exitCode, why);
     }
   }
 

@@ -1,5 +1,7 @@
 // A Linux broker, an agent on MCP, and a Windows PC that can carry benches.
 import { Condition } from "../../../protocols/async.js";
+import { operationNamed } from "../../../protocols/operations/index.js";
+import type { Client } from "../../../services/client/index.js";
 import { startMcp, type Mcp } from "../../rigs/mcp.js";
 import { startStack, type Stack } from "../../rigs/stack.js";
 import { windowsPath } from "../../rigs/wine.js";
@@ -11,11 +13,14 @@ export const withProfile = (name: string, more = {}) => ({
   com: { profile: windowsPath(fixture(`${name}.json`)), ...more },
 });
 
+const label = "agent";
+
 export class Lab {
   private constructor(
     readonly stack: Stack,
     readonly pc: LabPc,
     readonly mcp: Mcp,
+    private readonly client: Client,
   ) {}
 
   /** `benches` has each one's configuration by its name. */
@@ -24,8 +29,18 @@ export class Lab {
     const workers = Object.entries(benches).map(([name, config]) =>
       pc.startWorker(stack, name, config),
     );
-    const [mcp] = await Promise.all([startMcp(stack), ...workers]);
-    return new Lab(stack, pc, mcp);
+    const [mcp] = await Promise.all([
+      startMcp(stack, { env: { SCOPEBUS_CLIENT: label } }),
+      ...workers,
+    ]);
+    return new Lab(stack, pc, mcp, await stack.connect({ label }));
+  }
+
+  /** Through MCP, but for the few operations that are not tools. Both ways are one client. */
+  call(name: string, args: object = {}): Promise<any> {
+    return operationNamed(name).toolset
+      ? this.mcp.call(name, args)
+      : this.client.callByName(name, args);
   }
 
   /** Gives the path of a new script. */

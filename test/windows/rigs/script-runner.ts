@@ -1,4 +1,5 @@
 // What makes the stand-in really run scripts: the virtual engine, whose forms become Win32 dialogs.
+import { readFileSync } from "node:fs";
 import type { EngineEvent, Target } from "../../../native-worker/engines/engine.js";
 import { virtualEngine } from "../../../native-worker/engines/virtual/index.js";
 import { Condition } from "../../../protocols/async.js";
@@ -6,16 +7,16 @@ import { silentLogger } from "../../../protocols/logger.js";
 import type { BenchBreakpoint } from "../../../protocols/model/breakpoints.js";
 import type { BenchSnapshot, ExceptionMode, ResumeMode } from "../../../protocols/model/debug.js";
 import type { Modal } from "../../../protocols/model/dialogs.js";
+import { baseName } from "../../../protocols/paths.js";
 import { TempFolder } from "../../rigs/temp.js";
-import { linuxPath, windowsPath } from "../../rigs/wine.js";
+import { linuxPath } from "../../rigs/wine.js";
 import type { ControlSpec, StandIn } from "./stand-in.js";
 
 const CBS_DROPDOWN = 2;
 
 export class ScriptRunner {
   target?: Target;
-  dataFile?: string;
-  #program = "";
+  #data?: { name: string; bytes: Buffer };
   /** Of the current stop, until something may have changed it. */
   #snapshot?: BenchSnapshot;
   #breakpoints: BenchBreakpoint[] = [];
@@ -25,21 +26,25 @@ export class ScriptRunner {
 
   constructor(readonly host: StandIn) {}
 
+  /** With no file, scripts see the built-in signal. */
+  openFile(file: string) {
+    this.#data = file ? { name: baseName(file), bytes: readFileSync(linuxPath(file)) } : undefined;
+  }
+
   /** `tell` turns the engine's events into those of one of the host's classes. */
   async launch(program: string, stopOnEntry: boolean, tell: (event: EngineEvent) => void) {
     await this.stop();
     const folder = new TempFolder();
-    this.#program = linuxPath(program);
     this.#state = "running";
     const launch = {
       ...{
         sessionId: "stand-in",
-        program: this.#program,
+        program: linuxPath(program),
         folder: folder.path,
         logger: silentLogger,
       },
       ...{
-        dataFile: this.dataFile ? linuxPath(this.dataFile) : undefined,
+        dataFile: this.#data && folder.write(this.#data.name, this.#data.bytes),
         stopOnEntry,
         recordSteps: false,
       },
@@ -125,10 +130,6 @@ export class ScriptRunner {
   setExceptionMode(mode: ExceptionMode) {
     this.#exceptions = mode;
     return this.#configure();
-  }
-
-  inHostsWords(text = "") {
-    return this.#program ? text.replaceAll(this.#program, () => windowsPath(this.#program)) : text;
   }
 
   async #configure() {

@@ -79,7 +79,7 @@ export class StandIn {
       send(this.socket, ["reply", id, 0, result, out]);
     } catch (error) {
       const code = (error as BrokerError).code === "TIMEOUT" ? ERROR_TIMEOUT : E_FAIL;
-      send(this.socket, ["reply", id, code, this.runner.inHostsWords(messageOf(error)), undefined]);
+      send(this.socket, ["reply", id, code, messageOf(error), undefined]);
     }
   }
 }
