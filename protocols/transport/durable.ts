@@ -83,7 +83,11 @@ export class Durable {
         info.deliverySequence === from.deliveries + index + 1 && !info.redelivered;
       if (!received.every(inOrder)) throw new Error("a read lost messages");
       return {
-        messages: received.map(({ subject, seq, data }) => ({ subject, position: seq, bytes: data })),
+        messages: received.map(({ subject, seq, data }) => ({
+          subject,
+          position: seq,
+          bytes: data,
+        })),
         ack: () => guarded(async () => void (await received.at(-1)?.ackAck())),
       };
     });

@@ -39,7 +39,11 @@ export function takeSnapshot(
     const chunks = connection.subscribe(inbox);
     const silence = setTimeout(() => chunks.unsubscribe(), CHUNK_TIMEOUT_MS);
     try {
-      const request = { deliver_subject: inbox, no_consumers: true, chunk_size: SNAPSHOT_CHUNK_BYTES };
+      const request = {
+        deliver_subject: inbox,
+        no_consumers: true,
+        chunk_size: SNAPSHOT_CHUNK_BYTES,
+      };
       const subject = `$JS.API.STREAM.SNAPSHOT.${stream}`;
       const { config, state } = await ask<SnapshotHead>(connection, subject, encode(request));
       for await (const chunk of chunks) {

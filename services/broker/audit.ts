@@ -43,7 +43,8 @@ export const auditHandlers = ({ core }: BrokerContext): Handlers => ({
     const reader = role === "admin" && !benches ? undefined : { user, benches };
     return askAudit(core, "query", { args, reader }, workTimeMs(operation, args));
   },
-  audit_verify: (args, { operation }) => askAudit(core, "verify", args, workTimeMs(operation, args)),
+  audit_verify: (args, { operation }) =>
+    askAudit(core, "verify", args, workTimeMs(operation, args)),
 });
 
 /** Measured here too, since lag matters most when the audit service is not there to report it. */

@@ -72,9 +72,9 @@ describeWith(needsDebugpy, "debugpy", () => {
     const first = await run.stop();
     const threads = await run.target.threads();
     expect(threads.map(({ name }) => name).sort()).toEqual(["CH1", "CH2", "MainThread"]);
-    const main = threads.find(({ name }) => name === "MainThread")!;
+    const main = threads.find(({ name }) => name === "MainThread");
     const stack = await run.target.stackTrace({ threadId: main.id, start: 0, count: 9 });
-    expect(stack.frames.at(-1)!.name).toBe("<module>");
+    expect(stack.frames.at(-1).name).toBe("<module>");
     expect(first.values.reading).toBe(`${first.values.channel}0`);
     await expect(run.move("over", 999)).rejects.toMatchObject({ code: "NOT_FOUND" });
   });
@@ -111,7 +111,7 @@ describeWith(needsDebugpy, "debugpy", () => {
         "debugpy.wait_for_client()",
         `runpy.run_path(${JSON.stringify(samples)})`,
       ];
-      const child = spawn(python!, ["-c", script.join("\n")], {
+      const child = spawn(python, ["-c", script.join("\n")], {
         stdio: ["ignore", "pipe", "ignore"],
       });
       try {

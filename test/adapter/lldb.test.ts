@@ -24,7 +24,7 @@ describeWith(needsLldb, "lldb-dap", () => {
 
     const { variablesReference } = await run.evaluate("ramp");
     const page = await run.target.variables({
-      variablesReference: variablesReference!,
+      variablesReference: variablesReference,
       start: 998,
       count: 5,
     });

@@ -44,7 +44,7 @@ export const pidsIn = (file: string): number[] => JSON.parse(readFileSync(file, 
 
 export async function engineOf(settings: object, roots: string[] = [], name = "under-test") {
   const config = benchConfig.parse({ adapters: { [name]: settings } });
-  return (await adapterPart({ config, roots } as any)).engines![0];
+  return (await adapterPart({ config, roots } as any)).engines[0];
 }
 
 /** One target, driven without a worker, with all that it has emitted. */

@@ -1,12 +1,22 @@
 // Adapters as users meet them: behind a whole stack, through the official MCP client.
-import { cpSync, readFileSync } from "node:fs";
+import { appendFileSync, cpSync, readFileSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import { connectDap } from "../rigs/dap.js";
 import { startMcp } from "../rigs/mcp.js";
 import { describeWith } from "../rigs/needs.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 import { eventually } from "../audit/rig.js";
-import { compile, debugpy, fixture, isAlive, lldb, needsDebugpy, needsLldb, pidsIn, scripted } from "./rig.js";
+import {
+  compile,
+  debugpy,
+  fixture,
+  isAlive,
+  lldb,
+  needsDebugpy,
+  needsLldb,
+  pidsIn,
+  scripted,
+} from "./rig.js";
 
 describeWith([...needsDebugpy, ...needsLldb], "adapters behind a stack", () => {
   let stack: Stack;
@@ -71,6 +81,8 @@ describeWith([...needsDebugpy, ...needsLldb], "adapters behind a stack", () => {
   test("they debug C, with the source line read on the bench", async () => {
     const source = stack.temp.at("samples.c");
     const program = compile(source, stack.temp.at("samples"));
+    // Larger than a script may be, as real binaries are.
+    appendFileSync(program, Buffer.alloc(17 * 2 ** 20));
     const breakpoints = [{ source, lines: [{ line: 9, condition: "index == 3" }] }];
     const stop = await mcp.call("debug_launch", { program, engine: "c", breakpoints });
     expect(stop.text).toBe("total += samples[index];");

@@ -16,16 +16,20 @@ let tokens: { ada: string; eve: string };
 let handle: string;
 const wave = randomBytes(6_000_000);
 
-const eventsBy = async (reader: Client) => reader.call("session_events", { sessionId, limit: 1000 });
+const eventsBy = async (reader: Client) =>
+  reader.call("session_events", { sessionId, limit: 1000 });
 
 beforeAll(async () => {
   stack = await startStack({ config });
   client = await stack.connect();
-  tokens = { ada: await stack.addUser("ada", "operator"), eve: await stack.addUser("eve", "viewer") };
+  tokens = {
+    ada: await stack.addUser("ada", "operator"),
+    eve: await stack.addUser("eve", "viewer"),
+  };
   await client.call("user_revoke", { name: "eve" });
   const dataFile = stack.temp.write("wave.bin", wave);
   sessionId = await runSession(client, stack.temp.write("a.txt", "a\n"), { dataFile });
-  handle = (await client.call("session_describe", {})).dataFile!.hash;
+  handle = (await client.call("session_describe", {})).dataFile.hash;
   await client.call("audit_verify", {});
   backup = stack.temp.at("backup");
   expect(await stack.run(["backup", backup])).toMatchObject({ code: 0, stderr: "" });
@@ -73,7 +77,10 @@ const editManifest = (change: (manifest: any) => void) => (folder: string) => {
 test.each([
   ["is damaged", (folder: string) => appendFileSync(join(folder, "streams/LOG.tar.s2"), "x")],
   ["too new", editManifest((manifest) => (manifest.v = 2))],
-  ["Invalid key", editManifest(({ files }) => (files["keys/../../out"] = files["keys/audit/token"]))],
+  [
+    "Invalid key",
+    editManifest(({ files }) => (files["keys/../../out"] = files["keys/audit/token"])),
+  ],
   ["lacks the stream", editManifest(({ streams }) => delete streams.FILES)],
   ["The store failed", editManifest(({ streams }) => (streams.FILES.config.name = "OTHER"))],
 ])("a backup of which the error says %j leaves the home empty", async (why, damage) => {
@@ -93,7 +100,13 @@ test("with --url, a nats-server that runs apart is backed up, and another is fil
   expect(await stack.run(["backup", folder, "--url", natsUrl])).toMatchObject({ code: 0 });
 
   const trust = JSON.parse(readFileSync(join(folder, "keys/nats/trust.json"), "utf8"));
-  const settings = { trust, host: "127.0.0.1", port: -1, folder: stack.temp.at("store"), fsync: false };
+  const settings = {
+    trust,
+    host: "127.0.0.1",
+    port: -1,
+    folder: stack.temp.at("store"),
+    fsync: false,
+  };
   const args = ["-c", stack.temp.write("nats.conf", serverConfig(settings))];
   const server = new Process((await provideNatsServer()).path, args);
   const env = { SCOPEBUS_HOME: stack.temp.at("apart-home") };

@@ -66,7 +66,7 @@ test("it filters by session, bench and time", async () => {
   );
   expect(await query({ bench: "elsewhere" })).toEqual([]);
 
-  const [from, to] = [inSession[2].at, inSession.at(-3)!.at];
+  const [from, to] = [inSession[2].at, inSession.at(-3).at];
   expect(await query({ sessionId, from, to })).toEqual(
     inSession.filter(({ at }) => from <= at && at <= to),
   );
@@ -81,10 +81,10 @@ test("it says who had a bench, and for how long", async () => {
   const exclusive = await owner.call("debug_launch", { program, engine: "alone" });
 
   const holders = async (more = {}) =>
-    (await owner.call("audit_query", { holders: true, ...more })).holders!;
+    (await owner.call("audit_query", { holders: true, ...more })).holders;
   const [lease, occupant] = await holders();
   expect(lease).toMatchObject({ bench: "local", user: "ada", by: "lease", reason: "released" });
-  expect(lease.heldMs).toBe(Date.parse(lease.to!) - Date.parse(lease.from));
+  expect(lease.heldMs).toBe(Date.parse(lease.to) - Date.parse(lease.from));
   expect(occupant).toMatchObject({ user: "owner", by: exclusive.sessionId });
   expect(occupant.to).toBeUndefined();
   expect(await holders({ from: during, to: during })).toEqual([lease]);
@@ -120,7 +120,7 @@ test("the command prints a table, JSON or CSV, in which users' text stays text",
       await stack.run([
         "audit",
         "--session",
-        stop.sessionId!,
+        stop.sessionId,
         "--actor",
         "ada",
         "--from",

@@ -18,7 +18,8 @@ function file(name: string, bytes: number) {
   return { path: stack.temp.write(name, content), handle };
 }
 
-const isStored = async ({ handle }: { handle: string }) => (await client.files.stat(handle)) !== undefined;
+const isStored = async ({ handle }: { handle: string }) =>
+  (await client.files.stat(handle)) !== undefined;
 const listed = async () => (await client.call("session_list", {})).sessions.map((s) => s.sessionId);
 const removals = async () =>
   (await client.call("audit_query", { types: ["retention.session"], full: true })).events;
@@ -55,7 +56,10 @@ test("by age, whole ended sessions go, but only once audit has copied them", asy
   expect(verdict).toMatchObject({ ok: true, retired });
 
   await withLog(stack, (log) => log.purge(`log.session.${live}`));
-  expect((await client.call("audit_verify", {})).fault).toMatchObject({ subject: `log.session.${live}`, seq: 1 });
+  expect((await client.call("audit_verify", {})).fault).toMatchObject({
+    subject: `log.session.${live}`,
+    seq: 1,
+  });
 });
 
 test("by size, the oldest go until the store fits", async () => {
@@ -63,9 +67,25 @@ test("by size, the oldest go until the store fits", async () => {
   const program = file("a.txt", 10).path;
   const waves = [1, 2, 3].map((n) => file(`${n}.csv`, 400_000));
   const sessions = [];
-  for (const { path } of waves) sessions.push(await runSession(client, program, { dataFile: path }));
+  for (const { path } of waves)
+    sessions.push(await runSession(client, program, { dataFile: path }));
 
   await eventually(async () => !(await isStored(waves[0])));
   expect(await removals()).toMatchObject([{ sessionId: sessions[0], data: { reason: "size" } }]);
   expect(await listed()).toEqual([sessions[2], sessions[1]]);
+});
+
+test("an upload that nothing names goes once it is old enough", async () => {
+  await start(["--keep-for", "90m"]);
+  const stray = await client.call("file_put", { name: "stray.csv", content: "1,2" });
+  const program = file("a.txt", 10);
+  await client.call("debug_launch", { program: program.path, engine: "stub" });
+
+  const twoHoursOn = "const now = Date.now; Date.now = () => now() + 7_200_000;";
+  stack.env.NODE_OPTIONS = `--require ${stack.temp.write("clock.cjs", twoHoursOn)}`;
+  await stack.restart();
+  client = await stack.connect();
+  await eventually(async () => !(await isStored(stray)));
+  const { events } = await client.call("audit_query", { types: ["retention.files"], full: true });
+  expect(events[0].data).toEqual({ hashes: [stray.handle] });
 });

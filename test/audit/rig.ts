@@ -9,13 +9,15 @@ import { scripted } from "../adapter/rig.js";
 import type { Stack } from "../rigs/stack.js";
 
 /** A bench whose sessions are cheap: `stub` stops at once, and `evaluate` gives its arguments. */
-export const config = { adapters: { stub: { ...scripted(), trace: true }, alone: { ...scripted(), exclusive: true } } };
+export const config = {
+  adapters: { stub: { ...scripted(), trace: true }, alone: { ...scripted(), exclusive: true } },
+};
 
 export async function runSession(client: Client, program: string, more = {}) {
   const { sessionId } = await client.call("debug_launch", { program, engine: "stub", ...more });
   await client.call("debug_step_over", {});
   await client.call("debug_continue", {});
-  return sessionId!;
+  return sessionId;
 }
 
 export const segmentsIn = (folder: string) =>

@@ -161,7 +161,7 @@ describe("a change to the log is named", () => {
     await log.manager.streams.deleteMessage(log.name, position);
     const { fault } = await service.verify();
     expect(fault).toMatchObject({ kind, in: "log", position, subject: B, seq });
-    expect(fault!.message).toMatch(new RegExp(`^Event ${seq} of ${B} .* the log\\.$`));
+    expect(fault.message).toMatch(new RegExp(`^Event ${seq} of ${B} .* the log\\.$`));
     expect((await service.verify(position)).ok).toBe(true);
   });
 
@@ -170,8 +170,8 @@ describe("a change to the log is named", () => {
     const again = freshService();
     const { fault } = await again.verify();
     await put(history.slice(10, 11));
-    expect(await again.verify(fault!.position)).toMatchObject({ ok: true, events: 11 });
-    expect(copyText(`${folder}/${/superseded-\d+/.exec(fault!.message)}`)).toContain("line 11");
+    expect(await again.verify(fault.position)).toMatchObject({ ok: true, events: 11 });
+    expect(copyText(`${folder}/${/superseded-\d+/.exec(fault.message)}`)).toContain("line 11");
   });
 
   test.each([
@@ -189,7 +189,7 @@ describe("a change to the log is named", () => {
     const bytes = Buffer.from('{"checkpoint":\n\xff', "latin1");
     await log.put(A, bytes);
     expect((await service.verify()).fault).toMatchObject({ kind: "inserted", position: 13 });
-    expect((await copied()).at(-1)!.bytes).toEqual(bytes);
+    expect((await copied()).at(-1).bytes).toEqual(bytes);
   });
 });
 
@@ -218,7 +218,7 @@ describe("a change to the copy is named", () => {
   });
 
   test("a line that was added at its end", async () => {
-    appendFileSync(segmentsIn(folder).at(-1)!, `{"position":13,"subject":"${A}","event":{}}\n`);
+    appendFileSync(segmentsIn(folder).at(-1), `{"position":13,"subject":"${A}","event":{}}\n`);
     expect((await service.verify()).fault).toMatchObject({ kind: "inserted", in: "copy" });
   });
 
@@ -243,18 +243,18 @@ describe("a change to the copy is named", () => {
       history.with(11, { subject: B, bytes: Buffer.from(edited(history[11].bytes)) }),
     );
     rewriteCopy((lines) => lines.with(13, edited(lines[13])));
-    expect((await freshService().verify()).fault!.message).toContain(
+    expect((await freshService().verify()).fault.message).toContain(
       "do not match their checkpoint",
     );
 
     for (const path of segmentsIn(folder)) rmSync(path);
     await new Copy(folder, new SigningKey(newSigningKey())).append(await everything(log));
-    expect((await freshService().verify()).fault!.message).toContain("signed by this lab's key");
+    expect((await freshService().verify()).fault.message).toContain("signed by this lab's key");
   });
 });
 
 test("after a crash at any byte of a batch, each event is there once", async () => {
-  const path = segmentsIn(folder).at(-1)!;
+  const path = segmentsIn(folder).at(-1);
   const whole = readFileSync(path);
   const stored = (await everything(log)).map((one) => ({ ...one, bytes: Buffer.from(one.bytes) }));
   for (const length of [0, 1, 300, whole.indexOf('{"checkpoint'), whole.length - 1, whole.length]) {

@@ -17,7 +17,7 @@ test.each([
 });
 
 test("no control character reaches a terminal, and JSON still gives the text back", () => {
-  const unit = fc.constantFrom(..."a\\\"\n\r\t\x07\x1b\x7f\x9b\u202e\u2028é");
+  const unit = fc.constantFrom(...'a\\"\n\r\t\x07\x1b\x7f\x9b\u202e\u2028é');
   fc.assert(
     fc.property(fc.string({ unit }), (text) => {
       expect(printable(text) + jsonText(text)).toMatch(/^[ -~é]*$/);
@@ -28,7 +28,14 @@ test("no control character reaches a terminal, and JSON still gives the text bac
 
 test("secret-looking environment values are masked, in each form that adapters take", () => {
   const given = {
-    env: { DB_PASSWORD: "a", AWS_KEY: "b", GAIN: "2", KEYBOARD: "us", DB: "pg://u:p@h/db", PWD: "/x" },
+    env: {
+      DB_PASSWORD: "a",
+      AWS_KEY: "b",
+      GAIN: "2",
+      KEYBOARD: "us",
+      DB: "pg://u:p@h/db",
+      PWD: "/x",
+    },
     nested: [{ env: ["API_TOKEN=c=d", "PATH=/bin"] }],
     environment: [{ name: "clientSecret", value: "e" }],
     password: "f",

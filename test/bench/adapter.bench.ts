@@ -45,10 +45,21 @@ async function openStraight({ command, program, source }: Job, { prelude = true 
   };
   const dap = new Connection({ input: child.stdout, output: child.stdin }, peer, 30_000);
   const breakAt = (...lines: number[]) =>
-    dap.send("setBreakpoints", { source: { path: source }, breakpoints: lines.map((line) => ({ line })) });
+    dap.send("setBreakpoints", {
+      source: { path: source },
+      breakpoints: lines.map((line) => ({ line })),
+    });
 
-  await dap.send("initialize", { adapterID: preset.adapterId, pathFormat: "path", supportsVariableType: true });
-  const launched = dap.send("launch", { program, ...preset.arguments, ...preset.launchArguments?.(program) });
+  await dap.send("initialize", {
+    adapterID: preset.adapterId,
+    pathFormat: "path",
+    supportsVariableType: true,
+  });
+  const launched = dap.send("launch", {
+    program,
+    ...preset.arguments,
+    ...preset.launchArguments?.(program),
+  });
   await events.initialized.promise;
   if (prelude && preset.prelude) await dap.send("evaluate", { expression: preset.prelude });
   await breakAt(4);
@@ -63,7 +74,8 @@ async function openStraight({ command, program, source }: Job, { prelude = true 
     const { scopes } = await dap.ask("scopes", { frameId: stackFrames[0].id });
     await dap.ask("variables", { variablesReference: scopes[0].variablesReference });
   }
-  const close = () => dap.send("disconnect", { terminateDebuggee: true }).finally(() => child.stdin.end());
+  const close = () =>
+    dap.send("disconnect", { terminateDebuggee: true }).finally(() => child.stdin.end());
   return { step, close };
 }
 
@@ -96,7 +108,11 @@ const run: Benchmark = async (report) => {
   try {
     if (needsLldb.every(({ present }) => present)) {
       const source = stack.temp.write("loop.c", c);
-      await compare("lldb-dap", { ...lldb, source, program: compile(source, stack.temp.at("loop")) });
+      await compare("lldb-dap", {
+        ...lldb,
+        source,
+        program: compile(source, stack.temp.at("loop")),
+      });
     }
     if (needsDebugpy.every(({ present }) => present)) {
       const source = stack.temp.write("loop.py", python);

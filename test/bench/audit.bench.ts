@@ -31,7 +31,9 @@ const run: Benchmark = async (report) => {
     });
 
     let verdict;
-    const verifyMs = await timeMs(async () => (verdict = await audited.client.call("audit_verify", {})));
+    const verifyMs = await timeMs(
+      async () => (verdict = await audited.client.call("audit_verify", {})),
+    );
     const writtenMs = audited.times.reduce((sum, ms) => sum + ms);
     report({
       work: "Verifying the log against its copy",

@@ -34,20 +34,29 @@ const UPLOAD_GRACE_MS = 3_600_000;
 const REMOVED = peer("all", "removed");
 
 /** Starts to apply the policy, if there is one. Returns the function that stops it. */
-export function startRetention(parts: Parts, store: Store, policy: RetentionPolicy = {}): () => void {
+export function startRetention(
+  parts: Parts,
+  store: Store,
+  policy: RetentionPolicy = {},
+): () => void {
   const { core, logger } = parts.context;
   core.subscribe(REMOVED, ({ data }) => forget(parts, decode(data) as string));
   if (policy.maxAgeMs === undefined && policy.maxBytes === undefined) return () => undefined;
 
   const retention = new Retention(parts, store, policy);
-  const everyMs = Math.max(SWEEP_MS.least, Math.min(SWEEP_MS.most, (policy.maxAgeMs ?? Infinity) / 2));
+  const everyMs = Math.max(
+    SWEEP_MS.least,
+    Math.min(SWEEP_MS.most, (policy.maxAgeMs ?? Infinity) / 2),
+  );
   let sweeping = false;
   const sweep = (): void => {
     if (sweeping || !core.isUp) return;
     sweeping = true;
     retention
       .sweep()
-      .catch((err: unknown) => core.isUp && logger.warn({ err }, "Retention has removed nothing more"))
+      .catch(
+        (err: unknown) => core.isUp && logger.warn({ err }, "Retention has removed nothing more"),
+      )
       .finally(() => (sweeping = false));
   };
   const timer = setInterval(sweep, everyMs);
@@ -99,7 +108,10 @@ class Retention {
   async #isOverSize(): Promise<boolean> {
     const { maxBytes } = this.#policy;
     if (maxBytes === undefined) return false;
-    const [log, files] = await Promise.all([this.#parts.context.log.usage(), this.#store.files.usage()]);
+    const [log, files] = await Promise.all([
+      this.#parts.context.log.usage(),
+      this.#store.files.usage(),
+    ]);
     return log.bytes + files.bytes > maxBytes;
   }
 

@@ -23,7 +23,10 @@ export class References {
   }
 
   async catchUp(): Promise<void> {
-    for await (const { subject, position, bytes } of this.#log.read(subjects.all, this.#readUpTo + 1)) {
+    for await (const { subject, position, bytes } of this.#log.read(
+      subjects.all,
+      this.#readUpTo + 1,
+    )) {
       this.#readUpTo = position;
       if (subject === subjects.system) {
         const { type, data } = unseal<SystemEvent>(bytes);
@@ -32,7 +35,8 @@ export class References {
       }
       const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
       for (const hash of new Set(text.match(HANDLE))) {
-        if (!subject.startsWith(SESSION_PREFIX)) this.#namedMs.set(hash, Date.parse(unseal(bytes).at));
+        if (!subject.startsWith(SESSION_PREFIX))
+          this.#namedMs.set(hash, Date.parse(unseal(bytes).at));
         else this.#sessions.set(hash, (this.#sessions.get(hash) ?? new Set<string>()).add(subject));
       }
     }

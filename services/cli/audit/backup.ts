@@ -53,7 +53,9 @@ export async function backup(given: string, flags: BackupFlags): Promise<void> {
     if (existsSync(folder)) await rmdir(folder);
     await rename(draft, folder);
     const events = String(made.streams[streams.log.name]?.state.messages);
-    console.log(`Backed up ${events} events to ${folder}. It holds the lab's keys: keep it secret.`);
+    console.log(
+      `Backed up ${events} events to ${folder}. It holds the lab's keys: keep it secret.`,
+    );
   } catch (error) {
     throw error instanceof BrokerError ? error : unusable(messageOf(error), error);
   } finally {

@@ -26,4 +26,5 @@ export type Manifest = z.infer<typeof manifest>;
 
 export const hashOfFile = (path: string): Promise<string> => handleOf(createReadStream(path));
 
-export const isBackedUp = (path: string): boolean => manifest.shape.files.keyType.safeParse(path).success;
+export const isBackedUp = (path: string): boolean =>
+  manifest.shape.files.keyType.safeParse(path).success;

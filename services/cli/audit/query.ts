@@ -1,5 +1,11 @@
 import { once } from "node:events";
-import { csvText, eventRows, holderRows, jsonText, type Rows } from "../../../protocols/audit-export.js";
+import {
+  csvText,
+  eventRows,
+  holderRows,
+  jsonText,
+  type Rows,
+} from "../../../protocols/audit-export.js";
 import type { Input, Result } from "../../../protocols/operations/index.js";
 import type { Client } from "../../client/index.js";
 import { withClient, type EndpointFlags } from "../connect.js";
@@ -31,7 +37,7 @@ async function* pagesOf(client: Client, flags: QueryFlags): AsyncGenerator<Page>
   const { actor, bench, session: sessionId, type: types, holders } = flags;
   const [from, to, full] = [timeOf(flags.from), timeOf(flags.to), flags.format === "json"];
   const query: Input<"audit_query"> = { actor, bench, sessionId, types, holders, from, to, full };
-  for (let left = flags.limit ?? Infinity, cursor = 0; left > 0; ) {
+  for (let left = flags.limit ?? Infinity, cursor = 0; left > 0;) {
     const limit = Math.min(left, PAGE_EVENTS);
     const page = await client.call("audit_query", { ...query, cursor, limit });
     yield page;
@@ -40,10 +46,14 @@ async function* pagesOf(client: Client, flags: QueryFlags): AsyncGenerator<Page>
   }
 }
 
-const rowsOf = ({ events, holders }: Page): Rows => (holders ? holderRows(holders) : eventRows(events));
+const rowsOf = ({ events, holders }: Page): Rows =>
+  holders ? holderRows(holders) : eventRows(events);
 
 /** A page at a time, so that a year of events needs no more memory than a day's. */
-async function* textOf(pages: AsyncIterable<Page>, format: QueryFlags["format"]): AsyncGenerator<string> {
+async function* textOf(
+  pages: AsyncIterable<Page>,
+  format: QueryFlags["format"],
+): AsyncGenerator<string> {
   let written = 0;
   let headed = false;
   for await (const page of pages) {

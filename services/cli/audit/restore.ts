@@ -51,9 +51,13 @@ function checkHomeIsEmpty(): void {
     (name) => existsSync(inHome(name)) && readdirSync(inHome(name)).length > 0,
   );
   if (used === undefined) return;
-  throw new BrokerError("SETUP_FAILED", `${inHome(used)} is not empty, and a restore replaces nothing.`, {
-    remedy: "Set SCOPEBUS_HOME to an empty folder, or move this one away.",
-  });
+  throw new BrokerError(
+    "SETUP_FAILED",
+    `${inHome(used)} is not empty, and a restore replaces nothing.`,
+    {
+      remedy: "Set SCOPEBUS_HOME to an empty folder, or move this one away.",
+    },
+  );
 }
 
 /** Checks all of it, before anything is changed. */
@@ -64,9 +68,13 @@ async function readBackup(folder: string): Promise<Manifest> {
   const json = readJson(join(folder, MANIFEST), z.looseObject({ v: z.int() }), remedy);
   if (!json) throw bad(`it has no ${MANIFEST}`);
   if (json.v > BACKUP_FORMAT) {
-    throw new BrokerError("VERSION_MISMATCH", `The backup has format ${json.v}, which is too new.`, {
-      remedy: `This scopebus reads formats up to ${BACKUP_FORMAT}. Upgrade it.`,
-    });
+    throw new BrokerError(
+      "VERSION_MISMATCH",
+      `The backup has format ${json.v}, which is too new.`,
+      {
+        remedy: `This scopebus reads formats up to ${BACKUP_FORMAT}. Upgrade it.`,
+      },
+    );
   }
   const { data: backup, error } = manifest.safeParse(json);
   if (!backup) throw bad(describeIssues(error));
@@ -79,11 +87,21 @@ async function readBackup(folder: string): Promise<Manifest> {
   return backup;
 }
 
-async function restoreStreams(core: Bus, folder: string, backup: Manifest, apart: boolean): Promise<void> {
+async function restoreStreams(
+  core: Bus,
+  folder: string,
+  backup: Manifest,
+  apart: boolean,
+): Promise<void> {
   for (const [name, { config, state }] of Object.entries(backup.streams)) {
     const path = join(folder, snapshotPath(name));
     const head = { state, config: apart ? config : { ...config, num_replicas: 1 } };
-    await restoreSnapshot(core, name, head, createReadStream(path, { highWaterMark: SNAPSHOT_CHUNK_BYTES }));
+    await restoreSnapshot(
+      core,
+      name,
+      head,
+      createReadStream(path, { highWaterMark: SNAPSHOT_CHUNK_BYTES }),
+    );
   }
   await trimIndexToLog(core);
 }

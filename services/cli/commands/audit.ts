@@ -36,7 +36,9 @@ function addQuery(audit: Command): void {
 
 function addVerify(audit: Command): void {
   endpointOptions(audit.command("verify"))
-    .description("Check the log against its signed copy. Exit 0: holds; 1: differs; 2: cannot judge.")
+    .description(
+      "Check the log against its signed copy. Exit 0: holds; 1: differs; 2: cannot judge.",
+    )
     .argument("[file]", "check this recording instead; it needs no stack")
     .option("--after <position>", "pass over known faults up to here", count(0))
     .option("--copy <folder>", "check this audit folder by itself; it needs no stack")
@@ -55,7 +57,9 @@ function addBackup(program: Command): void {
       .option("--url <url>", "a nats-server that runs apart (default: this home's own store)")
       .option("--ca <file>", "its CA certificate (default: SCOPEBUS_CA, or the one `init` made)");
   withServer(program.command("backup <folder>"))
-    .description("Copy the store, the audit copy and the keys to a new folder. The stack may be running.")
+    .description(
+      "Copy the store, the audit copy and the keys to a new folder. The stack may be running.",
+    )
     .action(async (folder: string, flags: BackupFlags) =>
       (await import("../audit/backup.js")).backup(folder, flags),
     );
