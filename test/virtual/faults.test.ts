@@ -1,0 +1,165 @@
+// Scripts that go wrong, through a real stack. After each, the next launch must work.
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+import type { Client } from "../../services/client/index.js";
+import { startStack, type Stack } from "../rigs/stack.js";
+
+let stack: Stack;
+let client: Client;
+
+beforeAll(async () => {
+  stack = await startStack();
+  client = await stack.connect();
+});
+afterAll(() => stack.stop());
+
+const launch = (script: string | Uint8Array, name = "a.ajs", more = {}) =>
+  client.call("debug_launch", {
+    program: stack.temp.write(name, script),
+    stopOnEntry: false,
+    timeoutMs: 50_000,
+    ...more,
+  });
+
+afterEach(async () => {
+  expect(await launch('ReportOut("fine");', "a.ajs", { bench: "local" })).toMatchObject({
+    reason: "exited",
+    output: "fine",
+  });
+});
+
+/** A script's process has its session's id as its last argument. One that has ended has none. */
+function pidOf(sessionId: string | undefined) {
+  const argumentsOf = (pid: string) => {
+    try {
+      return readFileSync(`/proc/${pid}/cmdline`, "utf8");
+    } catch {
+      return "";
+    }
+  };
+  const pid = readdirSync("/proc").find((each) =>
+    argumentsOf(each).endsWith(`main.cjs\0${sessionId}\0`),
+  );
+  return pid === undefined ? undefined : Number(pid);
+}
+
+const onLinux = process.platform === "linux" ? test : test.skip;
+
+test.each([
+  ["a syntax error", "var a;\nlet b = 1;", "a.ajs", "SCRIPT_ERROR", "a.ajs:2:5: `let`"],
+  ["an import", 'import "fs";', "a.js", "SCRIPT_ERROR", "a.js:1:1: "],
+  ["a binary file", Uint8Array.of(77, 90, 0, 0, 3, 0, 0, 0), "a.ajs", "BAD_FILE", "not a text"],
+  ["another language", "print(1)", "a.py", "BAD_FILE", "a.py"],
+])("%s is refused", async (_what, script, name, code, message) => {
+  await expect(launch(script, name)).rejects.toMatchObject({
+    code,
+    message: expect.stringContaining(message),
+  });
+});
+
+test("a data file that is no waveform is refused", async () => {
+  const dataFile = stack.temp.write("notes.csv", "some\nwords\n");
+  await expect(launch("1;", "a.ajs", { dataFile })).rejects.toMatchObject({
+    code: "BAD_FILE",
+    message: expect.stringContaining("notes.csv"),
+  });
+});
+
+test.each(["f();", "Host.ReportOut(''); f();"])(
+  "endless recursion (%s) ends the script",
+  async (body) => {
+    let stop = await launch(`function f() { ${body} }\nf();`);
+    while (stop.state === "paused") stop = await client.call("debug_continue", {});
+    expect(stop).toMatchObject({
+      reason: "exception",
+      error: { code: "SCRIPT_ERROR", message: expect.stringContaining("Maximum call stack") },
+    });
+  },
+);
+
+test.each([
+  ["arrays", "const kept = []; for (;;) kept.push(new Array(1e6).fill(0.5));"],
+  ["typed arrays", "const kept = []; for (;;) kept.push(new Uint8Array(2 ** 25).fill(1));"],
+])("a script that eats memory in %s is ended, and keeps its output", async (_what, script) => {
+  expect(await launch(`console.log("begun"); ${script}`, "a.js")).toMatchObject({
+    state: "terminated",
+    output: "begun\n",
+    error: { code: "TOO_LARGE", message: expect.stringContaining("memory") },
+  });
+});
+
+test("huge, cyclic and spinning values are bounded at a stop and in an evaluation", async () => {
+  const script = `var text = "я".repeat(2 ** 21), big = new Array(1e6).fill(7), cycle = {};
+    cycle.self = cycle;
+    var trap = { get spins() { for (;;); } };
+    debugger;`;
+  const stop = await launch(script, "a.js");
+  expect(JSON.stringify(stop).length).toBeLessThan(1500);
+  const { result } = await client.call("debug_evaluate", { expression: "text", timeoutMs: 30_000 });
+  expect(result).toBe(`"${"я".repeat(10_000)}"… (2097152 characters)`);
+  const variablesReference = stop.locals?.[1].variablesReference ?? 0;
+  const page = await client.call("debug_variables", { variablesReference, start: 999_999 });
+  expect(page).toMatchObject({ total: 1e6, variables: [{ name: "999999", value: "7" }] });
+  const spinning = client.call("debug_evaluate", { expression: "trap.spins", timeoutMs: 100 });
+  await expect(spinning).rejects.toMatchObject({ code: "TIMEOUT" });
+  expect((await client.call("debug_continue", {})).reason).toBe("exited");
+});
+
+test("a script that prints without end can be paused and ended", async () => {
+  await launch('debugger;\nfor (;;) ReportOut("more\\n");');
+  await client.call("debug_continue", { timeoutMs: 50 });
+  expect(await client.call("debug_pause", {})).toMatchObject({ reason: "pause" });
+  expect(await client.call("debug_disconnect", {})).toMatchObject({ state: "terminated" });
+});
+
+test("an opened waveform is the default of later launches, until the host is stopped", async () => {
+  const dataFile = stack.temp.write("open.csv", "Time;A\n0;1,5\n0,5;2,5\n1;3,5\n");
+  const script = "ReportOut([CurFileName, Frequency, ValueAt(1, 1)]);";
+  const opened = await client.call("app_open_file", { dataFile });
+  expect(opened).toMatchObject({ running: true, openFile: dataFile });
+  const bad = client.call("app_open_file", { dataFile: stack.temp.write("bad.csv", "words\n") });
+  await expect(bad).rejects.toMatchObject({ code: "BAD_FILE" });
+  expect(await client.call("remote_host", {})).toEqual(opened);
+  expect((await launch(script)).output).toBe("open.csv,2,2.5");
+
+  const stopped = await client.call("remote_host", { action: "stop" });
+  expect([stopped.running, stopped.openFile]).toEqual([false, undefined]);
+  expect((await launch(script)).output).toMatch(/^built-in,/);
+  expect((await client.call("remote_host", {})).running).toBe(true);
+});
+
+test("the preflight says that no COM is needed", async () => {
+  expect(await client.call("system_preflight_check", {})).toMatchObject({
+    ok: true,
+    verdict: "ok",
+    checks: [{ ok: true, detail: expect.stringContaining("no COM") }],
+  });
+});
+
+onLinux(
+  "a script's process has no environment, and when it is killed the session says so",
+  async () => {
+    const { sessionId } = await launch('ReportOut("kept"); debugger;');
+    const pid = pidOf(sessionId) as number;
+    expect(readFileSync(`/proc/${pid}/environ`, "utf8")).not.toMatch(/SCOPEBUS|PATH/);
+    await client.call("debug_evaluate", { expression: "1" });
+    process.kill(pid, "SIGKILL");
+    let stop = await client.call("debug_current_state", {});
+    while (stop.state === "paused")
+      stop = await delay(20).then(() => client.call("debug_current_state", {}));
+    expect(stop).toMatchObject({ reason: "killed", error: { code: "ENGINE_FAILED" } });
+    expect((await client.call("debug_read_output", {})).entries[0].text).toBe("kept");
+  },
+);
+
+onLinux("scripts, paused, asking or spinning, do not outlive a worker that is killed", async () => {
+  const worker = await stack.startWorker("doomed");
+  const sessions: (string | undefined)[] = [];
+  for (const script of ["debugger;", "alert(1);", "debugger; for (;;);"]) {
+    sessions.push((await launch(script, "a.js", { bench: "doomed" })).sessionId);
+  }
+  await client.call("debug_continue", { timeoutMs: 0 });
+  expect(sessions.map(pidOf)).not.toContain(undefined);
+  await worker.kill();
+  while (sessions.some(pidOf)) await delay(20);
+});

@@ -1,0 +1,134 @@
+import { byName, endRuns, Run } from "./run.js";
+
+afterEach(endRuns);
+
+describe("output", () => {
+  test("100,000 calls are as many entries, in order, with their markup", async () => {
+    const run = await Run.finish(
+      'for (var n = 0; n < 1e5; n++) ReportOut("<sp=" + n + " я😀>\\n");',
+    );
+    const wrong = run.entries.findIndex(({ text }, n) => text !== `<sp=${n} я😀>\n`);
+    expect([run.entries.length, wrong]).toEqual([100_000, -1]);
+  });
+
+  test("a text of megabytes arrives whole, in pieces that are each text", async () => {
+    const run = await Run.finish('ReportOut("a" + new Array(1e6 + 1).join("😀"));');
+    expect(run.output === `a${"😀".repeat(1e6)}`).toBe(true);
+    expect(run.entries.filter(({ text }) => /\p{Surrogate}/u.test(text))).toEqual([]);
+  });
+
+  test("a held script waits, can be paused, and loses nothing", async () => {
+    const script = 'debugger; for (var n = 0; n < 500; n++) ReportOut(new Array(10001).join("x"));';
+    const run = await Run.start(script);
+    await run.stop();
+    run.target.hold?.(true);
+    await run.configure([{ column: 41, hitCondition: "500" }]);
+    await run.target.resume("continue", {});
+    // A script that was free to print would be done before another could start and end.
+    const other = await Run.finish("for (var n = 0; n < 1e6; n++);");
+    expect([other.ending.reason, run.output]).toEqual(["exited", ""]);
+    await run.target.pause();
+    expect(Number((await run.stop()).values.n)).toBeLessThan(110);
+    run.target.hold?.(false);
+    await run.go("continue");
+    await run.runToEnd();
+    expect(run.output).toHaveLength(5e6);
+  });
+});
+
+describe("recordSteps", () => {
+  const script = `function twice(n) {
+  return 2 * n;
+}
+var a = twice(1) + twice(1);
+ReportOut("between");
+var b = [a];
+b.push(5);
+var c = 0;`;
+
+  test("every statement between stops is recorded, with what changed, in order with output", async () => {
+    const run = await Run.start(script, { recordSteps: true, breakpoints: [7] });
+    await run.stop();
+    await run.runToEnd();
+    const story = run.events.flatMap(({ type, data }: any) => {
+      if (type !== "steps.recorded") return ["output", "stopped"].includes(type) ? [type] : [];
+      return data.steps.map((step: any) => [
+        step.line,
+        step.depth,
+        step.entered,
+        byName(step.changed),
+      ]);
+    });
+    const unset = { a: "undefined", b: "undefined", c: "undefined", twice: "function twice" };
+    const call = [
+      [2, 2, true, { n: "1" }],
+      [2, 2, undefined, {}],
+    ];
+    expect(story).toEqual([
+      [4, 1, true, unset],
+      ...call,
+      [4, 1, undefined, {}],
+      ...call,
+      [5, 1, undefined, { a: "4" }],
+      "output",
+      [6, 1, undefined, {}],
+      "stopped",
+      [8, 1, undefined, { b: "[4, 5]" }],
+    ]);
+  });
+
+  test("what a step passes over is recorded, and so are timers and promises", async () => {
+    const modern = `function f() {\n  { let inner = 1;\n inner++; }\n}\nf();
+      setTimeout(async () => {\n  await 1;\n  f();\n});`;
+    const run = await Run.start(modern, { name: "a.js", recordSteps: true, stopOnEntry: true });
+    await run.stop();
+    await run.go("over");
+    expect(run.steps.map(({ line }) => line)).toEqual([2, 3, 4]);
+    expect(run.steps[2].removed).toEqual(["inner"]);
+    await run.runToEnd();
+    expect(run.steps.map(({ line }) => line).join()).toMatch(/7,8,2,3,4,9$/);
+  });
+
+  test("past a cap the log says so, and the script runs on unrecorded", async () => {
+    const deep =
+      "function f(n) { return n ? f(n - 1) : 0; }\nf(150);\nfor (var n = 0; n < 1e6; n++);\nn++;";
+    const run = await Run.start(deep, { recordSteps: true, breakpoints: [2] });
+    await run.stop();
+    expect((await run.go("over")).line).toBe(3);
+    await run.runToEnd();
+    expect(run.all("steps.capped")).toEqual([{ recorded: run.steps.length }]);
+    expect(run.steps.at(-1)?.depth).toBe(100);
+  });
+});
+
+describe("a rerun", () => {
+  test("draws the same random numbers from the same seed", async () => {
+    const draw = async (seed: number) =>
+      (await Run.finish("ReportOut([Math.random(), Math.random()]);", { seed })).output;
+    const [first, other] = await Promise.all([draw(7), draw(8)]);
+    expect(first).toBe("0.13706416972787872,0.9981013056064013");
+    expect(other).not.toBe(first);
+  });
+
+  test("reads the recorded clock, whatever the debugger evaluates meanwhile", async () => {
+    const script = `const begun = Date.now();
+      let reads = 0;
+      while (new Date() - begun < 3) reads++;
+      console.log(begun, reads, Date(), new Date(5).getTime(), new Date() instanceof Date, Math.random());`;
+    const first = await Run.finish(script, { name: "a.js" });
+    const clock = first.all("clock.read").flatMap(({ runs }) => runs);
+
+    const again = await Run.start(script, { name: "a.js", clock, breakpoints: [2] });
+    await again.stop();
+    await again.evaluate("[Date.now(), Math.random()]");
+    await again.runToEnd();
+    expect(again.output).toBe(first.output);
+    expect(first.output).toContain(" 5 true ");
+  });
+
+  test("that outlasts the recorded clock goes on from its last reading", async () => {
+    const script =
+      "var begun = +new Date(); while (new Date() - begun < 5); ReportOut(new Date().getUTCFullYear());";
+    expect((await Run.finish(script, { clock: [[1000, 2]] })).output).toBe("1970");
+  });
+});
