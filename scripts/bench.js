@@ -1,9 +1,8 @@
 // Runs test/bench/*.bench.ts, or those named, each in a process of its own, and prints a table.
-import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { buildSync } from "esbuild";
+import { runTypeScript } from "./run-typescript.js";
 import { root } from "./sources.js";
 
 const folder = join(root, "test/bench");
@@ -14,20 +13,9 @@ console.log(`Node ${process.version}, ${process.platform}, ${availableParallelis
 console.log("| Work | Measured | Target | |\n|---|---|---|---|");
 
 for (const name of named.length > 0 ? named : all) {
-  const outfile = join(root, ".cache/bench", `${name}.mjs`);
-  const contents = `
-    import run from "./${name}.bench.ts";
+  const program = `
+    import run from "./test/bench/${name}.bench.ts";
     await run((f) => console.log(["", f.work, f.measured, f.target, f.met ? "met" : "MISSED", ""].join(" | ").trim()));
     process.exit();`;
-  const stdin = { contents, resolveDir: folder };
-  buildSync({
-    stdin,
-    outfile,
-    bundle: true,
-    packages: "external",
-    format: "esm",
-    platform: "node",
-  });
-  const args = [outfile, ...process.argv.slice(2)];
-  if (spawnSync(process.execPath, args, { stdio: "inherit" }).status !== 0) process.exitCode = 1;
+  if (!runTypeScript(`bench-${name}`, program)) process.exitCode = 1;
 }

@@ -10,6 +10,7 @@ import {
   type NatsError,
   type TlsOptions,
 } from "nats";
+import { deferred } from "../async.js";
 import { BrokerError, messageOf } from "../errors.js";
 
 export interface BusOptions {
@@ -105,12 +106,19 @@ export class Bus {
   /** Throws NoAnswer. */
   async request(subject: string, data: Uint8Array, timeoutMs: number): Promise<Uint8Array> {
     if (!this.isUp) throw new NoAnswer("offline");
+    // A reply sent while our link is down is gone, so there is no use in waiting for it.
+    const lost = deferred<never>();
+    const stopListening = this.onLink(() => lost.reject(new NoAnswer("closed")));
     try {
-      return (await this.connection.request(subject, data, { timeout: timeoutMs })).data;
+      const reply = this.connection.request(subject, data, { timeout: timeoutMs });
+      return (await Promise.race([reply, lost.promise])).data;
     } catch (error) {
+      if (error instanceof NoAnswer) throw error;
       const { code } = error as NatsError;
       if (code === ErrorCode.NoResponders) throw new NoAnswer("nobody-listens", error);
       throw new NoAnswer(this.isClosed ? "closed" : "timeout", error);
+    } finally {
+      stopListening();
     }
   }
 

@@ -34,11 +34,16 @@ export interface StoredMessage {
 
 const NOT_FOUND = { stream: 10059, message: 10037 };
 const WRONG_LAST_SEQUENCE = [10071, 10164];
+const NO_ROOM = [10002, 10023, 10047, 10077];
 const API_TIMEOUT_MS = 3_000;
 const READ_BATCH_BYTES = 16 * MiB;
 
 export const apiCode = (error: unknown): number | undefined =>
   (error as NatsError).api_error?.err_code;
+
+/** The server answered that it has no room, so nothing was stored and trying again will not help. */
+export const isStoreFull = (error: unknown): boolean =>
+  error instanceof BrokerError && NO_ROOM.includes(apiCode(error.cause ?? {}) ?? 0);
 
 /** A JetStream stream, reduced to what we use. Failures are STORE_UNAVAILABLE. */
 export class Stream {

@@ -91,6 +91,7 @@ async function assemble(
   ]);
 
   const id = randomId(10);
+  logger.info({ broker: id }, "starting");
   const store = new FileStore(fileStream);
   const context: BrokerContext = {
     ...{ id, core, log, index, logger, unattendedMs },

@@ -1,3 +1,4 @@
+import { deferred } from "../../protocols/async.js";
 import { decodeReply, encodeFailure, encodeResult } from "../../protocols/calls.js";
 import { decode, encode } from "../../protocols/json.js";
 import { peer } from "../../protocols/subjects.js";
@@ -5,6 +6,7 @@ import { NoAnswer, type Bus } from "../../protocols/transport/bus.js";
 
 const PING_MS = 2_000;
 const ALIVE_FOR_MS = 500;
+const WATCH_EVERY_MS = 1_000;
 
 /**
  * The other brokers. One is alive for as long as NATS has its subscription, which the server
@@ -34,6 +36,24 @@ export class Peers {
   /** Throws NoAnswer, or the peer's own error. */
   async ask(broker: string, topic: string, question: unknown, timeoutMs: number): Promise<unknown> {
     return decodeReply(await this.#core.request(peer(broker, topic), encode(question), timeoutMs));
+  }
+
+  /** Like `ask`, for an answer that may be long in coming: it fails as soon as the peer is gone. */
+  async askWhileAlive(
+    broker: string,
+    topic: string,
+    question: unknown,
+    timeoutMs: number,
+  ): Promise<unknown> {
+    const gone = deferred<never>();
+    const watch = setInterval(() => {
+      void this.isAlive(broker).then((alive) => alive || gone.reject(new NoAnswer("closed")));
+    }, WATCH_EVERY_MS);
+    try {
+      return await Promise.race([this.ask(broker, topic, question, timeoutMs), gone.promise]);
+    } finally {
+      clearInterval(watch);
+    }
   }
 
   isAlive(broker: string): Promise<boolean> {

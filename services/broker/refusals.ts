@@ -25,6 +25,7 @@ export class Refusals {
     this.#logger = logger;
   }
 
+  /** Throws if the log cannot be written, which the caller is then told instead. */
   async log(attempt: Attempt, thrown: unknown): Promise<void> {
     if (thrown instanceof CommandFailure || hasCode(thrown, "CANCELLED")) return;
     const error = BrokerError.from(thrown);
@@ -33,9 +34,7 @@ export class Refusals {
       this.#logger.error({ err: error.cause ?? error, operation }, "A call failed");
     }
     if (error.code === "STORE_UNAVAILABLE") return;
-    await this.#append(attempt, error).catch((err: unknown) => {
-      this.#logger.warn({ err, operation }, "A refusal was not logged");
-    });
+    await this.#append(attempt, error);
   }
 
   async #append({ operation, author, bench, sessionId }: Attempt, why: BrokerError): Promise<void> {
@@ -43,7 +42,8 @@ export class Refusals {
     const event = { type: "call.refused", data: { operation, error, bench, sessionId } } as const;
     const owned = this.#benches.ours(bench ?? "");
     const session = owned?.sessions.live.find(({ id }) => id === sessionId);
-    if (session ?? owned) await (session ?? owned)?.change(author, () => [event]);
+    const nearest = session ?? owned;
+    if (nearest) await nearest.change(author, () => [event]);
     else await this.#system.append({ ...event, ...author });
   }
 }

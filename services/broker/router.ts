@@ -74,7 +74,7 @@ export class Router {
     const cancel = (): void => this.#parts.inFlight.cancelEverywhere(caller.user, id);
     signal.addEventListener("abort", cancel);
     try {
-      const answer = await this.#parts.peers.ask(broker, "call", question, waitMs);
+      const answer = await this.#parts.peers.askWhileAlive(broker, "call", question, waitMs);
       return (answer as { result: unknown } | null) ?? undefined;
     } catch (error) {
       // The owner has logged its own refusal.

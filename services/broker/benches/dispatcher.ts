@@ -1,12 +1,18 @@
 import { encode } from "../../../protocols/json.js";
 import { timeouts } from "../../../protocols/limits.js";
-import type { CommandBody, CommandMessage } from "../../../protocols/link.js";
+import type { CommandMessage } from "../../../protocols/link.js";
 import { edge } from "../../../protocols/subjects.js";
 import type { Bus } from "../../../protocols/transport/bus.js";
 
 export interface Addressee {
   bench: string;
   boot: string;
+}
+
+/** The times of a command, fixed when it is asked for: a slow log must not make it run late. */
+export function scheduleCommand(takesMs: number): { deadlineMs: number; settleByMs: number } {
+  const deadlineMs = Date.now() + timeouts.deliveryMs;
+  return { deadlineMs, settleByMs: deadlineMs + takesMs + timeouts.deliveryMs };
 }
 
 /** Sends a logged command to its bench, once. */
@@ -26,24 +32,23 @@ export class Dispatcher {
   /** Until `outcome` settles, `onUndelivered` is called if the command surely reached nobody. */
   send(
     { bench, boot }: Addressee,
-    { id, body }: { id: string; body: CommandBody },
+    command: Omit<CommandMessage, "boot">,
     outcome: Promise<unknown>,
     onUndelivered: () => void,
   ): void {
     if (!this.#bus.isUp) return onUndelivered();
-    const reply = edge.undelivered(bench, this.#broker, id);
+    const reply = edge.undelivered(bench, this.#broker, command.id);
     const forget = (): boolean => this.#inFlight.delete(reply);
     this.#inFlight.set(reply, onUndelivered);
     outcome.then(forget, forget);
-    this.#publish(bench, { id, boot, body }, reply);
+    this.#publish(bench, { ...command, boot }, reply);
   }
 
   cancel({ bench, boot }: Addressee, id: string): void {
-    this.#publish(bench, { id, boot, body: { to: "cancel" } });
+    this.#publish(bench, { id, boot, deadlineMs: 0, body: { to: "cancel" } });
   }
 
-  #publish(bench: string, command: Omit<CommandMessage, "deadlineMs">, reply?: string): void {
-    const message: CommandMessage = { ...command, deadlineMs: Date.now() + timeouts.deliveryMs };
+  #publish(bench: string, message: CommandMessage, reply?: string): void {
     this.#bus.publish(edge.command(bench), encode(message), reply);
   }
 }

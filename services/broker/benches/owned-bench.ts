@@ -11,6 +11,7 @@ import { Outcomes, outcomeUnknown } from "../log/outcomes.js";
 import { byBroker, type SessionHost } from "../sessions/live-session.js";
 import type { BenchLog } from "./bench-log.js";
 import { BenchSessions } from "./bench-sessions.js";
+import { scheduleCommand } from "./dispatcher.js";
 import { Leases } from "./leases.js";
 import { ReportIntake } from "./report-intake.js";
 
@@ -95,7 +96,8 @@ export class OwnedBench implements SessionHost {
     const { dispatcher } = this.#context;
     const worker = this.online;
     const command = { operation: operation.name, args, files: attached.files };
-    const settleByMs = Date.now() + workTimeMs(operation, args) + timeouts.deliveryMs;
+    const { deadlineMs, settleByMs } = scheduleCommand(workTimeMs(operation, args));
+    const body = { to: "bench", ...command } as const;
     await this.change(call.author, () => {
       this.#outcomes.checkNew(commandId);
       if (operation.effect !== "reads") this.leases.checkHolder(call.caller.user);
@@ -106,7 +108,7 @@ export class OwnedBench implements SessionHost {
     const cancel = (): void => dispatcher.cancel(worker, commandId);
     signal.addEventListener("abort", cancel);
     this.#progress.set(commandId, call.progress);
-    dispatcher.send(worker, { id: commandId, body: { to: "bench", ...command } }, outcome, () => {
+    dispatcher.send(worker, { id: commandId, deadlineMs, body }, outcome, () => {
       const data = { commandId, error: benchOffline(this.name).toWire() };
       this.inBackground(this.change(byBroker, () => [{ type: "command.failed", data }]));
       this.linkLost();
@@ -147,6 +149,7 @@ export class OwnedBench implements SessionHost {
   }
 
   #abandon(): void {
+    this.#context.logger.info({ bench: this.name }, "The bench has passed to another broker");
     this.log.onEvent = undefined;
     this.#outcomes.abandonAll(outcomeUnknown());
     for (const session of this.sessions.live) session.abandon(outcomeUnknown());

@@ -4,7 +4,11 @@ import { BrokerError } from "../../../protocols/errors.js";
 import { hashOf, seal, unseal, type ChainEnd } from "../../../protocols/events/chain.js";
 import type { Draft, Fact, Logged } from "../../../protocols/events/envelope.js";
 import { metrics } from "../../../protocols/metrics.js";
-import type { StoredMessage, Stream } from "../../../protocols/transport/stream.js";
+import {
+  isStoreFull,
+  type StoredMessage,
+  type Stream,
+} from "../../../protocols/transport/stream.js";
 
 /** The last event of a subject, with its position in the stream. */
 export interface Head extends ChainEnd {
@@ -118,7 +122,7 @@ export class Journal<State, E extends Fact> {
         return position ?? (doubt ? await this.#findOwn(bytes) : undefined);
       } catch (error) {
         // The same id and expected position make it safe to send again.
-        if (Date.now() > giveUpAt) throw error;
+        if (isStoreFull(error) || Date.now() > giveUpAt) throw error;
         await delay(200);
       }
     }

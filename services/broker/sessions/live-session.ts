@@ -4,12 +4,12 @@ import { unseal } from "../../../protocols/events/chain.js";
 import type { Author, Logged } from "../../../protocols/events/envelope.js";
 import { sessionReports, type SessionEvent } from "../../../protocols/events/session.js";
 import { BROKER_ACTOR } from "../../../protocols/ids.js";
-import { timeouts } from "../../../protocols/limits.js";
 import type { CommandBody, NumberedReport } from "../../../protocols/link.js";
 import type { SessionCommand } from "../../../protocols/model/commands.js";
 import type { EventPage, SessionSummary } from "../../../protocols/operations/sessions.js";
 import { log } from "../../../protocols/subjects.js";
 import * as chart from "../../../statecharts/index.js";
+import { scheduleCommand } from "../benches/dispatcher.js";
 import type { Call } from "../call.js";
 import type { BrokerContext } from "../context.js";
 import { readEventPage, type EventQuery } from "../log/event-page.js";
@@ -179,7 +179,7 @@ export class LiveSession {
     { takesMs = 0, extra }: CommandOptions = {},
   ): Promise<{ outcome: Promise<unknown> }> {
     const { id: commandId, operation, caller, author } = call;
-    const settleByMs = Date.now() + takesMs + 2 * timeouts.deliveryMs;
+    const { deadlineMs, settleByMs } = scheduleCommand(takesMs);
     let body!: CommandBody;
     await this.change(author, (session) => {
       this.#outcomes.checkNew(commandId);
@@ -191,13 +191,18 @@ export class LiveSession {
     });
 
     const outcome = this.#outcomes.of(commandId, settleByMs);
-    this.#context.dispatcher.send(this.created, { id: commandId, body }, outcome, () => {
-      const error = chart.benchOffline(this.created.bench).toWire();
-      this.change(byBroker, () => [{ type: "command.failed", data: { commandId, error } }]).catch(
-        (cause: unknown) => this.#context.logger.warn({ err: cause }, "A failure was not logged"),
-      );
-      this.#host.linkLost();
-    });
+    this.#context.dispatcher.send(
+      this.created,
+      { id: commandId, deadlineMs, body },
+      outcome,
+      () => {
+        const error = chart.benchOffline(this.created.bench).toWire();
+        this.change(byBroker, () => [{ type: "command.failed", data: { commandId, error } }]).catch(
+          (cause: unknown) => this.#context.logger.warn({ err: cause }, "A failure was not logged"),
+        );
+        this.#host.linkLost();
+      },
+    );
     return { outcome };
   }
 

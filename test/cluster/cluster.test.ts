@@ -1,0 +1,114 @@
+import { execFileSync } from "node:child_process";
+import type { Client } from "../../services/client/index.js";
+import { COUNTER } from "../broker/scripts.js";
+import { clusterServer, Deployment, type Part } from "../rigs/deployment.js";
+import { describeWith, which } from "../rigs/needs.js";
+import { allEvents, eventIn, localsOf, ofType } from "../rigs/sessions.js";
+
+const idOf = ({ process }: Part) => /"broker":"(\w+)"/.exec(process.stderr)[1];
+
+describeWith([clusterServer], "two brokers on three nodes", () => {
+  const lab = new Deployment({ nodes: 3, brokers: 2 });
+  let client: Client;
+  let sessionId: string;
+  let steps = 0;
+
+  beforeAll(async () => {
+    await lab.start();
+    await lab.worker().start();
+    client = await lab.connect("agent");
+    ({ sessionId } = await client.call("debug_launch", {
+      program: lab.temp.write("counter.ajs", COUNTER),
+    }));
+    await client.call("debug_step_over", {});
+  }, 120_000);
+  afterAll(() => lab.stop());
+
+  async function expectSteps(count: number) {
+    for (let left = count; left > 0; left--) {
+      expect(localsOf(await client.call("debug_step_over", {})).n).toBe(String(++steps));
+    }
+  }
+
+  async function ownerAndOther() {
+    const { events } = await client.call("bench_events", { types: ["broker.changed"] });
+    const { broker } = events.at(-1).data as any;
+    return lab.brokers.toSorted((a, b) => Number(idOf(b) === broker) - Number(idOf(a) === broker));
+  }
+
+  /** Told by the store, since any call might itself be what makes a broker take over. */
+  async function takeoverAfter(fault: () => unknown) {
+    const announced = (await lab.store()).subscribe(`log.session.${sessionId}`);
+    await client.call("whoami", {});
+    await fault();
+    for await (const message of announced)
+      if (message.json<any>().type === "broker.changed") return;
+  }
+
+  test("whichever broker a call reaches, it is served by the bench's one owner", async () => {
+    await expectSteps(12);
+    for (let asked = 0; asked < 6; asked++) {
+      expect((await client.call("session_list", {})).sessions).toMatchObject([
+        { sessionId, state: "paused" },
+      ]);
+      expect((await client.call("bench_list", {})).benches).toMatchObject([
+        { name: "local", online: true },
+      ]);
+    }
+    expect(await allEvents(client, sessionId, ["broker.changed"])).toEqual([]);
+  });
+
+  test("when the owner dies, the other takes its bench unasked, and the paused session goes on", async () => {
+    const [owner] = await ownerAndOther();
+    await takeoverAfter(() => owner.kill());
+    await expectSteps(3);
+    await owner.start();
+    await expectSteps(6);
+  });
+
+  test("a frozen owner is replaced, and when it wakes it gives way", async () => {
+    const [owner, other] = await ownerAndOther();
+    await takeoverAfter(() => owner.freeze());
+    await expectSteps(3);
+    owner.thaw();
+    await owner.process.waitFor(/has passed to another broker/);
+    await expectSteps(12);
+    expect((await ownerAndOther())[0]).toBe(other);
+  });
+
+  test("a watcher misses nothing across it all", async () => {
+    const seen = [];
+    const watch = await client.watchSession(sessionId, {
+      after: 0,
+      onEvent: ({ seq }) => seen.push(seq),
+    });
+    const [owner] = await ownerAndOther();
+    await takeoverAfter(() => owner.kill());
+    await client.call("debug_continue", {});
+    const { seq } = await eventIn(client, { sessionId }, ofType("session.ended"));
+    await watch.sync();
+    watch.stop();
+    expect(seen.slice(0, seq)).toEqual(Array.from({ length: seq }, (_, at) => at + 1));
+  });
+});
+
+const usual = which("nats-server");
+const isOld =
+  usual !== undefined && /v2\.9\./.test(execFileSync(usual, ["-v"], { encoding: "utf8" }));
+
+describeWith(
+  [{ what: "nats-server 2.9", present: isOld, install: "apt install nats-server, on Debian 12" }],
+  "nats-server 2.9",
+  () => {
+    test("is refused for replicas, with the reason", async () => {
+      const lab = new Deployment({ server: usual });
+      try {
+        await lab.startNodes();
+        const broker = lab.command(["serve", "broker", "--port", "0", "--replicas", "3"]);
+        await expect(broker.start()).rejects.toThrow(/racing writers[^]*2\.10 or later/);
+      } finally {
+        await lab.stop();
+      }
+    });
+  },
+);
