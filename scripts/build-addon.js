@@ -43,5 +43,5 @@ const built = link("scopebus.node", [...objects, imports], ["-shared", ...target
 // Put in place by renaming, since a running worker may have the old one mapped.
 const shipped = join(addon, "prebuilt/win32-x64.node");
 mkdirSync(dirname(shipped), { recursive: true });
-copyFileSync(built, `${built}.${process.pid}`);
-renameSync(`${built}.${process.pid}`, shipped);
+copyFileSync(built, `${shipped}.${process.pid}.node`);
+renameSync(`${shipped}.${process.pid}.node`, shipped);

@@ -28,6 +28,14 @@ interface OnDialog {
   hwnd: number;
 }
 
+export interface DialogReading {
+  hwnd: number;
+  title: string;
+  /** It did not answer in time, so nothing is known of what its fields hold. */
+  isHung: boolean;
+  controls: Control[];
+}
+
 /** These run on Node's thread pool, so a COM call that is blocked does not hold them up. */
 interface Tasks {
   readClassKey(request: { key: string; bits: 32 | 64 }): string | undefined;
@@ -35,8 +43,7 @@ interface Tasks {
   waitUntilIdle(request: { pid: number; timeoutMs: number }): boolean;
   askToExit(request: { pid: number }): undefined;
   findDialogs(request: { pids: number[] }): number[];
-  /** Without `ask` it sends no message, and so knows nothing of what fields hold. */
-  readDialog(request: OnDialog & { ask: boolean }): { hwnd: number; title: string; controls: Control[] };
+  readDialog(request: OnDialog): DialogReading;
   clickControl(request: OnDialog & { controlId: number }): undefined;
   fillControl(request: OnDialog & { controlId: number; text: string }): string;
   closeDialog(request: OnDialog): undefined;

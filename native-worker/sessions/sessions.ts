@@ -74,7 +74,8 @@ export class Sessions {
 
   /** A dialog of the host program blocks whichever session is running in it. */
   shareDialog(event: BenchReport): void {
-    if (event.type !== "dialog.opened" && event.type !== "dialog.closed") return;
+    const { type } = event;
+    if (type !== "dialog.opened" && type !== "dialog.changed" && type !== "dialog.closed") return;
     for (const session of this.#running.values()) {
       if (session.usesHostDialogs) session.reporter.report(event);
     }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { benchInfo, progress } from "../model/bench.js";
-import { modal } from "../model/dialogs.js";
+import { dialogAnswer, modal } from "../model/dialogs.js";
 import { fileRef } from "../model/files.js";
 import { commandId, commonEvents, commonReports } from "./common.js";
 import type { FactOf } from "./envelope.js";
@@ -13,7 +13,8 @@ export const benchReports = {
   "bench.started": benchInfo,
   "command.progress": progress.extend({ commandId }),
   "dialog.opened": modal,
-  "dialog.closed": z.object({ hwnd: z.int() }),
+  "dialog.changed": modal,
+  "dialog.closed": z.object({ hwnd: z.int(), answer: dialogAnswer.optional() }),
 };
 export type BenchReport = FactOf<typeof benchReports>;
 

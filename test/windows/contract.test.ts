@@ -71,6 +71,8 @@ describeWith(labPcNeeds, "the com engine", () => {
       expect(signature).toBe("configure");
       await lab.call("ui_modal_click", { bench, hwnd, controlId: 1 });
       expect((await lab.call("debug_wait_for_paused")).output).toContain("6.25");
+      const { events } = await lab.call("session_events", { types: ["dialog.closed"] });
+      expect(events).toMatchObject([{ data: { hwnd, answer: { controlId: 1 } } }]);
     });
   });
 });

@@ -84,7 +84,10 @@ describeWith(labPcNeeds, "Win32 dialogs", () => {
       await ui("fill", { hwnd, controlId: 102, text: "high" });
       await ui("click", { hwnd, controlId: 1 });
       expect((await answer).slice(0, 5)).toEqual([1, "Порог, В", "3,3 В", "Either", "High"]);
-      expect(await log.first("dialog.closed")).toEqual({ hwnd });
+      const { answer: logged } = await log.first("dialog.closed", (data) => data.hwnd === hwnd);
+      expect(logged.controlId).toBe(1);
+      expect(logged.fields[0]).toEqual({ controlId: 100, label: "Порог, В", text: "3,3 В" });
+      expect(log.all("dialog.changed")).toHaveLength(3);
       expect(await ui("list")).toEqual({ modals: [] });
     });
 
@@ -97,6 +100,12 @@ describeWith(labPcNeeds, "Win32 dialogs", () => {
         106: { isChecked: true },
       });
       await ui("dismiss", { hwnd, mode: "cancel" });
+    });
+
+    test("1 is OK even where Windows gives a lone OK the id of Cancel", async () => {
+      const { hwnd, answer } = await open(() => host.showForm("Host", [["Button", 2, "OK"]]));
+      await ui("click", { hwnd, controlId: 1 });
+      expect((await answer)[0]).toBe(2);
     });
 
     test("what a person could not do is refused, and the form stays", async () => {
@@ -160,6 +169,7 @@ describeWith(labPcNeeds, "Win32 dialogs", () => {
         for (;;) {
           const [hwnd] = await win32("findDialogs", { pids: [pid] });
           if (hwnd) return hwnd;
+          await new Promise((next) => setTimeout(next, 50));
         }
       }, other.pid);
       expect(await ui("list")).toEqual({ modals: [] });

@@ -94,11 +94,12 @@ Value findDialogs(const Value& request) {
 
 Value readDialog(const Value& request) {
   const Dialog dialog(request);
-  const bool answers = request["ask"].as<bool>() && dialog.window().trySend(WM_NULL).has_value();
+  const bool answers = dialog.window().trySend(WM_NULL).has_value();
   List controls;
   for (const Window& control : dialog.controls()) controls.push_back(readControl(control, answers));
   return Record{{"hwnd", dialog.window().number()},
                 {"title", dialog.window().caption()},
+                {"isHung", !answers},
                 {"controls", std::move(controls)}};
 }
 

@@ -5,7 +5,7 @@
 
 /** The handles of the open dialogs. It sends no message, so it is cheap and cannot be held up. */
 Value findDialogs(const Value& request);
-/** `{ ask }`: without it, or of a hung dialog, this gives only what Windows itself knows. */
+/** Of a hung dialog this gives only what Windows itself knows. */
 Value readDialog(const Value& request);
 /** `{ controlId }` */
 Value clickControl(const Value& request);
