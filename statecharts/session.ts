@@ -48,10 +48,14 @@ export const isLinkUp = (session: Session): boolean => !session.matches({ live: 
 
 export const isBlocked = (session: Session): boolean => session.context.modals.length > 0;
 
-/** The state as clients see it. From the moment that a step is accepted, that is `running`. */
+/**
+ * The state as clients see it. That is `running` from the moment that a step is accepted, and
+ * while a dialog holds up a launch.
+ */
 export function stateOf({ value }: Session): SessionState {
   if (typeof value === "string") return value;
-  const { script } = value.live;
+  const { script, dialog } = value.live;
+  if (script === "launching" && dialog === "blocked") return "running";
   if (typeof script === "string") return script;
   return script.paused === "still" ? "paused" : "running";
 }

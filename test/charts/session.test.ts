@@ -49,6 +49,7 @@ const refusedWith = (code) => expect.objectContaining({ code, remedy: expect.any
 test.each([
   ["idle", []],
   ["launching", launching],
+  ["running", [...launching, fact("dialog.opened", { hwnd: 1 })]],
   ["running", running],
   ["paused", paused],
   ["running", stepping],

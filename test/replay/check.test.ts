@@ -61,7 +61,8 @@ describe("check", () => {
       'form.AddItem("Offset", 0);\nform.AddItem(',
     ],
   ])("passes a script changed by %s, clock and random numbers and all", async (_what, from, to) => {
-    expect(await check(version(from, to))).toMatchObject({ same: true, compared: 3 });
+    const { same, difference, compared } = await check(version(from, to));
+    expect({ same, difference, compared }).toEqual({ same: true, compared: 3 });
   });
 
   test.each([
