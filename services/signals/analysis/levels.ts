@@ -23,7 +23,11 @@ export function statistics(samples: Float64Array): Statistics {
   return { count, min, max, mean: sum / count, rms: Math.sqrt(squares / count) };
 }
 
-function sumBlock(samples: Float64Array, from: number, to: number): Record<"count" | "min" | "max" | "sum" | "squares", number> {
+function sumBlock(
+  samples: Float64Array,
+  from: number,
+  to: number,
+): Record<"count" | "min" | "max" | "sum" | "squares", number> {
   let count = 0;
   let min = Infinity;
   let max = -Infinity;
@@ -47,6 +51,7 @@ export interface Levels {
 }
 
 const BINS = 100;
+const HISTOGRAM_SAMPLES = 1_000_000;
 
 /**
  * The two levels that a signal rests at, by the histogram method of IEEE 181: the commonest value
@@ -56,13 +61,18 @@ export function stateLevels(samples: Float64Array, { min, max }: Statistics): Le
   const [counts, sums] = [new Float64Array(BINS + 1), new Float64Array(BINS + 1)];
   // Just short of BINS, so that the maximum falls in the last bin.
   const scale = (BINS * (1 - 1e-9)) / (max - min);
-  for (let at = 0; at < samples.length; at++) {
+  // A long record is sampled, in strides that vary so as not to beat with its period.
+  const strides = 1 + 2 * Math.floor(samples.length / HISTOGRAM_SAMPLES);
+  for (let at = 0; at < samples.length; at += 1 + ((Math.imul(at, 0x9e3779b1) >>> 8) % strides)) {
     const value = samples[at] as number;
     const bin = Number.isFinite(value) ? ((value - min) * scale) | 0 : BINS;
     (counts[bin] as number)++;
     (sums[bin] as number) += value;
   }
-  const bins = Array.from({ length: BINS }, (_, bin) => ({ count: counts[bin] ?? 0, sum: sums[bin] ?? 0 }));
+  const bins = Array.from({ length: BINS }, (_, bin) => ({
+    count: counts[bin] ?? 0,
+    sum: sums[bin] ?? 0,
+  }));
   return {
     base: plateau(bins.slice(0, BINS / 2)) ?? min,
     top: plateau(bins.slice(BINS / 2).reverse()) ?? max,

@@ -13,20 +13,36 @@ export function scanTransitions(
   high: number,
   visit: (transition: Transition) => void,
 ): void {
-  let side = 0;
-  let from = 0;
-  for (let at = 0; at < samples.length; at++) {
-    const value = samples[at] as number;
-    const now = value >= high ? 1 : value <= low ? -1 : 0;
-    if (now === 0) continue;
-    if (now === -side) visit({ rising: now > 0, from, to: at });
-    side = now;
-    from = at;
+  const isLow = (value = NaN): boolean => value <= low && value < high;
+  let to = samples.findIndex((value) => value >= high || value <= low);
+  for (let rising = isLow(samples[to]); to >= 0; rising = !rising) {
+    to = rising ? nextAbove(samples, to, high) : nextBelow(samples, to, low, high);
+    if (to < 0) return;
+    let from = to - 1;
+    while (rising ? !isLow(samples[from]) : !((samples[from] as number) >= high)) from--;
+    visit({ rising, from, to });
   }
 }
 
+function nextAbove(samples: Float64Array, from: number, high: number): number {
+  for (let at = from; at < samples.length; at++) if ((samples[at] as number) >= high) return at;
+  return -1;
+}
+
+/** With no hysteresis the two levels are one, and a sample that is on it counts as above. */
+function nextBelow(samples: Float64Array, from: number, low: number, high: number): number {
+  for (let at = from; at < samples.length; at++) {
+    if ((samples[at] as number) <= low && (samples[at] as number) < high) return at;
+  }
+  return -1;
+}
+
 /** Where, between samples, a transition passes `level`: midway, if noise takes it past twice. */
-export function crossing(samples: Float64Array, { rising, from, to }: Transition, level: number): number {
+export function crossing(
+  samples: Float64Array,
+  { rising, from, to }: Transition,
+  level: number,
+): number {
   const sign = rising ? 1 : -1;
   const beyond = (at: number): number => sign * ((samples[at] as number) - level);
   let first = from + 1;

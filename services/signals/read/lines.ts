@@ -2,8 +2,8 @@ import type { FileHandle } from "node:fs/promises";
 import { MiB } from "../../../protocols/limits.js";
 import { Unreadable } from "./problems.js";
 
-export const LF = 0x0a;
-export const CR = 0x0d;
+const LF = 0x0a;
+const CR = 0x0d;
 const CHUNK_BYTES = MiB;
 
 /**

@@ -1,16 +1,25 @@
 // The fast path: rows of plain numbers, from bytes to doubles with no string in between.
 // It gives the same values as cells.ts, and leaves to it any row that it is not sure of.
 import { withScpiMarks } from "./cells.js";
-import { CR, LF } from "./lines.js";
+import { longNumber, POWERS } from "./long-numbers.js";
 
-const [TAB, SPACE, QUOTE, PLUS, MINUS, ZERO, NINE, LOWER_E] = [9, 32, 34, 43, 45, 48, 57, 101];
+// Plain constants of this module: the compiler folds those, but not ones imported or destructured.
+const TAB = 9;
+const LF = 10;
+const CR = 13;
+const SPACE = 32;
+const QUOTE = 34;
+const PLUS = 43;
+const MINUS = 45;
+const ZERO = 48;
+const LOWER_E = 101;
+
+/** As many as fit a 32-bit integer, in which they add up fastest. */
+const SHORT_DIGITS = 9;
 
 /** In a plan, a place that must be empty, and one that may hold anything. */
 export const EMPTY = -1;
 export const IGNORED = -2;
-
-/** Each is exact, as is an integer below 2^53, so one division or product rounds correctly. */
-const POWERS = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 export interface Plan {
   separator: number;
@@ -64,50 +73,61 @@ function skipCell(bytes: Buffer, at: number, separator: number): number {
   return at;
 }
 
+/** One function, long as it is: parted into several, it would have to return pairs. */
 function readNumber(bytes: Buffer, at: number, plan: Plan, column: number, sink: Sink): number {
   const inQuotes = bytes[at] === QUOTE;
   if (inQuotes) at++;
+  const sign = bytes[at] === MINUS ? -1 : 1;
+  if (sign < 0 || bytes[at] === PLUS) at++;
+
   const start = at;
-  let byte = bytes[at] as number;
-  const sign = byte === MINUS ? -1 : 1;
-  if (byte === MINUS || byte === PLUS) byte = bytes[++at] as number;
-  if (byte < ZERO || byte > NINE) return -1;
-
   let mantissa = 0;
+  let digit = (bytes[at] as number) - ZERO;
+  for (; digit >>> 0 < 10; digit = (bytes[++at] as number) - ZERO)
+    mantissa = (Math.imul(mantissa, 10) + digit) | 0;
+  let digits = at - start;
+  if (digits === 0) return -1;
   let power = plan.shifts[column] as number;
-  for (; byte >= ZERO && byte <= NINE; byte = bytes[++at] as number) {
-    mantissa = mantissa * 10 + (byte - ZERO);
-  }
-  if (byte === plan.decimal) {
-    const point = at;
-    for (byte = bytes[++at] as number; byte >= ZERO && byte <= NINE; byte = bytes[++at] as number) {
-      mantissa = mantissa * 10 + (byte - ZERO);
+  if (digit + ZERO === plan.decimal) {
+    const fraction = ++at;
+    for (
+      digit = (bytes[at] as number) - ZERO;
+      digit >>> 0 < 10;
+      digit = (bytes[++at] as number) - ZERO
+    ) {
+      mantissa = (Math.imul(mantissa, 10) + digit) | 0;
     }
-    power -= at - point - 1;
+    digits += at - fraction;
+    power -= at - fraction;
   }
-  if ((byte | 0x20) === LOWER_E) {
-    byte = bytes[++at] as number;
-    const negative = byte === MINUS;
-    if (negative || byte === PLUS) byte = bytes[++at] as number;
-    if (byte < ZERO || byte > NINE) return -1;
+  const end = at;
+  if (((digit + ZERO) | 0x20) === LOWER_E) {
+    const negative = bytes[++at] === MINUS;
+    if (negative || bytes[at] === PLUS) at++;
+    const first = at;
     let exponent = 0;
-    for (; byte >= ZERO && byte <= NINE && exponent < 1000; byte = bytes[++at] as number) {
-      exponent = exponent * 10 + (byte - ZERO);
+    for (
+      digit = (bytes[at] as number) - ZERO;
+      digit >>> 0 < 10;
+      digit = (bytes[++at] as number) - ZERO
+    ) {
+      exponent = (Math.imul(exponent, 10) + digit) | 0;
     }
-    power += negative ? -exponent : exponent;
+    if (at === first || at > first + 4) return -1;
+    power = negative ? power - exponent : power + exponent;
   }
 
-  const samples = sink.columns[column] as Float64Array;
-  if (mantissa < 2 ** 53 && power <= 0 && power >= -22) {
-    samples[sink.rows] = (sign * mantissa) / (POWERS[-power] as number);
-  } else if (mantissa < 2 ** 53 && power > 0 && power <= 20) {
-    samples[sink.rows] = sign * mantissa * (POWERS[power] as number);
-  } else if (plan.shifts[column] === 0) {
-    samples[sink.rows] = withScpiMarks(
-      Number(bytes.toString("latin1", start, at).replace(",", ".")),
-    );
-  } else {
-    return -1;
-  }
-  return !inQuotes ? at : byte === QUOTE ? at + 1 : -1;
+  // The mantissa and the power are both exact, so one division rounds correctly.
+  const size =
+    digits <= SHORT_DIGITS && power <= 0 && power >= -22
+      ? mantissa / (POWERS[0 - power] as number)
+      : unusualNumber(bytes, start, end, power);
+  (sink.columns[column] as Float64Array)[sink.rows] = sign < 0 ? -size : size;
+  return !inQuotes ? at : bytes[at] === QUOTE ? at + 1 : -1;
+}
+
+function unusualNumber(bytes: Buffer, from: number, to: number, power: number): number {
+  const value = longNumber(bytes, from, to, power);
+  if (!Number.isNaN(value)) return value;
+  return withScpiMarks(Number(`${bytes.toString("latin1", from, to).replace(/\D/, "")}e${power}`));
 }

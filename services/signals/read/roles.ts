@@ -58,6 +58,7 @@ function chosenColumn(columns: Filled[], number: number): Filled {
 function guessRoles(columns: Filled[], layout: Layout, options: ReadOptions): void {
   const statedS = layout.facts.intervalS;
   for (const column of columns.slice(0, -1)) {
+    if (column.role === "time" && !Number.isInteger(column.values[1])) return;
     const run = column.values.subarray(0, restarts(column.values)[0]);
     const hasTime = columns.some(({ role }) => role === "time");
     if (column.role === "time" && !column.unit && countsByOne(run)) {

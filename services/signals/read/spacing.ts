@@ -9,7 +9,11 @@ export function evenAxis(times: Float64Array): (TimeAxis & { coarse?: true }) | 
   const stepS = ((times.at(-1) ?? NaN) - startTimeS) / (times.length - 1);
   if (!(stepS > 0 && Number.isFinite(stepS))) return undefined;
   let at = 0;
-  while (Math.abs((times[at] as number) - startTimeS - at * stepS) <= stepS / 20) at++;
+  while (
+    at < times.length &&
+    Math.abs((times[at] as number) - startTimeS - at * stepS) <= stepS / 20
+  )
+    at++;
   if (at === times.length) return { startTimeS, sampleIntervalS: tidy(stepS) };
   return hasOnlyGaps(times, stepS) ? undefined : fitWithinRounding(times);
 }

@@ -31,7 +31,7 @@ export function timeAxis(
     };
   }
   const clock = time ?? index;
-  const gap = clock ? rowsOf(clock).findIndex((value) => !Number.isFinite(value)) : -1;
+  const gap = clock ? firstGap(rowsOf(clock)) : -1;
   if (gap >= 0) {
     throw atLine(
       table.lineOf(block.from + gap),
@@ -66,6 +66,11 @@ export function timeAxis(
     layout,
     line,
   );
+}
+
+function firstGap(times: Float64Array): number {
+  for (let at = 0; at < times.length; at++) if (!Number.isFinite(times[at])) return at;
+  return -1;
 }
 
 const isInSeconds = ({ unit }: Filled): boolean => (unit?.base ?? "s") === "s";
