@@ -147,6 +147,29 @@ export const layouts: Record<string, [text: string, names: string[], startTimeS?
     `,Increment,Start,CH1,X\n,2e-06,-4e-06,Volt,Sequence\n${rows(({ at, a }) => `,,,${a},${at}`)}`,
     ["CH1"],
   ],
+  "sigrok, re-saved with decimal commas": [
+    `"; Samplerate: 500 kHz"\nV DC\n${rows(({ a }) => String(a).replace(".", ","))}`,
+    ["CH1"],
+    0,
+  ],
+  "Yokogawa, keys beside nothing": [
+    `"HUnit","s"\n"HResolution",2.0E-06\n"BlockSize",10\n${rows(({ a }) => `,${a}`)}`,
+    ["CH1"],
+    0,
+  ],
+  "units above the names": [
+    `us,mV\nTime,probe\n${rows(({ us, a }) => `${us},${a * 1000}`)}`,
+    ["probe"],
+  ],
+  "units inside the names": [
+    `Time (us) rel,left [mV] probe,rightmV\n${rows(({ us, a, b }) => `${us},${a * 1000},${b * 1000}`)}`,
+    ["left probe", "right"],
+  ],
+  "pandas, with numbers for names": [`0,1\n${rows(({ t, a }) => `${t},${a}`)}`, ["1"]],
+  Markdown: [
+    `| t (us) | probe |\n|---|---|\n${rows(({ us, a }) => `| ${us} | ${a} |`)}`,
+    ["probe"],
+  ],
   "a footer, and NULs for padding": [
     `t,probe\n${rows(({ t, a }) => `${t},${a}`)}\nAverage,0.175\n\0\0\0`,
     ["probe"],

@@ -82,7 +82,10 @@ describe("times", () => {
     const waveform = await read(
       `Time,CH1\n${lines(4000, (at) => `${print(-0.002 + at * 1.25e-6)},${at % 3}.5`)}`,
     );
-    expect(waveform.sampleIntervalS / 1.25e-6).toBeCloseTo(1, 3);
+    expect(waveform).toMatchObject({
+      sampleIntervalS: 1.25e-6,
+      startTimeS: expect.closeTo(-0.002, 6),
+    });
     expect(waveform.timesS).toBeUndefined();
     expect(waveform.notes).toContainEqual(expect.stringContaining("too few digits"));
   });
@@ -127,6 +130,13 @@ describe("an ambiguous file names the line and the argument that settles it", ()
       "an index and no increment",
       `X,CH1\n${rows(({ at, a }) => `${at},${a}`)}`,
       2,
+      { sampleIntervalS: 1 },
+      [volts],
+    ],
+    [
+      "a rate of 1.000",
+      `Sample rate;1.000\nCH1;\n${rows(({ a }) => `${a};`)}`,
+      3,
       { sampleIntervalS: 1 },
       [volts],
     ],

@@ -1,6 +1,12 @@
 // One line of a table, and one cell of it, in every spelling that we accept.
 import { shifted, unitOf, type Unit } from "./units.js";
 
+export interface Line {
+  /** Counts from 1. */
+  number: number;
+  text: string;
+}
+
 export interface Notation {
   /** A space stands for any run of blanks. Empty in a file of one column. */
   separator: string;
@@ -10,7 +16,9 @@ export interface Notation {
 }
 
 export const isComment = (line: string): boolean =>
-  /^\s*"?(#(?!n\/a|\w+[!?]|div\/0!|#)|;\s*\p{L}{4}|\/\/|%|```|!)/iu.test(line);
+  /^\s*"?(#(?!n\/a|\w+[!?]|div\/0!|#)|;\s*\p{L}{4}|\/\/|%|```|!|\|? ?[-=:]{3,}[|\s]+[-=:]{3})/iu.test(
+    line,
+  );
 
 /** A line's cells, trimmed, unquoted and with look-alike characters made plain. */
 export function splitCells(line: string, separator: string): string[] {

@@ -1,5 +1,5 @@
 // What a file says about itself, above or beside its samples.
-import { parseCell } from "./cells.js";
+import { couldBeEither, parseCell } from "./cells.js";
 import { shifted, unitCell, type Unit } from "./units.js";
 
 const keys = {
@@ -120,7 +120,11 @@ export class Facts {
           `${values[0]}${unit || beside}`,
         ) ?? [];
       // "48,000" is left unread, as it could be either of two rates.
-      if (digits === undefined || /^[1-9]\d{0,2},\d{3}$/.test(digits)) continue;
+      if (
+        digits === undefined ||
+        (couldBeEither(digits) && (prefix === "" || digits.includes(",")))
+      )
+        continue;
       const shift = { "": 0, k: 3, m: 6, g: 9 }[prefix.toLowerCase()] ?? 0;
       return shifted(Number(digits.replace(",", ".")), shift);
     }

@@ -1,7 +1,7 @@
 // Gives each column of samples the name and unit that stand above it.
-import { isComment, isNumber, splitCells, type Notation } from "./cells.js";
+import { isComment, isNumber, splitCells, type Line, type Notation } from "./cells.js";
 import { factIn } from "./facts.js";
-import type { Line } from "./notation.js";
+
 import { INDEX, splitLabel, unitCell, type Unit } from "./units.js";
 
 export interface Row extends Line {
@@ -25,7 +25,7 @@ const timeName =
 const indexName = /^(#|n|no\.?|nr\.?|idx|index|row|sample ?(no\.?|number|index|#))$/i;
 const segmentName = /^(segment|frame)( ?(no\.?|number|index|#))?$/i;
 const channelName = /^(c|ch|chan|channel|kanal|canal|math|ref)[ _]?(\d+|[a-h])$|^(volt|ampl)/i;
-const saysNothing = /^(values?|)$/i;
+export const saysNothing = /^(values?|logic|)$/i;
 
 export function labelColumns(above: Row[], places: number[], notation: Notation): Column[] {
   const rows = above
@@ -39,20 +39,25 @@ export function labelColumns(above: Row[], places: number[], notation: Notation)
   const [nearest, next] = rows.slice(
     heading === 1 && isUnitsRow(rows[0]?.labels ?? [], rows[1]?.labels) ? 0 : heading,
   );
-  const hasUnits = nearest?.labels && isUnitsRow(nearest.labels, next?.labels);
-  const names = hasUnits ? next : nearest;
+  const unitsAreNearest = isUnitsRow(nearest?.labels ?? [], next?.labels);
+  const names = unitsAreNearest ? next : nearest;
+  const units = unitsAreNearest
+    ? nearest
+    : isUnitsRow(next?.labels ?? [], undefined)
+      ? next
+      : undefined;
 
   return places.map((place, at) => {
     const label = splitLabel(names?.labels?.[at] ?? "");
-    const below = (hasUnits && nearest.labels?.[at]) || "";
-    const stated = saysNothing.test(below) ? undefined : { base: below, shift: 0 };
-    const known = unitCell(below) ?? label.unit;
+    const cell = units?.labels?.[at] ?? "";
+    const stated = saysNothing.test(cell) ? undefined : { base: cell, shift: 0 };
+    const known = unitCell(cell) ?? label.unit;
     const unit = known ?? stated ?? unknownTimeUnit(label.name);
     return { place, name: label.name, unit, role: roleOf(label.name, known), line: nearest?.line };
   });
 }
 
-function saysWhatItIs(label: string): boolean {
+export function saysWhatItIs(label: string): boolean {
   const { name, unit } = splitLabel(label);
   return roleOf(name, unit) !== undefined;
 }
@@ -65,6 +70,7 @@ function labelsOf(row: Row, places: number[], { separator }: Notation): string[]
   const labels = places.map((at) => cells[at] ?? "");
   const [first = ""] = labels;
   const isMetadata =
+    (places[0] === 1 && factIn(cells[0] ?? "")) ||
     (factIn(first) && !/^(source|channel)$/i.test(first)) ||
     /^[^(]*[:=]/.test(first) ||
     labels.some((label) => /\d:\d|^#.+=/.test(label)) ||

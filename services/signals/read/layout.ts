@@ -7,11 +7,12 @@ import {
   parseCell,
   splitCells,
   splitRow,
+  type Line,
   type Notation,
 } from "./cells.js";
 import { factIn, Facts } from "./facts.js";
 import { labelColumns, type Column, type Row } from "./labels.js";
-import { detectNotation, type Line } from "./notation.js";
+import { detectNotation } from "./notation.js";
 import { atLine, noSamples, quoted } from "./problems.js";
 
 export interface Layout {
@@ -54,7 +55,13 @@ export function detectLayout(head: string, options: ReadOptions): Layout {
 
   const words = wordColumns(body).filter((at) => !places.includes(at) && !beside.has(at));
   const notes = words.map((at) => `Column ${at + 1} holds text, and is left out.`);
-  const stray = above.find((row) => isSampleRow(row, places) && !isComment(row.text));
+  const stray = above.find(
+    (row) =>
+      isSampleRow(row, places) &&
+      row.cells.some((cell) => isNumber(cell) && !/^\d$/.test(cell)) &&
+      !row.cells.some(factIn) &&
+      !isComment(row.text),
+  );
   if (stray) notes.push(`Line ${stray.number} is above the table, and is not taken as a sample.`);
   const ignored = new Set([...beside, ...words]);
   return { notation, firstLine: first.number, columns, ignored, facts, notes };
@@ -133,8 +140,10 @@ function isSampleRow({ cells }: Row, places: number[]): boolean {
 /** The start of the first run of numbers that is too long to be metadata. */
 function firstSampleRow(table: Row[], places: number[]): Row {
   const runs: Row[][] = [[]];
+  // Yokogawa leaves the column of its keys empty beside the samples.
+  const hasKeyColumn = places[0] === 1 && table.at(-1)?.cells[0] === "";
   for (const row of table) {
-    if (isSampleRow(row, places)) runs.at(-1)?.push(row);
+    if (isSampleRow(row, places) && !(hasKeyColumn && row.cells[0])) runs.at(-1)?.push(row);
     else if (places.some((at) => row.cells[at])) runs.push([]);
   }
   const run =
@@ -143,10 +152,22 @@ function firstSampleRow(table: Row[], places: number[]): Row {
   const isFull = ({ cells }: Row): boolean => places.slice(1).some((at) => cells[at]);
   const [first, second] = run.slice(Math.max(0, run.findIndex(isFull)));
   if (!first) throw noSamples();
-  // Numbered channels over an unnamed time or index: ",1,2".
-  const [corner, ...names] = places.map((at) => first.cells[at] ?? "");
-  const isHeading = corner === "" && names.every((name) => /^\d$/.test(name));
-  return isHeading && second ? second : first;
+  return second && isNumberedHeading(first, second, places) ? second : first;
+}
+
+/** ",1,2"; or "0,1,2", which as a sample would not come before the next. */
+function isNumberedHeading(row: Row, next: Row, places: number[]): boolean {
+  const [corner = "", ...names] = places.map((at) => row.cells[at] ?? "");
+  if (corner === "") return names.every((name) => /^\d$/.test(name));
+  const counts =
+    names.length > 0 && names.every((name, at) => name === String(Number(corner) + at + 1));
+  const nextTime = Number(next.cells[places[0] ?? 0]?.replace(",", "."));
+  return (
+    /^[01]$/.test(corner) &&
+    counts &&
+    nextTime <= Number(corner) &&
+    next.cells.some((cell) => /[.,]/.test(cell))
+  );
 }
 
 /** A sample with a typing error in it must not pass for a heading. */

@@ -1,13 +1,16 @@
 // Works out a table's separator and decimal mark from its first lines.
 import type { ReadOptions } from "../../../protocols/model/signals.js";
-import { couldBeEither, isComment, isNumber, isValue, splitCells, type Notation } from "./cells.js";
+import {
+  couldBeEither,
+  isComment,
+  isNumber,
+  isValue,
+  splitCells,
+  type Line,
+  type Notation,
+} from "./cells.js";
+import { saysWhatItIs } from "./labels.js";
 import { atLine, noSamples, quoted } from "./problems.js";
-
-export interface Line {
-  /** Counts from 1. */
-  number: number;
-  text: string;
-}
 
 const GIVE_DECIMAL = 'Give decimal: "," if the comma is a decimal mark, or "." if it is not.';
 
@@ -65,10 +68,12 @@ function commasAreDecimal(table: Line[], body: Line[]): boolean {
   const heading = table.findLast(
     ({ number, text }) => number < widest.number && /\p{L}{2}|^\D+$/u.test(text),
   );
-  const names = heading ? splitCells(heading.text, ",").filter(Boolean).length : 0;
-  if (names >= width) return false;
+  const names = heading ? splitCells(heading.text, ",").filter(Boolean) : [];
+  if (names.length >= width) return false;
+  if (names.length * 2 === width && names.every(saysWhatItIs)) return true;
   // No integer is written 05 or -0.
-  if (body.some(({ text }) => /,0\d|(^|,)\s*[-−]0,/.test(text))) return true;
+  if (table.some(({ text }) => !/\p{L}{2}/u.test(text) && /,0\d|(^|,)\s*[-−]0,/.test(text)))
+    return true;
   const firsts = body.map(({ text }) => Number.parseInt(text));
   if (firsts.length > 2 && firsts.every((value, at) => value === (firsts[0] ?? 0) + at))
     return false;

@@ -2,6 +2,8 @@
 import { tidy, type TimeAxis } from "../waveform.js";
 
 const FLOAT32_ERROR = 2 ** -23;
+/** The share of a step by which a time may be off and not matter. */
+const NEGLIGIBLE = 0.05;
 
 /** The axis of `times`, if they rise evenly but for rounding. */
 export function evenAxis(times: Float64Array): (TimeAxis & { coarse?: true }) | undefined {
@@ -11,7 +13,7 @@ export function evenAxis(times: Float64Array): (TimeAxis & { coarse?: true }) | 
   let at = 0;
   while (
     at < times.length &&
-    Math.abs((times[at] as number) - startTimeS - at * stepS) <= stepS / 20
+    Math.abs((times[at] as number) - startTimeS - at * stepS) <= stepS * NEGLIGIBLE
   )
     at++;
   if (at === times.length) return { startTimeS, sampleIntervalS: tidy(stepS) };
@@ -49,7 +51,20 @@ function fitWithinRounding(times: Float64Array): (TimeAxis & { coarse: true }) |
     (timeS, at) => Math.abs(timeS - startS - at * stepS) <= 1.5 * errorOf(timeS),
   );
   if (!fits || !(stepS > 0)) return undefined;
-  return { startTimeS: tidy(startS, 9), sampleIntervalS: tidy(stepS, 9), coarse: true };
+  const slackS = Math.max(errorOf(startS), errorOf(times.at(-1) ?? 0)) / 2;
+  return {
+    startTimeS: roundest(startS, slackS),
+    sampleIntervalS: roundest(stepS, slackS / times.length),
+    coarse: true,
+  };
+}
+
+/** The number with the fewest digits that is as good: a scope's interval is usually a round one. */
+function roundest(value: number, tolerance: number): number {
+  if (Math.abs(value) <= tolerance) return 0;
+  let digits = 1;
+  while (digits < 15 && Math.abs(tidy(value, digits) - value) > tolerance) digits++;
+  return tidy(value, digits);
 }
 
 /** How far a time may be from the truth, judging by the digits that the file spends on them. */

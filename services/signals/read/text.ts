@@ -2,6 +2,7 @@ import type { FileHandle } from "node:fs/promises";
 import type { ReadOptions } from "../../../protocols/model/signals.js";
 import { decodeText } from "../../../protocols/text.js";
 import { slice, type Channel, type Waveform } from "../waveform.js";
+import { saysNothing } from "./labels.js";
 import { detectLayout, type Layout } from "./layout.js";
 import { lineRuns } from "./lines.js";
 import { noSamples } from "./problems.js";
@@ -51,7 +52,7 @@ async function readHead(file: FileHandle, encoding: string): Promise<string> {
 function channelsOf(columns: Filled[], block: Block, layout: Layout): Channel[] {
   const [names, units] = [layout.facts.list("names"), layout.facts.list("units")];
   return columns.map((column, at) => {
-    const own = /^values?$/i.test(column.name) ? "" : column.name;
+    const own = saysNothing.test(column.name) ? "" : column.name;
     const listed = names.length === columns.length ? names[at] : undefined;
     const name = block.channel ?? (own || listed || column.name || `CH${at + 1}`);
     const samples = column.values.subarray(block.from, block.to);

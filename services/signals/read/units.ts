@@ -54,10 +54,9 @@ export function unitCell(text: string): Unit | undefined {
 
 /** Takes the unit out of a name such as "CH1 (mV)", "C1 in V", "t/ms", "time_us" or "CH1V". */
 export function splitLabel(label: string): { name: string; unit?: Unit | undefined } {
-  const [, before, inside] = /^(.*?) ?[([]([^()[\]]+)[)\]]$/.exec(label) ?? [];
-  if (before !== undefined && inside !== undefined) {
+  for (const { 0: bracket, 1: inside = "" } of label.matchAll(/ ?[([]([^()[\]]+)[)\]]/g)) {
     const unit = unitCell(inside);
-    if (unit) return { name: before, unit };
+    if (unit) return { name: label.replace(bracket, "").trim(), unit };
   }
   // "Channel A" is a name, so a bare A is a unit only where nothing else can be meant.
   const whole = label.toUpperCase() === "A" ? undefined : unitCell(label);
@@ -66,6 +65,7 @@ export function splitLabel(label: string): { name: string; unit?: Unit | undefin
     /^(.+?)(?: in | ?\/ ?|, ?)(\S+)$/i.exec(label) ??
     /^(.+)[ _](\p{L}{2,}|[vs])$/iu.exec(label) ??
     /^(ch\d+)(m?[va])$/i.exec(label) ??
+    /^(.+?)([muμ]V|mA)$/.exec(label) ??
     [];
   const unit = tail === undefined ? undefined : unitOf(tail);
   return name && unit && unit.base !== INDEX ? { name, unit } : { name: label };
