@@ -16,7 +16,7 @@ export function sourceFiles() {
     .flatMap((folder) => readdirSync(join(root, folder), { recursive: true, withFileTypes: true }))
     .filter((entry) => entry.isFile())
     .map((entry) => relative(root, join(entry.parentPath, entry.name)).replaceAll("\\", "/"))
-    .filter((file) => !/\/(dist|node_modules)\//.test(file))
+    .filter((file) => !/\/(dist|node_modules|build|prebuilt)\//.test(file))
     .sort();
 }
 

@@ -5,7 +5,9 @@ import { comPart } from "../../native-worker/engines/com/index.js";
 import { loadProfile } from "../../native-worker/engines/com/load-profile.js";
 import { readTable } from "../../native-worker/engines/com/tables.js";
 import { asJson } from "../../native-worker/engines/com/tap.js";
+import { windowsPart } from "../../native-worker/engines/com/windows-part.js";
 import { fileOfCommand } from "../../native-worker/windows/registry.js";
+import { silentLogger } from "../../protocols/logger.js";
 import { runCli } from "../rigs/cli.js";
 import { TempFolder } from "../rigs/temp.js";
 import { fixture } from "./rigs/lab-pc.js";
@@ -111,4 +113,9 @@ test.each([
   ["C:\\A B\\X.EXE -Embedding", "C:\\A B\\X.EXE"],
 ])("the registered command %s runs %s", (command, file) => {
   expect(fileOfCommand(command)).toBe(file);
+});
+
+test("with no addon the worker still starts, and the com engine says what it lacks", async () => {
+  const { engines } = await windowsPart({ logger: silentLogger } as never);
+  expect(() => engines[0].create({} as never, () => undefined)).toThrow(/addon did not load/);
 });
