@@ -69,8 +69,9 @@ function labelsOf(row: Row, places: number[], { separator }: Notation): string[]
   const cells = separator === " " ? blankSeparatedLabels(text) : splitCells(text, separator);
   const labels = places.map((at) => cells[at] ?? "");
   const [first = ""] = labels;
+  const key = places[0] === 1 ? cells[0] : undefined;
   const isMetadata =
-    (places[0] === 1 && factIn(cells[0] ?? "")) ||
+    (key && (factIn(key) || isNumber(first))) ||
     (factIn(first) && !/^(source|channel)$/i.test(first)) ||
     /^[^(]*[:=]/.test(first) ||
     labels.some((label) => /\d:\d|^#.+=/.test(label)) ||
