@@ -16,6 +16,8 @@ const LOOPBACK = "127.0.0.1";
 const RETRY_MS = 20;
 /** How long an ending process has to deliver the last of its output. */
 const DRAIN_MS = 500;
+/** Long enough for the run to end, if it is the adapter that has exited. */
+const GROUP_OUTLIVES_MS = 10_000;
 
 type Environment = Record<string, string | null | undefined>;
 
@@ -37,7 +39,8 @@ export class Host {
   readonly #undrained = new Set<Child>();
   readonly #terminals: Child[] = [];
   readonly #changed = new Condition();
-  readonly #callOffGuards: (() => void)[] = [];
+  /** The ids of our children, each with the function that calls off its guard. */
+  readonly #leaders = new Map<number, () => void>();
   readonly #programs = new Set<number>();
   #address: Address | undefined;
   #stderr = "";
@@ -121,12 +124,8 @@ export class Host {
     await this.#changed.until(drained, DRAIN_MS);
     if (this.#children.length === 0) return;
 
-    // A POSIX group keeps its id while it has members. Windows reuses an id at once.
-    const leaders = this.#children
-      .filter((child) => process.platform !== "win32" || !hasExited(child))
-      .flatMap(({ pid }) => pid ?? []);
-    await killTrees([...leaders, ...this.#programs], this.#mark);
-    for (const callOff of this.#callOffGuards) callOff();
+    await killTrees([...this.#leaders.keys(), ...this.#programs], this.#mark);
+    for (const pid of this.#leaders.keys()) this.#disown(pid);
     await this.#changed.until(() => this.#children.every(hasExited), DRAIN_MS);
   }
 
@@ -155,17 +154,25 @@ export class Host {
   #adopt(child: Child, pid: number): void {
     this.#children.push(child);
     this.#undrained.add(child);
-    this.#callOffGuards.push(killWithWorker(pid));
+    this.#leaders.set(pid, killWithWorker(pid));
     child.on("close", () => {
       this.#undrained.delete(child);
       this.#changed.notify();
     });
     child.on("exit", () => {
       this.#changed.notify();
+      // Its id may be given to a stranger: on Windows at once, elsewhere when ids wrap around.
+      if (process.platform === "win32") this.#disown(pid);
+      else setTimeout(() => this.#disown(pid), GROUP_OUTLIVES_MS).unref();
       // The program may have inherited the adapter's pipes, which then never close by themselves.
       if (this.#terminals.includes(child)) return;
       setTimeout(() => child.stdout.destroy(), DRAIN_MS).unref();
     });
+  }
+
+  #disown(pid: number): void {
+    this.#leaders.get(pid)?.();
+    this.#leaders.delete(pid);
   }
 
   #environment(more: Environment = {}): NodeJS.ProcessEnv {
