@@ -104,6 +104,7 @@ test("an expression that throws, spins or asks leaves the script paused", async 
   const failure = (expression: string, more = {}) =>
     run.evaluate(expression, more).catch(({ code, message }) => `${code} ${message}`);
   expect(await failure("nope")).toBe("SCRIPT_ERROR ReferenceError: nope is not defined");
+  expect(await failure("ток")).toBe("SCRIPT_ERROR ReferenceError: ток is not defined");
   expect(await failure("1 +")).toMatch(/^SCRIPT_ERROR SyntaxError/);
   expect(await failure("o.spins", { timeoutMs: 50 })).toMatch(/^TIMEOUT .* 50 ms/);
   expect(await failure("alert(1)")).toMatch(/^SCRIPT_ERROR .*cannot open a dialog/);

@@ -90,6 +90,11 @@ test.each([
   expect(await run.stop()).toMatchObject({ line: 4, values: { текст: '"Цилиндр №1"' } });
 });
 
+test("a rejected promise that is handled may be a script's last value", async () => {
+  const script = "const failed = Promise.reject(1); failed.catch(() => {}); failed;";
+  expect((await Run.finish(script, { name: "a.js" })).ending.reason).toBe("exited");
+});
+
 test.each(["", "// nothing\n", "function unused() {}"])("%j runs and ends", async (script) => {
   expect((await Run.finish(script, { stopOnEntry: true })).ending.reason).toBe("exited");
 });

@@ -80,6 +80,9 @@ export type FromChild =
   | { question: Question }
   | { id: number; result?: unknown; error?: WireError };
 
+/** When to read the ring; or why the script did not compile. */
+export type FromThread = "soon" | "now" | { fault: string };
+
 export type Step = Extract<EngineEvent, { type: "steps.recorded" }>["data"]["steps"][number];
 
 /** What the script's thread writes to the ring. Tuples, because there may be millions. */

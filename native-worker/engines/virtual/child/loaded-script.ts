@@ -18,7 +18,7 @@ export interface Where {
 export class LoadedScript {
   readonly id: string;
   readonly program: Program;
-  /** Just past its last character. V8 has a place to pause there, which is no statement. */
+  /** The start of a last line that we add. What V8 pauses at there is not the user's. */
   readonly end: Place;
 
   /** Node's own modules that were loaded after it. */
@@ -27,7 +27,7 @@ export class LoadedScript {
   constructor(program: Program, parsed: Debugger.ScriptParsedEventDataType) {
     this.id = parsed.scriptId;
     this.program = program;
-    this.end = [parsed.endLine + 1, parsed.endColumn + 1];
+    this.end = [parsed.endLine + 1, 1];
   }
 
   framesOf({ callFrames }: Paused): Debugger.CallFrame[] {

@@ -5,7 +5,13 @@ import { BrokerError } from "../../../../protocols/errors.js";
 import { MiB } from "../../../../protocols/limits.js";
 import type { Ending } from "../../../../protocols/model/debug.js";
 import { endlessCondition, engineFailed, outOfMemory } from "../endings.js";
-import { scriptLimits, scriptName, type Answer, type ScriptSetup } from "../messages.js";
+import {
+  scriptLimits,
+  scriptName,
+  type Answer,
+  type FromThread,
+  type ScriptSetup,
+} from "../messages.js";
 import type { Inspector } from "./inspector.js";
 import { LoadedScript, type Paused } from "./loaded-script.js";
 import type { Uplink } from "./uplink.js";
@@ -65,9 +71,10 @@ export class ScriptThread {
       if (script?.framesOf(entry).length) entered.resolve({ script, entry });
       else this.#inspector.send("Debugger.stepInto");
     });
-    this.#worker.on("message", (fault: string | null) => {
-      if (fault === null) this.#uplink.wake();
-      else entered.reject(new BrokerError("SCRIPT_ERROR", fault, { remedy: "Mend that line." }));
+    this.#worker.on("message", (message: FromThread) => {
+      if (message === "soon") return this.#uplink.wake();
+      if (message === "now") return this.#uplink.emit();
+      entered.reject(new BrokerError("SCRIPT_ERROR", message.fault, { remedy: "Mend that line." }));
     });
     await this.#debuggable;
     this.#worker.postMessage(setup);

@@ -4,7 +4,7 @@ import { Ring } from "../ring.js";
 import { Batch } from "./batch.js";
 
 /** How long notes gather before they are sent on. */
-const GATHER_MS = 4;
+const GATHER_MS = 15;
 
 /** Everything that goes to the worker, in the order that it happened. */
 export class Uplink {

@@ -1,3 +1,4 @@
+import { types } from "node:util";
 import { limits } from "../../../../protocols/limits.js";
 import { clip } from "../../../../protocols/text.js";
 import { preview } from "./preview.js";
@@ -20,7 +21,7 @@ export function describeThrown(thrown: unknown, scriptName: string): Thrown {
     text("message") ?? (typeof thrown === "string" ? thrown : preview(thrown)),
     MESSAGE_CHARS,
   );
-  const frames = text("stack")
+  const frames = (isObject(thrown) ? stackOf(thrown) : undefined)
     ?.split("\n")
     .filter((line) => /^ +at /.test(line) && line.includes(`${scriptName}:`))
     .slice(0, 10)
@@ -28,3 +29,13 @@ export function describeThrown(thrown: unknown, scriptName: string): Thrown {
   const stack = frames?.length ? [`${name}: ${message}`, ...frames].join("\n") : undefined;
   return { name, message, stack };
 }
+
+/** From Node 22 on, an error's stack is behind a getter of V8's own, which is safe to run. */
+function stackOf(thrown: object): string | undefined {
+  if (!types.isNativeError(thrown)) return inheritedText(thrown, "stack");
+  const { get } = Object.getOwnPropertyDescriptor(thrown, "stack") ?? {};
+  const isNative = get && inheritedText(get, "name") === "" && /native code/.test(sourceOf(get));
+  return isNative ? thrown.stack : inheritedText(thrown, "stack");
+}
+
+const sourceOf = (code: object): string => Function.prototype.toString.call(code);

@@ -4,14 +4,14 @@ import { runInThisContext, Script } from "node:vm";
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import type { ThreadData } from "../child/thread.js";
 import { uncaught } from "../endings.js";
-import { scriptName, type ScriptSetup } from "../messages.js";
+import { scriptName, type FromThread, type ScriptSetup } from "../messages.js";
 import { describeThrown } from "./exceptions.js";
 import { furnish } from "./globals.js";
 import { Outlet } from "./outlet.js";
 import { Realm } from "./realm.js";
 
 const port = parentPort as MessagePort;
-const outlet = new Outlet(workerData as ThreadData, () => port.postMessage(null));
+const outlet = new Outlet(workerData as ThreadData, (bell) => port.postMessage(bell));
 const realm = new Realm();
 
 function load(setup: ScriptSetup): void {
@@ -23,9 +23,9 @@ function load(setup: ScriptSetup): void {
     const { name, message, stack } = describeThrown(thrown, filename);
     const place = stack?.match(/^ +at (?:[^(\n]* \()?(.+:\d+:\d+)\)?$/m)?.[1] ?? filename;
     outlet.print("stderr", `Uncaught ${stack ?? `${name}: ${message}`}\n`);
-    outlet.write(["end", uncaught(`${place}: ${name}: ${message}`)]);
+    outlet.writeNow(["end", uncaught(`${place}: ${name}: ${message}`)]);
   };
-  const exit = (): void => outlet.write(["end", { reason: "exited", exitCode: 0 }]);
+  const exit = (): void => outlet.writeNow(["end", { reason: "exited", exitCode: 0 }]);
   process.on("uncaughtException", fail).on("unhandledRejection", fail).once("beforeExit", exit);
 
   const script = compile(code, filename);
@@ -33,22 +33,25 @@ function load(setup: ScriptSetup): void {
   // Or a hot function would forget each variable after its last use. Given on the command line,
   // a V8 flag makes Node discard its code cache and start slowly.
   setFlagsFromString("--no-analyze-environment-liveness");
-  // V8 describes every frame at every pause, and a timer leaves the fewest under the script.
-  setImmediate(() => {
-    // The debugger steps from here to the first statement. It ignores a pause in this file.
-    runInThisContext("debugger");
-    script.runInContext(realm.global, { displayErrors: false });
-    if (dialect === "jscript") exit();
-  });
+  // V8 copies the scopes of every frame at every pause, so none of ours may lie under the script:
+  // hence a microtask, and a bound function.
+  const run = script.runInContext.bind(script, realm.global, { displayErrors: false });
+  // The debugger steps from this pause to the first statement. It would ignore one in this file.
+  const announce = runInThisContext.bind(null, "debugger", undefined);
+  void Promise.resolve()
+    .then(announce)
+    .then(run)
+    .then(dialect === "jscript" ? exit : undefined);
 }
 
 function compile(code: string, filename: string): Script | undefined {
   try {
-    return new Script(code, { filename });
+    // The last line keeps the script's value, which may be a promise, from being awaited.
+    return new Script(`${code}\n;void 0`, { filename });
   } catch (error) {
     // What acorn accepts, this Node's V8 may not. Node puts the file and line first in the stack.
     const { stack = "", message } = error as Error;
-    port.postMessage(`${stack.split("\n")[0]}: ${message}.`);
+    port.postMessage({ fault: `${stack.split("\n")[0]}: ${message}.` } satisfies FromThread);
     return undefined;
   }
 }

@@ -1,6 +1,12 @@
 import { receiveMessageOnPort } from "node:worker_threads";
 import type { ThreadData } from "../child/thread.js";
-import { scriptLimits, type Answer, type Note, type Question } from "../messages.js";
+import {
+  scriptLimits,
+  type Answer,
+  type FromThread,
+  type Note,
+  type Question,
+} from "../messages.js";
 import { Ring } from "../ring.js";
 
 /** The script's one way to the outside. */
@@ -9,16 +15,22 @@ export class Outlet {
   /** True while the debugger runs an expression of its own, which is no part of the script's run. */
   evaluating = false;
   readonly #answers: ThreadData["answers"];
-  readonly #wake: () => void;
+  readonly #wake: (bell: FromThread) => void;
 
-  constructor({ memory, answers }: ThreadData, wake: () => void) {
+  constructor({ memory, answers }: ThreadData, wake: (bell: FromThread) => void) {
     this.ring = new Ring(memory);
     this.#answers = answers;
     this.#wake = wake;
   }
 
   write(note: Note): void {
-    if (this.ring.write(note)) this.#wake();
+    if (this.ring.write(note)) this.#wake("soon");
+  }
+
+  /** For a note that someone is waiting for. */
+  writeNow(note: Note): void {
+    this.ring.write(note);
+    this.#wake("now");
   }
 
   print(category: string, text: string): void {
@@ -35,7 +47,7 @@ export class Outlet {
   /** Shows a dialog, and blocks until someone answers it. */
   ask(question: Question): Answer {
     if (this.evaluating) throw new Error("An evaluated expression cannot open a dialog.");
-    this.write(["question", question]);
+    this.writeNow(["question", question]);
     this.ring.takeAnswer();
     return receiveMessageOnPort(this.#answers)?.message as Answer;
   }
