@@ -20,7 +20,7 @@ module.exports = {
     only(
       "cli-imports-entry-modules",
       { path: "^services/cli/" },
-      "^(protocols/|statecharts/|services/(cli|client|signals)/|(services/[^/]+|native-worker(/.+)?)/index\\.ts$)",
+      "^(protocols/|statecharts/|services/(cli|client|signals)/|(services/[^/]+|services/dap/launch-config|native-worker|native-worker/.+)/index\\.ts$)",
     ),
     only(
       "worker-knows-protocols-and-signals",

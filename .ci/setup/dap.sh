@@ -1,9 +1,5 @@
 #!/bin/sh
-# Real editors for the tests, of which Debian 12 has no package: Helix, and VS Code as code-server.
+# Helix, for the test that drives a real editor. Debian 12 has no package of it.
 set -eu
-cache="$(cd "$(dirname "$0")/../.." && pwd)/.cache"
-install() {
-  [ -x "$cache/$1/bin/$2" ] || micromamba create --yes --quiet --prefix "$cache/$1" -c conda-forge "$1=$3"
-}
-install helix hx 25.07
-install code-server code-server 4.114
+prefix="$(cd "$(dirname "$0")/../.." && pwd)/.cache/helix"
+[ -x "$prefix/bin/hx" ] || micromamba create --yes --quiet --prefix "$prefix" -c conda-forge helix=25.07

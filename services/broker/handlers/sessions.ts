@@ -33,11 +33,13 @@ export function sessionHandlers(parts: Parts): Handlers {
           data: { owner, source, breakpoints: [] },
         }));
       };
-      await session.request(call.author, { type: "hand-back", by: owner });
-      if (clearOwn(session.state).length > 0) {
-        await configure(session, call, clearOwn).catch((error: unknown) => {
-          if (!hasCode(error, "NO_SESSION")) throw error;
-        });
+      // Control goes last, so that whoever gets it cannot run into the leaver's breakpoints.
+      try {
+        if (clearOwn(session.state).length > 0) await configure(session, call, clearOwn);
+      } catch (error) {
+        if (!hasCode(error, "NO_SESSION")) throw error;
+      } finally {
+        await session.request(call.author, { type: "hand-back", by: owner });
       }
       return { ok: true };
     },
