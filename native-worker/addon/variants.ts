@@ -35,7 +35,9 @@ export const isByReference = (vt: number): boolean => (vt & BY_REFERENCE) !== 0;
 
 /** Undefined for a type that no VARIANT holds, such as void. */
 export function typeNameOf(vt: number): TypeName | undefined {
-  const name = (Object.keys(variantTypes) as Scalar[]).find((n) => variantTypes[n] === (vt & 0xfff));
+  const name = (Object.keys(variantTypes) as Scalar[]).find(
+    (n) => variantTypes[n] === (vt & 0xfff),
+  );
   return name && (vt & ARRAY ? `${name}[]` : name);
 }
 

@@ -18,7 +18,10 @@ const known = {
   CO_E_CLASSSTRING: [0x800401f3, "That is neither a CLSID nor a registered ProgID."],
   CO_E_SERVER_EXEC_FAILURE: [0x80080005, "The server's program did not start."],
   CONNECT_E_NOCONNECTION: [0x80040200, "The object has no such events."],
-  CONNECT_E_CANNOTCONNECT: [0x80040202, "The server cannot reach our event sink. Is its type library registered?"],
+  CONNECT_E_CANNOTCONNECT: [
+    0x80040202,
+    "The server cannot reach our event sink. Is its type library registered?",
+  ],
   DISP_E_MEMBERNOTFOUND: [0x80020003, "The object has no such member."],
   DISP_E_UNKNOWNNAME: [0x80020006, "The object has no member of that name."],
   DISP_E_TYPEMISMATCH: [0x80020005],

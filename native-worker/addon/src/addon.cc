@@ -13,9 +13,9 @@ namespace {
 class JsApartment : public Napi::ObjectWrap<JsApartment> {
  public:
   static Napi::Function define(Napi::Env env) {
-    return DefineClass(env, "Apartment",
-                       {InstanceMethod("post", &JsApartment::post),
-                        InstanceMethod("close", &JsApartment::close)});
+    return DefineClass(
+        env, "Apartment",
+        {InstanceMethod("post", &JsApartment::post), InstanceMethod("close", &JsApartment::close)});
   }
 
   explicit JsApartment(const Napi::CallbackInfo& call)

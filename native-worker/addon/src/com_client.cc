@@ -49,8 +49,9 @@ Value ComClient::create(const Value& request) {
   if (request["preferRunning"].as<bool>()) GetActiveObject(clsid, nullptr, &object);
   if (!object) {
     const DWORD here = CLSCTX_INPROC_SERVER | CLSCTX_LOCAL_SERVER;
-    check(whileBusy(
-        [&] { return CoCreateInstance(clsid, nullptr, here, IID_PPV_ARGS(object.GetAddressOf())); }));
+    check(whileBusy([&] {
+      return CoCreateInstance(clsid, nullptr, here, IID_PPV_ARGS(object.GetAddressOf()));
+    }));
   }
   // Asked for now, since a server that is busy or gone later would only say that it has none.
   ComPtr<IDispatch> dispatch;

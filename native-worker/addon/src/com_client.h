@@ -30,6 +30,7 @@ class ComClient {
   const Emit emit_;
   Objects objects_;
   std::multimap<std::uint32_t, Subscription> subscriptions_;
-  /** A server may keep a sink that it could not be told to drop. This tells the sink we are gone. */
+  /** A server may keep a sink that it could not be told to drop. This tells the sink we are gone.
+   */
   std::shared_ptr<ComClient*> self_ = std::make_shared<ComClient*>(this);
 };

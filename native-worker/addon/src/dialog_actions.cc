@@ -42,7 +42,9 @@ Record readControl(const Window& control, bool answers) {
   Record read{{"hwnd", control.number()},
               {"controlId", control.controlId()},
               {"className", control.className()},
-              {"text", answers ? textIn(control) : control.is(L"Edit") ? L"" : control.caption()},
+              {"text", answers               ? textIn(control)
+                       : control.is(L"Edit") ? L""
+                                             : control.caption()},
               {"isVisible", IsWindowVisible(control.handle()) != FALSE},
               {"isEnabled", IsWindowEnabled(control.handle()) != FALSE}};
   if (!answers) return read;
@@ -69,7 +71,8 @@ void applyCheck(const Window& button) {
 }
 
 void fillCombo(const Dialog& dialog, const Window& combo, const std::wstring& text) {
-  const LRESULT item = combo.send(CB_FINDSTRINGEXACT, static_cast<WPARAM>(-1), address(text.c_str()));
+  const LRESULT item =
+      combo.send(CB_FINDSTRINGEXACT, static_cast<WPARAM>(-1), address(text.c_str()));
   if (item != CB_ERR) {
     combo.send(CB_SETCURSEL, item);
     dialog.notify(combo, CBN_SELCHANGE);
@@ -87,7 +90,8 @@ void fillCombo(const Dialog& dialog, const Window& combo, const std::wstring& te
 Value findDialogs(const Value& request) {
   List handles;
   for (const Value& pid : request["pids"].as<List>()) {
-    for (const Window& found : Dialog::allOf(pid.integer<DWORD>())) handles.push_back(found.number());
+    for (const Window& found : Dialog::allOf(pid.integer<DWORD>()))
+      handles.push_back(found.number());
   }
   return handles;
 }

@@ -64,7 +64,8 @@ DISPID idOf(IDispatch& object, const Value& member) {
   if (member.maybe<double>()) return member.integer<DISPID>();
   auto* name = const_cast<wchar_t*>(member.text().c_str());
   DISPID id;
-  check(whileBusy([&] { return object.GetIDsOfNames(IID_NULL, &name, 1, LOCALE_USER_DEFAULT, &id); }));
+  check(whileBusy(
+      [&] { return object.GetIDsOfNames(IID_NULL, &name, 1, LOCALE_USER_DEFAULT, &id); }));
   return id;
 }
 

@@ -42,15 +42,17 @@ Value fromArray(SAFEARRAY* array, VARTYPE vt, Objects& objects) {
   return fromDimension(array, vt, index, objects);
 }
 
-double numberOf(const VARIANT& variant) {
+/** Of a type that is no number either, only the type is told, so that its event is not lost. */
+Value fromNumber(const VARIANT& variant) {
   Variant number;
-  check(VariantChangeType(&number, const_cast<VARIANT*>(&variant), 0, VT_R8));
-  return number.dblVal;
+  const HRESULT converted = VariantChangeType(&number, const_cast<VARIANT*>(&variant), 0, VT_R8);
+  return SUCCEEDED(converted) ? Value(number.dblVal) : tagged(variant.vt, nullptr);
 }
 
 }  // namespace
 
 Value fromVariant(const VARIANT& variant, Objects& objects) {
+  if ((variant.vt & VT_TYPEMASK) == VT_RECORD) return tagged(variant.vt, nullptr);
   if (variant.vt == (VT_BYREF | VT_VARIANT)) return fromVariant(*variant.pvarVal, objects);
   if (variant.vt & VT_BYREF) {
     Variant target;
@@ -68,10 +70,9 @@ Value fromVariant(const VARIANT& variant, Objects& objects) {
     case VT_UI8: return tagged(VT_UI8, BigInt{variant.llVal});
     case VT_DATE: return tagged(VT_DATE, variant.date);
     case VT_ERROR: return tagged(VT_ERROR, static_cast<std::uint32_t>(variant.scode));
-    case VT_RECORD: return tagged(VT_RECORD, nullptr);
     case VT_DISPATCH:
     case VT_UNKNOWN:
       return variant.punkVal ? tagged(VT_DISPATCH, objects.add(variant.punkVal)) : nullptr;
-    default: return numberOf(variant);
+    default: return fromNumber(variant);
   }
 }

@@ -16,7 +16,8 @@ Value fromObject(const Napi::Object& object, int depth) {
 
 Value fromArray(const Napi::Array& array, int depth) {
   List list;
-  for (std::uint32_t at = 0; at < array.Length(); at++) list.push_back(fromJs(array[at], depth + 1));
+  for (std::uint32_t at = 0; at < array.Length(); at++)
+    list.push_back(fromJs(array[at], depth + 1));
   return list;
 }
 

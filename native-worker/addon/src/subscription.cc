@@ -43,7 +43,8 @@ class Sink final : public Implements<IDispatch> {
 
 }  // namespace
 
-Subscription::Subscription(IConnectionPointContainer& source, const IID& events, Listener listener) {
+Subscription::Subscription(IConnectionPointContainer& source, const IID& events,
+                           Listener listener) {
   check(source.FindConnectionPoint(events, &point_));
   const ComPtr<IDispatch> sink(new Sink(events, std::move(listener)));
   check(point_->Advise(sink.Get(), &cookie_));

@@ -50,7 +50,8 @@ List parametersOf(const Type& type, const FUNCDESC& function) {
   return parameters;
 }
 
-Record member(const Type& type, MEMBERID id, const wchar_t* kind, const ELEMDESC& gives, List takes) {
+Record member(const Type& type, MEMBERID id, const wchar_t* kind, const ELEMDESC& gives,
+              List takes) {
   return {{"dispid", id},
           {"name", nameOf(type, id)},
           {"kind", kind},
@@ -67,7 +68,9 @@ List membersOf(const Type& type) {
     const Finally release([&] { type->ReleaseFuncDesc(function); });
     if (function->wFuncFlags & FUNCFLAG_FRESTRICTED) continue;  // Those of IDispatch itself.
     const INVOKEKIND how = function->invkind;
-    const wchar_t* kind = how == INVOKE_FUNC ? L"method" : how == INVOKE_PROPERTYGET ? L"get" : L"put";
+    const wchar_t* kind = how == INVOKE_FUNC          ? L"method"
+                          : how == INVOKE_PROPERTYGET ? L"get"
+                                                      : L"put";
     members.push_back(
         member(type, function->memid, kind, function->elemdescFunc, parametersOf(type, *function)));
   }
@@ -127,7 +130,8 @@ Type typeIn(const ComPtr<ITypeLib>& library, const GUID& guid) {
   return type;
 }
 
-List sourcesOf(const ComPtr<IUnknown>& object, const Type& coclass, const ComPtr<ITypeLib>& library) {
+List sourcesOf(const ComPtr<IUnknown>& object, const Type& coclass,
+               const ComPtr<ITypeLib>& library) {
   List sources;
   for (const Type& type : interfacesOf(coclass, true)) sources.push_back(describeInterface(type));
   if (!sources.empty()) return sources;
@@ -141,7 +145,8 @@ List sourcesOf(const ComPtr<IUnknown>& object, const Type& coclass, const ComPtr
 
 }  // namespace
 
-Value describe(const ComPtr<IUnknown>& object, const CLSID& clsid, const std::wstring& libraryFile) {
+Value describe(const ComPtr<IUnknown>& object, const CLSID& clsid,
+               const std::wstring& libraryFile) {
   Type incoming;
   ComPtr<IDispatch> dispatch;
   if (SUCCEEDED(object.As(&dispatch))) dispatch->GetTypeInfo(0, LOCALE_USER_DEFAULT, &incoming);

@@ -55,7 +55,8 @@ std::optional<LRESULT> Window::trySend(UINT message, WPARAM w, LPARAM l) const {
 LRESULT Window::send(UINT message, WPARAM w, LPARAM l) const {
   if (const auto result = trySend(message, w, l)) return *result;
   const DWORD error = GetLastError();
-  if (!IsWindow(handle_)) throw win32Failure(ERROR_INVALID_WINDOW_HANDLE, L"The dialog has closed.");
+  if (!IsWindow(handle_))
+    throw win32Failure(ERROR_INVALID_WINDOW_HANDLE, L"The dialog has closed.");
   if (error == ERROR_ACCESS_DENIED) {
     throw Failure{E_ACCESSDENIED, L"The host program runs with more rights than the worker."};
   }

@@ -30,7 +30,8 @@ export async function probe(name: string): Promise<Probed> {
     return await within(PROBE_MS, describe(apartment, className), late);
   } catch (cause) {
     throw new BrokerError("ENGINE_FAILED", `The class cannot be probed: ${messageOf(cause)}`, {
-      remedy: "Check the name. A program often registers its classes when first run as an administrator.",
+      remedy:
+        "Check the name. A program often registers its classes when first run as an administrator.",
       cause,
     });
   } finally {

@@ -10,7 +10,10 @@ import { defaultSourceOf } from "./events.js";
 const RETRY_MS = 5_000;
 
 /** Listens whenever the class's program is running, and never starts it. Gives a way to stop. */
-export function startTap(name: string, context: Pick<PartContext, "logger" | "report">): () => void {
+export function startTap(
+  name: string,
+  context: Pick<PartContext, "logger" | "report">,
+): () => void {
   const host = new HostProgram({ programs: [], classes: [name], arguments: [] });
   const trace = (channel: string, message: object): void =>
     context.report({ type: "trace", data: { channel, message: { class: name, ...message } } });

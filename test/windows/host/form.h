@@ -11,7 +11,8 @@ struct Form {
 
   void show(HWND owner) {
     struct alignas(4) {
-      DLGTEMPLATE dialog{WS_POPUP | WS_CAPTION | WS_SYSMENU | DS_MODALFRAME, 0, 0, 10, 10, 160, 200};
+      DLGTEMPLATE dialog{
+          WS_POPUP | WS_CAPTION | WS_SYSMENU | DS_MODALFRAME, 0, 0, 10, 10, 160, 200};
       WORD menuClassAndTitle[3]{};
     } layout;
     DialogBoxIndirectParamW(nullptr, &layout.dialog, owner, handle, reinterpret_cast<LPARAM>(this));
@@ -24,7 +25,8 @@ struct Form {
       reinterpret_cast<Form*>(l)->create(dialog);
     }
     const bool closes = message == WM_COMMAND && HIWORD(w) == BN_CLICKED && LOWORD(w) <= IDNO;
-    if (closes) reinterpret_cast<Form*>(GetWindowLongPtrW(dialog, DWLP_USER))->close(dialog, LOWORD(w));
+    if (closes)
+      reinterpret_cast<Form*>(GetWindowLongPtrW(dialog, DWLP_USER))->close(dialog, LOWORD(w));
     return closes;
   }
 

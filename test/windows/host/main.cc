@@ -41,7 +41,8 @@ void wake() { PostMessageW(mainWindow, kWake, 0, 0); }
 
 bool isReply(const Variant& message) { return textOf(Items(message)[0].bstrVal) == L"reply"; }
 
-/** The next order or the reply to `call`, whichever came first. Orders wait for an event to land. */
+/** The next order or the reply to `call`, whichever came first. Orders wait for an event to land.
+ */
 std::optional<Variant> next(LONG call) {
   const std::lock_guard lock(inboxMutex);
   for (auto at = inbox.begin(); at != inbox.end(); ++at) {
@@ -109,7 +110,8 @@ Variant awaitReply(LONG call) {
 }
 
 /** The reply is ["reply", id, HRESULT, the result or the error's text, the by-ref output]. */
-HRESULT relayCall(const std::wstring& member, DISPPARAMS& given, VARIANT* result, EXCEPINFO* raised) {
+HRESULT relayCall(const std::wstring& member, DISPPARAMS& given, VARIANT* result,
+                  EXCEPINFO* raised) {
   static LONG lastCall = 0;
   const LONG id = ++lastCall;
   Message call;
@@ -148,8 +150,8 @@ void showMainWindow() {
   windowClass.lpfnWndProc = handle;
   windowClass.lpszClassName = L"StandInMain";
   RegisterClassW(&windowClass);
-  mainWindow = CreateWindowW(L"StandInMain", L"Stand-in host", WS_OVERLAPPEDWINDOW | WS_VISIBLE, 0, 0,
-                             300, 200, nullptr, nullptr, nullptr, nullptr);
+  mainWindow = CreateWindowW(L"StandInMain", L"Stand-in host", WS_OVERLAPPEDWINDOW | WS_VISIBLE, 0,
+                             0, 300, 200, nullptr, nullptr, nullptr, nullptr);
 }
 
 /** The relay's port is in a file beside the program, since COM may be the one to start it. */
@@ -185,7 +187,8 @@ void forgetKilledServer() {
   const SC_HANDLE service = OpenServiceW(manager, L"RpcSs", SERVICE_STOP | SERVICE_QUERY_STATUS);
   SERVICE_STATUS status;
   ControlService(service, SERVICE_CONTROL_STOP, &status);
-  while (QueryServiceStatus(service, &status) && status.dwCurrentState != SERVICE_STOPPED) Sleep(10);
+  while (QueryServiceStatus(service, &status) && status.dwCurrentState != SERVICE_STOPPED)
+    Sleep(10);
   CloseServiceHandle(service);
   CloseServiceHandle(manager);
 }
@@ -214,7 +217,8 @@ int WINAPI wWinMain(HINSTANCE, HINSTANCE, PWSTR arguments, int) {
   CoInitialize(nullptr);
   const bool registering = wcsstr(arguments, L"/register");
   ComPtr<ITypeLib> library;
-  if (FAILED(LoadTypeLibEx(program, registering ? REGKIND_REGISTER : REGKIND_NONE, &library))) return 1;
+  if (FAILED(LoadTypeLibEx(program, registering ? REGKIND_REGISTER : REGKIND_NONE, &library)))
+    return 1;
   if (registering) return 0;
 
   CoRegisterMessageFilter(refuser, nullptr);

@@ -14,7 +14,8 @@ class Server final : public IDispatch,
                      public IConnectionPointContainer,
                      public IConnectionPoint {
  public:
-  using Handler = std::function<HRESULT(const std::wstring& member, DISPPARAMS&, VARIANT*, EXCEPINFO*)>;
+  using Handler =
+      std::function<HRESULT(const std::wstring& member, DISPPARAMS&, VARIANT*, EXCEPINFO*)>;
 
   Server(ITypeInfo& coclass, Handler handler) : handler_(std::move(handler)) {
     members_ = implemented(coclass, 0);
@@ -99,7 +100,8 @@ class Server final : public IDispatch,
   }
   STDMETHODIMP Advise(IUnknown* client, DWORD* cookie) override {
     ComPtr<IDispatch> sink;
-    if (FAILED(client->QueryInterface(guidOf(*events_.Get()), &sink))) return CONNECT_E_CANNOTCONNECT;
+    if (FAILED(client->QueryInterface(guidOf(*events_.Get()), &sink)))
+      return CONNECT_E_CANNOTCONNECT;
     sinks_[*cookie = ++lastCookie_] = sink;
     return S_OK;
   }

@@ -10,7 +10,8 @@
 /** The items of an array of VARIANTs, lent. */
 struct Items {
   explicit Items(const VARIANT& list)
-      : first(static_cast<VARIANT*>(list.parray->pvData)), size(list.parray->rgsabound[0].cElements) {}
+      : first(static_cast<VARIANT*>(list.parray->pvData)),
+        size(list.parray->rgsabound[0].cElements) {}
   VARIANT& operator[](std::size_t at) const { return first[at]; }
   VARIANT* begin() const { return first; }
   VARIANT* end() const { return first + size; }
@@ -28,8 +29,9 @@ class Message {
   Message& add(const VARIANT& value) {
     if (value.vt == VT_BSTR) return add(textOf(value.bstrVal));
     Variant number;
-    const bool isNumber = !(value.vt & VT_BYREF) &&
-                          SUCCEEDED(VariantChangeType(&number, const_cast<VARIANT*>(&value), 0, VT_I4));
+    const bool isNumber =
+        !(value.vt & VT_BYREF) &&
+        SUCCEEDED(VariantChangeType(&number, const_cast<VARIANT*>(&value), 0, VT_I4));
     return isNumber ? add(number.lVal) : tag('e');
   }
 

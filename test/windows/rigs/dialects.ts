@@ -1,11 +1,11 @@
-// The members of ../host/stand-in.idl. `out` is what goes in a by-ref last argument.
+// The members of ../host/stand-in.idl.
 import type { EngineEvent } from "../../../native-worker/engines/engine.js";
 import type { BenchFrame, Evaluation, Variable } from "../../../protocols/model/debug.js";
 import { windowsPath } from "../../rigs/wine.js";
 import type { ScriptRunner } from "./script-runner.js";
 
-type Reply = { result?: unknown; out?: unknown } | undefined | void;
-export type Members = Record<string, (...args: any[]) => Reply | Promise<Reply>>;
+/** Each gives nothing, or `{ result, out }`, where `out` is for a by-ref last argument. */
+export type Members = Record<string, (...args: any[]) => any>;
 
 export const membersOf = (runner: ScriptRunner): Members => ({
   ...first(runner),
