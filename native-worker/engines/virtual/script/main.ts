@@ -30,9 +30,7 @@ function load(setup: ScriptSetup): void {
 
   const script = compile(code, filename);
   if (!script) return;
-  // Or a hot function would forget each variable after its last use. Given on the command line,
-  // a V8 flag makes Node discard its code cache and start slowly.
-  setFlagsFromString("--no-analyze-environment-liveness");
+  keepHotCodeDebuggable();
   // V8 copies the scopes of every frame at every pause, so none of ours may lie under the script:
   // hence a microtask, and a bound function.
   const run = script.runInContext.bind(script, realm.global, { displayErrors: false });
@@ -42,6 +40,14 @@ function load(setup: ScriptSetup): void {
     .then(announce)
     .then(run)
     .then(dialect === "jscript" ? exit : undefined);
+}
+
+/** Given on the command line, a V8 flag would make Node discard its code cache and start slowly. */
+function keepHotCodeDebuggable(): void {
+  // Or a hot function forgets each variable after its last use.
+  setFlagsFromString("--no-analyze-environment-liveness");
+  // On Node 22, a loop that was stepped in and then optimized where it ran cannot be interrupted.
+  if (parseInt(process.versions.node) > 20) setFlagsFromString("--no-use-osr");
 }
 
 function compile(code: string, filename: string): Script | undefined {
