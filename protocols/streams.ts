@@ -3,10 +3,10 @@ import type { StreamSpec } from "./transport/stream.js";
 
 /** The streams of the CORE account. */
 export const streams = {
-  /** The truth. */
-  log: { name: "LOG", subjects: log.all, announce: true },
+  /** The truth. When it is full, a token can still be revoked, and room still be made. */
+  log: { name: "LOG", subjects: log.all, announce: true, exempt: [log.access, log.system] },
   /** Files by hash. */
   files: { name: "FILES", subjects: "files.>" },
-  /** What is derived from the log so that it need not be read whole. It can be rebuilt. */
+  /** What saves reading the log whole, and where open replays stand. No event is only here. */
   index: { name: "INDEX", subjects: "index.>", lastOnly: true },
 } satisfies Record<string, StreamSpec>;

@@ -113,7 +113,7 @@ export const stepValues = {
 };
 
 export const ending = z.object({
-  /** exited, exception, disconnected, failed, killed, bench-restarted or unattended. */
+  /** Such as exited, exception or disconnected. docs/sessions.md lists them. */
   reason: z.string(),
   exitCode: z.int().optional(),
   error: wireError.optional(),

@@ -13,12 +13,15 @@ import { BrokerError, messageOf } from "../errors.js";
 import { MiB } from "../limits.js";
 import { stored } from "../subjects.js";
 import type { Bus } from "./bus.js";
+import { Quota, StoreFull } from "./quota.js";
 
 export interface StreamSpec {
   name: string;
   subjects: string;
   replicas?: number;
   maxBytes?: number;
+  /** Subjects that are written even when the stream is full. */
+  exempt?: readonly string[];
   /** Keep only each subject's last message, as an index does. */
   lastOnly?: boolean;
   /** Announce each stored message on `stored(subject)`. */
@@ -41,9 +44,10 @@ const READ_BATCH_BYTES = 16 * MiB;
 export const apiCode = (error: unknown): number | undefined =>
   (error as NatsError).api_error?.err_code;
 
-/** The server answered that it has no room, so nothing was stored and trying again will not help. */
+/** There is no room, so nothing was stored and trying again will not help. */
 export const isStoreFull = (error: unknown): boolean =>
-  error instanceof BrokerError && NO_ROOM.includes(apiCode(error.cause ?? {}) ?? 0);
+  error instanceof StoreFull ||
+  (error instanceof BrokerError && NO_ROOM.includes(apiCode(error.cause ?? {}) ?? 0));
 
 /** A JetStream stream, reduced to what we use. Failures are STORE_UNAVAILABLE. */
 export class Stream {
@@ -51,6 +55,8 @@ export class Stream {
   /** For the other modules of this folder. */
   readonly client: JetStreamClient;
   readonly manager: JetStreamManager;
+  #quota: Quota | undefined;
+  #exempt: readonly string[] = [];
 
   private constructor(name: string, client: JetStreamClient, manager: JetStreamManager) {
     this.name = name;
@@ -74,12 +80,16 @@ export class Stream {
         if (apiCode(error) !== NOT_FOUND.stream) throw error;
         return manager.streams.add(configOf(spec));
       });
+      const usedBytes = async (): Promise<number> => (await stream.usage()).bytes;
+      if (spec.maxBytes) stream.#quota = new Quota(spec.name, spec.maxBytes, usedBytes);
+      stream.#exempt = spec.exempt ?? [];
       return stream;
     });
   }
 
   /** Stores a message with no condition, and gives its position. */
-  put(subject: string, bytes: Uint8Array): Promise<number> {
+  async put(subject: string, bytes: Uint8Array): Promise<number> {
+    await this.#admit(subject, bytes);
     return guarded(async () => (await this.client.publish(subject, bytes)).seq);
   }
 
@@ -93,6 +103,7 @@ export class Stream {
     { after, id }: { after: number; id?: string },
   ): Promise<number | undefined> {
     return guarded(async () => {
+      await this.#admit(subject, bytes);
       try {
         const expect = { lastSubjectSequence: after };
         const ack = await this.client.publish(subject, bytes, { expect, ...(id && { msgID: id }) });
@@ -178,6 +189,10 @@ export class Stream {
     return { messages: state.messages, bytes: state.bytes, lastPosition: state.last_seq };
   }
 
+  #admit(subject: string, { length }: Uint8Array): Promise<void> | undefined {
+    return this.#exempt.includes(subject) ? undefined : this.#quota?.admit(length);
+  }
+
   #get(query: { seq: number } | { last_by_subj: string }): Promise<StoredMessage | undefined> {
     return guarded(async () => {
       try {
@@ -197,8 +212,7 @@ function configOf(spec: StreamSpec): Partial<StreamConfig> {
     subjects: [spec.subjects],
     storage: StorageType.File,
     num_replicas: spec.replicas ?? 1,
-    max_bytes: spec.maxBytes ?? -1,
-    // A full store must refuse what is new, not drop what is old.
+    // Should anyone set a limit on the stream, it must refuse what is new, not drop what is old.
     ...(spec.lastOnly ? { max_msgs_per_subject: 1 } : { discard: DiscardPolicy.New }),
     ...(spec.announce && {
       republish: { src: spec.subjects, dest: stored(spec.subjects), headers_only: true },

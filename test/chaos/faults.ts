@@ -31,7 +31,7 @@ export async function patiently<T>(work: () => Promise<T>): Promise<T> {
 
 /** Mostly brief; now and then long enough for every timeout to fire. */
 const awhile = ({ random }: World) =>
-  delay(random.chance(0.15) ? random.between(8500, 11_000) : random.between(50, 1200));
+  delay(random.chance(0.1) ? random.between(8500, 11_000) : random.between(50, 1200));
 
 const kill = (choose: (world: World) => Part | Promise<Part>) => async (world: World) => {
   const part = await choose(world);
@@ -110,16 +110,13 @@ export const faults: Record<string, (world: World) => Promise<unknown>> = {
   },
 
   async "fill the store"(world) {
-    const limit = (bytes: (used: number) => number) =>
-      patiently(async () => {
-        const { state } = await world.store.streams.info("LOG");
-        await world.store.streams.update("LOG", { max_bytes: bytes(state.bytes) });
-      });
-    // The server would drop old events to get under a limit, so it must be reached from below.
-    await limit((used) => used + 400_000);
-    const hasFilled = () => world.workload.answers.at(-1)?.error === "STORE_UNAVAILABLE";
-    for (let waits = 0; waits < 60 && !hasFilled(); waits++) await delay(100);
+    const { streams } = world.store;
+    // Writes are stopped while the limit is set, or the server would drop events to get under it.
+    await patiently(() => streams.update("LOG", { max_msg_size: 1 }));
+    await delay(200);
+    const { state } = await patiently(() => streams.info("LOG"));
+    await patiently(() => streams.update("LOG", { max_msgs: state.messages, max_msg_size: -1 }));
     await awhile(world);
-    await limit(() => -1);
+    await patiently(() => streams.update("LOG", { max_msgs: -1 }));
   },
 };

@@ -34,8 +34,8 @@ export class BenchSessions {
       max: ENDED_CACHED,
       ignoreFetchAbort: true,
       fetchMethod: async (id) => {
-        const archived = await this.#archive.find(id);
-        return archived && LiveSession.open(context, bench, id, archived);
+        const session = await LiveSession.open(context, bench, id, await this.#archive.find(id));
+        return session.hasEnded ? session : undefined;
       },
     });
   }
@@ -68,8 +68,7 @@ export class BenchSessions {
   }
 
   async find(id: string): Promise<LiveSession | undefined> {
-    const session = this.#open.get(id) ?? (await this.#ended.fetch(id));
-    return session?.lastSeq ? session : undefined;
+    return this.#open.get(id) ?? this.#ended.fetch(id);
   }
 
   async get(id: string): Promise<LiveSession> {

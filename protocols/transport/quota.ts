@@ -1,0 +1,42 @@
+import { BrokerError } from "../errors.js";
+import { formatBytes } from "../limits.js";
+
+export class StoreFull extends BrokerError {
+  constructor(stream: string, maxBytes: number) {
+    super("STORE_UNAVAILABLE", `The store is full: ${stream} may hold ${formatBytes(maxBytes)}.`, {
+      remedy: "Raise --max-store, or have old sessions removed with --keep-for or --keep-size.",
+    });
+  }
+}
+
+const READING_LASTS_MS = 1_000;
+
+/**
+ * Holds a stream to a size. The server's own max_bytes cannot be trusted to: 2.9 admits a message
+ * by its payload alone, finds the stream over the limit, and drops the oldest message to fit,
+ * even when told to discard new ones.
+ */
+export class Quota {
+  readonly #stream: string;
+  readonly #maxBytes: number;
+  readonly #measure: () => Promise<number>;
+  #usedBytes = 0;
+  #measuredAtMs = -Infinity;
+
+  constructor(stream: string, maxBytes: number, measure: () => Promise<number>) {
+    this.#stream = stream;
+    this.#maxBytes = maxBytes;
+    this.#measure = measure;
+  }
+
+  /** Throws StoreFull. */
+  async admit(bytes: number): Promise<void> {
+    const isOld = performance.now() - this.#measuredAtMs > READING_LASTS_MS;
+    if (isOld || this.#usedBytes + bytes > this.#maxBytes) {
+      this.#usedBytes = await this.#measure();
+      this.#measuredAtMs = performance.now();
+    }
+    if (this.#usedBytes + bytes > this.#maxBytes) throw new StoreFull(this.#stream, this.#maxBytes);
+    this.#usedBytes += bytes;
+  }
+}
