@@ -1,10 +1,10 @@
-import { mkdir, rm, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { BrokerError } from "../../protocols/errors.js";
-import { randomId } from "../../protocols/ids.js";
 import { KiB, MiB } from "../../protocols/limits.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
 import { captureHead } from "../../services/signals/capture-file.js";
+import { withScratchFile } from "../../services/signals/scratch.js";
 import type { BenchCall, PartContext } from "../part.js";
 import { act } from "./acquisition.js";
 import { capture } from "./capture.js";
@@ -99,16 +99,11 @@ async function exchange(scpi: Connection, command: string): Promise<string | Buf
 }
 
 /** By way of a file, which is hashed a piece at a time between other work. */
-async function store(name: string, parts: Buffer[], { bench }: DeviceCall): Promise<string> {
-  const folder = join(bench.folder, "captures");
-  const path = join(folder, randomId());
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  try {
+function store(name: string, parts: Buffer[], { bench }: DeviceCall): Promise<string> {
+  return withScratchFile(join(bench.folder, "captures"), async (path) => {
     await writeFile(path, parts, { mode: 0o600 });
     return (await bench.files.putFile(name, path)).hash;
-  } finally {
-    await rm(path, { force: true });
-  }
+  });
 }
 
 function checkWritable({ name, config }: Instrument): void {

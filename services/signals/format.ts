@@ -5,7 +5,9 @@ const PREFIXES = ["f", "p", "n", "µ", "m", "", "k", "M", "G", "T"];
 /** The SI prefix that suits a magnitude, and the factor that it stands for. */
 export function prefixFor(magnitude: number, unit: string): { prefix: string; factor: number } {
   const takesPrefix = /^(V|A|W|s|Hz)$/.test(unit) && magnitude > 0;
-  const thousands = takesPrefix ? Math.min(4, Math.max(-5, Math.floor(Math.log10(magnitude) / 3))) : 0;
+  const thousands = takesPrefix
+    ? Math.min(4, Math.max(-5, Math.floor(Math.log10(magnitude) / 3)))
+    : 0;
   return { prefix: PREFIXES[thousands + 5] ?? "", factor: 1000 ** thousands };
 }
 

@@ -9,17 +9,32 @@ import type { Waveform } from "./waveform.js";
 export type Analysis = "data_measure" | "data_read" | "data_spectrum" | "data_edges" | "data_plot";
 
 type Analyses = {
-  [N in Analysis]: (part: Waveform, args: Omit<Args<N>, "dataFile">, title: string) => Result<N> | Promise<Result<N>>;
+  [N in Analysis]: (
+    part: Waveform,
+    args: Omit<Args<N>, "dataFile">,
+    title: string,
+  ) => Result<N> | Promise<Result<N>>;
 };
 
-export function spanOf({ sampleCount, sampleIntervalS, startTimeS, notes }: Waveform): Omit<Result<"data_measure">, "channels"> {
+export function spanOf({
+  sampleCount,
+  sampleIntervalS,
+  startTimeS,
+  notes,
+}: Waveform): Omit<Result<"data_measure">, "channels"> {
   return { sampleCount, sampleIntervalS, startTimeS, ...(notes.length > 0 && { notes }) };
 }
 
 const analyses: Analyses = {
-  data_measure: (part) => ({ ...spanOf(part), channels: part.channels.map((channel) => measure(part, channel)) }),
+  data_measure: (part) => ({
+    ...spanOf(part),
+    channels: part.channels.map((channel) => measure(part, channel)),
+  }),
   data_read: (part, args) => ({ ...spanOf(part), ...readSamples(part, args) }),
-  data_edges: (part, args) => ({ ...findEdges(part, firstChannel(part), args), notes: spanOf(part).notes }),
+  data_edges: (part, args) => ({
+    ...findEdges(part, firstChannel(part), args),
+    notes: spanOf(part).notes,
+  }),
   async data_spectrum(part, args) {
     const { spectrum } = await import("./analysis/spectrum.js");
     return { ...spanOf(part), ...spectrum(part, firstChannel(part), args) };

@@ -14,15 +14,19 @@ export function select(waveform: Waveform, { channel, fromS, toS }: Selection): 
       remedy: `The waveform runs from ${firstS} s to ${lastS} s.`,
     });
   }
-  const channels = channel === undefined ? waveform.channels : [channelNamed(waveform, String(channel))];
+  const channels =
+    channel === undefined ? waveform.channels : [channelNamed(waveform, String(channel))];
   return slice({ ...waveform, channels }, from, to);
 }
 
 /** By name; or by the number or letter that ends it; or, where names have no numbers, by place. */
 function channelNamed({ channels }: Waveform, wanted: string): Channel {
   const key = wanted.trim().toLowerCase();
-  const endOf = (name: string): string | undefined => /\d+$|(?<= )\p{L}$/u.exec(name.toLowerCase())?.[0];
-  const ending = channels.filter(({ name }) => endOf(name) === key.replace(/^(c|ch|chan|channel) ?(?=\d)/, ""));
+  const endOf = (name: string): string | undefined =>
+    /\d+$|(?<= )\p{L}$/u.exec(name.toLowerCase())?.[0];
+  const ending = channels.filter(
+    ({ name }) => endOf(name) === key.replace(/^(c|ch|chan|channel) ?(?=\d)/, ""),
+  );
   const numbered = channels.some(({ name }) => /\d$/.test(name));
   const found =
     channels.find(({ name }) => name.toLowerCase() === key) ??

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { createWriteStream, rmSync, statSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
+import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { builtFile } from "../../protocols/installation.js";
@@ -92,6 +93,7 @@ const benchmark: Benchmark = async (report) => {
     });
 
     const client = await stack.connect();
+    const idleMs = await stepsDuring(stack, () => delay(2000));
     const stepsMs = await stepsDuring(stack, async () => {
       const { hash: dataFile } = await client.files.putFile("big.csv", path);
       rmSync(path);
@@ -119,7 +121,7 @@ const benchmark: Benchmark = async (report) => {
     const p99 = percentile(stepsMs, 99);
     report({
       work: `Another session's ${round(stepsMs.length)} steps meanwhile`,
-      measured: `p50 ${round(p50(stepsMs))} ms, p99 ${round(p99)} ms`,
+      measured: `p50 ${round(p50(stepsMs))} ms, p99 ${round(p99)} ms; with no such work, p99 ${round(percentile(idleMs, 99))} ms`,
       target: "p99 under 50 ms",
       met: p99 < 50,
     });

@@ -104,10 +104,15 @@ describe.each(scopes)("$name", ({ name, dialect, divisions, deep }) => {
 
   test("reads deep memory whole, with progress", async () => {
     await call("device_configure", { ...onSine, depth: deep });
+    await call("device_acquisition", { action: "run" });
     const progress = [];
-    const capture = await call("device_capture", {}, { onProgress: (made) => progress.push(made) });
+    const capture = await call(
+      "device_capture",
+      { mode: "current" },
+      { onProgress: (made) => progress.push(made) },
+    );
     expect(capture.sampleCount).toBe(deep);
-    expect(progress).not.toEqual([]);
+    expect(progress[0]).toMatchObject({ total: deep, message: "Reading channel 2" });
     // Across the join of two pages, and at the very end.
     for (const at of [245_000, 620_000, deep - 5000])
       await expectSine(capture, 1, capture.startTimeS + at * capture.sampleIntervalS);

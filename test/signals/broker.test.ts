@@ -52,6 +52,17 @@ test("an export settles an ambiguous file for every later use", async () => {
   );
 });
 
+test("a launch says how to settle an ambiguous file, and warns of uneven times", async () => {
+  const program = stack.temp.write("idle.js", "var done = true;\n");
+  const launch = (text: string) =>
+    client.call("debug_launch", { program, dataFile: stack.temp.write("odd.csv", text) });
+  await expect(launch("1.5\n2.5\n0.5\n")).rejects.toMatchObject({
+    remedy: expect.stringMatching(/sampleIntervalS.*data_export/),
+  });
+  await launch("Time,CH1\n0,1\n0.001,2\n0.5,1\n0.6,2\n");
+  expect(JSON.stringify(await client.call("debug_read_output", {}))).toContain("not evenly spaced");
+});
+
 test("a waveform that is kept is not given for other read options", async () => {
   const intervalWith = async (more) =>
     (await client.call("data_measure", { dataFile: "square.csv", ...more })).sampleIntervalS;

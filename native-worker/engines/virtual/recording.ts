@@ -1,11 +1,19 @@
 import { writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import type { Waveform } from "../../../services/signals/index.js";
 import type { Recording } from "./messages.js";
 
 export async function loadWaveform(path: string): Promise<Waveform> {
   const { readWaveform } = await import("../../../services/signals/index.js");
-  return readWaveform(path, { name: basename(path) });
+  return readWaveform(path, { name: basename(path) }).catch((thrown: unknown) => {
+    const needsOption =
+      hasCode(thrown, "BAD_FILE") &&
+      /sampleIntervalS|timeColumn|decimal:|segment:/.test(thrown.remedy);
+    if (!needsOption) throw thrown;
+    const remedy = `${thrown.remedy} That is an argument of data_export; then use the dataFile that it gives.`;
+    throw new BrokerError("BAD_FILE", thrown.message, { remedy });
+  });
 }
 
 /** One second at 10 kHz: a 50 Hz sine of 1 V, and a 10 Hz square wave from 5 V to 0 V. */
@@ -30,8 +38,14 @@ function builtInSignal(): Waveform {
 }
 
 /** Puts the samples where the script's thread can read them, a channel at a time. */
-export async function stageRecording(folder: string, dataFile?: string): Promise<Recording> {
+export async function stageRecording(
+  folder: string,
+  dataFile: string | undefined,
+  warn: (text: string) => void,
+): Promise<Recording> {
   const waveform = dataFile === undefined ? builtInSignal() : await loadWaveform(dataFile);
+  if (waveform.timesS)
+    warn("The samples are not evenly spaced; Host.Frequency is their mean rate.\n");
   const samplesFile = join(folder, ".samples");
   await writeFile(
     samplesFile,

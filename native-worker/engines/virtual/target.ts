@@ -108,7 +108,9 @@ export class VirtualTarget implements Target {
     const { program, folder, dataFile } = this.#launch;
     return {
       program: await readProgram(program),
-      recording: await stageRecording(folder, dataFile),
+      recording: await stageRecording(folder, dataFile, (text) =>
+        this.#emit({ type: "output", data: { entries: [{ category: "console", text }] } }),
+      ),
       driveFolder: join(folder, ".drive"),
     };
   }

@@ -1,25 +1,21 @@
-import { mkdir, rm } from "node:fs/promises";
-import { join } from "node:path";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Files } from "../../../protocols/file-transfer.js";
-import { randomId } from "../../../protocols/ids.js";
 import type { FileRef } from "../../../protocols/model/files.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import { baseName } from "../../../protocols/paths.js";
 import type { Analysis } from "../../signals/operations.js";
+import { withScratchFile } from "../../signals/scratch.js";
 import type { Call, Handlers } from "../call.js";
 import { Analyst, type Job } from "./analyst.js";
 
 /** The data_* operations, over stored files. */
 export class DataService {
-  readonly #analyst: Analyst;
+  readonly #analyst = new Analyst();
   readonly #files: Files;
   readonly #folder: string;
-  #emptied: Promise<unknown> | undefined;
 
-  /** `folder` is for passing copies, and is this service's alone. */
-  constructor(files: Files, folder: string, idleMs?: number) {
-    this.#analyst = new Analyst(idleMs);
+  /** `folder` is for passing copies. */
+  constructor(files: Files, folder: string) {
     this.#files = files;
     this.#folder = folder;
   }
@@ -43,7 +39,7 @@ export class DataService {
 
   #export(args: Args<"data_export">, call: Call): Promise<Result<"data_export">> {
     const file = dataFileOf(call);
-    return this.#withScratchFile(async (output) => {
+    return withScratchFile(this.#folder, async (output) => {
       const span = await this.#run({ operation: "data_export", args, file, output }, call);
       const { hash } = await this.#files.putFile(
         baseName(file.path).replace(/(\.\w+)?$/, ".csv"),
@@ -58,23 +54,11 @@ export class DataService {
     await this.#files.info(job.file.hash);
     return (
       (await this.#analyst.run(job, signal)) ??
-      this.#withScratchFile(async (copy) => {
+      withScratchFile(this.#folder, async (copy) => {
         await this.#files.getFile(job.file.hash, copy);
         return this.#analyst.run({ ...job, copy }, signal);
       })
     );
-  }
-
-  async #withScratchFile<T>(work: (path: string) => Promise<T>): Promise<T> {
-    // A broker that was killed may have left copies behind.
-    await (this.#emptied ??= rm(this.#folder, { recursive: true, force: true }));
-    await mkdir(this.#folder, { recursive: true, mode: 0o700 });
-    const path = join(this.#folder, randomId());
-    try {
-      return await work(path);
-    } finally {
-      await rm(path, { force: true });
-    }
   }
 }
 

@@ -14,7 +14,11 @@ export interface Amplitudes {
   dc: number;
 }
 
-export function amplitudeSpectrum(samples: Float64Array, intervalS: number, window: Window): Amplitudes {
+export function amplitudeSpectrum(
+  samples: Float64Array,
+  intervalS: number,
+  window: Window,
+): Amplitudes {
   const length = Math.min(samples.length, MAX_LENGTH);
   const size = Math.min(2 ** Math.ceil(Math.log2(4 * length)), 2 * MAX_LENGTH);
   const weights = weightsOf(window, length);
@@ -28,7 +32,8 @@ export function amplitudeSpectrum(samples: Float64Array, intervalS: number, wind
     dc += applyWindow(samples.subarray(from, from + length), weights, gain, input) / pieces;
     fft.realTransform(output, input);
     for (let bin = 0; bin < powers.length; bin++) {
-      (powers[bin] as number) += (output[2 * bin] as number) ** 2 + (output[2 * bin + 1] as number) ** 2;
+      (powers[bin] as number) +=
+        (output[2 * bin] as number) ** 2 + (output[2 * bin + 1] as number) ** 2;
     }
   }
   const values = powers.map((power) => (2 * Math.sqrt(power / pieces)) / gain);
@@ -36,9 +41,15 @@ export function amplitudeSpectrum(samples: Float64Array, intervalS: number, wind
 }
 
 /** Gives the DC level, which it takes out so that its leakage hides no low tone. */
-function applyWindow(samples: Float64Array, weights: Float64Array, gain: number, into: Float64Array): number {
+function applyWindow(
+  samples: Float64Array,
+  weights: Float64Array,
+  gain: number,
+  into: Float64Array,
+): number {
   let sum = 0;
-  for (let at = 0; at < samples.length; at++) sum += (samples[at] as number) * (weights[at] as number);
+  for (let at = 0; at < samples.length; at++)
+    sum += (samples[at] as number) * (weights[at] as number);
   for (let at = 0; at < samples.length; at++) {
     into[at] = ((samples[at] as number) - sum / gain) * (weights[at] as number);
   }
@@ -55,9 +66,13 @@ export function resampled(waveform: Waveform, { samples }: Channel): Float64Arra
   let after = nextValid(before + 1);
   return samples.map((_, at) => {
     const timeS = waveform.startTimeS + at * waveform.sampleIntervalS;
-    while (after < samples.length && timeAt(waveform, after) <= timeS) [before, after] = [after, nextValid(after + 1)];
+    while (after < samples.length && timeAt(waveform, after) <= timeS)
+      [before, after] = [after, nextValid(after + 1)];
     const [fromS, value] = [timeAt(waveform, before), samples[before] ?? 0];
     if (after >= samples.length || timeS <= fromS) return value;
-    return value + (((samples[after] ?? 0) - value) * (timeS - fromS)) / (timeAt(waveform, after) - fromS);
+    return (
+      value +
+      (((samples[after] ?? 0) - value) * (timeS - fromS)) / (timeAt(waveform, after) - fromS)
+    );
   });
 }

@@ -6,13 +6,18 @@ import { crossing, scanTransitions } from "./transitions.js";
 type Query = Pick<Args<"data_edges">, "level" | "hysteresis" | "slope" | "cursor" | "limit">;
 
 /** `hysteresis` is the whole width of the band, around `level`, that an edge must pass through. */
-export function findEdges(axis: TimeAxis, { name, unit, samples }: Channel, query: Query): Result<"data_edges"> {
+export function findEdges(
+  axis: TimeAxis,
+  { name, unit, samples }: Channel,
+  query: Query,
+): Result<"data_edges"> {
   const { level, hysteresis } = thresholds(samples, query);
   const edges: Result<"data_edges">["edges"] = [];
   let total = 0;
   scanTransitions(samples, level - hysteresis / 2, level + hysteresis / 2, (edge) => {
     const slope = edge.rising ? "rising" : "falling";
-    if (slope !== (query.slope ?? slope) || total++ < query.cursor || edges.length === query.limit) return;
+    if (slope !== (query.slope ?? slope) || total++ < query.cursor || edges.length === query.limit)
+      return;
     edges.push({ timeS: tidyTimeAt(axis, crossing(samples, edge, level)), slope });
   });
   const nextCursor = query.cursor + edges.length;

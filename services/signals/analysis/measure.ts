@@ -21,9 +21,14 @@ export function measure(axis: TimeAxis, { name, unit, samples }: Channel): Measu
   const findings = { ...amplitudes(stats), ...shape(axis, samples, stats) };
   const entries = Object.entries(findings);
   const figures = Object.fromEntries(
-    entries.map(([key, found]) => [key, typeof found === "number" && Number.isFinite(found) ? found : null]),
+    entries.map(([key, found]) => [
+      key,
+      typeof found === "number" && Number.isFinite(found) ? found : null,
+    ]),
   ) as Record<keyof typeof findings, number | null>;
-  const reasons = entries.flatMap(([key, found]) => (typeof found === "string" ? [[key, found] as const] : []));
+  const reasons = entries.flatMap(([key, found]) =>
+    typeof found === "string" ? [[key, found] as const] : [],
+  );
   const skipped = samples.length - stats.count;
   return {
     name,
@@ -34,7 +39,13 @@ export function measure(axis: TimeAxis, { name, unit, samples }: Channel): Measu
   };
 }
 
-function amplitudes({ count, min, max, mean, rms }: Statistics): Findings<"min" | "max" | "mean" | "rms" | "peakToPeak"> {
+function amplitudes({
+  count,
+  min,
+  max,
+  mean,
+  rms,
+}: Statistics): Findings<"min" | "max" | "mean" | "rms" | "peakToPeak"> {
   if (count > 0) return { min, max, mean: tidy(mean), rms: tidy(rms), peakToPeak: tidy(max - min) };
   const why = "no valid samples";
   return { min: why, max: why, mean: why, rms: why, peakToPeak: why };
@@ -45,7 +56,8 @@ function shape(axis: TimeAxis, samples: Float64Array, stats: Statistics): Cycles
   if (stats.count === 0) return none("no valid samples");
   if (stats.min === stats.max) return none("the signal is flat");
   const levels = stateLevels(samples, stats);
-  if (levels.top - levels.base < 0.2 * (stats.max - stats.min)) return none("no distinct high and low levels");
+  if (levels.top - levels.base < 0.2 * (stats.max - stats.min))
+    return none("no distinct high and low levels");
   return { ...cycles(axis, samples, levels), ...edges(axis, samples, levels, stats) };
 }
 
@@ -73,29 +85,44 @@ function cycles(axis: TimeAxis, samples: Float64Array, levels: Levels): Cycles {
   if (count === 0) return noCycles("less than one whole cycle");
   const periodS = totalS / count;
   const scatter = Math.sqrt(Math.max(0, squares / count - periodS ** 2)) / periodS;
-  if (!(scatter <= MAX_SCATTER)) return noCycles(`not periodic: cycle lengths scatter by ${Math.round(100 * scatter)}%`);
-  return { frequencyHz: tidy(1 / periodS, 7), periodS: tidy(periodS, 7), dutyPercent: tidy((100 * highS) / totalS, 5) };
+  if (!(scatter <= MAX_SCATTER))
+    return noCycles(`not periodic: cycle lengths scatter by ${Math.round(100 * scatter)}%`);
+  return {
+    frequencyHz: tidy(1 / periodS, 7),
+    periodS: tidy(periodS, 7),
+    dutyPercent: tidy((100 * highS) / totalS, 5),
+  };
 }
 
 /** The mean time from 10% to 90% of the way between the levels. */
 function edges(axis: TimeAxis, samples: Float64Array, levels: Levels, { max }: Statistics): Edges {
   const [low, high] = [share(levels, 0.1), share(levels, 0.9)];
-  const tally = (): Record<"count" | "resolved" | "totalS", number> => ({ count: 0, resolved: 0, totalS: 0 });
+  const tally = (): Record<"count" | "resolved" | "totalS", number> => ({
+    count: 0,
+    resolved: 0,
+    totalS: 0,
+  });
   const [rises, falls] = [tally(), tally()];
   scanTransitions(samples, low, high, (edge) => {
     const own = edge.rising ? rises : falls;
     own.count++;
     if (edge.to - edge.from > 1) own.resolved++;
-    own.totalS += Math.abs(timeAt(axis, crossing(samples, edge, high)) - timeAt(axis, crossing(samples, edge, low)));
+    own.totalS += Math.abs(
+      timeAt(axis, crossing(samples, edge, high)) - timeAt(axis, crossing(samples, edge, low)),
+    );
   });
   const meanOf = ({ count, resolved, totalS }: typeof rises, slope: string): Finding => {
     if (count === 0) return `no ${slope} edge`;
-    if (resolved * 2 < count) return `shorter than a sample (${formatSi(axis.sampleIntervalS, "s")})`;
+    if (resolved * 2 < count)
+      return `shorter than a sample (${formatSi(axis.sampleIntervalS, "s")})`;
     return tidy(totalS / count, 5);
   };
   return {
     riseTimeS: meanOf(rises, "rising"),
     fallTimeS: meanOf(falls, "falling"),
-    overshootPercent: rises.count === 0 ? "no rising edge" : tidy((100 * (max - levels.top)) / (levels.top - levels.base), 4),
+    overshootPercent:
+      rises.count === 0
+        ? "no rising edge"
+        : tidy((100 * (max - levels.top)) / (levels.top - levels.base), 4),
   };
 }

@@ -9,7 +9,10 @@ const MAX_NUMBERS = 36_000;
 
 const orNull = (value: number): number | null => (Number.isFinite(value) ? value : null);
 
-export function readSamples(waveform: Waveform, { buckets, cursor, limit }: Pick<Args<"data_read">, "buckets" | "cursor" | "limit">): Page {
+export function readSamples(
+  waveform: Waveform,
+  { buckets, cursor, limit }: Pick<Args<"data_read">, "buckets" | "cursor" | "limit">,
+): Page {
   return buckets === undefined ? page(waveform, cursor, limit) : decimated(waveform, buckets);
 }
 
@@ -36,7 +39,12 @@ function decimated(waveform: Waveform, buckets: number): Page {
     timesS: starts.map((from) => tidyTimeAt(waveform, from)),
     channels: waveform.channels.map(({ name, unit, samples }) => {
       const pairs = starts.map((from, at) => extremes(samples, from, bounds[at + 1] ?? from));
-      return { name, unit, min: pairs.map(([min]) => orNull(min)), max: pairs.map(([, max]) => orNull(max)) };
+      return {
+        name,
+        unit,
+        min: pairs.map(([min]) => orNull(min)),
+        max: pairs.map(([, max]) => orNull(max)),
+      };
     }),
     nextCursor: waveform.sampleCount,
     hasMore: false,

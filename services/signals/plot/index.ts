@@ -4,7 +4,8 @@ import { initWasm, Resvg } from "@resvg/resvg-wasm";
 import type { Waveform } from "../waveform.js";
 import { FONT, plotSvg } from "./svg.js";
 
-const packaged = (path: string): Promise<Buffer> => readFile(createRequire(import.meta.url).resolve(path));
+const packaged = (path: string): Promise<Buffer> =>
+  readFile(createRequire(import.meta.url).resolve(path));
 
 let loading: Promise<Buffer[]> | undefined;
 
@@ -20,7 +21,9 @@ async function load(): Promise<Buffer[]> {
 
 export async function plotPng(waveform: Waveform, title: string): Promise<Buffer> {
   const fontBuffers = await (loading ??= load());
-  const drawing = new Resvg(plotSvg(waveform, title), { font: { fontBuffers, defaultFontFamily: FONT } });
+  const drawing = new Resvg(plotSvg(waveform, title), {
+    font: { fontBuffers, defaultFontFamily: FONT },
+  });
   const image = drawing.render();
   try {
     return Buffer.from(image.asPng());

@@ -17,7 +17,12 @@ export function plotSvg(waveform: Waveform, title: string): string {
   const panelPx = Math.max(130, Math.round(400 / channels.length / 10) * 10);
   const height = TOP + channels.length * (CAPTION + panelPx) + BOTTOM;
   const endS = timeAt(waveform, Math.max(1, waveform.sampleCount - 1));
-  const x = new Scale(waveform.startTimeS, endS > waveform.startTimeS ? endS : waveform.startTimeS + 1, LEFT, RIGHT);
+  const x = new Scale(
+    waveform.startTimeS,
+    endS > waveform.startTimeS ? endS : waveform.startTimeS + 1,
+    LEFT,
+    RIGHT,
+  );
   const hidden = waveform.channels.length - channels.length;
   const summary =
     `${waveform.sampleCount.toLocaleString("en")} samples, ${formatSi(waveform.sampleIntervalS, "s")} apart` +
@@ -25,13 +30,24 @@ export function plotSvg(waveform: Waveform, title: string): string {
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" font-family="${FONT}" font-size="13">`,
     `<rect width="${WIDTH}" height="${height}" fill="#fff"/>`,
-    text(LEFT, 24, title.length > 44 ? `${title.slice(0, 41)}...` : title, `fill="${INK}" font-size="16"`),
+    text(
+      LEFT,
+      24,
+      title.length > 44 ? `${title.slice(0, 41)}...` : title,
+      `fill="${INK}" font-size="16"`,
+    ),
     text(RIGHT, 24, summary, `fill="${FAINT}" text-anchor="end"`),
     ...channels.flatMap((channel, at) => {
       const top = TOP + CAPTION + at * (CAPTION + panelPx);
-      return panel(waveform, channel, x, { top, bottom: top + panelPx, colour: TRACE_COLOURS[at % TRACE_COLOURS.length] ?? INK });
+      return panel(waveform, channel, x, {
+        top,
+        bottom: top + panelPx,
+        colour: TRACE_COLOURS[at % TRACE_COLOURS.length] ?? INK,
+      });
     }),
-    ...timeTicks(x).map(({ px, label }) => text(px, height - 14, label, `fill="${INK}" text-anchor="middle"`)),
+    ...timeTicks(x).map(({ px, label }) =>
+      text(px, height - 14, label, `fill="${INK}" text-anchor="middle"`),
+    ),
     "</svg>",
   ].join("\n");
 }
@@ -56,7 +72,9 @@ function panel(
   return [
     `<path d="${grid.join("")}" stroke="${GRID}"/>`,
     `<path d="M${LEFT - 1.5} ${top - 0.5}H${RIGHT + 1.5}V${bottom + 0.5}H${LEFT - 1.5}Z" stroke="${FAINT}" fill="none"/>`,
-    ...levels.map(({ px, label }) => text(LEFT - 8, px + 5, label, `fill="${INK}" text-anchor="end"`)),
+    ...levels.map(({ px, label }) =>
+      text(LEFT - 8, px + 5, label, `fill="${INK}" text-anchor="end"`),
+    ),
     text(LEFT, top - 7, clip(channel.name, 30), `fill="${colour}" font-size="14"`),
     text(RIGHT, top - 7, caption(channel, stats), `fill="${FAINT}" text-anchor="end"`),
     waveform.sampleCount > 2 * (RIGHT - LEFT)
@@ -96,6 +114,8 @@ function envelope(waveform: Waveform, { samples }: Channel, y: Scale): string {
 }
 
 function text(x: number, y: number, content: string, attributes: string): string {
-  const escaped = content.replace(/[\p{C}]/gu, " ").replace(/[<&>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  const escaped = content
+    .replace(/[\p{C}]/gu, " ")
+    .replace(/[<&>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
   return `<text x="${x}" y="${y}" ${attributes}>${escaped}</text>`;
 }

@@ -28,33 +28,35 @@ const channelName = /^(c|ch|chan|channel|kanal|canal|math|ref)[ _]?(\d+|[a-h])$|
 export const saysNothing = /^(values?|logic|)$/i;
 
 export function labelColumns(above: Row[], places: number[], notation: Notation): Column[] {
-  const rows = above
+  const upwards = above
     .map((row) => ({ line: row.number, labels: labelsOf(row, places, notation) }))
     .reverse();
-  // A remark may have been put between the heading and the samples.
-  const heading = Math.max(
-    0,
-    rows.findIndex(({ labels }) => labels?.some(saysWhatItIs)),
-  );
-  const [nearest, next] = rows.slice(
-    heading === 1 && isUnitsRow(rows[0]?.labels ?? [], rows[1]?.labels) ? 0 : heading,
-  );
-  const unitsAreNearest = isUnitsRow(nearest?.labels ?? [], next?.labels);
-  const names = unitsAreNearest ? next : nearest;
-  const units = unitsAreNearest
-    ? nearest
-    : isUnitsRow(next?.labels ?? [], undefined)
-      ? next
-      : undefined;
-
+  const { names, units } = findHeading(upwards);
+  const line = (units ?? names)?.line;
   return places.map((place, at) => {
     const label = splitLabel(names?.labels?.[at] ?? "");
     const cell = units?.labels?.[at] ?? "";
     const stated = saysNothing.test(cell) ? undefined : { base: cell, shift: 0 };
     const known = unitCell(cell) ?? label.unit;
     const unit = known ?? stated ?? unknownTimeUnit(label.name);
-    return { place, name: label.name, unit, role: roleOf(label.name, known), line: nearest?.line };
+    return { place, name: label.name, unit, role: roleOf(label.name, known), line };
   });
+}
+
+interface LabelRow {
+  line: number;
+  labels: string[] | undefined;
+}
+
+/** A row of names, with a row of units on either side of it; or only one of the two. */
+function findHeading(upwards: LabelRow[]): Record<"names" | "units", LabelRow | undefined> {
+  const holdsUnits = (at: number): boolean =>
+    isUnitsRow(upwards[at]?.labels ?? [], upwards[at + 1]?.labels);
+  // A remark may have been put between the heading and the samples.
+  const telling = upwards.findIndex(({ labels }) => labels?.some(saysWhatItIs));
+  const at = holdsUnits(0) ? 0 : Math.max(0, telling);
+  if (holdsUnits(at)) return { units: upwards[at], names: upwards[at + 1] };
+  return { names: upwards[at], units: holdsUnits(at + 1) ? upwards[at + 1] : undefined };
 }
 
 export function saysWhatItIs(label: string): boolean {

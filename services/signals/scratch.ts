@@ -1,0 +1,25 @@
+import { mkdir, readdir, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { randomId } from "../../protocols/ids.js";
+
+/** No work on a file takes this long, so an older one was left by a process that was killed. */
+const STALE_MS = 3_600_000;
+
+/** Gives `work` a path in `folder`, and removes whatever it puts there. */
+export async function withScratchFile<T>(
+  folder: string,
+  work: (path: string) => Promise<T>,
+): Promise<T> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  for (const name of await readdir(folder)) {
+    const found = await stat(join(folder, name)).catch(() => undefined);
+    if (found && found.mtimeMs < Date.now() - STALE_MS)
+      await rm(join(folder, name), { force: true });
+  }
+  const path = join(folder, randomId());
+  try {
+    return await work(path);
+  } finally {
+    await rm(path, { force: true });
+  }
+}
