@@ -10,7 +10,7 @@ const GATHER_MS = 15;
 export class Uplink {
   readonly ring = new Ring();
   readonly #batch = new Batch();
-  #timer?: NodeJS.Timeout;
+  #isGathering = false;
   #unsent = 0;
   #held = false;
 
@@ -27,8 +27,10 @@ export class Uplink {
 
   /** The script has written something. Leaving it in the ring is what holds the script back. */
   wake(): void {
-    this.#timer ??= setTimeout(() => {
-      this.#timer = undefined;
+    if (this.#isGathering) return;
+    this.#isGathering = true;
+    setTimeout(() => {
+      this.#isGathering = false;
       if (this.#held) return;
       if (this.#unsent > 0) return this.wake();
       this.#forward(this.ring.drain());

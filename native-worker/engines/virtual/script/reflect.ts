@@ -18,7 +18,6 @@ export class Unread {
     return isObject(value) && #brand in value;
   }
 
-  // eslint-disable-next-line no-unused-private-class-members -- `is` looks for it
   #brand = true;
 }
 
