@@ -49,6 +49,27 @@ describe("data_measure", () => {
     });
   });
 
+  test.each([34_321, 34_750, 34_990])(
+    "a glitch at sample %i does not hide the frequency",
+    async (glitch) => {
+      const waveform = synthesise(50_000, 1e-6, (t, at) =>
+        at === glitch ? 7.5 : 0.25 * sine(1000, t),
+      );
+      expect(await measured(waveform)).toMatchObject({
+        max: 7.5,
+        frequencyHz: near(1000, 1e-4),
+        dutyPercent: near(50, 1e-3),
+      });
+    },
+  );
+
+  test("narrow pulses are not taken for glitches", async () => {
+    const waveform = synthesise(50_000, 1e-6, (t, at) =>
+      at % 10_000 === 5000 ? 5 : 0.1 * sine(1000, t),
+    );
+    expect((await measured(waveform)).frequencyHz).toEqual(near(100, 1e-4));
+  });
+
   test("noise adds no edges", async () => {
     const random = seeded(1);
     const waveform = synthesise(50_000, 1e-6, (t) => sine(333, t) + 0.5 * (random() - 0.5));

@@ -20,7 +20,9 @@ export function statistics(samples: Float64Array): Statistics {
     min = Math.min(min, block.min);
     max = Math.max(max, block.max);
   }
-  return { count, min, max, mean: sum / count, rms: Math.sqrt(squares / count) };
+  const rms = Math.sqrt(squares / count);
+  // What rounding leaves of a sum that is zero would show as femtovolts.
+  return { count, min, max, mean: Math.abs(sum / count) < rms * 1e-14 ? 0 : sum / count, rms };
 }
 
 function sumBlock(
@@ -51,21 +53,23 @@ export interface Levels {
 }
 
 const BINS = 100;
-const HISTOGRAM_SAMPLES = 1_000_000;
+const HISTOGRAM_SAMPLES = 500_000;
 
 /**
  * The two levels that a signal rests at, by the histogram method of IEEE 181: the commonest value
  * in each half of its range. A half with no such plateau, as in a triangle, gives its extreme.
  */
-export function stateLevels(samples: Float64Array, { min, max }: Statistics): Levels {
+export function stateLevels(
+  samples: Float64Array,
+  { min, max }: Pick<Statistics, "min" | "max">,
+): Levels {
   const [counts, sums] = [new Float64Array(BINS + 1), new Float64Array(BINS + 1)];
   // Just short of BINS, so that the maximum falls in the last bin.
   const scale = (BINS * (1 - 1e-9)) / (max - min);
-  // A long record is sampled, in strides that vary so as not to beat with its period.
-  const strides = 1 + 2 * Math.floor(samples.length / HISTOGRAM_SAMPLES);
-  for (let at = 0; at < samples.length; at += 1 + ((Math.imul(at, 0x9e3779b1) >>> 8) % strides)) {
-    const value = samples[at] as number;
-    const bin = Number.isFinite(value) ? ((value - min) * scale) | 0 : BINS;
+  const some = thinned(samples, HISTOGRAM_SAMPLES);
+  for (let at = 0; at < some.length; at++) {
+    const value = some[at] as number;
+    const bin = value >= min && value <= max ? ((value - min) * scale) | 0 : BINS;
     (counts[bin] as number)++;
     (sums[bin] as number) += value;
   }
@@ -77,6 +81,22 @@ export function stateLevels(samples: Float64Array, { min, max }: Statistics): Le
     base: plateau(bins.slice(0, BINS / 2)) ?? min,
     top: plateau(bins.slice(BINS / 2).reverse()) ?? max,
   };
+}
+
+/** The range of all but the highest and lowest thousandth of the samples. */
+export function usualRange(samples: Float64Array): Pick<Statistics, "min" | "max"> {
+  const sorted = thinned(samples, 20_000).filter(Number.isFinite).sort();
+  const trimmed = Math.ceil(sorted.length / 1000);
+  return { min: sorted[trimmed] ?? NaN, max: sorted.at(-1 - trimmed) ?? NaN };
+}
+
+/** At most `count` samples, each from a varying place in its stretch so as not to beat with a period. */
+function thinned(samples: Float64Array, count: number): Float64Array {
+  if (samples.length <= count) return samples;
+  const [some, stride] = [new Float64Array(count), samples.length / count];
+  for (let at = 0; at < count; at++)
+    some[at] = samples[Math.floor((at + ((at * 0.618034) % 1)) * stride)] ?? NaN;
+  return some;
 }
 
 /** `bins` go from the extreme inwards. */

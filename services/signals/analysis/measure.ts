@@ -1,7 +1,7 @@
 import type { Measurements } from "../../../protocols/operations/data.js";
 import { formatSi } from "../format.js";
 import { tidy, timeAt, type Channel, type TimeAxis } from "../waveform.js";
-import { stateLevels, statistics, type Levels, type Statistics } from "./levels.js";
+import { stateLevels, statistics, usualRange, type Levels, type Statistics } from "./levels.js";
 import { crossing, scanTransitions } from "./transitions.js";
 
 /** A figure, or why there is none. */
@@ -13,8 +13,12 @@ type Edges = Findings<"riseTimeS" | "fallTimeS" | "overshootPercent">;
 const noCycles = (why: string): Cycles => ({ frequencyHz: why, periodS: why, dutyPercent: why });
 const noEdges = (why: string): Edges => ({ riseTimeS: why, fallTimeS: why, overshootPercent: why });
 
-/** Cycles whose lengths scatter by more than this share of their mean have no one frequency. */
-const MAX_SCATTER = 0.2;
+/** A cycle is odd if its length is this far from the median, as a share of it. */
+const MAX_DEVIATION = 0.35;
+/** With more odd cycles than this, a signal has no one frequency. */
+const MAX_ODD_SHARE = 0.2;
+/** Noise may have millions, and more would not change a mean. */
+const MAX_EDGES = 200_000;
 
 export function measure(axis: TimeAxis, { name, unit, samples }: Channel): Measurements {
   const stats = statistics(samples);
@@ -56,42 +60,89 @@ function shape(axis: TimeAxis, samples: Float64Array, stats: Statistics): Cycles
   if (stats.count === 0) return none("no valid samples");
   if (stats.min === stats.max) return none("the signal is flat");
   const levels = stateLevels(samples, stats);
-  if (levels.top - levels.base < 0.2 * (stats.max - stats.min))
-    return none("no distinct high and low levels");
-  return { ...cycles(axis, samples, levels), ...edges(axis, samples, levels, stats) };
+  const isDistinct = levels.top - levels.base >= 0.2 * (stats.max - stats.min);
+  const found = isDistinct ? cycles(axis, samples, levels) : undefined;
+  const best = (found?.count ?? 0) > 1 ? undefined : beneathGlitches(axis, samples, stats);
+  if (best) return { ...best.figures, ...edges(axis, samples, best.levels, stats) };
+  if (!found) return none("no distinct high and low levels");
+  return { ...found.figures, ...edges(axis, samples, levels, stats) };
+}
+
+/** One wild sample would pass for the top level, and hide a periodic signal below it. */
+function beneathGlitches(
+  axis: TimeAxis,
+  samples: Float64Array,
+  stats: Statistics,
+): { figures: Cycles; levels: Levels } | undefined {
+  const range = usualRange(samples);
+  const width = range.max - range.min;
+  if (!(width > 0 && width < 0.75 * (stats.max - stats.min))) return undefined;
+  const levels = stateLevels(samples, range);
+  const { figures, count } = cycles(axis, samples, levels);
+  return count > 1 ? { figures, levels } : undefined;
 }
 
 const share = ({ base, top }: Levels, fraction: number): number => base + fraction * (top - base);
 
-/** The whole cycles from the first edge to the last one of the same slope. */
-function cycles(axis: TimeAxis, samples: Float64Array, levels: Levels): Cycles {
+/** Each whole cycle, from an edge to the next of the same slope: its length, and its time high. */
+function scanCycles(
+  axis: TimeAxis,
+  samples: Float64Array,
+  levels: Levels,
+  visit: (lengthS: number, highS: number) => void,
+): void {
   let firstRises: boolean | undefined;
-  let [count, totalS, squares, highS, startS, turnS] = [0, 0, 0, 0, NaN, NaN];
-  scanTransitions(samples, share(levels, 0.3), share(levels, 0.7), (edge) => {
-    const timeS = timeAt(axis, crossing(samples, edge, share(levels, 0.5)));
-    firstRises ??= edge.rising;
-    if (edge.rising !== firstRises) {
-      turnS = timeS;
-      return;
-    }
-    if (!Number.isNaN(startS)) {
-      count++;
-      totalS += timeS - startS;
-      squares += (timeS - startS) ** 2;
-      highS += firstRises ? turnS - startS : timeS - turnS;
-    }
-    startS = timeS;
-  });
-  if (count === 0) return noCycles("less than one whole cycle");
-  const periodS = totalS / count;
-  const scatter = Math.sqrt(Math.max(0, squares / count - periodS ** 2)) / periodS;
-  if (!(scatter <= MAX_SCATTER))
-    return noCycles(`not periodic: cycle lengths scatter by ${Math.round(100 * scatter)}%`);
-  return {
+  let [startS, turnS] = [NaN, NaN];
+  scanTransitions(
+    samples,
+    share(levels, 0.3),
+    share(levels, 0.7),
+    (edge) => {
+      const timeS = timeAt(axis, crossing(samples, edge, share(levels, 0.5)));
+      firstRises ??= edge.rising;
+      if (edge.rising !== firstRises) {
+        turnS = timeS;
+        return;
+      }
+      if (!Number.isNaN(startS)) visit(timeS - startS, firstRises ? turnS - startS : timeS - turnS);
+      startS = timeS;
+    },
+    MAX_EDGES,
+  );
+}
+
+/** `count` is of the cycles that the figures rest on. */
+function cycles(
+  axis: TimeAxis,
+  samples: Float64Array,
+  levels: Levels,
+): { figures: Cycles; count: number } {
+  const all: { lengthS: number; highS: number }[] = [];
+  scanCycles(axis, samples, levels, (lengthS, highS) => all.push({ lengthS, highS }));
+  if (all.length === 0) return { figures: noCycles("less than one whole cycle"), count: 0 };
+
+  // A glitch cuts a cycle in two, and a dropout joins two. Those are left out, if they are few.
+  const medianS = Float64Array.from(all, ({ lengthS }) => lengthS).sort()[all.length >> 1] ?? NaN;
+  const isOdd = (at: number): boolean =>
+    Math.abs((all[at]?.lengthS ?? medianS) / medianS - 1) > MAX_DEVIATION;
+  const odd = all.filter((_, at) => isOdd(at)).length;
+  const isCut = (at: number): boolean => isOdd(at) && (all[at]?.lengthS ?? 0) < medianS;
+  const regular = all.filter((_, at) => !isOdd(at) && !isCut(at - 1) && !isCut(at + 1));
+  if (odd > all.length * MAX_ODD_SHARE || regular.length === 0 || !(medianS > 0)) {
+    return {
+      figures: noCycles(`not periodic: ${odd} of ${all.length} cycles are of another length`),
+      count: 0,
+    };
+  }
+  const totalS = regular.reduce((sum, { lengthS }) => sum + lengthS, 0);
+  const totalHighS = regular.reduce((sum, { highS }) => sum + highS, 0);
+  const periodS = totalS / regular.length;
+  const figures = {
     frequencyHz: tidy(1 / periodS, 7),
     periodS: tidy(periodS, 7),
-    dutyPercent: tidy((100 * highS) / totalS, 5),
+    dutyPercent: tidy((100 * totalHighS) / totalS, 5),
   };
+  return { figures, count: regular.length };
 }
 
 /** The mean time from 10% to 90% of the way between the levels. */
@@ -103,14 +154,20 @@ function edges(axis: TimeAxis, samples: Float64Array, levels: Levels, { max }: S
     totalS: 0,
   });
   const [rises, falls] = [tally(), tally()];
-  scanTransitions(samples, low, high, (edge) => {
-    const own = edge.rising ? rises : falls;
-    own.count++;
-    if (edge.to - edge.from > 1) own.resolved++;
-    own.totalS += Math.abs(
-      timeAt(axis, crossing(samples, edge, high)) - timeAt(axis, crossing(samples, edge, low)),
-    );
-  });
+  scanTransitions(
+    samples,
+    low,
+    high,
+    (edge) => {
+      const own = edge.rising ? rises : falls;
+      own.count++;
+      if (edge.to - edge.from > 1) own.resolved++;
+      own.totalS += Math.abs(
+        timeAt(axis, crossing(samples, edge, high)) - timeAt(axis, crossing(samples, edge, low)),
+      );
+    },
+    MAX_EDGES,
+  );
   const meanOf = ({ count, resolved, totalS }: typeof rises, slope: string): Finding => {
     if (count === 0) return `no ${slope} edge`;
     if (resolved * 2 < count)

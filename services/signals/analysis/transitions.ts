@@ -12,10 +12,11 @@ export function scanTransitions(
   low: number,
   high: number,
   visit: (transition: Transition) => void,
+  most = Infinity,
 ): void {
   const isLow = (value = NaN): boolean => value <= low && value < high;
   let to = samples.findIndex((value) => value >= high || value <= low);
-  for (let rising = isLow(samples[to]); to >= 0; rising = !rising) {
+  for (let rising = isLow(samples[to]); to >= 0 && most-- > 0; rising = !rising) {
     to = rising ? nextAbove(samples, to, high) : nextBelow(samples, to, low, high);
     if (to < 0) return;
     let from = to - 1;
