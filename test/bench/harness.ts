@@ -29,3 +29,17 @@ export function percentile(values: number[], p: number) {
 export const p50 = (values: number[]) => percentile(values, 50);
 
 export const round = (value: number) => Number(value.toPrecision(3)).toLocaleString("en");
+
+/** The times of each piece of work, run by turns so that all of them meet the same load. */
+export async function byTurns<Name extends string>(
+  { turns, runs = 1 }: { turns: number; runs?: number },
+  works: Record<Name, () => unknown>,
+) {
+  const times = {} as Record<Name, number[]>;
+  for (let turn = 0; turn < turns; turn++) {
+    for (const name in works) (times[name] ??= []).push(...(await sampleMs(runs, works[name])));
+  }
+  return times;
+}
+
+export const range = (length: number) => Array.from({ length }, (_, at) => at);

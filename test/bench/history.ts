@@ -1,0 +1,116 @@
+// A deployment with a long past. One session is really run; its events are then written again and
+// again, straight into the log, with the chains, bench events and index that a broker would leave.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import type { NatsConnection } from "nats";
+import { hashOf, seal, unseal, type ChainEnd } from "../../protocols/events/chain.js";
+import type { Draft } from "../../protocols/events/envelope.js";
+import { BROKER_ACTOR, newSessionId } from "../../protocols/ids.js";
+import { encode } from "../../protocols/json.js";
+import { streams } from "../../protocols/streams.js";
+import { log } from "../../protocols/subjects.js";
+import { archiveSubject } from "../../services/broker/sessions/archive.js";
+import { Deployment } from "../rigs/deployment.js";
+import { startMcp, type Mcp } from "../rigs/mcp.js";
+import { launchLoop, stepLoop, writeLoop } from "./loop.js";
+
+const REAL_STEPS = 48;
+const BETWEEN_ACKS = 2000;
+
+export interface Lab {
+  deployment: Deployment;
+  mcp: Mcp;
+  sessionIds: string[];
+  close(): Promise<void>;
+}
+
+/** Runs a broker, a worker and `scopebus mcp` on a store with an ended session of each length. */
+export async function labWithHistory(lengths: number[]): Promise<Lab> {
+  const deployment = await new Deployment().start();
+  const worker = await deployment.worker().start();
+  const env = { SCOPEBUS_TOKEN: deployment.key("owner/token") };
+  const mcp = await startMcp(deployment, { env });
+  const model = await recordModel(deployment, mcp);
+
+  await worker.process.stop();
+  await deployment.brokers[0].process.stop();
+  const sessionIds = await withoutFsync(deployment, (store) => fill(store, model, lengths));
+  await deployment.brokers[0].start();
+  await worker.start();
+  return { deployment, mcp, sessionIds, close: () => mcp.close().then(() => deployment.stop()) };
+}
+
+async function recordModel(deployment: Deployment, mcp: Mcp) {
+  const { sessionId } = await launchLoop(mcp, writeLoop(deployment.temp));
+  for (let step = 0; step < REAL_STEPS; step++) await stepLoop(mcp);
+  await mcp.call("debug_disconnect");
+  const { events } = await mcp.call("session_events", { sessionId, limit: 1000 });
+  const [summary] = (await mcp.call("session_list")).sessions;
+  const first = events.findIndex(({ data }) => data.command?.kind === "resume");
+  const end = first + 2 * REAL_STEPS;
+  assert.equal(events[end - 1].type, "stopped");
+  return { summary, opening: events.slice(0, first), steps: events.slice(first, end), ending: events.slice(end) };
+}
+
+type Model = Awaited<ReturnType<typeof recordModel>>;
+
+/** At least `length` events: the model's, with its steps over and over. */
+function* eventsLike({ opening, steps, ending }: Model, length: number): Generator<Draft> {
+  yield* opening;
+  for (let at = 0; at < length - opening.length - ending.length || at % 2 === 1; at++) {
+    const { data, report, ...event } = steps[at % steps.length];
+    const commandId = String(at >> 1).padStart(16, "0");
+    yield { ...event, report: report && { ...report, n: 100 + at }, data: { ...data, commandId } };
+  }
+  yield* ending;
+}
+
+async function fill(store: NatsConnection, model: Model, lengths: number[]) {
+  const [stream, manager] = [store.jetstream({ timeout: 60_000 }), await store.jetstreamManager()];
+  const benchLog = log.bench("local");
+  const { data } = await manager.streams.getMessage(streams.log.name, { last_by_subj: benchLog });
+  const ends = new Map<string, ChainEnd>([[benchLog, { seq: unseal(data).seq, hash: hashOf(data) }]]);
+  const lastPosition = async () => (await manager.streams.info(streams.log.name)).state.last_seq;
+  let position = await lastPosition();
+
+  async function write(subject: string, draft: Draft) {
+    const { event, bytes } = seal(subject, ends.get(subject) ?? { seq: 0, hash: null }, draft, new Date());
+    ends.set(subject, { seq: event.seq, hash: hashOf(bytes) });
+    if (++position % BETWEEN_ACKS === 0) await stream.publish(subject, bytes);
+    else store.publish(subject, bytes);
+  }
+
+  const sessionIds = lengths.map(() => newSessionId("local"));
+  for (const [at, sessionId] of sessionIds.entries()) {
+    const opened = { sessionId, owner: "owner", exclusive: false };
+    await write(benchLog, { actor: "owner", type: "session.opened", data: opened });
+    const archived = { summary: { ...model.summary, sessionId }, firstPosition: position + 1 };
+    for (const draft of eventsLike(model, lengths[at])) await write(log.session(sessionId), draft);
+    store.publish(archiveSubject(sessionId), encode(archived));
+    await write(benchLog, { actor: BROKER_ACTOR, type: "session.closed", data: { sessionId } });
+  }
+  for (const giveUpAt = Date.now() + 30_000; (await lastPosition()) < position; ) {
+    assert(Date.now() < giveUpAt, "The store lost some of the history.");
+  }
+  return sessionIds;
+}
+
+/** With fsync, a million events would take ten minutes to write. Nothing is measured meanwhile. */
+async function withoutFsync<T>(deployment: Deployment, work: (store: NatsConnection) => Promise<T>) {
+  const [node] = deployment.nodes;
+  const file = deployment.temp.at("node-0.conf");
+  const usual = readFileSync(file, "utf8");
+  const restartWith = async (config: string) => {
+    await node.process.stop();
+    writeFileSync(file, config);
+    await node.start();
+  };
+  await restartWith(usual.replace(", sync_interval: always", ""));
+  const store = await deployment.store();
+  const result = await work(store).finally(() => store.close());
+  await restartWith(usual);
+  // Or the first fsync to be measured would wait for all of this to reach the disk.
+  spawnSync("sync", ["--file-system", file]);
+  return result;
+}
