@@ -1,5 +1,6 @@
 // Scripts that go wrong, through a real stack. After each, the next launch must work.
-import { readdirSync, readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "../../services/client/index.js";
 import { startStack, type Stack } from "../rigs/stack.js";
@@ -28,7 +29,7 @@ afterEach(async () => {
   });
 });
 
-/** A script's process has its session's id as its last argument. One that has ended has none. */
+/** A script's process has its session's id in its title. One that has ended has none. */
 function pidOf(sessionId: string | undefined) {
   const argumentsOf = (pid: string) => {
     try {
@@ -38,7 +39,7 @@ function pidOf(sessionId: string | undefined) {
     }
   };
   const pid = readdirSync("/proc").find((each) =>
-    argumentsOf(each).endsWith(`main.cjs\0${sessionId}\0`),
+    argumentsOf(each).startsWith(`scopebus script ${sessionId}\0`),
   );
   return pid === undefined ? undefined : Number(pid);
 }
@@ -151,6 +152,33 @@ onLinux(
     expect((await client.call("debug_read_output", {})).entries[0].text).toBe("kept");
   },
 );
+
+onLinux("after a session a process waits for the next, and may be killed meanwhile", async () => {
+  const worker = await stack.startWorker("ready");
+  const pause = async () => (await launch("debugger;", "a.ajs", { bench: "ready" })).sessionId;
+  const children = () =>
+    spawnSync("ps", ["-o", "pid=", "--ppid", String(worker.pid)], { encoding: "utf8" })
+      .stdout.split("\n")
+      .map(Number)
+      .filter(Boolean);
+  async function spareAfter(sessionId: string | undefined) {
+    const used = pidOf(sessionId);
+    expect(children()).toEqual([used]);
+    await client.call("debug_disconnect", { sessionId });
+    while (!children().some((pid) => pid !== used)) await delay(20);
+    return children().find((pid) => pid !== used) as number;
+  }
+
+  const spare = await spareAfter(await pause());
+  const second = await pause();
+  expect(pidOf(second)).toBe(spare);
+
+  process.kill(await spareAfter(second), "SIGKILL");
+  while (children().length > 0) await delay(20);
+  const last = await spareAfter(await pause());
+  await worker.stop();
+  expect(existsSync(`/proc/${last}`)).toBe(false);
+});
 
 onLinux("scripts, paused, asking or spinning, do not outlive a worker that is killed", async () => {
   const worker = await stack.startWorker("doomed");

@@ -22,19 +22,30 @@ export class Child {
   readonly #process: ChildProcess;
   readonly #pending = new Map<number, Deferred<unknown>>();
   #lastId = 0;
+  /** Until it has a script, all that it can have to say is that it has failed. */
+  #hear: (message: Unasked) => void = () => this.kill();
 
-  constructor(sessionId: string, hear: (message: Unasked) => void) {
-    // The argument is for people who list processes. The worker's environment may hold its token,
-    // so none of it is passed on; but on Windows, Node does not start without SystemRoot.
-    this.#process = fork(builtFile("native-worker/engines/virtual/child/main.cjs"), [sessionId], {
+  constructor() {
+    // The worker's environment may hold its token, so none of it is passed on; but on Windows,
+    // Node does not start without SystemRoot.
+    this.#process = fork(builtFile("native-worker/engines/virtual/child/main.cjs"), {
       env: process.platform === "win32" ? { SystemRoot: process.env.SystemRoot } : {},
       execArgv: [],
       stdio: ["ignore", "ignore", "pipe", "ipc"],
     });
     this.#process.on("message", (message: FromChild) =>
-      "id" in message ? this.#settle(message) : hear(message),
+      "id" in message ? this.#settle(message) : this.#hear(message),
     );
     this.exited = this.#watchExit();
+  }
+
+  get isAlive(): boolean {
+    return this.#process.connected && !this.#process.killed;
+  }
+
+  assign(sessionId: string, hear: (message: Unasked) => void): void {
+    this.#hear = hear;
+    this.tell("name", `scopebus script ${sessionId}`);
   }
 
   async ask<M extends keyof ChildApi>(

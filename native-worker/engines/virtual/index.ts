@@ -1,8 +1,11 @@
 import { packageVersion } from "../../../protocols/installation.js";
 import type { PartFactory } from "../../part.js";
-import type { Engine } from "../engine.js";
+import type { Engine, EngineEvent } from "../engine.js";
 import { loadWaveform } from "./recording.js";
+import { SpareChild } from "./spare.js";
 import { VirtualTarget } from "./target.js";
+
+const REPORT_FIRST_MS = 5;
 
 /** Runs analyzer scripts on V8, each in a process of its own, with the Host API over a waveform. */
 export const virtualEngine: Engine = {
@@ -24,13 +27,21 @@ export const virtualPart: PartFactory = (context) => {
     openFile: open?.name,
   });
 
+  const spare = new SpareChild();
   const create: Engine["create"] = (launch, emit) => {
     running = true;
-    return virtualEngine.create({ ...launch, dataFile: launch.dataFile ?? open?.copy }, emit);
+    const hear = (event: EngineEvent): void => {
+      emit(event);
+      // Starting a process blocks us for a moment, which the report of the end need not wait for.
+      if (event.type === "session.ended") setTimeout(() => spare.prepare(), REPORT_FIRST_MS);
+    };
+    const dataFile = launch.dataFile ?? open?.copy;
+    return new VirtualTarget({ ...launch, dataFile }, hear, () => spare.take());
   };
 
   return {
     engines: [{ ...virtualEngine, create }],
+    close: () => spare.close(),
     operations: {
       system_preflight_check: () => ({
         ok: true,

@@ -62,6 +62,8 @@ type Shared = "configure" | "resume" | "pause" | "stackTrace" | "scopes" | "vari
 
 /** What the worker can ask of the child. */
 export interface ChildApi extends Required<Pick<Target, Shared | "setVariable" | "hold">> {
+  /** For people who list processes. */
+  name(title: string): void;
   launch(setup: RunSetup): Promise<void>;
   answer(answer: Answer): void;
   /** Sends on whatever the script has written so far. */

@@ -27,10 +27,16 @@ export class VirtualTarget implements Target {
   readonly dialogs: VirtualDialogs;
   readonly #launch: EngineLaunch;
   readonly #emit: (event: EngineEvent) => void;
+  readonly #takeChild: () => Child;
   #child?: Child;
   #state: "running" | "paused" | "ending" | "ended" = "running";
 
-  constructor(launch: EngineLaunch, emit: (event: EngineEvent) => void) {
+  constructor(
+    launch: EngineLaunch,
+    emit: (event: EngineEvent) => void,
+    takeChild = () => new Child(),
+  ) {
+    this.#takeChild = takeChild;
     this.#launch = { ...launch };
     this.#emit = emit;
     this.dialogs = new VirtualDialogs(emit, (answer) => this.#child?.tell("answer", answer));
@@ -39,7 +45,8 @@ export class VirtualTarget implements Target {
   async start(): Promise<void> {
     if (this.#isOver) throw cancelled();
     // The process boots while the script and the waveform are read.
-    const child = new Child(this.#launch.sessionId, (message) => this.#hear(message));
+    const child = this.#takeChild();
+    child.assign(this.#launch.sessionId, (message) => this.#hear(message));
     const files = await this.#prepare().catch(async (error: unknown) => {
       child.kill();
       await child.exited;

@@ -43,6 +43,11 @@ export class Debugger implements ChildApi {
     this.#thread = new ScriptThread(threadFile, this.#inspector, uplink);
   }
 
+  name(title: string): void {
+    // On Windows this would be the title of the worker's console window.
+    if (process.platform !== "win32") process.title = title;
+  }
+
   launch(setup: RunSetup): Promise<void> {
     return this.#queue.run(async () => {
       const inspector = this.#inspector;
