@@ -138,3 +138,24 @@ test.concurrent(
     expect((await event("report.rejected")).data.type).toBe("session.ended");
   },
 );
+
+test.concurrent(
+  "a breakpoint that is set while the bench is away binds when it is back",
+  async () => {
+    const { proxy, client, sessionId, event } = await behindProxy("later", COUNTER);
+    proxy.cut();
+    await event("link.lost");
+    const { breakpoints } = await client.call("debug_set_breakpoints", {
+      source: "later.ajs",
+      lines: [9],
+    });
+    expect(breakpoints).toMatchObject([{ verified: false }]);
+    proxy.restore();
+    await eventIn(
+      client,
+      { sessionId },
+      ({ type, data }) => type === "breakpoints.bound" && data.bindings.length > 0,
+    );
+    expect(localsOf(await client.call("debug_continue", {})).n).toBe("7");
+  },
+);

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { DataOf } from "../../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
-import { newSessionId, userOf } from "../../../protocols/ids.js";
+import { newSessionId, randomId, userOf } from "../../../protocols/ids.js";
 import { limits } from "../../../protocols/limits.js";
 import type { Ending } from "../../../protocols/model/debug.js";
 import { decideSession, isLinkUp } from "../../../statecharts/index.js";
@@ -14,6 +14,8 @@ import type { SessionProgram } from "../sessions/session-program.js";
 import type { OwnedBench } from "./owned-bench.js";
 
 const ENDED_CACHED = 4;
+/** Long enough for the call that changed them to have sent them itself. */
+const RESEND_SETTINGS_MS = 500;
 
 /** The sessions of one bench: the live ones in memory, ended ones read back when asked for. */
 export class BenchSessions {
@@ -128,6 +130,16 @@ export class BenchSessions {
     for (const session of this.live) {
       const expire = { type: "expire", nowMs } as const;
       if (decideSession(expire, session.state).length > 0) await session.request(byBroker, expire);
+      const isBehind = nowMs - session.settings.behindSinceMs > RESEND_SETTINGS_MS;
+      if (isBehind && !session.hasEnded && isLinkUp(session.state)) {
+        const asker = {
+          id: randomId(),
+          author: byBroker,
+          operation: { name: "debug_set_breakpoints" },
+        };
+        session.settings.behindSinceMs = nowMs;
+        this.#bench.inBackground(session.sendSettings(asker));
+      }
       if (nowMs - session.attendedMs > this.#context.unattendedMs) {
         await this.end(session, { reason: "unattended" });
       }

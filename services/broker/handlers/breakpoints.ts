@@ -2,15 +2,9 @@ import { hasCode } from "../../../protocols/errors.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
 import type { Result } from "../../../protocols/operations/index.js";
 import { pathKey } from "../../../protocols/paths.js";
-import { benchOffline, checkLive, isLinkUp, type Session } from "../../../statecharts/index.js";
+import { checkLive, type Session } from "../../../statecharts/index.js";
 import type { Call, Handlers } from "../call.js";
-import {
-  bindingOf,
-  breakpointsSet,
-  forBench,
-  toSpecs,
-  type BreakpointSet,
-} from "../sessions/breakpoints.js";
+import { bindingOf, breakpointsSet, toSpecs, type BreakpointSet } from "../sessions/breakpoints.js";
 import type { LiveSession } from "../sessions/live-session.js";
 import { findSession, sessionToChange, type Parts } from "./parts.js";
 
@@ -76,7 +70,7 @@ export function breakpointHandlers(parts: Parts): Handlers {
   };
 }
 
-/** Logs a change of settings, then gives the bench all of them. */
+/** Logs a change of settings, and gives it to the bench: now, or when its link is back. */
 export async function configure(
   session: LiveSession,
   call: Call,
@@ -84,13 +78,9 @@ export async function configure(
 ): Promise<void> {
   await session.change(call.author, (state) => {
     checkLive(state);
-    if (!isLinkUp(state)) throw benchOffline(session.created.bench);
     return decide(state);
   });
-  const { outcome } = await session.send(call, ({ context: { breakpoints, exceptions } }) => ({
-    kind: "configure",
-    breakpoints: forBench(breakpoints),
-    exceptions,
-  }));
-  await outcome;
+  await session.sendSettings(call).catch((error: unknown) => {
+    if (!hasCode(error, "BENCH_OFFLINE")) throw error;
+  });
 }

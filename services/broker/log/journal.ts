@@ -37,6 +37,7 @@ export interface JournalOptions<State, E extends Fact> {
 
 const EMPTY: Head = { seq: 0, hash: null, position: 0 };
 const CONFLICT_TRIES = 20;
+const RETRY_MS = 100;
 /** Longer than a cluster takes to choose a new leader. */
 const STORE_PATIENCE_MS = 9_000;
 
@@ -89,9 +90,7 @@ export class Journal<State, E extends Fact> {
         await this.#options.onConflict?.();
         await this.#catchUp();
       }
-      throw new BrokerError("STORE_UNAVAILABLE", `Other writers keep changing ${this.subject}.`, {
-        remedy: "Try again.",
-      });
+      throw contended(this.subject);
     });
   }
 
@@ -114,25 +113,31 @@ export class Journal<State, E extends Fact> {
 
   /** The position of the stored bytes; undefined if some other event took their place. */
   async #store(seq: number, bytes: Uint8Array): Promise<number | undefined> {
-    const condition = { after: this.#head.position, id: `${this.subject}:${seq}` };
-    const giveUpAt = Date.now() + STORE_PATIENCE_MS;
-    for (let doubt = false; ; doubt = true) {
+    const after = this.#head.position;
+    let id: string | undefined = `${this.subject}:${seq}`;
+    for (const giveUpAt = Date.now() + STORE_PATIENCE_MS; ; await delay(RETRY_MS)) {
       try {
-        const position = await this.#log.append(this.subject, bytes, condition);
-        return position ?? (doubt ? await this.#findOwn(bytes) : undefined);
+        const position = await this.#log.append(this.subject, bytes, { after, id });
+        if (position !== undefined) return position;
+        // After a lost acknowledgement, the event that is in our way may be our own.
+        const next = await this.#next();
+        if (next) return Buffer.compare(next.bytes, bytes) === 0 ? next.position : undefined;
+        // Nothing is in our way: a cluster remembers the id of a message that it refused, for two
+        // minutes. The expected position alone still keeps us from storing the event twice.
+        id = undefined;
+        if (Date.now() > giveUpAt) throw contended(this.subject);
       } catch (error) {
-        // The same id and expected position make it safe to send again.
         if (isStoreFull(error) || Date.now() > giveUpAt) throw error;
-        await delay(200);
       }
     }
   }
 
-  /** After a lost acknowledgement, the event that is in our way may be our own. */
-  async #findOwn(bytes: Uint8Array): Promise<number | undefined> {
-    for await (const next of this.#log.read(this.subject, this.#head.position + 1, 1)) {
-      if (Buffer.compare(next.bytes, bytes) === 0) return next.position;
-    }
+  /** The subject's first message after our head. */
+  async #next(): Promise<StoredMessage | undefined> {
+    const last = await this.#log.last(this.subject);
+    if (!last || last.position === this.#head.position) return undefined;
+    if (unseal(last.bytes).seq === this.#head.seq + 1) return last;
+    for await (const next of this.#log.read(this.subject, this.#head.position + 1, 1)) return next;
     return undefined;
   }
 
@@ -155,3 +160,8 @@ export class Journal<State, E extends Fact> {
     this.#options.onEvent?.(event, position, this.#state);
   }
 }
+
+const contended = (subject: string): BrokerError =>
+  new BrokerError("STORE_UNAVAILABLE", `Every append to ${subject} met a conflict.`, {
+    remedy: "Try again.",
+  });

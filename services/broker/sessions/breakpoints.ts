@@ -64,3 +64,23 @@ export const forBench = (all: readonly Breakpoint[]): BenchBreakpoint[] =>
 
 export const bindingOf = ({ id, spec, message, binding }: OwnedBreakpoint): Binding =>
   binding ?? { id, line: spec.line, verified: false, message: message ?? "Not bound yet." };
+
+/** Follows whether the bench has the settings that the log has, which a lost link can prevent. */
+export class SettingsDelivery {
+  /** Since when the bench has been behind, with nothing on its way. */
+  behindSinceMs = Infinity;
+  #commandId: string | undefined;
+
+  see({ type, data }: SessionEvent): void {
+    if (type === "breakpoints.set" || type === "exceptions.set") this.behindSinceMs = Date.now();
+    if (type === "command.accepted" && ["launch", "configure"].includes(data.command.kind)) {
+      this.behindSinceMs = Infinity;
+      this.#commandId = data.command.kind === "configure" ? data.commandId : undefined;
+    }
+    const undelivered =
+      type === "command.failed" && ["BENCH_OFFLINE", "TIMEOUT"].includes(data.error.code);
+    if ((undelivered || type === "command.unknown") && data.commandId === this.#commandId) {
+      this.behindSinceMs = Date.now();
+    }
+  }
+}

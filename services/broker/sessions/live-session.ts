@@ -16,6 +16,7 @@ import { readEventPage, type EventQuery } from "../log/event-page.js";
 import { Journal } from "../log/journal.js";
 import { CommandFailure, Outcomes } from "../log/outcomes.js";
 import { parseReport } from "../log/reports.js";
+import { forBench, SettingsDelivery } from "./breakpoints.js";
 import { addOutput, noOutput, OutputIndex } from "./output.js";
 import { SessionProgram } from "./session-program.js";
 import type { Moment } from "./stop-view.js";
@@ -36,6 +37,9 @@ export interface CommandOptions {
   ) => Pick<Extract<CommandBody, { to: "session" }>, "launch" | "through" | "gaps">;
 }
 
+/** A call, or the broker acting of its own accord. */
+export type Asker = Pick<Call, "id" | "author"> & { operation: { name: string } };
+
 export const noSuchSession = (id: string): BrokerError =>
   new BrokerError("NO_SESSION", `There is no session ${id}.`, {
     remedy: "session_list shows the sessions that there are; debug_launch starts one.",
@@ -49,6 +53,7 @@ export class LiveSession {
   /** Notified after each event. */
   readonly changed = new Condition();
   readonly output: OutputIndex<number>;
+  readonly settings = new SettingsDelivery();
   attendedMs = Date.now();
 
   readonly #context: BrokerContext;
@@ -174,18 +179,20 @@ export class LiveSession {
 
   /** Logs a command and sends it. Its outcome is wrapped, so that awaiting this does not wait for it. */
   async send(
-    call: Call,
+    { id: commandId, operation, author }: Asker,
     makeCommand: (session: chart.Session) => SessionCommand,
     { takesMs = 0, extra }: CommandOptions = {},
   ): Promise<{ outcome: Promise<unknown> }> {
-    const { id: commandId, operation, caller, author } = call;
     const { deadlineMs, settleByMs } = scheduleCommand(takesMs);
     let body!: CommandBody;
     await this.change(author, (session) => {
       this.#outcomes.checkNew(commandId);
       const command = makeCommand(session);
       const accepted = { commandId, operation: operation.name, command, settleByMs };
-      const events = chart.decideSession({ type: "command", by: caller.client, accepted }, session);
+      const events = chart.decideSession(
+        { type: "command", by: author.client ?? author.actor, accepted },
+        session,
+      );
       body = { to: "session", sessionId: this.id, command, ...extra?.(session) };
       return events;
     });
@@ -211,6 +218,16 @@ export class LiveSession {
     return (await this.send(call, () => command, options)).outcome;
   }
 
+  /** Gives the bench every client's breakpoints. Unlike a step, this is safe to repeat. */
+  async sendSettings(asker: Asker): Promise<void> {
+    const { outcome } = await this.send(asker, ({ context: { breakpoints, exceptions } }) => ({
+      kind: "configure",
+      breakpoints: forBench(breakpoints),
+      exceptions,
+    }));
+    await outcome;
+  }
+
   /** Logs a bench's report, unless the log has it already. */
   async receive(boot: string, report: NumberedReport): Promise<void> {
     const parsed = parseReport(sessionReports, report);
@@ -233,6 +250,7 @@ export class LiveSession {
     this.#positions.push(position);
     this.#lastReport = event.report?.n ?? this.#lastReport;
     this.#outcomes.see(event);
+    this.settings.see(event);
     if (event.type === "output") {
       this.output.add(position, event.data.entries.length);
       this.#recent = addOutput(this.#recent, event.data.entries);

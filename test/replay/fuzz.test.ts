@@ -1,0 +1,37 @@
+import { readFileSync } from "node:fs";
+import { gunzipSync, gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { packageRoot } from "../../protocols/installation.js";
+import { readRecording } from "../../protocols/recording/index.js";
+import { fuzzing, mutated } from "../rigs/fuzz.js";
+
+const packed = readFileSync(`${packageRoot}/test/fixtures/format-1/session.scopebus`);
+
+/** What was read, or the error's code. */
+async function read(bytes: Buffer) {
+  const parts: Uint8Array[] = [];
+  const visitor = {
+    event: (_event, stored) => void parts.push(stored),
+    chunk: async (_file, chunk) => void parts.push(chunk),
+  };
+  return readRecording("fuzzed", [bytes], visitor).then(
+    () => Buffer.concat(parts).toString("latin1"),
+    (error) => (error.name === "BrokerError" ? error.code : error),
+  );
+}
+
+test.each([
+  ["as it is packed", mutated([packed])],
+  ["within its packing", mutated([gunzipSync(packed)]).map((bytes) => gzipSync(bytes))],
+])(
+  "a recording that is changed %s is refused, or reads just as it did",
+  async (_where, changed) => {
+    const whole = await read(packed);
+    expect(whole).toContain("session.ended");
+    const property = fc.asyncProperty(changed, async (bytes) => {
+      const outcome = await read(bytes);
+      if (outcome !== whole) expect(["BAD_FILE", "VERSION_MISMATCH"]).toContain(outcome);
+    });
+    await fc.assert(property, fuzzing(1000));
+  },
+);
