@@ -1,5 +1,6 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { join } from "node:path";
-import { BrokerError } from "../../protocols/errors.js";
+import { BrokerError, hasCode } from "../../protocols/errors.js";
 import type { Fact } from "../../protocols/events/envelope.js";
 import { Files } from "../../protocols/file-transfer.js";
 import { randomId } from "../../protocols/ids.js";
@@ -61,7 +62,21 @@ export interface Broker {
   close(): Promise<void>;
 }
 
+const STORE_PATIENCE_MS = 45_000;
+
 export async function startBroker(options: BrokerOptions): Promise<Broker> {
+  // A cluster takes connections before it has chosen its leaders.
+  for (const giveUpAt = Date.now() + STORE_PATIENCE_MS; ; await delay(500)) {
+    try {
+      return await startOnce(options);
+    } catch (error) {
+      if (!hasCode(error, "STORE_UNAVAILABLE") || Date.now() > giveUpAt) throw error;
+      options.logger.warn({ why: error.message }, "Waiting for the store");
+    }
+  }
+}
+
+async function startOnce(options: BrokerOptions): Promise<Broker> {
   const { core, edge, sys } = await connectAccounts(options);
   const disconnect = async (): Promise<void> => {
     await Promise.all([core, edge, sys].map((bus) => bus.close()));
