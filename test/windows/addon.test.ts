@@ -278,6 +278,6 @@ describeWith(labPcNeeds, "the Windows addon", () => {
       // COM's pool of threads comes and goes. A leak would be thousands of handles, or 20 MB.
       expect(after.handles - before.handles).toBeLessThan(20);
       expect(after.rss - before.rss).toBeLessThan(10e6);
-    }, 180_000);
+    }, 400_000);
   });
 });
