@@ -26,7 +26,11 @@ export function describeOperation(name: string): string {
   const rows = Object.entries(properties as Record<string, Property>).map(([key, property]) => [
     `  --${key}`,
     property.enum?.join("|") ?? String(property.type ?? "JSON"),
-    required.includes(key) ? "required" : "default" in property ? JSON.stringify(property.default) : "",
+    required.includes(key)
+      ? "required"
+      : "default" in property
+        ? JSON.stringify(property.default)
+        : "",
     property.description ?? "",
   ]);
   return `${op.name}: ${op.summary} (${op.role})\n${table(rows)}`.trimEnd();

@@ -44,7 +44,10 @@ export async function findEndpoint(
 }
 
 /** A stored token is sent only to the address that it was stored for. */
-async function storedEndpoint(url: string | undefined, start: boolean): Promise<Endpoint | undefined> {
+async function storedEndpoint(
+  url: string | undefined,
+  start: boolean,
+): Promise<Endpoint | undefined> {
   const fits = (known: Endpoint | undefined): Endpoint | undefined =>
     url === undefined || known?.url === url ? known : undefined;
   const login = fits(readLogin("user"));

@@ -1,5 +1,6 @@
 // Flags that several long-running commands share.
 import { InvalidArgumentError, Option, type Command } from "commander";
+import type { BrokerOptions } from "../broker/index.js";
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -77,7 +78,12 @@ export const brokerOptions = (command: Command): Command =>
         .argParser(sizeBytes),
     );
 
-export const brokerLimits = ({ maxStore, unattended, keepFor, keepSize }: BrokerFlags) => ({
+export const brokerLimits = ({
+  maxStore,
+  unattended,
+  keepFor,
+  keepSize,
+}: BrokerFlags): Pick<BrokerOptions, "maxStoreBytes" | "unattendedMs" | "retention"> => ({
   maxStoreBytes: maxStore,
   unattendedMs: unattended,
   retention: { maxAgeMs: keepFor, maxBytes: keepSize },

@@ -2,7 +2,10 @@ import { packageVersion } from "../../protocols/installation.js";
 import { CALL_PROTOCOL, compatibility } from "../../protocols/versions.js";
 
 /** What to upgrade, when a broker works with us but one side lacks what the other has gained. */
-export function versionAdvice(broker: { version: string; protocol: string }, ours = CALL_PROTOCOL): string | undefined {
+export function versionAdvice(
+  broker: { version: string; protocol: string },
+  ours = CALL_PROTOCOL,
+): string | undefined {
   const versions = `This is scopebus ${packageVersion}, and the broker is ${broker.version}.`;
   if (compatibility(ours, broker.protocol) !== "ok") {
     return `${versions} Upgrade the broker: it will refuse newer operations and arguments.`;

@@ -38,22 +38,39 @@ async function as(name: string, token = tokens[name]) {
 async function nextRefusal(connection: NatsConnection, attempt: () => unknown) {
   const statuses = connection.status();
   attempt();
-  for await (const { permissionContext } of statuses) if (permissionContext) return permissionContext.subject;
+  for await (const { permissionContext } of statuses)
+    if (permissionContext) return permissionContext.subject;
 }
 
 const call = (operation: string, more = {}) =>
   encode({ protocol: CALL_PROTOCOL, id: "id", label: "raw", operation, args: {}, ...more });
 
-const answerTo = async (connection: NatsConnection, subject: string, data: Uint8Array): Promise<any> =>
-  decodeReply((await connection.request(subject, data, { timeout: 30_000 })).data);
+const answerTo = async (
+  connection: NatsConnection,
+  subject: string,
+  data: Uint8Array,
+): Promise<any> => decodeReply((await connection.request(subject, data, { timeout: 30_000 })).data);
 
 describe.each([
   ["even an admin", "ada"],
   ["a bench", "rig"],
 ])("%s", (_who, name) => {
-  test.each(["out.bo.>", "out.*.re.>", "out.local.cmd", "in.>", `in.${name}.call`, "_INBOX.>", "log.>", ">"])("cannot listen on %s", async (subject) => {
+  test.each([
+    "out.bo.>",
+    "out.*.re.>",
+    "out.local.cmd",
+    "in.>",
+    `in.${name}.call`,
+    "_INBOX.>",
+    "log.>",
+    ">",
+  ])("cannot listen on %s", async (subject) => {
     const connection = await as(name);
-    expect(await nextRefusal(connection, () => connection.subscribe(subject, { callback: () => undefined }))).toBe(subject);
+    expect(
+      await nextRefusal(connection, () =>
+        connection.subscribe(subject, { callback: () => undefined }),
+      ),
+    ).toBe(subject);
   });
 
   test.each([
@@ -67,7 +84,9 @@ describe.each([
     ["change the accounts", "$SYS.REQ.CLAIMS.UPDATE"],
   ])("cannot %s", async (_what, subject) => {
     const connection = await as(name);
-    expect(await nextRefusal(connection, () => connection.publish(subject, call("whoami")))).toBe(subject);
+    expect(await nextRefusal(connection, () => connection.publish(subject, call("whoami")))).toBe(
+      subject,
+    );
   });
 });
 
@@ -78,23 +97,40 @@ test("the broker takes the caller from the subject, whatever the message says", 
 
 test("a user cannot report as a bench, nor a bench call as a user", async () => {
   const heartbeat = encode({ boot: "boot", acked: 0, reports: [] });
-  await expect(answerTo(await as("ada"), edge.report("ada"), heartbeat)).rejects.toMatchObject({ code: "FORBIDDEN" });
-  await expect(answerTo(await as("rig"), edge.call("rig"), call("session_list"))).rejects.toMatchObject({ code: "FORBIDDEN" });
+  await expect(answerTo(await as("ada"), edge.report("ada"), heartbeat)).rejects.toMatchObject({
+    code: "FORBIDDEN",
+  });
+  await expect(
+    answerTo(await as("rig"), edge.call("rig"), call("session_list")),
+  ).rejects.toMatchObject({ code: "FORBIDDEN" });
 });
 
 test("a bench cannot report on another bench's session", async () => {
   const owner = await stack.connect();
-  const { sessionId } = await owner.call("debug_launch", { program: stack.temp.write("one.ajs", "var a = 1;"), bench: "local" });
+  const { sessionId } = await owner.call("debug_launch", {
+    program: stack.temp.write("one.ajs", "var a = 1;"),
+    bench: "local",
+  });
   const before = await owner.call("session_describe", {});
   const info = { abi: "1.0", server: "", platform: "", tags: [], engines: [], instruments: [] };
   const reports = [
     { n: 1, type: "bench.started", data: info },
     { n: 2, sessionId, type: "session.ended", data: { reason: "exited" } },
   ];
-  expect((await answerTo(await as("rig"), edge.report("rig"), encode({ boot: "boot", acked: 0, reports }))).acked).toBe(2);
+  expect(
+    (
+      await answerTo(
+        await as("rig"),
+        edge.report("rig"),
+        encode({ boot: "boot", acked: 0, reports }),
+      )
+    ).acked,
+  ).toBe(2);
 
   expect(await owner.call("session_describe", {})).toEqual(before);
-  expect((await owner.call("bench_events", { bench: "rig", types: ["report.rejected"] })).events).toHaveLength(1);
+  expect(
+    (await owner.call("bench_events", { bench: "rig", types: ["report.rejected"] })).events,
+  ).toHaveLength(1);
 });
 
 test("a reply cannot be steered to a bench, to another user or into the log", async () => {
@@ -108,7 +144,8 @@ test("a reply cannot be steered to a bench, to another user or into the log", as
   const lastAccess = await stream.last(log.access);
 
   for (const reply of [edge.command("rig"), `${edge.inbox("bo")}.x`, log.access]) {
-    for (const subject of [edge.call("ada"), edge.file("ada"), edge.report("ada")]) ada.publish(subject, call("whoami"), { reply });
+    for (const subject of [edge.call("ada"), edge.file("ada"), edge.report("ada")])
+      ada.publish(subject, call("whoami"), { reply });
   }
   // A refusal is logged before it is told, so this is answered after anything that those caused.
   await expect(answerTo(ada, edge.call("ada"), call("absent"))).rejects.toThrow();
@@ -132,5 +169,7 @@ test("a root that holds the stack's home does not give away its keys", async () 
   opened.push(mcp);
   const read = (dataFile: string) => mcp.call("data_read", { dataFile });
   await expect(read(join(stack.home, "../absent.csv"))).rejects.toMatchObject({ code: "BAD_FILE" });
-  await expect(read(join(stack.home, "discovery.json"))).rejects.toMatchObject({ code: "FORBIDDEN" });
+  await expect(read(join(stack.home, "discovery.json"))).rejects.toMatchObject({
+    code: "FORBIDDEN",
+  });
 });

@@ -1,5 +1,9 @@
 // The real containers. This needs a Docker engine, so only `npm run test:compose` runs it.
-import { DockerComposeEnvironment, Wait, type StartedDockerComposeEnvironment } from "testcontainers";
+import {
+  DockerComposeEnvironment,
+  Wait,
+  type StartedDockerComposeEnvironment,
+} from "testcontainers";
 import { packageRoot } from "../../protocols/installation.js";
 import { Client } from "../../services/client/index.js";
 import { Process } from "../rigs/cli.js";
@@ -27,7 +31,8 @@ describe.each([
       .withWaitStrategy("init-1", Wait.forOneShotStartup())
       .withWaitStrategy("init-cluster-1", Wait.forOneShotStartup())
       .up();
-    ca = (await lab.getContainer("broker-1").exec(["cat", "/var/lib/scopebus/tls/public/ca.pem"])).stdout;
+    ca = (await lab.getContainer("broker-1").exec(["cat", "/var/lib/scopebus/tls/public/ca.pem"]))
+      .stdout;
   }, BUILD_MS);
 
   afterAll(async () => {
@@ -39,16 +44,38 @@ describe.each([
     expect((await request(`https://localhost:${port}/readyz`, { ca })).status).toBe(200);
   });
 
-  test("let a new user debug a script on the virtual bench", async () => {
-    const addUser = ["compose", "-p", project, "run", "--rm", "-T", "cli", "user", "add", "ada", "--role", "operator"];
-    const { stdout } = await new Process("docker", addUser, { cwd: packageRoot }).finish();
-    const token = /^ey\S+$/m.exec(stdout)[0];
-    const client = await Client.connect({ url: "tls://localhost:7420", token, ca, label: "test" });
-    try {
-      await client.call("debug_launch", { program: temp.write("loop.ajs", LOOP) });
-      expect((await client.call("debug_step_over", {})).frames[0].line).toBe(2);
-    } finally {
-      await client.close();
-    }
-  }, BUILD_MS);
+  test(
+    "let a new user debug a script on the virtual bench",
+    async () => {
+      const addUser = [
+        "compose",
+        "-p",
+        project,
+        "run",
+        "--rm",
+        "-T",
+        "cli",
+        "user",
+        "add",
+        "ada",
+        "--role",
+        "operator",
+      ];
+      const { stdout } = await new Process("docker", addUser, { cwd: packageRoot }).finish();
+      const token = /^ey\S+$/m.exec(stdout)[0];
+      const client = await Client.connect({
+        url: "tls://localhost:7420",
+        token,
+        ca,
+        label: "test",
+      });
+      try {
+        await client.call("debug_launch", { program: temp.write("loop.ajs", LOOP) });
+        expect((await client.call("debug_step_over", {})).frames[0].line).toBe(2);
+      } finally {
+        await client.close();
+      }
+    },
+    BUILD_MS,
+  );
 });

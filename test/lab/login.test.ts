@@ -27,7 +27,9 @@ afterAll(() => stack.stop());
 const laptop = (name: string) => ({ SCOPEBUS_HOME: stack.temp.at(name) });
 
 const whoami = async (env: object, ...args: string[]) => {
-  const answer = JSON.parse((await stack.run(["call", "whoami", ...args], { env: { ...env } })).stdout);
+  const answer = JSON.parse(
+    (await stack.run(["call", "whoami", ...args], { env: { ...env } })).stdout,
+  );
   return answer.name ?? answer.error.code;
 };
 
@@ -62,18 +64,27 @@ describe("scopebus login", () => {
 
   test("by an invitation needs nothing else, and a bad one does not replace it", async () => {
     const env = laptop("invited");
-    const [, invitation] = /scopebus login --join (\S+)/.exec((await stack.run(["user", "add", "bo", "--role", "viewer"])).stderr);
-    expect((await stack.run(["login", "--join", invitation], { env })).stdout).toContain("as bo (viewer)");
+    const [, invitation] = /scopebus login --join (\S+)/.exec(
+      (await stack.run(["user", "add", "bo", "--role", "viewer"])).stderr,
+    );
+    expect((await stack.run(["login", "--join", invitation], { env })).stdout).toContain(
+      "as bo (viewer)",
+    );
 
     const cut = await stack.run(["login", "--join", invitation.slice(0, 200)], { env });
     expect(cut.stderr).toContain("not a whole invitation");
-    const forged = await stack.run(["login", "--url", stack.discovery.natsUrl, "--token", `${ada.slice(0, -8)}AAAAAAAA`], { env });
+    const forged = await stack.run(
+      ["login", "--url", stack.discovery.natsUrl, "--token", `${ada.slice(0, -8)}AAAAAAAA`],
+      { env },
+    );
     expect(forged.stderr).toContain("[UNAUTHENTICATED]");
     expect(await whoami(env)).toBe("bo");
   });
 
   test("will not take a token in the clear from another machine", async () => {
-    const { stderr } = await stack.run(["login", "http://192.0.2.1:7421"], { env: laptop("plain") });
+    const { stderr } = await stack.run(["login", "http://192.0.2.1:7421"], {
+      env: laptop("plain"),
+    });
     expect(stderr).toMatch(/in the clear[^]*--insecure/);
   });
 
@@ -94,19 +105,31 @@ describe("the device flow, as RFC 8628 has it", () => {
     return { status, ...JSON.parse(body) };
   };
   const begin = (device = "laptop") => post("/login/device", { client_id: "test", device });
-  const poll = ({ device_code }: any) => post("/login/token", { grant_type: DEVICE_GRANT, device_code });
+  const poll = ({ device_code }: any) =>
+    post("/login/token", { grant_type: DEVICE_GRANT, device_code });
 
   test("is pending, slows a hasty client, and gives its token once", async () => {
     const codes = await begin();
-    expect(codes).toMatchObject({ status: 200, expires_in: 600, interval: 2, verification_uri: `${stack.discovery.httpUrl}/login` });
+    expect(codes).toMatchObject({
+      status: 200,
+      expires_in: 600,
+      interval: 2,
+      verification_uri: `${stack.discovery.httpUrl}/login`,
+    });
     const polls = await Promise.all([poll(codes), poll(codes)]);
     expect(polls.map(({ error }) => error).sort()).toEqual(["authorization_pending", "slow_down"]);
 
     const approver = await stack.connect({ token: ada });
     await approver.call("login_approve", { code: codes.user_code });
-    await expect((await stack.connect()).call("login_approve", { code: codes.user_code })).rejects.toMatchObject({ code: "NOT_FOUND" });
+    await expect(
+      (await stack.connect()).call("login_approve", { code: codes.user_code }),
+    ).rejects.toMatchObject({ code: "NOT_FOUND" });
     const { access_token: token, ...granted } = await poll(codes);
-    expect(granted).toEqual({ status: 200, token_type: "Bearer", nats_url: stack.discovery.natsUrl });
+    expect(granted).toEqual({
+      status: 200,
+      token_type: "Bearer",
+      nats_url: stack.discovery.natsUrl,
+    });
     expect((await stack.connect({ token })).user).toBe("ada");
     expect(await poll(codes)).toEqual({ status: 400, error: "expired_token" });
   });
@@ -117,7 +140,9 @@ describe("the device flow, as RFC 8628 has it", () => {
     const args = { code: codes.user_code, user: "cy" };
     const [admin, operator] = [await stack.connect(), await stack.connect({ token: ada })];
     await expect(operator.call("login_approve", args)).rejects.toMatchObject({ code: "FORBIDDEN" });
-    await expect(admin.call("login_approve", { ...args, user: "local" })).rejects.toMatchObject({ code: "NOT_FOUND" });
+    await expect(admin.call("login_approve", { ...args, user: "local" })).rejects.toMatchObject({
+      code: "NOT_FOUND",
+    });
     await admin.call("login_approve", args);
 
     const device = await stack.connect({ token: (await poll(codes)).access_token });
@@ -129,14 +154,21 @@ describe("the device flow, as RFC 8628 has it", () => {
   test("can be approved on its page, with a good token only", async () => {
     const codes = await begin("<b>lap\x1b[2Jtop");
     expect((await request(codes.verification_uri)).body).toContain('name="code"');
-    const submit = (token: string) => postForm(codes.verification_uri, { code: codes.user_code, token, verdict: "approve" });
-    expect(await submit("guess")).toMatchObject({ status: 400, body: expect.stringContaining("not a scopebus token") });
+    const submit = (token: string) =>
+      postForm(codes.verification_uri, { code: codes.user_code, token, verdict: "approve" });
+    expect(await submit("guess")).toMatchObject({
+      status: 400,
+      body: expect.stringContaining("not a scopebus token"),
+    });
     expect((await submit(ada)).body).toContain("blap2Jtop (127.0.0.1) is signed in as ada");
     expect((await poll(codes)).status).toBe(200);
   });
 
   test("refuses another grant", async () => {
-    expect(await post("/login/token", { grant_type: "password" })).toEqual({ status: 400, error: "unsupported_grant_type" });
+    expect(await post("/login/token", { grant_type: "password" })).toEqual({
+      status: 400,
+      error: "unsupported_grant_type",
+    });
   });
 
   test("lets codes run out, and bounds those that wait", () => {
@@ -160,11 +192,15 @@ describe("versions", () => {
     const { bus } = await connectToEdge({ url: stack.discovery.natsUrl, token: ada });
     const call = encode({ protocol, id: "a", label: "old", operation: "whoami", args: {} });
     const reply = await bus.request(edge.call("ada"), call, 30_000).finally(() => bus.close());
-    expect(() => decodeReply(reply)).toThrow(expect.objectContaining({ code: "VERSION_MISMATCH", remedy: expect.stringContaining(older) }));
+    expect(() => decodeReply(reply)).toThrow(
+      expect.objectContaining({ code: "VERSION_MISMATCH", remedy: expect.stringContaining(older) }),
+    );
   });
 
   test("a client that is a minor ahead is told to upgrade the broker", () => {
-    expect(versionAdvice({ version: "0.1.0", protocol: "1.0" }, "1.1")).toContain("Upgrade the broker");
+    expect(versionAdvice({ version: "0.1.0", protocol: "1.0" }, "1.1")).toContain(
+      "Upgrade the broker",
+    );
     expect(versionAdvice({ version: "0.1.1", protocol: "1.1" }, "1.1")).toBeUndefined();
   });
 
@@ -175,12 +211,21 @@ describe("versions", () => {
     const { bus } = await connectToEdge({ url, token: ada });
     bus.subscribe(edge.call("ada"), ({ data, reply }) => {
       const asksWho = decodeAs(callMessage, data).operation === "whoami";
-      bus.publish(reply, encodeResult(asksWho ? { broker: { version: "9.9.9", protocol: "1.99" } } : { sessions: [] }));
+      bus.publish(
+        reply,
+        encodeResult(
+          asksWho ? { broker: { version: "9.9.9", protocol: "1.99" } } : { sessions: [] },
+        ),
+      );
     });
     await bus.flush();
     const ran = await stack.run(["call", "session_list", "--url", url, "--token", ada]);
     await bus.close();
     await server.stop();
-    expect(ran).toEqual({ code: 0, stdout: '{"sessions":[]}\n', stderr: expect.stringMatching(/broker is 9\.9\.9\. Upgrade scopebus on this machine/) });
+    expect(ran).toEqual({
+      code: 0,
+      stdout: '{"sessions":[]}\n',
+      stderr: expect.stringMatching(/broker is 9\.9\.9\. Upgrade scopebus on this machine/),
+    });
   });
 });

@@ -14,7 +14,14 @@ let stack: Stack;
 
 beforeAll(async () => {
   await issuer.run(["init", "--name", "lab.test,192.0.2.7"]);
-  const args = ["--tls-cert", issued("server/cert.pem"), "--tls-key", issued("server/key.pem"), "--ca", issued("public/ca.pem")];
+  const args = [
+    "--tls-cert",
+    issued("server/cert.pem"),
+    "--tls-key",
+    issued("server/key.pem"),
+    "--ca",
+    issued("public/ca.pem"),
+  ];
   stack = await startStack({ args });
 });
 afterAll(() => Promise.all([stack.stop(), issuer.stop()]));
@@ -23,14 +30,18 @@ describe("a stack with a certificate", () => {
   test("serves NATS and DAP over TLS", async () => {
     expect(stack.discovery.natsUrl).toMatch(/^tls:/);
     const editor = await connectDap(stack, { ca: read("public/ca.pem") });
-    await editor.begin("launch", { program: stack.temp.write("loop.ajs", LOOP), stopOnEntry: true });
+    await editor.begin("launch", {
+      program: stack.temp.write("loop.ajs", LOOP),
+      stopOnEntry: true,
+    });
     expect((await editor.stopped()).line).toBe(1);
     editor.vanish();
   });
 
   test("serves HTTP over TLS only, to the names in the certificate", async () => {
     const { httpUrl, ca } = stack.discovery;
-    const calling = (host: string) => request(`${httpUrl}/metrics`, { ca, servername: "localhost", headers: { host } });
+    const calling = (host: string) =>
+      request(`${httpUrl}/metrics`, { ca, servername: "localhost", headers: { host } });
     expect((await calling("lab.test")).status).toBe(200);
     expect((await calling("192.0.2.7:7421")).status).toBe(200);
     expect((await calling("other.test")).status).toBe(403);
@@ -43,12 +54,25 @@ describe("a stack with a certificate", () => {
       code: "BROKER_UNAVAILABLE",
       message: expect.stringContaining("certificate"),
     });
-    const env = { SCOPEBUS_HOME: stack.temp.at("bench"), SCOPEBUS_URL: url, SCOPEBUS_TOKEN: await stack.addBench("far") };
-    expect(await stack.run(["worker"], { env })).toMatchObject({ code: 1, stderr: expect.stringContaining("CA certificate") });
+    const env = {
+      SCOPEBUS_HOME: stack.temp.at("bench"),
+      SCOPEBUS_URL: url,
+      SCOPEBUS_TOKEN: await stack.addBench("far"),
+    };
+    expect(await stack.run(["worker"], { env })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("CA certificate"),
+    });
   });
 
   test("refuses a key that is not the certificate's", async () => {
-    const { stderr } = await issuer.run(["up", "--tls-cert", issued("server/cert.pem"), "--tls-key", issued("authority/key.pem")]);
+    const { stderr } = await issuer.run([
+      "up",
+      "--tls-cert",
+      issued("server/cert.pem"),
+      "--tls-key",
+      issued("authority/key.pem"),
+    ]);
     expect(stderr).toMatch(/cannot be used[^]*its own unencrypted PEM key/);
   });
 });
@@ -57,10 +81,14 @@ describe("scopebus init", () => {
   const keyOf = (file: string) => readFileSync(join(issuer.home, "keys", file), "utf8");
 
   test("makes a certificate for the names given, signed by the lab's authority", () => {
-    const [certificate, authority] = ["server/cert.pem", "public/ca.pem"].map((file) => new X509Certificate(read(file)));
+    const [certificate, authority] = ["server/cert.pem", "public/ca.pem"].map(
+      (file) => new X509Certificate(read(file)),
+    );
     expect(certificate.verify(authority.publicKey)).toBe(true);
     expect([authority.ca, certificate.ca]).toEqual([true, false]);
-    expect(certificate.subjectAltName).toBe("DNS:lab.test, IP Address:192.0.2.7, DNS:localhost, IP Address:127.0.0.1");
+    expect(certificate.subjectAltName).toBe(
+      "DNS:lab.test, IP Address:192.0.2.7, DNS:localhost, IP Address:127.0.0.1",
+    );
     expect(statSync(issued("authority/key.pem")).mode & 0o777).toBe(0o600);
   });
 
@@ -76,13 +104,18 @@ describe("scopebus init", () => {
   });
 
   test("gives no two labs the same secret", () => {
-    expect(keyOf("broker/credentials.json")).not.toBe(readFileSync(join(stack.home, "keys/broker/credentials.json"), "utf8"));
+    expect(keyOf("broker/credentials.json")).not.toBe(
+      readFileSync(join(stack.home, "keys/broker/credentials.json"), "utf8"),
+    );
   });
 
   test.each([
     [["--name", "https://lab.test"], /not a host's name/],
     [["--cluster", "a,b"], /three nodes/],
   ])("refuses %j", async (args, why) => {
-    expect(await issuer.run(["init", ...args])).toMatchObject({ code: 1, stderr: expect.stringMatching(why) });
+    expect(await issuer.run(["init", ...args])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(why),
+    });
   });
 });

@@ -16,7 +16,9 @@ export const cliPath = builtFile("services/cli/main.js");
 
 /** Ours, without what would point a command at the developer's own lab. */
 export function cleanEnv(more: Env = {}): Record<string, string> {
-  const kept = Object.entries(process.env).filter(([name]) => !/^SCOPEBUS_(?!NATS_SERVER|SHARED)/.test(name));
+  const kept = Object.entries(process.env).filter(
+    ([name]) => !/^SCOPEBUS_(?!NATS_SERVER|SHARED)/.test(name),
+  );
   const merged = Object.entries({ ...Object.fromEntries(kept), ...more });
   return Object.fromEntries(merged.filter(([, value]) => value !== undefined));
 }
@@ -66,7 +68,9 @@ export class Process {
     await this.#changed.until(() => match() !== null || !running.has(this), timeoutMs);
     const found = match();
     if (found) return found;
-    throw new Error(`${this.child.spawnargs.join(" ")} never said ${pattern}:\n${this.stdout}${this.stderr}`);
+    throw new Error(
+      `${this.child.spawnargs.join(" ")} never said ${pattern}:\n${this.stdout}${this.stderr}`,
+    );
   }
 
   async finish(input = "") {

@@ -14,7 +14,9 @@ export const recentNats = program("nats-server-2.10", "run .ci/setup/stack.sh");
 export function composeServices(profiles: string[]): Record<string, any> {
   const args = [...profiles.flatMap((name) => ["--profile", name]), "config", "--format", "json"];
   const env = cleanEnv({ SCOPEBUS_NAME: "lab.test" });
-  return JSON.parse(execFileSync(which("docker-compose"), args, { cwd: packageRoot, env, encoding: "utf8" })).services;
+  return JSON.parse(
+    execFileSync(which("docker-compose"), args, { cwd: packageRoot, env, encoding: "utf8" }),
+  ).services;
 }
 
 /** As the Dockerfile sets it. */
@@ -34,8 +36,15 @@ export class PlainCompose {
   /** Resolves when each of these, and all that it depends on, has finished or is healthy. */
   async up(names = Object.keys(this.services).filter((name) => name !== "cli")) {
     for (const [name, { volumes, networks }] of Object.entries(this.services)) {
-      const mounts = volumes.map(({ source, target, read_only }) => ({ volume: source, at: target, readOnly: read_only }));
-      this.#machines.set(name, await this.network.add([name, ...(networks.default?.aliases ?? [])], mounts));
+      const mounts = volumes.map(({ source, target, read_only }) => ({
+        volume: source,
+        at: target,
+        readOnly: read_only,
+      }));
+      this.#machines.set(
+        name,
+        await this.network.add([name, ...(networks.default?.aliases ?? [])], mounts),
+      );
     }
     await Promise.all(names.map((name) => this.#start(name)));
   }
@@ -44,10 +53,16 @@ export class PlainCompose {
   exec(name: string, [first, ...args]: string[]) {
     const relocated = (text: string) => text.replace(/^\/(var|srv)\//, `${this.network.root}$&`);
     const environment = { SCOPEBUS_HOME: IMAGE_HOME, ...this.services[name].environment };
-    const env = Object.fromEntries(Object.entries<string>(environment).map(([key, value]) => [key, relocated(value)]));
+    const env = Object.fromEntries(
+      Object.entries<string>(environment).map(([key, value]) => [key, relocated(value)]),
+    );
     const nats = which(recentNats.what);
-    const found = { scopebus: [process.execPath, cliPath], "nats-server": [nats] }[first] ?? [first];
-    return this.#machines.get(name).spawn([...found, ...args.map(relocated)], { ...env, SCOPEBUS_NATS_SERVER: nats });
+    const found = { scopebus: [process.execPath, cliPath], "nats-server": [nats] }[first] ?? [
+      first,
+    ];
+    return this.#machines
+      .get(name)
+      .spawn([...found, ...args.map(relocated)], { ...env, SCOPEBUS_NATS_SERVER: nats });
   }
 
   /** As `docker compose run cli` would. */
@@ -64,7 +79,11 @@ export class PlainCompose {
 
   async #run(name: string) {
     const { depends_on = {}, command, build, healthcheck } = this.services[name];
-    await Promise.all(Object.keys(depends_on).flatMap((other) => (other in this.services ? this.#start(other) : [])));
+    await Promise.all(
+      Object.keys(depends_on).flatMap((other) =>
+        other in this.services ? this.#start(other) : [],
+      ),
+    );
     const started = this.exec(name, build ? ["scopebus", ...command] : command);
     this.processes.set(name, started);
     if (!healthcheck) {

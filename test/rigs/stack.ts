@@ -83,7 +83,10 @@ export class Stack {
    * A worker process with a home of its own, which a later worker of that name shares. Adds the
    * bench if need be, and resolves when the broker has acknowledged the worker.
    */
-  async startWorker(name: string, options: Pick<StackOptions, "config" | "roots" | "env"> & { url?: string } = {}) {
+  async startWorker(
+    name: string,
+    options: Pick<StackOptions, "config" | "roots" | "env"> & { url?: string } = {},
+  ) {
     const worker = this.spawn(["worker", ...this.#benchArgs(name, options)], {
       SCOPEBUS_HOME: this.#private.at(`bench-${name}`),
       SCOPEBUS_URL: options.url ?? this.discovery.natsUrl,
@@ -125,7 +128,10 @@ export class Stack {
   }
 
   #benchArgs(name: string, { config, roots = [] }: StackOptions) {
-    const file = typeof config === "object" ? this.#private.write(`${name}.json`, JSON.stringify(config)) : config;
+    const file =
+      typeof config === "object"
+        ? this.#private.write(`${name}.json`, JSON.stringify(config))
+        : config;
     return [...(file ? ["--config", file] : []), ...roots.flatMap((root) => ["--root", root])];
   }
 }

@@ -7,7 +7,13 @@ import type { AddressInfo } from "node:net";
 import { delimiter } from "node:path";
 import { serverConfig } from "../../services/cli/nats/config.js";
 import { findNatsServer } from "../../services/cli/nats/locate.js";
-import { distributionPackage, obtainNatsServer, officialRelease, RELEASE, releaseName } from "../../services/cli/nats/obtain.js";
+import {
+  distributionPackage,
+  obtainNatsServer,
+  officialRelease,
+  RELEASE,
+  releaseName,
+} from "../../services/cli/nats/obtain.js";
 import { describeWith, program, which } from "../rigs/needs.js";
 import { startStack } from "../rigs/stack.js";
 import { TempFolder } from "../rigs/temp.js";
@@ -56,8 +62,11 @@ describe("finding nats-server", () => {
 describe("the official release, from a mirror", () => {
   const file = `${releaseName()}.tar.gz`;
   const served = new Map<string, string | Buffer>();
-  const mirror = createServer(({ url }, response) => response.writeHead(served.has(url) ? 200 : 404).end(served.get(url)));
-  const source = () => officialRelease(`http://127.0.0.1:${(mirror.address() as AddressInfo).port}/`);
+  const mirror = createServer(({ url }, response) =>
+    response.writeHead(served.has(url) ? 200 : 404).end(served.get(url)),
+  );
+  const source = () =>
+    officialRelease(`http://127.0.0.1:${(mirror.address() as AddressInfo).port}/`);
   const obtain = (sources = [source()]) => obtainNatsServer(sources, () => undefined);
   const cached = () => readdirSync(temp.at("home/cache"));
 
@@ -79,7 +88,11 @@ describe("the official release, from a mirror", () => {
   });
 
   test.each([
-    ["was altered", () => served.set(`/${RELEASE}/${file}`, "something else"), /does not match its checksum/],
+    [
+      "was altered",
+      () => served.set(`/${RELEASE}/${file}`, "something else"),
+      /does not match its checksum/,
+    ],
     ["is not listed", () => served.set(`/${RELEASE}/SHA256SUMS`, ""), /does not list/],
     ["has no checksums", () => served.delete(`/${RELEASE}/SHA256SUMS`), /HTTP 404/],
   ])("is refused if it %s, with how to install one", async (_what, spoil, why) => {
@@ -122,6 +135,12 @@ describeWith([program("nats-server-2.10", "run .ci/setup/stack.sh")], "nats-serv
 
 test("a Windows path is written so that nats-server reads it back", () => {
   const trust = { operator: "o", systemAccount: "A", accounts: {} };
-  const config = serverConfig({ trust, host: "127.0.0.1", port: 1, folder: "C:\\Users\\Иван", fsync: false });
+  const config = serverConfig({
+    trust,
+    host: "127.0.0.1",
+    port: 1,
+    folder: "C:\\Users\\Иван",
+    fsync: false,
+  });
   expect(config).toContain('store_dir: "C:\\\\Users\\\\Иван"');
 });

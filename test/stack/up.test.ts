@@ -31,8 +31,13 @@ describe("a local stack", () => {
 
   test("refuses a second stack in its home, and is not disturbed by it", async () => {
     const second = await stack.run(["up", "--port", "0"]);
-    expect(second).toMatchObject({ code: 1, stderr: expect.stringMatching(/already running[^]*scopebus down/) });
-    expect(JSON.parse(readFileSync(join(stack.home, "discovery.json"), "utf8"))).toEqual(stack.discovery);
+    expect(second).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/already running[^]*scopebus down/),
+    });
+    expect(JSON.parse(readFileSync(join(stack.home, "discovery.json"), "utf8"))).toEqual(
+      stack.discovery,
+    );
   });
 });
 
@@ -65,7 +70,11 @@ describe("scopebus call", () => {
   ])("%j exits 1 with the error as JSON", async (args, message) => {
     expect(await call(args)).toEqual({
       code: 1,
-      error: { code: "INVALID_ARGUMENT", message: expect.stringMatching(message), remedy: expect.any(String) },
+      error: {
+        code: "INVALID_ARGUMENT",
+        message: expect.stringMatching(message),
+        remedy: expect.any(String),
+      },
     });
   });
 
@@ -79,12 +88,19 @@ describe("scopebus call", () => {
   test("does not send the local token to another address", async () => {
     const elsewhere = stack.discovery.natsUrl.replace("127.0.0.1", "localhost");
     const { error } = await call(["whoami", "--url", elsewhere]);
-    expect(error).toMatchObject({ code: "UNAUTHENTICATED", remedy: expect.stringContaining("scopebus login") });
+    expect(error).toMatchObject({
+      code: "UNAUTHENTICATED",
+      remedy: expect.stringContaining("scopebus login"),
+    });
   });
 
   test("lists the operations, and the arguments of one", async () => {
-    expect((await stack.run(["call", "--list"])).stdout).toMatch(/^debug_launch +operator +Run a script/m);
-    expect((await stack.run(["call", "debug_launch", "--list"])).stdout).toMatch(/--program +string +required/);
+    expect((await stack.run(["call", "--list"])).stdout).toMatch(
+      /^debug_launch +operator +Run a script/m,
+    );
+    expect((await stack.run(["call", "debug_launch", "--list"])).stdout).toMatch(
+      /--program +string +required/,
+    );
   });
 });
 
@@ -92,16 +108,24 @@ describe("status and doctor", () => {
   test("status shows the benches and the live sessions", async () => {
     await stack.addBench("far");
     const client = await stack.connect();
-    const { sessionId } = await client.call("debug_launch", { program: stack.temp.write("live.ajs", LOOP), bench: "local" });
+    const { sessionId } = await client.call("debug_launch", {
+      program: stack.temp.write("live.ajs", LOOP),
+      bench: "local",
+    });
     const { stdout } = await stack.run(["status"]);
     expect(stdout).toMatch(/Bench +local, online/);
     expect(stdout).toMatch(/Bench +far, offline/);
     expect(stdout).toContain(`${sessionId}, paused`);
-    expect(JSON.parse((await stack.run(["status", "--json"])).stdout).local.pid).toBe(stack.process.pid);
+    expect(JSON.parse((await stack.run(["status", "--json"])).stdout).local.pid).toBe(
+      stack.process.pid,
+    );
   });
 
   test("doctor passes a sound stack", async () => {
-    expect(await stack.run(["doctor"])).toMatchObject({ code: 0, stdout: expect.stringMatching(/ok +The bench local is ready/) });
+    expect(await stack.run(["doctor"])).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/ok +The bench local is ready/),
+    });
   });
 
   test("doctor names each fault with its remedy", async () => {
@@ -124,7 +148,10 @@ describe("its HTTP server", () => {
 
   test("answers for health and readiness", async () => {
     expect(await get("/healthz")).toMatchObject({ status: 200, body: "ok\n" });
-    expect(await stack.run(["health", stack.discovery.httpUrl])).toMatchObject({ code: 0, stdout: "ready\n" });
+    expect(await stack.run(["health", stack.discovery.httpUrl])).toMatchObject({
+      code: 0,
+      stdout: "ready\n",
+    });
   });
 
   test.each([
@@ -142,11 +169,19 @@ describe("its HTTP server", () => {
 
   test("counts steps and appends for Prometheus", async () => {
     const sample = async (name: string) =>
-      Number(new RegExp(`^scopebus_${name} (\\S+)$`, "m").exec((await get("/metrics")).body)?.[1] ?? NaN);
+      Number(
+        new RegExp(`^scopebus_${name} (\\S+)$`, "m").exec((await get("/metrics")).body)?.[1] ?? NaN,
+      );
     const client = await stack.connect();
-    await client.call("debug_launch", { program: stack.temp.write("steps.ajs", LOOP), bench: "local" });
+    await client.call("debug_launch", {
+      program: stack.temp.write("steps.ajs", LOOP),
+      bench: "local",
+    });
     await client.call("debug_step_over", {});
-    const [steps, appends] = [await sample("step_seconds_count"), await sample("append_seconds_count")];
+    const [steps, appends] = [
+      await sample("step_seconds_count"),
+      await sample("append_seconds_count"),
+    ];
     for (let step = 0; step < 3; step++) await client.call("debug_step_over", {});
 
     expect(await sample("step_seconds_count")).toBe(steps + 3);
@@ -170,6 +205,11 @@ test("a service logs JSON lines, is not ready without nats-server, and stops cle
 
   expect(await broker.stop()).toBe(0);
   const lines = jsonLines(broker.stderr);
-  expect(lines[0]).toMatchObject({ level: "info", service: "broker", msg: "ready", time: expect.any(String) });
+  expect(lines[0]).toMatchObject({
+    level: "info",
+    service: "broker",
+    msg: "ready",
+    time: expect.any(String),
+  });
   expect(lines.at(-1).msg).toBe("stopped");
 });

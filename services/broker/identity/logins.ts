@@ -33,7 +33,8 @@ export type PollAnswer =
   | { token: string }
   | { error: "authorization_pending" | "slow_down" | "access_denied" | "expired_token" };
 
-const subjectOf = (userCode: string): string => `login.${userCode.toUpperCase().replace(/[^A-Z]/g, "")}`;
+const subjectOf = (userCode: string): string =>
+  `login.${userCode.toUpperCase().replace(/[^A-Z]/g, "")}`;
 
 export class DeviceLogins {
   readonly #core: Bus;
@@ -45,9 +46,15 @@ export class DeviceLogins {
     this.#now = now;
   }
 
-  begin(who: Asker): { deviceCode: string; userCode: string; expiresInS: number; intervalS: number } {
+  begin(who: Asker): {
+    deviceCode: string;
+    userCode: string;
+    expiresInS: number;
+    intervalS: number;
+  } {
     this.#makeRoom(who.address);
-    const half = (): string => Array.from({ length: 4 }, () => ALPHABET[randomInt(ALPHABET.length)]).join("");
+    const half = (): string =>
+      Array.from({ length: 4 }, () => ALPHABET[randomInt(ALPHABET.length)]).join("");
     const [deviceCode, userCode] = [randomBytes(32).toString("base64url"), `${half()}-${half()}`];
     const waiting: Waiting = {
       ...who,
@@ -82,14 +89,17 @@ export class DeviceLogins {
 
   /** Passes a verdict to whichever broker holds the code, and says who was waiting. */
   async tell(userCode: string, said: Verdict): Promise<Asker> {
-    const reply = await this.#core.request(subjectOf(userCode), encode(said), ASK_TIMEOUT_MS).catch((error: unknown) => {
-      if (error instanceof NoAnswer) return undefined;
-      throw error;
-    });
+    const reply = await this.#core
+      .request(subjectOf(userCode), encode(said), ASK_TIMEOUT_MS)
+      .catch((error: unknown) => {
+        if (error instanceof NoAnswer) return undefined;
+        throw error;
+      });
     const who = reply && decodeAs(asker.nullable(), reply);
     if (who) return who;
     throw new BrokerError("NOT_FOUND", `No login is waiting with the code ${userCode}.`, {
-      remedy: "Check the code. It lasts ten minutes and is used once; `scopebus login` gives another.",
+      remedy:
+        "Check the code. It lasts ten minutes and is used once; `scopebus login` gives another.",
     });
   }
 

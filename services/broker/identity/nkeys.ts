@@ -12,8 +12,14 @@ const text = (bytes: Uint8Array): string => Buffer.from(bytes).toString();
 
 export function pairOf(seed: string): KeyPair {
   const { prefix, buf } = Codec.decodeSeed(Buffer.from(seed));
-  const secret = createPrivateKey({ key: Buffer.concat([PKCS8_HEADER, buf]), format: "der", type: "pkcs8" });
-  const point = createPublicKey(secret).export({ format: "der", type: "spki" }).subarray(-KEY_BYTES);
+  const secret = createPrivateKey({
+    key: Buffer.concat([PKCS8_HEADER, buf]),
+    format: "der",
+    type: "pkcs8",
+  });
+  const point = createPublicKey(secret)
+    .export({ format: "der", type: "spki" })
+    .subarray(-KEY_BYTES);
   return Object.assign(fromSeed(Buffer.from(seed)), {
     getPublicKey: () => text(Codec.encode(prefix, point)),
     getPrivateKey: () => Codec.encode(Prefix.Private, Buffer.concat([buf, point])),

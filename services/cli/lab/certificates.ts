@@ -24,7 +24,10 @@ const validFor = (days: number) => ({
   notAfter: new Date(Date.now() + (days - 1) * DAY_MS),
 });
 
-async function ensureAuthority(): Promise<{ certificate: x509.X509Certificate; key: webcrypto.CryptoKey }> {
+async function ensureAuthority(): Promise<{
+  certificate: x509.X509Certificate;
+  key: webcrypto.CryptoKey;
+}> {
   const keyFile = inHome("tls/authority/key.pem");
   if (!existsSync(labCaFile())) {
     const keys = await newKeys();
@@ -42,7 +45,10 @@ async function ensureAuthority(): Promise<{ certificate: x509.X509Certificate; k
     writePrivate(keyFile, pemOf(keys.privateKey));
     writePrivate(labCaFile(), `${certificate.toString()}\n`);
   }
-  const der = createPrivateKey(readNamedFile(keyFile, "the lab authority's key")).export({ type: "pkcs8", format: "der" });
+  const der = createPrivateKey(readNamedFile(keyFile, "the lab authority's key")).export({
+    type: "pkcs8",
+    format: "der",
+  });
   return {
     certificate: new x509.X509Certificate(readNamedFile(labCaFile(), "the lab's CA certificate")),
     key: await webcrypto.subtle.importKey("pkcs8", der, ALGORITHM, false, ["sign"]),
@@ -60,7 +66,9 @@ async function issue(names: string[]): Promise<void> {
     signingKey: authority.key,
     signingAlgorithm: ALGORITHM,
     extensions: [
-      new x509.SubjectAlternativeNameExtension(names.map((value) => ({ type: isIP(value) ? "ip" : "dns", value }))),
+      new x509.SubjectAlternativeNameExtension(
+        names.map((value) => ({ type: isIP(value) ? "ip" : "dns", value })),
+      ),
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
       // A cluster's nodes are each other's clients.
       new x509.ExtendedKeyUsageExtension([serverAuth, clientAuth]),
@@ -78,12 +86,18 @@ async function issue(names: string[]): Promise<void> {
  */
 export async function ensureCertificate(wanted: string[], fallback: string): Promise<string[]> {
   const { certFile } = labTlsFiles();
-  const current = existsSync(certFile) && existsSync(labCaFile()) ? readNamedFile(certFile, "the TLS certificate") : undefined;
+  const current =
+    existsSync(certFile) && existsSync(labCaFile())
+      ? readNamedFile(certFile, "the TLS certificate")
+      : undefined;
   const had = current === undefined ? [] : namesIn(current);
   const asked = [...wanted, ...had];
-  const names = [...new Set([...(asked.length > 0 ? asked : [fallback]), "localhost", "127.0.0.1"])];
+  const names = [
+    ...new Set([...(asked.length > 0 ? asked : [fallback]), "localhost", "127.0.0.1"]),
+  ];
   const endsAtMs = current === undefined ? 0 : Date.parse(new X509Certificate(current).validTo);
-  const isGood = wanted.every((name) => had.includes(name)) && endsAtMs > Date.now() + RENEW_DAYS * DAY_MS;
+  const isGood =
+    wanted.every((name) => had.includes(name)) && endsAtMs > Date.now() + RENEW_DAYS * DAY_MS;
   if (isGood) return had;
   await issue(names);
   return names;

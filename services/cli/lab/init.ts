@@ -8,7 +8,14 @@ import { BrokerError } from "../../../protocols/errors.js";
 import { inHome, readJson, scopebusHome, writeJson, writePrivate } from "../home.js";
 import { canFsync, serverConfig, type Cluster } from "../nats/config.js";
 import { findNatsServer } from "../nats/locate.js";
-import { hostAndPort, labCaFile, labTlsFiles, ownCertificate, namesIn, type Tls } from "../network/exposure.js";
+import {
+  hostAndPort,
+  labCaFile,
+  labTlsFiles,
+  ownCertificate,
+  namesIn,
+  type Tls,
+} from "../network/exposure.js";
 import { DEFAULT_PORTS } from "../network/ports.js";
 import { ownCommand } from "../stack/banner.js";
 import { ensureKeys, readTrust, writeReplicas } from "../stack/keys.js";
@@ -40,7 +47,16 @@ export async function init(flags: InitFlags): Promise<string> {
   const { host, port = DEFAULT_PORTS.nats, monitorPort } = flags;
   const cluster = clusterOf(flags);
   const tls: Pick<Tls, "certFile" | "keyFile"> = own ?? labTlsFiles();
-  const settings = { trust: readTrust(), folder: inHome("store"), host, port, fsync, tls, monitorPort, cluster };
+  const settings = {
+    trust: readTrust(),
+    folder: inHome("store"),
+    host,
+    port,
+    fsync,
+    tls,
+    monitorPort,
+    cluster,
+  };
   const configFile = writePrivate(inHome("keys/nats/nats.conf"), serverConfig(settings));
 
   const run = ownCommand();
@@ -61,9 +77,13 @@ or run \`nats-server -c ${configFile}\`, and \`${run} serve\` for each part.`;
 
 function checkName(name: string): string {
   if (isIP(name) || /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/i.test(name)) return name.toLowerCase();
-  throw new BrokerError("INVALID_ARGUMENT", `${JSON.stringify(name)} is not a host's name or address.`, {
-    remedy: "Give it without scheme or port, such as lab.example or 192.0.2.10.",
-  });
+  throw new BrokerError(
+    "INVALID_ARGUMENT",
+    `${JSON.stringify(name)} is not a host's name or address.`,
+    {
+      remedy: "Give it without scheme or port, such as lab.example or 192.0.2.10.",
+    },
+  );
 }
 
 function checkCluster(nodes: string[], isRecent: boolean): void {
@@ -73,9 +93,13 @@ function checkCluster(nodes: string[], isRecent: boolean): void {
     });
   }
   if (!isRecent) {
-    throw new BrokerError("SETUP_FAILED", "In a cluster, nats-server 2.9 lets two writers fork a log.", {
-      remedy: "Install 2.10 or later, or name it in SCOPEBUS_NATS_SERVER.",
-    });
+    throw new BrokerError(
+      "SETUP_FAILED",
+      "In a cluster, nats-server 2.9 lets two writers fork a log.",
+      {
+        remedy: "Install 2.10 or later, or name it in SCOPEBUS_NATS_SERVER.",
+      },
+    );
   }
 }
 

@@ -6,11 +6,14 @@ import { login, type Login } from "../home.js";
 const PREFIX = "scopebus1_";
 
 export const invitationTo = ({ url, token, ca }: Endpoint): string =>
-  PREFIX + Buffer.from(JSON.stringify({ v: 1, url, token, ca } satisfies Login)).toString("base64url");
+  PREFIX +
+  Buffer.from(JSON.stringify({ v: 1, url, token, ca } satisfies Login)).toString("base64url");
 
 export function openInvitation(text: string): Login {
   try {
-    return login.parse(JSON.parse(Buffer.from(text.trim().replace(PREFIX, ""), "base64url").toString()));
+    return login.parse(
+      JSON.parse(Buffer.from(text.trim().replace(PREFIX, ""), "base64url").toString()),
+    );
   } catch {
     throw new BrokerError("INVALID_ARGUMENT", "That is not a whole invitation.", {
       remedy: `Paste all of the word that begins ${PREFIX}, as \`bench add\` or \`user add\` printed it.`,

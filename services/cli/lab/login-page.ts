@@ -18,7 +18,11 @@ That machine gets all of your rights.</p>
 const notice = (text: string): string =>
   `<p role="status"><b>${text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`)}</b></p>`;
 
-export async function approvalPage(server: Server, request: IncomingMessage, response: ServerResponse): Promise<void> {
+export async function approvalPage(
+  server: Server,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
   if (request.method !== "POST") return send(response, 200, FORM);
   try {
     send(response, 200, notice(await decide(server, new URLSearchParams(await readBody(request)))));
@@ -34,7 +38,9 @@ async function decide({ url, ca }: Server, form: URLSearchParams): Promise<strin
   const client = await Client.connect({ url, ca, token: field("token"), label: "login-page" });
   try {
     const approves = field("verdict") === "approve";
-    const { device, address } = await client.call(approves ? "login_approve" : "login_deny", { code: field("code") });
+    const { device, address } = await client.call(approves ? "login_approve" : "login_deny", {
+      code: field("code"),
+    });
     return `${device} (${address}) is ${approves ? `signed in as ${client.user}` : "turned away"}.`;
   } finally {
     await client.close();
@@ -44,7 +50,8 @@ async function decide({ url, ca }: Server, form: URLSearchParams): Promise<strin
 function send(response: ServerResponse, status: number, content: string): void {
   response.writeHead(status, {
     "content-type": "text/html; charset=utf-8",
-    "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'",
+    "content-security-policy":
+      "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'",
     "cache-control": "no-store",
   });
   response.end(`<!doctype html>

@@ -35,23 +35,32 @@ export const loginService = (options: LoginServiceOptions): HttpService => ({
 async function answer(options: LoginServiceOptions, request: IncomingMessage): Promise<Answer> {
   if (request.method !== "POST") return [405, { error: "invalid_request" }];
   const form = new URLSearchParams(await readBody(request));
-  const here = new URL(`${"encrypted" in request.socket ? "https" : "http"}://${request.headers.host}`);
+  const here = new URL(
+    `${"encrypted" in request.socket ? "https" : "http"}://${request.headers.host}`,
+  );
   if (pathOf(request) === loginPaths.token) return poll(options, form, here);
 
   // An approver is shown this, so it must not be able to draw on their terminal.
   const device = (form.get("device") ?? "unnamed").replace(/[^\p{L}\p{N} ._-]/gu, "").slice(0, 64);
   const codes = options.logins.begin({ device, address: request.socket.remoteAddress ?? "" });
   const page = new URL(loginPaths.page, here).href;
-  return [200, {
-    device_code: codes.deviceCode,
-    user_code: codes.userCode,
-    verification_uri: page,
-    expires_in: codes.expiresInS,
-    interval: codes.intervalS,
-  }];
+  return [
+    200,
+    {
+      device_code: codes.deviceCode,
+      user_code: codes.userCode,
+      verification_uri: page,
+      expires_in: codes.expiresInS,
+      interval: codes.intervalS,
+    },
+  ];
 }
 
-function poll({ logins, url, publicUrl }: LoginServiceOptions, form: URLSearchParams, here: URL): Answer {
+function poll(
+  { logins, url, publicUrl }: LoginServiceOptions,
+  form: URLSearchParams,
+  here: URL,
+): Answer {
   if (form.get("grant_type") !== DEVICE_GRANT) return [400, { error: "unsupported_grant_type" }];
   const deviceCode = form.get("device_code");
   if (deviceCode === null) return [400, { error: "invalid_request" }];

@@ -32,15 +32,20 @@ export async function addBench(name: string, flags: AddFlags): Promise<void> {
   await handOver(issued, flags, "On the bench's PC, run:\n\n  scopebus worker");
 }
 
-async function handOver({ token, expiresAt }: Result<"user_add">, flags: AddFlags, command: string): Promise<void> {
+async function handOver(
+  { token, expiresAt }: Result<"user_add">,
+  flags: AddFlags,
+  command: string,
+): Promise<void> {
   console.log(token);
   const { url, ca } = await findEndpoint(flags);
   const local = readDiscovery();
-  const publicUrl =
-    flags.publicUrl ?? (local?.natsUrl === url ? local.publicUrl : undefined);
+  const publicUrl = flags.publicUrl ?? (local?.natsUrl === url ? local.publicUrl : undefined);
   const invitation = invitationTo({ url: publicUrl ?? url, token, ca });
   console.error(`\n${command} --join ${invitation}\n`);
-  console.error(`That holds the token${expiresAt ? `, good until ${expiresAt}` : ""}. It is not shown again.`);
+  console.error(
+    `That holds the token${expiresAt ? `, good until ${expiresAt}` : ""}. It is not shown again.`,
+  );
 }
 
 export async function revoke(kind: Kind, name: string, flags: EndpointFlags): Promise<void> {
@@ -51,11 +56,23 @@ export async function revoke(kind: Kind, name: string, flags: EndpointFlags): Pr
 export async function list(kind: Kind, flags: EndpointFlags & { json?: true }): Promise<void> {
   const { users, benches } = await withClient(flags, (client) => client.call("access_list", {}));
   if (flags.json) return console.log(JSON.stringify(kind === "user" ? users : benches));
-  const standing = ({ status, expiresAt, addedBy }: (typeof benches)[number]): string[] => [status, expiresAt ?? "never", addedBy];
+  const standing = ({ status, expiresAt, addedBy }: (typeof benches)[number]): string[] => [
+    status,
+    expiresAt ?? "never",
+    addedBy,
+  ];
   const headings = ["STATUS", "EXPIRES", "ADDED BY"];
   const rows =
     kind === "user"
-      ? [["NAME", "ROLE", "BENCHES", ...headings], ...users.map((user) => [user.name, user.role, user.benches?.join(",") ?? "all", ...standing(user)])]
+      ? [
+          ["NAME", "ROLE", "BENCHES", ...headings],
+          ...users.map((user) => [
+            user.name,
+            user.role,
+            user.benches?.join(",") ?? "all",
+            ...standing(user),
+          ]),
+        ]
       : [["NAME", ...headings], ...benches.map((bench) => [bench.name, ...standing(bench)])];
   console.log(table(rows));
 }

@@ -1,13 +1,29 @@
 // Gets a nats-server into our cache, with no root and no compiler.
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { MiB } from "../../../protocols/limits.js";
 import { privateFolder } from "../home.js";
-import { cachedNatsServer, findNatsServer, inspectNatsServer, INSTALL_HINT, NATS_FILE, type NatsProgram } from "./locate.js";
+import {
+  cachedNatsServer,
+  findNatsServer,
+  inspectNatsServer,
+  INSTALL_HINT,
+  NATS_FILE,
+  type NatsProgram,
+} from "./locate.js";
 
 export const RELEASE = "v2.10.27";
 const RELEASES_URL = "https://github.com/nats-io/nats-server/releases/download";
@@ -45,7 +61,10 @@ export const distributionPackage: Source = {
 };
 
 /** The name of this machine's build, as the project's releases have it. */
-export function releaseName(platform: string = process.platform, arch: string = process.arch): string {
+export function releaseName(
+  platform: string = process.platform,
+  arch: string = process.arch,
+): string {
   const goArch = { x64: "amd64", ia32: "386", arm: "arm7", ppc64: "ppc64le" }[arch] ?? arch;
   return `nats-server-${RELEASE}-${platform === "win32" ? "windows" : platform}-${goArch}`;
 }
@@ -56,7 +75,9 @@ export const officialRelease = (releasesUrl: string): Source => ({
     const file = `${releaseName()}.${process.platform === "win32" ? "zip" : "tar.gz"}`;
     const base = `${releasesUrl.replace(/\/$/, "")}/${RELEASE}`;
     const sums = (await download(`${base}/SHA256SUMS`)).toString().split("\n");
-    const expected = sums.map((line) => line.trim().split(/\s+\*?/)).find(([, name]) => name === file)?.[0];
+    const expected = sums
+      .map((line) => line.trim().split(/\s+\*?/))
+      .find(([, name]) => name === file)?.[0];
     if (expected === undefined) throw new Error(`SHA256SUMS does not list ${file}`);
     const archive = await download(`${base}/${file}`);
     if (createHash("sha256").update(archive).digest("hex") !== expected) {
@@ -64,7 +85,8 @@ export const officialRelease = (releasesUrl: string): Source => ({
     }
     writeFileSync(join(folder, file), archive);
     // Windows's own tar reads zip files; the one that Git puts on PATH does not.
-    const tar = process.platform === "win32" ? join(process.env.SystemRoot ?? "", "System32/tar.exe") : "tar";
+    const tar =
+      process.platform === "win32" ? join(process.env.SystemRoot ?? "", "System32/tar.exe") : "tar";
     await run(tar, ["-xf", file], folder);
     return join(folder, releaseName(), NATS_FILE);
   },
@@ -94,7 +116,10 @@ function usualSources(): Source[] {
 }
 
 /** From the first source that yields a program that runs. Nothing else reaches the cache. */
-export async function obtainNatsServer(sources: Source[], tell: (news: string) => void): Promise<NatsProgram> {
+export async function obtainNatsServer(
+  sources: Source[],
+  tell: (news: string) => void,
+): Promise<NatsProgram> {
   const path = cachedNatsServer();
   const failures: string[] = [];
   for (const source of sources) {

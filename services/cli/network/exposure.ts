@@ -39,14 +39,20 @@ export const labTlsFiles = (): { certFile: string; keyFile: string } => ({
 
 export const labCaFile = (): string => inHome("tls/public/ca.pem");
 
-export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|::1|\[::1\])$/.test(host);
+export const isLoopback = (host: string): boolean =>
+  /^(localhost|127(\.\d+){3}|::1|\[::1\])$/.test(host);
 
 export const isEveryAddress = (host: string): boolean => host === "0.0.0.0" || host === "::";
 
 export const hostAndPort = (host: string, port: number): string =>
   `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 
-export function urlOf(protocol: "nats" | "http", { tls }: Exposure, name: string, port: number): string {
+export function urlOf(
+  protocol: "nats" | "http",
+  { tls }: Exposure,
+  name: string,
+  port: number,
+): string {
   const secure = protocol === "nats" ? "tls" : "https";
   return `${tls ? secure : protocol}://${hostAndPort(name, port)}`;
 }
@@ -77,7 +83,8 @@ export function exposureOf(flags: ExposureFlags): Exposure {
 /** The user's own certificate, if they gave one. */
 export function ownCertificate({ tlsCert, tlsKey }: Omit<ExposureFlags, "host">): Tls | undefined {
   if (tlsCert === undefined && tlsKey === undefined) return undefined;
-  if (tlsCert !== undefined && tlsKey !== undefined) return readTls(resolve(tlsCert), resolve(tlsKey));
+  if (tlsCert !== undefined && tlsKey !== undefined)
+    return readTls(resolve(tlsCert), resolve(tlsKey));
   throw new BrokerError("INVALID_ARGUMENT", "--tls-cert and --tls-key go together.", {
     remedy: "Give both.",
   });
@@ -87,9 +94,14 @@ function labCertificate({ host, insecure }: ExposureFlags): Tls | undefined {
   if (insecure || isLoopback(host)) return undefined;
   const { certFile, keyFile } = labTlsFiles();
   if (existsSync(certFile)) return readTls(certFile, keyFile);
-  throw new BrokerError("SETUP_FAILED", `Listening on ${host} needs TLS, or tokens travel in the clear.`, {
-    remedy: "Run `scopebus init --name THIS-MACHINE` first, or give --tls-cert and --tls-key, or --insecure.",
-  });
+  throw new BrokerError(
+    "SETUP_FAILED",
+    `Listening on ${host} needs TLS, or tokens travel in the clear.`,
+    {
+      remedy:
+        "Run `scopebus init --name THIS-MACHINE` first, or give --tls-cert and --tls-key, or --insecure.",
+    },
+  );
 }
 
 export function readTls(certFile: string, keyFile: string): Tls {
@@ -98,10 +110,14 @@ export function readTls(certFile: string, keyFile: string): Tls {
   try {
     createSecureContext({ cert, key });
   } catch (cause) {
-    throw new BrokerError("SETUP_FAILED", `${certFile} and ${keyFile} cannot be used: ${messageOf(cause)}.`, {
-      remedy: "Give a PEM certificate and its own unencrypted PEM key.",
-      cause,
-    });
+    throw new BrokerError(
+      "SETUP_FAILED",
+      `${certFile} and ${keyFile} cannot be used: ${messageOf(cause)}.`,
+      {
+        remedy: "Give a PEM certificate and its own unencrypted PEM key.",
+        cause,
+      },
+    );
   }
   return { certFile, keyFile, cert, key };
 }

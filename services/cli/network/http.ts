@@ -55,7 +55,9 @@ async function route(
   // An orchestrator's probe calls us by whatever address it has, and learns one word.
   if (path === "/healthz") return say(response, 200, "ok\n");
   if (path === "/readyz") {
-    return (await options.isReady()) ? say(response, 200, "ready\n") : say(response, 503, "not ready\n");
+    return (await options.isReady())
+      ? say(response, 200, "ready\n")
+      : say(response, 503, "not ready\n");
   }
   const stranger = checkNames(request, options.exposure);
   if (stranger) return refuse(response, 403, stranger);
@@ -63,24 +65,37 @@ async function route(
 
   for (const service of options.services) if (await service.handle(request, response)) return;
   const remedy = "MCP is at /mcp, and the console at /.";
-  refuse(response, 404, new BrokerError("NOT_FOUND", "Nothing is served at this path.", { remedy }));
+  refuse(
+    response,
+    404,
+    new BrokerError("NOT_FOUND", "Nothing is served at this path.", { remedy }),
+  );
 }
 
 /** Keeps out web pages of other sites, also those that have pointed their own name at us. */
-function checkNames({ headers }: http.IncomingMessage, exposure: Exposure): BrokerError | undefined {
+function checkNames(
+  { headers }: http.IncomingMessage,
+  exposure: Exposure,
+): BrokerError | undefined {
   const called = URL.parse(`${exposure.tls ? "https" : "http"}://${headers.host ?? ""}`);
   if (!called || !exposure.answersTo(called.hostname.replace(/^\[|\]$/g, ""))) {
     return new BrokerError("FORBIDDEN", "This server does not answer to that Host.", {
       remedy: "Use a name in its certificate, or start it with --allow-host NAME.",
     });
   }
-  if (headers.origin === undefined || URL.parse(headers.origin)?.host === called.host) return undefined;
+  if (headers.origin === undefined || URL.parse(headers.origin)?.host === called.host)
+    return undefined;
   return new BrokerError("FORBIDDEN", "Pages of another Origin may not call this server.", {
     remedy: "Call it from its own console, or from a program that is not a web page.",
   });
 }
 
-function say(response: http.ServerResponse, status: number, body: string, type = "text/plain"): void {
+function say(
+  response: http.ServerResponse,
+  status: number,
+  body: string,
+  type = "text/plain",
+): void {
   response.writeHead(status, { "content-type": type, "cache-control": "no-store" }).end(body);
 }
 

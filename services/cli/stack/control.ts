@@ -86,7 +86,8 @@ async function oneAtATime<T>(work: () => Promise<T>): Promise<T> {
   const claim = join(privateFolder(scopebusHome()), "starting");
   while (mkdirSync(claim, { recursive: true }) === undefined) {
     const madeMs = statSync(claim, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
-    if (Math.abs(Date.now() - madeMs) > ABANDONED_CLAIM_MS) rmSync(claim, { recursive: true, force: true });
+    if (Math.abs(Date.now() - madeMs) > ABANDONED_CLAIM_MS)
+      rmSync(claim, { recursive: true, force: true });
     await delay(10);
   }
   try {

@@ -17,8 +17,17 @@ export async function demo(): Promise<void> {
   const logger = createLogger("demo", "warn");
   await Lifetime.run(logger, async (life) => {
     life.keep({ close: () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }) });
-    const { discovery } = await startLocalStack(life, { host: "127.0.0.1", port: 0, roots: [], logger });
-    const client = await Client.connect({ url: discovery.natsUrl, token: discovery.token, label: "demo" });
+    const { discovery } = await startLocalStack(life, {
+      host: "127.0.0.1",
+      port: 0,
+      roots: [],
+      logger,
+    });
+    const client = await Client.connect({
+      url: discovery.natsUrl,
+      token: discovery.token,
+      label: "demo",
+    });
     await runExample(life.keep(client), console.log);
     console.log(`To let an agent do the same, run \`${ownCommand()} install claude-code\`.`);
     life.end();

@@ -30,7 +30,15 @@ const DAY_MS = 86_400_000;
 
 /** Prints each finding, and says whether nothing failed. */
 export async function doctor(flags: EndpointFlags & { config?: string }): Promise<boolean> {
-  const checks = [node, natsServer, home, keys, certificate, () => benchConfig(flags.config), () => broker(flags)];
+  const checks = [
+    node,
+    natsServer,
+    home,
+    keys,
+    certificate,
+    () => benchConfig(flags.config),
+    () => broker(flags),
+  ];
   let isHealthy = true;
   for (const check of checks) {
     for (const { level, text, remedy } of await attempt(check)) {
@@ -52,12 +60,19 @@ async function attempt(check: () => Finding[] | Promise<Finding[]>): Promise<Fin
 
 function node(): Finding[] {
   const text = `Node.js is ${process.versions.node}.`;
-  return [isAtLeast(process.versions.node, OLDEST_NODE) ? ok(text) : fail(text, `Install ${OLDEST_NODE} or later.`)];
+  return [
+    isAtLeast(process.versions.node, OLDEST_NODE)
+      ? ok(text)
+      : fail(text, `Install ${OLDEST_NODE} or later.`),
+  ];
 }
 
 async function natsServer(): Promise<Finding[]> {
   const found = await findNatsServer();
-  if (!found) return [warn("nats-server is not installed; `scopebus up` will try to obtain it.", INSTALL_HINT)];
+  if (!found)
+    return [
+      warn("nats-server is not installed; `scopebus up` will try to obtain it.", INSTALL_HINT),
+    ];
   const text = `nats-server is ${found.version}, at ${found.path}.`;
   const risk = "It does not fsync, so a power cut can lose the last events. 2.10 and later do.";
   return [canFsync(found.version) ? ok(text) : warn(text, risk)];
@@ -77,14 +92,21 @@ function home(): Finding[] {
   const text = `Data is kept in ${folder}, with ${formatBytes(bavail * bsize)} free.`;
   const exposed = ["keys", "tls", "store", "discovery.json", "login.json", "bench-login.json"]
     .map((name) => inHome(name))
-    .filter((path) => process.platform !== "win32" && ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) !== 0);
+    .filter(
+      (path) =>
+        process.platform !== "win32" &&
+        ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) !== 0,
+    );
   return [
-    bavail * bsize < LOW_DISK_BYTES ? warn(text, "Make room: a full store refuses new events.") : ok(text),
+    bavail * bsize < LOW_DISK_BYTES
+      ? warn(text, "Make room: a full store refuses new events.")
+      : ok(text),
     ...exposed.map((path) => fail(`Other users can read ${path}.`, `Run \`chmod go= ${path}\`.`)),
   ];
 }
 
-const keys = async (): Promise<Finding[]> => ((await checkKeys()) ? [ok("The lab's keys are whole.")] : []);
+const keys = async (): Promise<Finding[]> =>
+  (await checkKeys()) ? [ok("The lab's keys are whole.")] : [];
 
 function certificate(): Finding[] {
   const { certFile, keyFile } = labTlsFiles();
@@ -118,12 +140,29 @@ async function broker(flags: EndpointFlags): Promise<Finding[]> {
   });
 }
 
-async function bench(client: Client, { name, online }: { name: string; online: boolean }): Promise<Finding[]> {
-  if (!online) return [warn(`The bench ${name} is offline.`, "Run `scopebus worker` on its machine.")];
+async function bench(
+  client: Client,
+  { name, online }: { name: string; online: boolean },
+): Promise<Finding[]> {
+  if (!online)
+    return [warn(`The bench ${name} is offline.`, "Run `scopebus worker` on its machine.")];
   const abi = await client.call("system_abi_check", { bench: name, policy: "warn" });
   if (abi.compatKind !== "ok") {
-    return [(abi.compatKind === "warn" ? warn : fail)(`The bench ${name}: ${abi.compatReason}`, abi.userHints.join(" "))];
+    return [
+      (abi.compatKind === "warn" ? warn : fail)(
+        `The bench ${name}: ${abi.compatReason}`,
+        abi.userHints.join(" "),
+      ),
+    ];
   }
-  const { ok: isFit, verdict, userHints } = await client.call("system_preflight_check", { bench: name });
-  return [isFit ? ok(`The bench ${name} is ready.`) : fail(`The bench ${name}: ${verdict}.`, userHints.join(" "))];
+  const {
+    ok: isFit,
+    verdict,
+    userHints,
+  } = await client.call("system_preflight_check", { bench: name });
+  return [
+    isFit
+      ? ok(`The bench ${name} is ready.`)
+      : fail(`The bench ${name}: ${verdict}.`, userHints.join(" ")),
+  ];
 }

@@ -13,11 +13,21 @@ const dataFile = join(packageRoot, "examples/crankshaft/dist/crankshaft.csv");
 export async function runExample(client: Client, print: (line: string) => void): Promise<void> {
   const tell = (operation: string, ...lines: string[]): void =>
     print(lines.map((line, at) => `${(at === 0 ? operation : "").padEnd(23)}${line}`).join("\n"));
-  const line = readFileSync(program, "utf8").split("\n").findIndex((text) => text.includes("const cylinder =")) + 1;
+  const line =
+    readFileSync(program, "utf8")
+      .split("\n")
+      .findIndex((text) => text.includes("const cylinder =")) + 1;
 
-  print(`Debugging ${baseName(program)} over ${baseName(dataFile)}, with a breakpoint on line ${line}.\n`);
+  print(
+    `Debugging ${baseName(program)} over ${baseName(dataFile)}, with a breakpoint on line ${line}.\n`,
+  );
   const breakpoints = [{ source: program, lines: [line] }];
-  const launched = await client.call("debug_launch", { program, dataFile, breakpoints, bench: "local" });
+  const launched = await client.call("debug_launch", {
+    program,
+    dataFile,
+    breakpoints,
+    bench: "local",
+  });
   const form = launched.modals?.[0] ?? unexpected(launched, "its settings form");
   const fields = form.controls.flatMap(({ label, text }) => (label ? `${label}: ${text}` : []));
   tell("debug_launch", `The script opens the form "${form.title}".`, ...fields);
@@ -54,7 +64,11 @@ function describeStop(stop: Stop): string[] {
 }
 
 function unexpected(stop: Stop, awaited: string): never {
-  throw new BrokerError("ENGINE_FAILED", `The example did not reach ${awaited}: ${JSON.stringify(stop)}`, {
-    remedy: "Run `scopebus doctor`.",
-  });
+  throw new BrokerError(
+    "ENGINE_FAILED",
+    `The example did not reach ${awaited}: ${JSON.stringify(stop)}`,
+    {
+      remedy: "Run `scopebus doctor`.",
+    },
+  );
 }

@@ -11,19 +11,29 @@ import { askStack } from "./control.js";
 export async function status(flags: EndpointFlags & { json?: true }): Promise<void> {
   const { url } = await findEndpoint(flags);
   const found = readDiscovery();
-  const local = found?.natsUrl === url ? { pid: found.pid, home: scopebusHome(), httpUrl: found.httpUrl, dapPort: found.dapPort } : undefined;
+  const local =
+    found?.natsUrl === url
+      ? { pid: found.pid, home: scopebusHome(), httpUrl: found.httpUrl, dapPort: found.dapPort }
+      : undefined;
   const [user, { benches }, ...live] = await withClient(flags, (client) =>
     Promise.all([
       client.call("whoami", {}),
       client.call("bench_list", {}),
-      ...(["launching", "running", "paused"] as const).map((state) => client.call("session_list", { state, limit: 200 })),
+      ...(["launching", "running", "paused"] as const).map((state) =>
+        client.call("session_list", { state, limit: 200 }),
+      ),
     ]),
   );
   const sessions = live.flatMap((page) => page.sessions);
-  if (flags.json) return console.log(JSON.stringify({ natsUrl: url, local, user, benches, sessions }));
+  if (flags.json)
+    return console.log(JSON.stringify({ natsUrl: url, local, user, benches, sessions }));
 
   const localRows = local
-    ? [["Stack", `process ${local.pid}, in ${local.home}`], ["HTTP", local.httpUrl], ["DAP", `port ${local.dapPort}`]]
+    ? [
+        ["Stack", `process ${local.pid}, in ${local.home}`],
+        ["HTTP", local.httpUrl],
+        ["DAP", `port ${local.dapPort}`],
+      ]
     : [];
   console.log(
     table([
@@ -31,7 +41,10 @@ export async function status(flags: EndpointFlags & { json?: true }): Promise<vo
       ...localRows,
       ["You", describeUser(user)],
       ...benches.map(({ name, online }) => ["Bench", `${name}, ${online ? "online" : "offline"}`]),
-      ...sessions.map(({ sessionId, state, program }) => ["Session", `${sessionId}, ${state}, ${program}`]),
+      ...sessions.map(({ sessionId, state, program }) => [
+        "Session",
+        `${sessionId}, ${state}, ${program}`,
+      ]),
     ]),
   );
 }
@@ -44,7 +57,9 @@ export async function down(): Promise<void> {
 
 /** Whether the service at `address` says that it is ready. */
 export async function health(address: string, flags: Pick<EndpointFlags, "ca">): Promise<boolean> {
-  const { status, body } = await ask(new URL("/readyz", httpUrl(address)), { ca: givenEndpoint(flags).ca });
+  const { status, body } = await ask(new URL("/readyz", httpUrl(address)), {
+    ca: givenEndpoint(flags).ca,
+  });
   console.log(body.trim());
   return status === 200;
 }
