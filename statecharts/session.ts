@@ -1,5 +1,5 @@
 // A session's state, and how events change it.
-import { initialTransition, transition, type SnapshotFrom } from "xstate";
+import { createActor, initialTransition, type AnyActorScope, type SnapshotFrom } from "xstate";
 import type { Fact, Logged } from "../protocols/events/envelope.js";
 import type { SessionEvent } from "../protocols/events/session.js";
 import type { SessionState } from "../protocols/model/debug.js";
@@ -30,9 +30,25 @@ const afterthoughts = new Set<string>([
   "command.unknown",
 ]);
 
+const neverStarted = createActor(sessionChart);
+const nothing = (): void => undefined;
+
+/** XState's `transition()` makes one of these for every event, which is half of what it costs. */
+const inertScope: AnyActorScope = {
+  self: neverStarted,
+  system: neverStarted.system,
+  id: "",
+  sessionId: "",
+  logger: nothing,
+  defer: nothing,
+  emit: nothing,
+  stopChild: nothing,
+  actionExecutor: nothing,
+};
+
 export function evolveSession(session: Session, event: Logged<SessionEvent>): Session {
   if (streamed.has(event.type) || hasEnded(session)) return session;
-  return transition(sessionChart, session, event)[0];
+  return sessionChart.transition(session, event, inertScope);
 }
 
 /** XState ignores an illegal event without a word, so it has to be asked. */
