@@ -42,7 +42,9 @@ export class Visitor {
   private constructor(page: Page) {
     this.page = page;
     page.setDefaultTimeout(30_000);
-    page.on("pageerror", (error) => this.faults.push(String(error.stack)));
+    page.on("pageerror", (error) =>
+      this.faults.push(`${error.name}: ${error.message} ${error.stack}`),
+    );
     page.on("request", (request) => this.requested.push(request.url()));
     page.on("console", (message) => {
       if (/Content Security Policy|Trusted/.test(message.text())) this.faults.push(message.text());
@@ -108,6 +110,49 @@ export class Visitor {
       this.button(button).click(),
     ]);
     return { name: download.suggestedFilename(), bytes: readFileSync(await download.path()) };
+  }
+
+  /** As a file dragged from the desktop. */
+  async drop(name: string, bytes: Uint8Array) {
+    const dataTransfer = await this.page.evaluateHandle(
+      ([name, base64]) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], name));
+        return transfer;
+      },
+      [name, Buffer.from(bytes).toString("base64")],
+    );
+    await this.page.dispatchEvent("main", "dragenter", { dataTransfer });
+    await this.page.dispatchEvent(".drop-zone", "drop", { dataTransfer });
+  }
+
+  async open(kind: "recording" | "waveform", path: string) {
+    const [chooser] = await Promise.all([
+      this.page.waitForEvent("filechooser"),
+      this.button(`Open ${kind}`).click(),
+    ]);
+    await chooser.setFiles(path);
+  }
+
+  /** What axe-core finds against WCAG 2.1 AA, in either theme. */
+  async barriers() {
+    await this.page.evaluate(
+      readFileSync(join(packageRoot, "node_modules/axe-core/axe.min.js"), "utf8"),
+    );
+    const found: string[] = [];
+    for (const colorScheme of ["dark", "light"] as const) {
+      await this.wear(colorScheme);
+      const { violations }: any = await this.page.evaluate(
+        `axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21aa"], resultTypes: ["violations"], preload: false })`,
+      );
+      for (const { id, nodes } of violations) found.push(`${colorScheme} ${id}: ${nodes[0].html}`);
+    }
+    return found;
+  }
+
+  async wear(colorScheme: "light" | "dark") {
+    await this.page.emulateMedia({ colorScheme });
+    await this.page.locator(`html[data-theme=${colorScheme}]`).waitFor();
   }
 
   leave() {

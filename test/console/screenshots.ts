@@ -7,7 +7,9 @@ const folder = process.argv[2] ?? ".cache/screenshots";
 const { program, dataFile } = example;
 
 async function stage(stack: Stack) {
-  await stack.startWorker("dyno-1", { config: { tags: ["engine", "4-channel"] } });
+  await stack.startWorker("dyno-1", {
+    config: { tags: ["engine", "4-channel"], instruments: { scope: { simulate: "siglent" } } },
+  });
   await stack.addBench("garage");
   const [agentToken, adaToken] = [
     await stack.addUser("agent", "operator"),
@@ -32,13 +34,13 @@ async function stage(stack: Stack) {
   return { adaToken, paused: sessionId, waiting: waiting.sessionId };
 }
 
-async function shoot({ page }: Visitor, name: string) {
+async function shoot(visitor: Visitor, name: string) {
+  const { page } = visitor;
   await page.locator(".loading, [aria-busy=true]").first().waitFor({ state: "detached" });
   await page.evaluate("document.activeElement.blur()");
   await page.mouse.move(0, 0);
   for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme });
-    await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
+    await visitor.wear(colorScheme);
     await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
   }
 }
@@ -47,7 +49,7 @@ const stack = await startStack({ args: ["--example"] });
 const browser = await launchChromium();
 try {
   const { adaToken, paused, waiting } = await stage(stack);
-  const ada = await Visitor.arrive(browser, stack);
+  const ada = await Visitor.arrive(browser, stack, { deviceScaleFactor: 1.5 });
   const { page } = ada;
   await page.goto("/");
   await page.getByLabel("Token").waitFor();
@@ -55,6 +57,7 @@ try {
 
   await ada.signIn(adaToken);
   await ada.sees("Benches", /passed.*passed/);
+  await ada.button("VS Code").click();
   await shoot(ada, "lab");
 
   await page.goto(`/sessions/${waiting}`);

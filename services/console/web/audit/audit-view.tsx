@@ -5,13 +5,16 @@ import { useLab, useTitle } from "../lib/hooks.js";
 import { amend } from "../lib/route.js";
 import { Button, OpenFile, Panel, Select } from "../ui/controls.js";
 import { Approve } from "./approve.js";
-import { exportEvents, filterOf } from "./query.js";
+import { exportEvents, filterOf, localTime } from "./query.js";
 import { Trail } from "./trail.js";
 import { Verify } from "./verify.js";
+
+const HOUR_MS = 3_600_000;
 
 export function AuditView({ query }: { query: URLSearchParams }): VNode {
   const [beats, setBeats] = useState(0);
   const benches = useLab(() => setBeats((count) => count + 1))?.benches ?? [];
+  const [presets, setPresets] = useState(0);
   const filter = filterOf(query);
   useTitle("Audit");
 
@@ -29,11 +32,16 @@ export function AuditView({ query }: { query: URLSearchParams }): VNode {
   const time = (name: string, label: string): VNode => (
     <label>
       {label}
-      <input type="datetime-local" {...field(name)} />
+      <input key={presets} type="datetime-local" {...field(name)} />
     </label>
   );
+  const lastHour = (): void => {
+    amend({ from: localTime(Date.now() - HOUR_MS), to: undefined });
+    setPresets(presets + 1);
+  };
   const tools = (
     <>
+      <Button label="Last hour" onPress={lastHour} />
       <Button icon="download" label="Export CSV" onPress={() => exportEvents(filter, "csv")} />
       <Button icon="download" label="Export JSON" onPress={() => exportEvents(filter, "json")} />
     </>

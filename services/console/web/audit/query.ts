@@ -9,6 +9,10 @@ export type Filter = Input<"audit_query">;
 
 const EXPORT_PAGE = 2000;
 
+/** As a datetime-local field holds it. */
+export const localTime = (ms: number): string =>
+  new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+
 export function filterOf(query: URLSearchParams): Filter {
   const text = (name: string): string | undefined => query.get(name)?.trim() || undefined;
   // A field gives local time, with no zone. What is no time is left for the broker to refuse.

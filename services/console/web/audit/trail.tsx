@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { printable } from "../../../../protocols/audit-export.js";
 import type { AuditEvent } from "../../../../protocols/model/audit.js";
+import type { Result } from "../../../../protocols/operations/index.js";
 import { call } from "../lib/api.js";
 import { classes, when } from "../lib/format.js";
 import { useLoad } from "../lib/hooks.js";
@@ -10,6 +11,8 @@ import { Button, Link } from "../ui/controls.js";
 import { Await, Empty } from "../ui/states.js";
 import type { Filter } from "./query.js";
 
+type Page = Result<"audit_query"> & { start: number };
+
 const PAGE = 200;
 const FAULT = /refused|failed|unknown|rejected|lost|gap/;
 
@@ -17,23 +20,17 @@ const FAULT = /refused|failed|unknown|rejected|lost|gap/;
 export function Trail({ filter, beats }: { filter: Filter; beats: number }): VNode {
   const [starts, setStarts] = useState([0]);
   const start = starts.at(-1) ?? 0;
-  const read = useRef({ start, events: [] as AuditEvent[], nextCursor: 0, hasMore: false });
-
+  const read = useRef<Page>(undefined);
+  const followed = useRef(beats);
   const loaded = useLoad(async () => {
-    let page =
-      read.current.start === start
-        ? read.current
-        : { start, events: [], nextCursor: start, hasMore: false };
-    // A narrow filter can look through much of the log and find nothing.
-    do {
-      const limit = Math.max(1, PAGE - page.events.length);
-      const next = await call("audit_query", { ...filter, cursor: page.nextCursor, limit });
-      if (page.events.length >= PAGE)
-        page = { ...page, hasMore: next.hasMore || next.events.length > 0 };
-      else page = { ...next, start, events: [...page.events, ...next.events] };
-    } while (page.hasMore && page.events.length < PAGE);
-    return (read.current = page);
-  }, [start, beats]);
+    const fresh = { start, events: [], nextCursor: start, hasMore: true };
+    return (read.current = await fill(
+      read.current?.start === start ? read.current : fresh,
+      filter,
+    ));
+  }, [start, followed.current]);
+  // Only the last page can grow, and a refusal would be logged each time that it was asked for.
+  if (loaded.value?.hasMore === false) followed.current = beats;
 
   return (
     <Await loaded={loaded} what="Reading the audit trail">
@@ -54,6 +51,15 @@ export function Trail({ filter, beats }: { filter: Filter; beats: number }): VNo
       )}
     </Await>
   );
+}
+
+/** A narrow filter can look through much of the log and find nothing, so this may take several calls. */
+async function fill(page: Page, filter: Filter): Promise<Page> {
+  const room = PAGE - page.events.length;
+  const next = await call("audit_query", { ...filter, cursor: page.nextCursor, limit: room || 1 });
+  if (room === 0) return { ...page, hasMore: next.hasMore || next.events.length > 0 };
+  const longer = { ...next, start: page.start, events: [...page.events, ...next.events] };
+  return next.hasMore && next.events.length < room ? fill(longer, filter) : longer;
 }
 
 const Table = ({ events }: { events: AuditEvent[] }): VNode => (

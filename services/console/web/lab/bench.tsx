@@ -4,11 +4,10 @@ import type { BenchSummary } from "../../../../protocols/operations/lease.js";
 import { may, me } from "../lib/account.js";
 import { call } from "../lib/api.js";
 import { instrumentName, when } from "../lib/format.js";
-import { useLoad } from "../lib/hooks.js";
 import { hrefOf } from "../lib/route.js";
 import { Button, Lamp, Link } from "../ui/controls.js";
 import { attempt } from "../ui/notices.js";
-import { Prose } from "../ui/states.js";
+import { Preflight } from "./preflight.js";
 
 type Props = { bench: BenchSummary };
 
@@ -52,7 +51,9 @@ export function Bench({ bench }: Props): VNode {
           ))}
         </dd>
         <dt>Preflight</dt>
-        <dd>{online ? <Preflight bench={bench} /> : <span class="dim">needs the link</span>}</dd>
+        <dd>
+          <Preflight bench={name} online={online} />
+        </dd>
       </dl>
     </article>
   );
@@ -80,28 +81,5 @@ function Lease({ bench: { name: bench, holder, online } }: Props): VNode {
   if (holder !== null) return <Button label="Join queue" onPress={() => void attempt(queue)} />;
   return (
     <Button label="Acquire" disabled={!online} onPress={() => call("bench_acquire", { bench })} />
-  );
-}
-
-function Preflight({ bench: { name: bench } }: Props): VNode {
-  const { value, failure } = useLoad(() => call("system_preflight_check", { bench }), [bench]);
-  if (failure) return <Lamp tone="bad">{failure.message}</Lamp>;
-  if (!value) return <span class="dim">checking…</span>;
-  return (
-    <details open={!value.ok}>
-      <summary>
-        <Lamp tone={value.ok ? "good" : "bad"}>{value.ok ? "passed" : value.verdict}</Lamp>
-      </summary>
-      {value.checks.map(({ name, ok, detail }) => (
-        <p>
-          {ok ? "✓" : "✗"} {name} <span class="dim">{detail}</span>
-        </p>
-      ))}
-      {value.userHints.map((hint) => (
-        <p>
-          <Prose text={hint} />
-        </p>
-      ))}
-    </details>
   );
 }

@@ -13,6 +13,7 @@ type SignIn =
 const RETRY_MS = 2_000;
 
 export const signIn = new Store<SignIn>({ state: "checking" });
+let hasBeenIn = false;
 
 rejection.subscribe(() => {
   if (signIn.value.state === "in") signIn.set({ state: "out", why: rejection.value });
@@ -28,7 +29,9 @@ export const may = (operation: OperationName): boolean => me().may.includes(oper
 
 export async function signInWith(secret: { token: string } | { code: string }): Promise<void> {
   localStorage.setItem(KEY_ITEM, (await post<{ key: string }>("sign-in", secret)).key);
-  await enter();
+  // What the page has kept belongs to whoever was here before.
+  if (hasBeenIn) location.reload();
+  else await enter();
 }
 
 export async function signOut(): Promise<void> {
@@ -51,6 +54,7 @@ async function enter(linkFailure?: Failure): Promise<void> {
     return signIn.set({ state: "out", why: linkFailure });
   try {
     signIn.set({ state: "in", account: await post<Account>("account") });
+    hasBeenIn = true;
   } catch (thrown) {
     const why = Failure.from(thrown);
     if (!why.isOutage) return signIn.set({ state: "out", why: linkFailure ?? why });

@@ -32,7 +32,8 @@ export const unreachable = (): Failure =>
   new Failure({
     code: "BROKER_UNAVAILABLE",
     message: "The console's server does not answer.",
-    remedy: "Check the stack with `scopebus status`.",
+    remedy:
+      "Check the stack with `scopebus status`. A command may have run: look before you repeat it.",
   });
 
 /** Where this browser keeps its half of the sign-in. */

@@ -69,11 +69,11 @@ async function read(feed: string, follower: Follower, signal: AbortSignal): Prom
 
 /** Ends when the response does, or breaks. */
 async function* linesOf({ body }: Response): AsyncGenerator<string> {
-  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  const [reader, decoder] = [body?.getReader(), new TextDecoder()];
   for (let rest = ""; ;) {
     const chunk = await reader?.read().catch(() => undefined);
     if (!chunk || chunk.done) return;
-    const lines = (rest + chunk.value).split("\n");
+    const lines = (rest + decoder.decode(chunk.value, { stream: true })).split("\n");
     rest = lines.pop() ?? "";
     yield* lines;
   }

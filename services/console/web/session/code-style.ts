@@ -1,3 +1,4 @@
+import { javascriptLanguage, typescriptLanguage } from "@codemirror/lang-javascript";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import type { Extension } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
@@ -10,7 +11,6 @@ export async function languageOf(path: string): Promise<Extension> {
   if (/^\.(c|cc|cpp|cxx|h|hpp)$/.test(extension))
     return (await import("@codemirror/lang-cpp")).cppLanguage;
   if (!/^\.([cm]?[jt]s|ajs|apn|aps)$/.test(extension)) return [];
-  const { javascriptLanguage, typescriptLanguage } = await import("@codemirror/lang-javascript");
   return extension.endsWith("ts") ? typescriptLanguage : javascriptLanguage;
 }
 

@@ -51,8 +51,10 @@ export function Code(props: Props): VNode {
     const extensions = [viewer((line) => toggle.current?.(line)), codeStyle, marks.of([])];
     const view = new EditorView({ doc: text, root, parent: root, extensions });
     editor.current = view;
-    void languageOf(path).then((language) =>
-      view.dispatch({ effects: StateEffect.appendConfig.of(language) }),
+    languageOf(path).then(
+      (language) => view.dispatch({ effects: StateEffect.appendConfig.of(language) }),
+      // A grammar that cannot be fetched, as in an outage, leaves the text plain.
+      () => undefined,
     );
     return () => view.destroy();
   }, []);
@@ -76,7 +78,7 @@ function viewer(toggle: (line: number) => void): Extension {
   };
   return [
     EditorState.readOnly.of(true),
-    EditorView.contentAttributes.of({ "aria-label": "Source text" }),
+    EditorView.contentAttributes.of({ "aria-label": "Source text", tabindex: "0" }),
     lineNumbers({
       domEventHandlers: { mousedown: (view, { from }: BlockInfo) => toggleAt(view, from) },
     }),

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import type { Control, Modal } from "../../../../protocols/model/dialogs.js";
 import { may } from "../lib/account.js";
 import { call } from "../lib/api.js";
-import { Lamp, Panel } from "../ui/controls.js";
+import { Button, Lamp, Panel } from "../ui/controls.js";
 import { attempt } from "../ui/notices.js";
 import type { Viewpoint } from "./viewpoint.js";
 
@@ -70,7 +70,11 @@ export function Dialog({ modal, view }: { modal: Modal; view: Viewpoint }): VNod
   };
 
   return (
-    <Panel title="Dialog" class="dialog" tools={<Lamp tone="warn">the script is waiting</Lamp>}>
+    <Panel
+      title="Dialog"
+      class="dialog"
+      tools={<Lamp tone="warn">the script {view.isNow ? "is" : "was"} waiting</Lamp>}
+    >
       <form class="scroll" aria-label={modal.title} onSubmit={submit}>
         <h3>{modal.title}</h3>
         {shown.map(draw)}
@@ -85,6 +89,12 @@ export function Dialog({ modal, view }: { modal: Modal; view: Viewpoint }): VNod
                 {captionOf(button)}
               </button>
             ))}
+            {buttons.length === 0 && (
+              <Button
+                label="Close"
+                onPress={() => call("ui_modal_dismiss", { ...target, mode: "close" })}
+              />
+            )}
           </div>
         )}
       </form>

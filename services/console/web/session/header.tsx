@@ -2,9 +2,11 @@ import type { VNode } from "preact";
 import { baseName } from "../../../../protocols/paths.js";
 import { may, me } from "../lib/account.js";
 import { call } from "../lib/api.js";
+import { outage } from "../lib/feed.js";
 import { download } from "../lib/files.js";
 import { useKeys } from "../lib/hooks.js";
 import { hrefOf, sessionHref } from "../lib/route.js";
+import { useStore } from "../lib/store.js";
 import { Button, copy, Lamp, Link, StateLamp } from "../ui/controls.js";
 import { Icon } from "../ui/icons.js";
 import { attempt } from "../ui/notices.js";
@@ -97,11 +99,12 @@ function Controls({ view }: Props): VNode {
 
 function Transport({ view: { session, scene, history } }: Props): VNode {
   const sessionId = session.id;
+  const isCutOff = useStore(outage) !== undefined || !scene.isLinkUp;
   const moves = MOVES.filter(
     ({ from }) => from === "paused" || history.capabilities.includes("pause"),
   ).map(({ operation, from, ...button }) => ({
     ...button,
-    disabled: scene.state !== from || !scene.isLinkUp,
+    disabled: scene.state !== from || isCutOff,
     onPress: () => call(operation, { sessionId, timeoutMs: ANSWER_MS }),
   }));
   useKeys(

@@ -9,7 +9,7 @@ import type {
 } from "../../../../protocols/model/debug.js";
 import type { Modal } from "../../../../protocols/model/dialogs.js";
 import type { LoggedEvent } from "../../messages.js";
-import { kindOf, type Kind, type Moment } from "./moments.js";
+import { kindOf, type Kind, type Moment, type Step } from "./moments.js";
 import { OutputLog } from "./output-log.js";
 import { countWhile, Track } from "./track.js";
 
@@ -32,6 +32,8 @@ export interface Scene {
   state: SessionState;
   /** The last one, also while the script runs and after it has ended. */
   stop: Stop | undefined;
+  /** The last statement that was recorded since that stop. */
+  step: (Step & { seq: number }) | undefined;
   controller: string | null;
   breakpoints: SetBreakpoint[];
   modals: Modal[];
@@ -50,6 +52,7 @@ export class History {
 
   readonly #state = new Track<SessionState>("launching");
   readonly #stop = new Track<Stop | undefined>(undefined);
+  readonly #step = new Track<Scene["step"]>(undefined);
   readonly #controller = new Track<string | null>(null);
   readonly #breakpoints = new Track<SetBreakpoint[]>([]);
   readonly #modals = new Track<Modal[]>([]);
@@ -69,6 +72,7 @@ export class History {
     return {
       state: this.#state.at(seq),
       stop: this.#stop.at(seq),
+      step: this.#step.at(seq),
       controller: this.#controller.at(seq),
       breakpoints: this.#breakpoints.at(seq),
       modals: this.#modals.at(seq),
@@ -98,8 +102,8 @@ export class History {
     const kind = kindOf(event);
     if (kind === undefined) return;
     if (event.type === "output") {
-      // The output's own log holds the text, and can let go of it.
-      const text = event.data.entries[0]?.text.slice(0, PREVIEW_CHARS) ?? "";
+      // The output's own log can let go of the text. A slice that was not cloned would hold it.
+      const text = structuredClone(event.data.entries[0]?.text.slice(0, PREVIEW_CHARS) ?? "");
       this.#addMoment({ ...event, data: { entries: [{ category: "", text }] } }, kind);
     } else {
       const moment = this.#addMoment(event, kind);
@@ -131,7 +135,10 @@ export class History {
         return this.#state.set(seq, "running");
       case "stopped":
         this.#state.set(seq, "paused");
+        this.#step.set(seq, undefined);
         return this.#stop.set(seq, { ...data, seq });
+      case "step.recorded":
+        return this.#step.set(seq, { ...data, seq });
       case "locals.changed":
         return this.#stop.set(seq, this.#stop.latest && { ...this.#stop.latest, ...data });
       case "session.ended":

@@ -2,6 +2,7 @@
 // a person's pauses differ too much in length to share a time axis.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { outage } from "../lib/feed.js";
 import { clamp, count, when } from "../lib/format.js";
 import { useKeys, useSize } from "../lib/hooks.js";
 import { useStore } from "../lib/store.js";
@@ -28,6 +29,7 @@ const LEGEND: Kind[] = ["command", "stop", "dialog", "output", "fault"];
 export function Timeline({ view }: Props): VNode {
   const { history, index, moment, session } = view;
   const { actors, moments } = history;
+  const liveTone = useStore(outage) ? "off" : "good";
   const tenth = Math.ceil(moments.length / 10);
   useKeys({
     ArrowLeft: () => view.goTo(index - 1),
@@ -67,7 +69,7 @@ export function Timeline({ view }: Props): VNode {
           onPress={() => view.goTo(Infinity)}
         />
       </span>
-      {view.isNow ? <Lamp tone="good">live</Lamp> : <Lamp tone="info">replay</Lamp>}
+      <Lamp tone={view.isNow ? liveTone : "info"}>{view.isNow ? "live" : "replay"}</Lamp>
       {session.isLive && !view.isNow && (
         <Button label="Back to live" onPress={() => view.goTo(Infinity)} />
       )}

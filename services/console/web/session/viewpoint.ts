@@ -2,7 +2,7 @@ import { amend } from "../lib/route.js";
 import { clamp } from "../lib/format.js";
 import type { Followed } from "./followed.js";
 import type { History, Scene } from "./history.js";
-import type { Moment, Step } from "./moments.js";
+import type { Moment } from "./moments.js";
 
 /** The moment of a session that is on show. Every panel draws from this, live or in the past. */
 export class Viewpoint {
@@ -12,8 +12,8 @@ export class Viewpoint {
   readonly moment: Moment;
   readonly seq: number;
   readonly scene: Scene;
-  /** Present at a statement that was recorded but not stopped at. */
-  readonly step: Step | undefined;
+  /** In the past, a recorded statement takes the place of the stop before it. */
+  readonly step: Scene["step"];
   /** It is the present of a session that is still going, so commands reach the bench. */
   readonly isNow: boolean;
 
@@ -26,18 +26,17 @@ export class Viewpoint {
     this.seq = wanted === undefined ? this.history.lastSeq : this.moment.event.seq;
     this.scene = this.history.sceneAt(this.seq);
     this.isNow = wanted === undefined && session.isLive;
-    const { type, data } = this.moment.event;
-    this.step = type === "step.recorded" && !this.isNow ? data : undefined;
+    this.step = this.isNow ? undefined : this.scene.step;
   }
 
   /** Of the stop on show. References to frames and variables belong to one stop. */
   get stopSeq(): number {
-    return this.step ? this.moment.event.seq : (this.scene.stop?.seq ?? 0);
+    return (this.step ?? this.scene.stop)?.seq ?? 0;
   }
 
   /** False where the stack and locals on show are only the last that were seen. */
   get isStopped(): boolean {
-    return this.step !== undefined || this.scene.state === "paused";
+    return this.step?.seq === this.seq || this.scene.state === "paused";
   }
 
   /** Going past the last moment follows the session again. */

@@ -23,7 +23,7 @@ export function App(): VNode {
   if (now.state === "checking") return <Loading what="Signing in" />;
   if (now.state === "offline") return <Trouble failure={now.why} />;
   return (
-    <div class="app" key={now.account.client}>
+    <div class="app">
       <TopBar url={url} />
       <OutageBanner />
       <main>

@@ -89,7 +89,7 @@ function optionsOf(
       { scale: "y", auto: true },
     ],
     stroke: colourOf(colour),
-    width: 1.25,
+    width: 1,
     paths: polyline,
   }));
   return {

@@ -38,7 +38,11 @@ const Figure = ({
   why?: string | undefined;
 }): VNode => (
   <td class="number" title={why}>
-    {typeof value === "number" ? formatSi(value, unit) : <span class="dim">–</span>}
+    {typeof value === "number" ? (
+      formatSi(value, unit).replace(/^-/, "−")
+    ) : (
+      <span class="dim">–</span>
+    )}
   </td>
 );
 
@@ -66,7 +70,7 @@ export function Measurements({
 }): VNode {
   const [fromS, toS] = span;
   const loaded = useLoad(
-    () => call("data_measure", { dataFile: wave.dataFile, fromS, toS }),
+    () => call("data_measure", { ...wave.file, fromS, toS }),
     [fromS, toS],
     REST_MS,
   );

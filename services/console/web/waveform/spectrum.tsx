@@ -26,7 +26,7 @@ export function Spectrum({ wave, span: [fromS, toS] }: { wave: Wave; span: Span 
   const names = wave.channels.map(({ name }) => name);
   const [channel, setChannel] = useState(names[0] ?? "");
   const [window, setWindow] = useState<WindowName>("hann");
-  const query = { dataFile: wave.dataFile, fromS, toS, channel, window, peaks: 3, buckets: 1000 };
+  const query = { ...wave.file, fromS, toS, channel, window, peaks: 3, buckets: 1000 };
   const loaded = useLoad(
     () => call("data_spectrum", query),
     [fromS, toS, channel, window],
@@ -68,7 +68,7 @@ function Bands({ spectrum, colour }: { spectrum: Result<"data_spectrum">; colour
       label="Spectrum"
       traces={[{ x, y, colour }]}
       x={{ range: [0, x.at(-1) ?? 1], unit: "Hz" }}
-      y={{ range: rangeOf(y), unit: `dB${unit}` }}
+      y={{ range: rangeOf(y), unit: "dB" }}
     >
       <ul class="key" aria-label="Peaks">
         {peaks.map(({ frequencyHz, amplitude }) => (
@@ -81,6 +81,7 @@ function Bands({ spectrum, colour }: { spectrum: Result<"data_spectrum">; colour
             THD <span class="dim">{formatSi(thdPercent, "%", 3)}</span>
           </li>
         )}
+        <li class="dim">0 dB is 1 {unit} peak</li>
       </ul>
     </Plot>
   );

@@ -1,4 +1,5 @@
 // A stored waveform, of which the page only ever holds what fits across the screen.
+import type { ReadOptions } from "../../../../protocols/model/signals.js";
 import type { Result } from "../../../../protocols/operations/index.js";
 import { call } from "../lib/api.js";
 import { clamp } from "../lib/format.js";
@@ -16,8 +17,10 @@ export interface Channel {
   overview: Trace;
 }
 
+export type WaveFile = ReadOptions & { dataFile: string };
+
 export interface Wave {
-  dataFile: string;
+  file: WaveFile;
   sampleCount: number;
   sampleIntervalS: number;
   whole: Span;
@@ -43,8 +46,8 @@ function tracesOf({ timesS, channels }: Result<"data_read">): Trace[] {
   });
 }
 
-export async function openWave(dataFile: string): Promise<Wave> {
-  const read = await call("data_read", { dataFile, buckets: OVERVIEW_BUCKETS });
+export async function openWave(file: WaveFile): Promise<Wave> {
+  const read = await call("data_read", { ...file, buckets: OVERVIEW_BUCKETS });
   const { sampleCount, sampleIntervalS, startTimeS, notes = [] } = read;
   const traces = tracesOf(read);
   const channels = read.channels.map(({ name, unit }, index) => {
@@ -52,12 +55,12 @@ export async function openWave(dataFile: string): Promise<Wave> {
     return { name, unit, overview, range: rangeOf(overview.y) };
   });
   const whole = [startTimeS, startTimeS + Math.max(1, sampleCount - 1) * sampleIntervalS] as const;
-  return { dataFile, sampleCount, sampleIntervalS, whole, channels, notes };
+  return { file, sampleCount, sampleIntervalS, whole, channels, notes };
 }
 
 /** A sample more on each side, so that the line reaches the edges. */
 export async function readSpan(
-  { dataFile, sampleIntervalS }: Wave,
+  { file, sampleIntervalS }: Wave,
   [fromS, toS]: Span,
   widthPx: number,
 ): Promise<Trace[]> {
@@ -65,16 +68,16 @@ export async function readSpan(
   // With only a sample or two in a bucket, a smooth line would show kinks: then give each its own.
   const isFew = (toS - fromS) / sampleIntervalS < MOST_BUCKETS;
   const buckets = isFew ? MOST_BUCKETS : clamp(Math.round(widthPx), 100, MOST_BUCKETS);
-  return tracesOf(await call("data_read", { dataFile, ...span, buckets }));
+  return tracesOf(await call("data_read", { ...file, ...span, buckets }));
 }
 
 /** Each channel's sample nearest to a time. */
 export async function readAt(
-  { dataFile, sampleIntervalS }: Wave,
+  { file, sampleIntervalS }: Wave,
   timeS: number,
 ): Promise<(number | null)[]> {
   const { channels } = await call("data_read", {
-    dataFile,
+    ...file,
     fromS: timeS - sampleIntervalS / 2,
     limit: 1,
   });

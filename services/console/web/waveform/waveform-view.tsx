@@ -15,6 +15,7 @@ import { Link, OpenFile } from "../ui/controls.js";
 import { Await, Empty, Trouble } from "../ui/states.js";
 import { Capture } from "./capture.js";
 import { Charts } from "./charts.js";
+import { ReadAs, readOptionsOf } from "./read-as.js";
 import { Scope } from "./scope.js";
 import { openWave } from "./wave.js";
 
@@ -29,8 +30,9 @@ export function WaveformView({ query }: { query: URLSearchParams }): VNode {
   const analysis = loaded.value?.of === session ? loaded.value?.analysis : undefined;
   const file = analysis?.dataFile?.hash ?? query.get("file");
   const name = baseName(analysis?.dataFile?.path ?? query.get("name") ?? "Waveform");
-  const wave = useLoad(async () => (file === null ? undefined : openWave(file)), [file]);
-  const shown = wave.value?.dataFile === file ? wave.value : undefined;
+  const wanted = file === null ? undefined : { dataFile: file, ...readOptionsOf(query) };
+  const wave = useLoad(async () => wanted && openWave(wanted), [JSON.stringify(wanted)]);
+  const shown = wave.isStale ? undefined : wave.value;
   useTitle(name);
 
   function body(): VNode {
@@ -38,6 +40,14 @@ export function WaveformView({ query }: { query: URLSearchParams }): VNode {
     if (file === null && analysis)
       return <Charts charts={analysis.results.charts} first={query.get("chart")} />;
     if (file === null && session === null) return <NoWaveform />;
+    if (wave.failure && !wave.failure.isOutage) {
+      return (
+        <div class="panel">
+          <ReadAs query={query} />
+          <Trouble failure={wave.failure} />
+        </div>
+      );
+    }
     return (
       <Await loaded={{ ...wave, value: shown }} what="Reading the waveform">
         {(value) => <Scope key={file} wave={value} results={analysis?.results} query={query} />}

@@ -1,0 +1,41 @@
+// One stack and one browser for a suite, and a new profile for each visitor.
+import type { Browser } from "playwright-core";
+import { Stack, type StackOptions } from "../rigs/stack.js";
+import { launchChromium, Visitor } from "./rig.js";
+
+/** Every test also fails on an uncaught error, a policy violation, or a request to elsewhere. */
+export function browsing(options: () => StackOptions) {
+  let browser: Browser;
+  const visitors: Visitor[] = [];
+  const suite = {
+    stack: undefined as Stack,
+    async arrive() {
+      visitors.push(await Visitor.arrive(browser, suite.stack));
+      return visitors.at(-1);
+    },
+    /** Signed in, as the owner unless given a token. */
+    async visit(path: string, token = suite.stack.discovery.token) {
+      return (await suite.arrive()).signIn(token, path);
+    },
+  };
+
+  beforeAll(async () => {
+    suite.stack = new Stack(options());
+    [browser] = await Promise.all([launchChromium(), suite.stack.restart()]);
+  });
+  afterEach(async () => {
+    const gone = visitors.splice(0);
+    await Promise.all(gone.map((visitor) => visitor.leave()));
+    const { httpUrl, token } = suite.stack.discovery;
+    const isStray = (url: string) =>
+      !url.replace("blob:", "").startsWith(`${httpUrl}/`) || url.includes(token);
+    expect(
+      gone.flatMap(({ faults, requested }) => [...faults, ...requested.filter(isStray)]),
+    ).toEqual([]);
+  });
+  afterAll(async () => {
+    await browser?.close();
+    await suite.stack.stop();
+  });
+  return suite;
+}

@@ -1,0 +1,263 @@
+// The lab, waveform and audit views, in Chromium.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { segmentsIn } from "../audit/rig.js";
+import { describeWith } from "../rigs/needs.js";
+import { TempFolder } from "../rigs/temp.js";
+import { browsing } from "./browsing.js";
+import { longWave, SPIKE_AT } from "./large.js";
+import { needsChromium, type Visitor } from "./rig.js";
+
+describeWith(needsChromium, "the console", () => {
+  let userHome: TempFolder;
+  const suite = browsing(() => {
+    userHome = new TempFolder();
+    return { args: ["--example"], env: { HOME: userHome.path, XDG_CONFIG_HOME: userHome.path } };
+  });
+  const tokens: Record<string, string> = {};
+  beforeAll(async () => {
+    tokens.bo = await suite.stack.addUser("bo", "operator");
+    tokens.vic = await suite.stack.addUser("vic", "viewer");
+  });
+  afterAll(() => userHome.remove());
+
+  describe("lab view", () => {
+    const card = ({ page }: Visitor, bench: string, text: RegExp) =>
+      page.getByRole("article", { name: bench }).filter({ hasText: text }).waitFor();
+
+    test("shows a bench's link, instruments and preflight, and follows its holder and queue", async () => {
+      const ada = await suite.visit("/");
+      await card(ada, "local", /online.*Holderfree.*Instrumentssimulated.*Preflightpassed/);
+      await ada.sees("Connect", "scopebus install");
+      expect(await ada.barriers()).toEqual([]);
+
+      const bo = await suite.stack.connect({ token: tokens.bo });
+      await ada.button("Acquire").click();
+      await card(ada, "local", /Holderowner/);
+      const granted = bo.call("bench_acquire", { bench: "local", waitMs: 50_000 });
+      await card(ada, "local", /Queuebo/);
+      await ada.button("Release").click();
+      expect(await granted).toMatchObject({ holder: "bo" });
+
+      await ada.button("Join queue").click();
+      await card(ada, "local", /Holderbo.*Queueowner/);
+      await ada.button("Leave queue").click();
+      await card(ada, "local", /Queuenone/);
+      await bo.call("bench_release", { bench: "local" });
+      await card(ada, "local", /Holderfree/);
+
+      await suite.stack.addBench("garage");
+      await card(ada, "garage", /offline/);
+    });
+
+    test("lists sessions as they start and end, and searches them", async () => {
+      const ada = await suite.visit("/");
+      await ada.sees("Sessions", /misfire\.tsexited/);
+      const bo = await suite.stack.connect({ token: tokens.bo, label: "editor" });
+      await bo.call("debug_launch", {
+        program: suite.stack.temp.write("ripple.js", "var a = 1;\n"),
+      });
+      await ada.sees("Sessions", /ripple\.jspaused.*bo\/editor/);
+      await bo.call("debug_disconnect", {});
+      await ada.sees("Sessions", /ripple\.jsdisconnected/);
+
+      await ada.page.getByLabel("Search sessions").fill("nothing like it");
+      await ada.sees("Sessions", "No session matches");
+      await ada.page.getByLabel("Search sessions").fill("misfire");
+      await ada.page.getByRole("link", { name: "misfire.ts" }).waitFor();
+      expect(await ada.page.locator("tbody tr").count()).toBe(1);
+      await ada.page.getByRole("link", { name: "misfire.ts" }).press("Enter");
+      await ada.sees("Output", "3 misfires");
+    });
+
+    test("says which agents have scopebus installed, and copies the same settings", async () => {
+      await suite.stack.run(["install", "cursor"]);
+      const ada = await suite.visit("/");
+      await ada.button("Claude Code not installed").waitFor();
+      await ada.button("Cursor installed").click();
+      await ada.button("Copy: Or in .cursor/mcp.json").click();
+      await ada.page.getByText("Copied").waitFor();
+      const written = readFileSync(suite.stack.temp.at(".cursor/mcp.json"), "utf8");
+      expect(JSON.parse(await ada.copied())).toEqual(JSON.parse(written));
+      await ada.sees("Connect", `${suite.stack.discovery.httpUrl}/mcp`);
+      await ada.button("Helix").click();
+      await ada.sees("Connect", "[language.debugger]");
+    });
+
+    test("keeps a chosen theme, and signs out", async () => {
+      const { page } = await suite.visit("/");
+      await page.getByRole("button", { name: "Dark theme" }).click();
+      await page.reload();
+      await page.locator("html[data-theme=dark]").waitFor();
+      await page.getByRole("button", { name: "Sign out" }).click();
+      await page.getByLabel("Token").fill("not a token");
+      expect(await page.context().cookies()).toEqual([]);
+      await page.keyboard.press("Enter");
+      await page.getByRole("alert").getByText("not a scopebus token").waitFor();
+    });
+
+    test("offers a viewer no lease, capture or verification, and ends when they are revoked", async () => {
+      const val = await suite.visit("/", await suite.stack.addUser("val", "viewer"));
+      await card(val, "local", /passed/);
+      expect(await val.button(/Acquire|queue|Release/).count()).toBe(0);
+      await val.page.getByRole("link", { name: "Waveform" }).click();
+      await val.page.getByText("No waveform is open").waitFor();
+      expect(await val.button("Capture").count()).toBe(0);
+      await val.page.getByRole("link", { name: "Audit" }).click();
+      await val.sees("Audit trail", "bench.started");
+      expect(await val.button("Verify").count()).toBe(0);
+
+      await (await suite.stack.connect()).call("user_revoke", { name: "val" });
+      await val.page.getByLabel("Token").waitFor();
+    });
+  });
+
+  describe("waveform view", () => {
+    const figure = (ada: Visitor, title: string, value: RegExp) =>
+      ada
+        .panel("Measurements")
+        .getByRole("row", { name: title })
+        .getByRole("cell", { name: value })
+        .first()
+        .waitFor();
+
+    test("a link in the report leads to its sample, with the script's markers and chart", async () => {
+      const vic = await suite.visit(
+        /\/sessions\/[\w-]+/.exec(suite.stack.process.stdout)[0],
+        tokens.vic,
+      );
+      await vic.panel("Output").getByRole("link", { name: "0.587 s" }).click();
+      await vic.sees("Cursors", "A 587.3 ms");
+      await vic.page.locator(".marker", { hasText: "Misfire 4" }).waitFor();
+      expect(await vic.page.locator(".marker").count()).toBe(1);
+      await vic.page
+        .getByRole("img", { name: "Crankshaft speed: rpm" })
+        .locator("canvas")
+        .waitFor();
+      await figure(vic, "Maximum", /^4 V/);
+      expect(await vic.barriers()).toEqual([]);
+    });
+
+    test("zooms from 10 million samples to one, and is never sent more than fits the screen", async () => {
+      const ada = await suite.visit("/waveform");
+      const reads: Promise<any>[] = [];
+      ada.page.on("response", (response) => {
+        if (response.request().postData()?.includes('"buckets"'))
+          reads.push(response.json().catch(() => ({})));
+      });
+      ada.page.setDefaultTimeout(120_000);
+      await ada.open("waveform", longWave(suite.stack, 10_000_000));
+      await ada.seesStatus("Span", "10,000,000 samples");
+      expect(Math.max(...(await reads[0]).channels[0].max)).toBe(0.75);
+      await figure(ada, "RMS", /^0\.1768/);
+      await ada.page.getByLabel("Peaks").getByText("1 kHz").first().waitFor();
+
+      const { x, y, width } = await ada.page.locator(".glass").boundingBox();
+      await ada.page.mouse.move(x + width * (SPIKE_AT / 1e7), y + 100);
+      await ada.page.mouse.wheel(0, -400);
+      await ada.seesStatus("Span", "2.5 s");
+      await figure(ada, "Maximum", /^0\.75/);
+      await ada.page.mouse.down();
+      await ada.page.mouse.move(x + width * 1.05, y + 100, { steps: 4 });
+      await ada.page.mouse.up();
+      await figure(ada, "Maximum", /^0\.25/);
+      await figure(ada, "Frequency", /^1 kHz/);
+
+      await ada.page.goto(`${ada.page.url()}&sample=${SPIKE_AT}`);
+      await ada.sees("Cursors", /A 7\.654321 s\s*0\.75/);
+      for (let press = 0; press < 20; press++) await ada.page.keyboard.press("+");
+      await ada.seesStatus("Span", "9 samples");
+      await ada.page.getByRole("slider", { name: "Cursor A" }).press("ArrowLeft");
+      await ada.sees("Cursors", /A 7\.65432 s\s*0\.22/);
+      await ada.page.keyboard.press("c");
+      await ada.sees("Cursors", "Δt 2 µs");
+      await ada.sees("Measurements", "A to B");
+      await figure(ada, "Maximum", /^0\.75/);
+
+      const sizes = (await Promise.all(reads)).map(({ timesS = [] }) => timesS.length);
+      expect(Math.max(...sizes)).toBeLessThanOrEqual(4000);
+    }, 240_000);
+
+    test("captures from an instrument, and asks how to read a file that has no time", async () => {
+      const bo = await suite.visit("/", tokens.bo);
+      await bo.page.getByRole("link", { name: "simulated" }).click();
+      await bo.button("Capture").click();
+      await bo.page.getByRole("heading", { name: /^simulated at/ }).waitFor();
+      await figure(bo, "Frequency", /Hz/);
+
+      await bo.drop("bare.csv", Buffer.from("3\n1\n4\n1\n5\n"));
+      await bo.page.getByRole("alert").getByText("sampleIntervalS").waitFor();
+      await bo.page.getByLabel("sampleIntervalS").fill("0.002");
+      await bo.page.keyboard.press("Enter");
+      await bo.seesStatus("Span", "8 ms · 5 samples");
+    });
+  });
+
+  describe("audit view", () => {
+    test("filters, grows as events come, and exports what the command line does", async () => {
+      const cy = await suite.stack.connect({ token: await suite.stack.addUser("cy", "operator") });
+      const ada = await suite.visit("/audit");
+      await ada.sees("Audit trail", "bench.started");
+      await ada.button("Last hour").click();
+      await ada.page.getByLabel("Actor").fill("cy");
+      await ada.page.keyboard.press("Enter");
+      await ada.sees("Audit trail", "No event matches");
+
+      await cy.call("bench_acquire", { bench: "local" });
+      await cy.call("bench_release", { bench: "local" });
+      await ada.sees("Audit trail", /lease\.granted.*lease\.ended/);
+      expect(await ada.page.locator("tbody tr").count()).toBe(2);
+      expect(await ada.barriers()).toEqual([]);
+      for (const format of ["csv", "json"]) {
+        const { bytes } = await ada.downloadBy(`Export ${format.toUpperCase()}`);
+        expect(bytes.toString()).toBe(
+          (await suite.stack.run(["audit", "--actor", "cy", `--${format}`])).stdout,
+        );
+      }
+    });
+
+    test("shows a long trail a page at a time, with nothing lost between pages", async () => {
+      const dee = await suite.stack.connect({
+        token: await suite.stack.addUser("dee", "operator"),
+      });
+      for (let renewal = 0; renewal < 230; renewal++)
+        await dee.call("bench_acquire", { bench: "local" });
+      await dee.call("bench_release", { bench: "local" });
+      const ada = await suite.visit("/audit?actor=dee");
+      const numbers = () => ada.page.locator("tbody .number").allTextContents();
+      await ada.button("Later").waitFor();
+      const first = await numbers();
+      await ada.button("Later").click();
+      await ada.sees("Audit trail", "lease.ended");
+      const { events } = await dee.call("audit_query", { actor: "dee", limit: 1000 });
+      expect([...first, ...(await numbers())]).toEqual(events.map(({ position }) => `${position}`));
+    });
+
+    test("approves a device's login", async () => {
+      const env = { SCOPEBUS_HOME: suite.stack.temp.at("laptop") };
+      const login = suite.stack.spawn(["login", suite.stack.discovery.httpUrl], env);
+      const bo = await suite.visit("/audit", tokens.bo);
+      await bo.page.getByLabel("Code").fill("BBBB-BBBB");
+      await bo.button("Approve").click();
+      await bo.sees("Device login", "No login is waiting");
+
+      await bo.page.getByLabel("Code").fill((await login.waitFor(/approve (\w{4}-\w{4})/))[1]);
+      await bo.button("Approve").click();
+      await bo.sees("Device login", "is signed in as bo");
+      await login.waitFor(/Signed in to .* as bo/);
+    });
+
+    test("verifies the log, and tells when its copy has been edited", async () => {
+      const ada = await suite.visit("/audit");
+      await ada.button("Verify").click();
+      await ada.sees("Integrity", "The log matches its audit copy.");
+
+      const [segment] = segmentsIn(join(suite.stack.home, "audit"));
+      writeFileSync(segment, readFileSync(segment, "utf8").replace("operator", "OPERATOR"), {
+        flag: "r+",
+      });
+      await ada.button("Verify").click();
+      await ada.sees("Integrity", "The record has been changed.");
+    });
+  });
+});
