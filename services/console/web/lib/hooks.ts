@@ -1,5 +1,6 @@
 import type { RefObject } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { SerialQueue } from "../../../../protocols/async.js";
 import type { Frame, Lab } from "../../messages.js";
 import { Failure } from "./api.js";
 import { follow, outage } from "./feed.js";
@@ -21,7 +22,7 @@ export function useLoad<T>(load: () => Promise<T>, inputs: unknown[], waitMs = 0
   const [tries, setTries] = useState(0);
   const wanted = useMemo(() => load, [...inputs, tries]);
   const [done, setDone] = useState<{ by?: unknown; value?: T; failure?: Failure }>({});
-  const running = useRef<Promise<void>>(Promise.resolve());
+  const [turns] = useState(() => new SerialQueue());
   const reload = (): void => setTries((count) => count + 1);
 
   useLayoutEffect(() => {
@@ -34,7 +35,7 @@ export function useLoad<T>(load: () => Promise<T>, inputs: unknown[], waitMs = 0
         setDone({ by: wanted, failure: Failure.from(thrown) });
       }
     };
-    const timer = setTimeout(() => (running.current = running.current.then(run)), waitMs);
+    const timer = setTimeout(() => void turns.run(run), waitMs);
     return () => {
       isWanted = false;
       clearTimeout(timer);

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useReducer } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 /** Something that components draw, and that changes outside of them. */
 export class Observable {
@@ -35,8 +35,8 @@ export class Store<T> extends Observable {
 
 /** Draws the component again whenever `source` changes. */
 export function useObserved<O extends Observable>(source: O): O {
-  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
-  useLayoutEffect(() => source.subscribe(redraw), [source]);
+  const [, setCount] = useState(0);
+  useLayoutEffect(() => source.subscribe(() => setCount((count) => count + 1)), [source]);
   return source;
 }
 
