@@ -10,7 +10,7 @@ import {
   type NatsError,
   type TlsOptions,
 } from "nats";
-import { deferred } from "../async.js";
+import { Condition, deferred } from "../async.js";
 import { BrokerError, messageOf } from "../errors.js";
 
 export interface BusOptions {
@@ -59,6 +59,7 @@ export class Bus {
   /** Resolves when the connection is gone for good, with the reason unless we closed it. */
   readonly closed: Promise<BrokerError | undefined>;
   readonly #linkListeners = new Set<(up: boolean) => void>();
+  readonly #changed = new Condition();
   #up = true;
 
   private constructor(connection: NatsConnection, url: string) {
@@ -66,6 +67,7 @@ export class Bus {
     this.closed = connection
       .closed()
       .then((error) => (error ? lastRefusal(url, error) : undefined));
+    void this.closed.then(() => this.#changed.notify());
     void this.#followStatus();
   }
 
@@ -96,6 +98,11 @@ export class Bus {
   onLink(listener: (up: boolean) => void): () => void {
     this.#linkListeners.add(listener);
     return () => this.#linkListeners.delete(listener);
+  }
+
+  /** Resolves when the link is up or closed for good, or else after `timeoutMs`. */
+  async settled(timeoutMs: number): Promise<void> {
+    await this.#changed.until(() => this.isUp || this.isClosed, timeoutMs);
   }
 
   /** Dropped without a word while the link is down. */
@@ -147,6 +154,7 @@ export class Bus {
       if (type !== Events.Disconnect && type !== Events.Reconnect) continue;
       this.#up = type === Events.Reconnect;
       for (const listener of this.#linkListeners) listener(this.#up);
+      this.#changed.notify();
     }
   }
 }

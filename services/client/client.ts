@@ -191,6 +191,8 @@ export class Client {
         return await this.#bus.request(edge.call(this.user), bytes, timeoutMs);
       } catch (error) {
         if (!(error instanceof NoAnswer)) throw error;
+        // A revocation first looks like a lost link: the server tells why only when we come back.
+        if (error.why === "closed") await this.#bus.settled(BROKER_PATIENCE_MS);
         const closedBy = this.#bus.isClosed ? await this.closed : undefined;
         if (closedBy) throw closedBy;
         if (error.mayHaveArrived || Date.now() > giveUpAt) throw unanswered(op, error);

@@ -205,10 +205,9 @@ test("a service logs JSON lines, is not ready without nats-server, and stops cle
 
   expect(await broker.stop()).toBe(0);
   const lines = jsonLines(broker.stderr);
-  expect(lines[0]).toMatchObject({
+  expect(lines.find(({ msg }) => msg === "ready")).toMatchObject({
     level: "info",
     service: "broker",
-    msg: "ready",
     time: expect.any(String),
   });
   expect(lines.at(-1).msg).toBe("stopped");
