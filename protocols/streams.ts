@@ -3,8 +3,8 @@ import type { StreamSpec } from "./transport/stream.js";
 
 /** The streams of the CORE account. */
 export const streams = {
-  /** The truth. When it is full, a token can still be revoked, and room still be made. */
-  log: { name: "LOG", subjects: log.all, announce: true, exempt: [log.access, log.system] },
+  /** The truth. */
+  log: { name: "LOG", subjects: log.all, announce: true },
   /** Files by hash. */
   files: { name: "FILES", subjects: "files.>" },
   /** What saves reading the log whole, and where open replays stand. No event is only here. */

@@ -20,8 +20,6 @@ export interface StreamSpec {
   subjects: string;
   replicas?: number;
   maxBytes?: number;
-  /** Subjects that are written even when the stream is full. */
-  exempt?: readonly string[];
   /** Keep only each subject's last message, as an index does. */
   lastOnly?: boolean;
   /** Announce each stored message on `stored(subject)`. */
@@ -56,7 +54,6 @@ export class Stream {
   readonly client: JetStreamClient;
   readonly manager: JetStreamManager;
   #quota: Quota | undefined;
-  #exempt: readonly string[] = [];
 
   private constructor(name: string, client: JetStreamClient, manager: JetStreamManager) {
     this.name = name;
@@ -82,28 +79,28 @@ export class Stream {
       });
       const usedBytes = async (): Promise<number> => (await stream.usage()).bytes;
       if (spec.maxBytes) stream.#quota = new Quota(spec.name, spec.maxBytes, usedBytes);
-      stream.#exempt = spec.exempt ?? [];
       return stream;
     });
   }
 
   /** Stores a message with no condition, and gives its position. */
   async put(subject: string, bytes: Uint8Array): Promise<number> {
-    await this.#admit(subject, bytes);
+    await this.#quota?.admit(bytes.length);
     return guarded(async () => (await this.client.publish(subject, bytes)).seq);
   }
 
   /**
    * Stores a message only if the subject's last is at position `after` (0: it has none).
    * Gives undefined on a conflict or a repeated id: the caller must then read back.
+   * What is `vital` is stored even past the stream's size.
    */
   append(
     subject: string,
     bytes: Uint8Array,
-    { after, id }: { after: number; id?: string },
+    { after, id, vital }: { after: number; id?: string; vital?: boolean },
   ): Promise<number | undefined> {
     return guarded(async () => {
-      await this.#admit(subject, bytes);
+      if (!vital) await this.#quota?.admit(bytes.length);
       try {
         const expect = { lastSubjectSequence: after };
         const ack = await this.client.publish(subject, bytes, { expect, ...(id && { msgID: id }) });
@@ -187,10 +184,6 @@ export class Stream {
   async usage(): Promise<{ messages: number; bytes: number; lastPosition: number }> {
     const { state } = await guarded(() => this.manager.streams.info(this.name));
     return { messages: state.messages, bytes: state.bytes, lastPosition: state.last_seq };
-  }
-
-  #admit(subject: string, { length }: Uint8Array): Promise<void> | undefined {
-    return this.#exempt.includes(subject) ? undefined : this.#quota?.admit(length);
   }
 
   #get(query: { seq: number } | { last_by_subj: string }): Promise<StoredMessage | undefined> {

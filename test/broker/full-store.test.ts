@@ -35,6 +35,10 @@ test("a full store refuses what is new and drops nothing, and the bench keeps th
   const positions = (await withLog(stack, everything)).map(({ position }) => position);
   expect(positions).toEqual(positions.map((_, at) => at + 1));
 
+  await stack.restart();
+  const reader = await stack.connect();
+  expect((await reader.call("session_describe", { sessionId })).program).toMatch(/printer/);
+
   args[1] = "1GiB";
   await stack.restart();
   const later = await stack.connect();

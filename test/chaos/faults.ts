@@ -110,13 +110,18 @@ export const faults: Record<string, (world: World) => Promise<unknown>> = {
   },
 
   async "fill the store"(world) {
-    const { streams } = world.store;
-    // Writes are stopped while the limit is set, or the server would drop events to get under it.
-    await patiently(() => streams.update("LOG", { max_msg_size: 1 }));
-    await delay(200);
-    const { state } = await patiently(() => streams.info("LOG"));
-    await patiently(() => streams.update("LOG", { max_msgs: state.messages, max_msg_size: -1 }));
+    const { lab, store, workload } = world;
+    const restartBrokers = async (env = {}) => {
+      for (const broker of lab.brokers) await broker.process.stop();
+      await Promise.all(lab.brokers.map((broker) => broker.start(env)));
+    };
+    const { state } = await patiently(() => store.streams.info("LOG"));
+    await restartBrokers({ SCOPEBUS_MAX_STORE: `${Math.ceil(state.bytes / 1024) + 10}KiB` });
+    const seen = workload.answers.length;
+    const hasFilled = () =>
+      workload.answers.slice(seen).some(({ error }) => error === "STORE_UNAVAILABLE");
+    await workload.progress.until(hasFilled, 30_000);
     await awhile(world);
-    await patiently(() => streams.update("LOG", { max_msgs: -1 }));
+    await restartBrokers();
   },
 };

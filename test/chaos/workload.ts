@@ -99,6 +99,7 @@ export class Workload {
     );
     const answer: Answer = { user, operation, sessionId, tookMs: Date.now() - startMs, ...outcome };
     this.answers.push(answer);
+    this.progress.notify();
     // A client that is refused does not hammer.
     await delay(answer.error ? 150 : 15);
     return answer;

@@ -19,14 +19,15 @@ export class Part {
   process: Process;
   /** Each process that it has been. */
   readonly history: Process[] = [];
-  readonly #spawn: () => Process;
+  readonly #spawn: (env: Env) => Process;
 
-  constructor(spawn: () => Process) {
+  constructor(spawn: (env: Env) => Process) {
     this.#spawn = spawn;
   }
 
-  async start() {
-    this.history.push((this.process = this.#spawn()));
+  /** `env` is added to its environment, this time only. */
+  async start(env: Env = {}) {
+    this.history.push((this.process = this.#spawn(env)));
     await this.process.waitFor(READY);
     return this;
   }
@@ -112,8 +113,8 @@ export class Deployment {
 
   /** A `scopebus` command that runs until it is stopped. It is not started yet. */
   command(args: string[], env: Env = {}) {
-    return this.#part(() =>
-      Process.cli(args, { cwd: this.temp.path, env: { ...this.env, ...env } }),
+    return this.#part((more) =>
+      Process.cli(args, { cwd: this.temp.path, env: { ...this.env, ...env, ...more } }),
     );
   }
 
@@ -156,7 +157,7 @@ export class Deployment {
     if (!keepFiles) this.temp.remove();
   }
 
-  #part(spawn: () => Process) {
+  #part(spawn: (env: Env) => Process) {
     return this.parts[this.parts.push(new Part(spawn)) - 1];
   }
 }

@@ -41,6 +41,20 @@ export function readEventPage(
   return pageOfEvents(stored(), lastSeq, query);
 }
 
+export async function readFewEvents(
+  log: Stream,
+  positions: number[],
+  lastSeq: number,
+  query: EventQuery,
+): Promise<EventPage> {
+  const messages = await Promise.all(positions.map((position) => log.at(position)));
+  return pageOfEvents(
+    messages.flatMap((message) => (message ? [message.bytes] : [])),
+    lastSeq,
+    query,
+  );
+}
+
 export async function pageOfEvents(
   stored: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   lastSeq: number,

@@ -38,6 +38,8 @@ export interface JournalOptions<State, E extends Fact> {
 const EMPTY: Head = { seq: 0, hash: null, position: 0 };
 const CONFLICT_TRIES = 20;
 const RETRY_MS = 100;
+/** A full store can still be taken over and read, have tokens revoked, and be made room in. */
+const VITAL = /^(broker\.changed|\w+\.revoked|retention\..+)$/;
 /** Longer than a cluster takes to choose a new leader. */
 const STORE_PATIENCE_MS = 9_000;
 
@@ -102,7 +104,7 @@ export class Journal<State, E extends Fact> {
     for (const draft of drafts) {
       const { event, bytes } = seal(this.subject, this.#head, draft, new Date());
       const startMs = performance.now();
-      const position = await this.#store(event.seq, bytes);
+      const position = await this.#store(event, bytes);
       metrics.append_seconds.observeSince(startMs);
       if (position === undefined) return false;
       this.#apply(event, { subject: this.subject, position, bytes });
@@ -112,12 +114,16 @@ export class Journal<State, E extends Fact> {
   }
 
   /** The position of the stored bytes; undefined if some other event took their place. */
-  async #store(seq: number, bytes: Uint8Array): Promise<number | undefined> {
+  async #store({ seq, type }: Logged<E>, bytes: Uint8Array): Promise<number | undefined> {
     const after = this.#head.position;
     let id: string | undefined = `${this.subject}:${seq}`;
     for (const giveUpAt = Date.now() + STORE_PATIENCE_MS; ; await delay(RETRY_MS)) {
       try {
-        const position = await this.#log.append(this.subject, bytes, { after, id });
+        const position = await this.#log.append(this.subject, bytes, {
+          after,
+          id,
+          vital: VITAL.test(type),
+        });
         if (position !== undefined) return position;
         // After a lost acknowledgement, the event that is in our way may be our own.
         const next = await this.#next();

@@ -12,7 +12,7 @@ import * as chart from "../../../statecharts/index.js";
 import { scheduleCommand } from "../benches/dispatcher.js";
 import type { Call } from "../call.js";
 import type { BrokerContext } from "../context.js";
-import { readEventPage, type EventQuery } from "../log/event-page.js";
+import { readEventPage, readFewEvents, type EventQuery } from "../log/event-page.js";
 import { Journal } from "../log/journal.js";
 import { CommandFailure, Outcomes } from "../log/outcomes.js";
 import { parseReport } from "../log/reports.js";
@@ -44,6 +44,8 @@ export const noSuchSession = (id: string): BrokerError =>
   new BrokerError("NO_SESSION", `There is no session ${id}.`, {
     remedy: "session_list shows the sessions that there are; debug_launch starts one.",
   });
+
+const FEW_EVENTS = 32;
 
 export const byBroker: Author = { actor: BROKER_ACTOR };
 
@@ -161,6 +163,15 @@ export class LiveSession {
   readonly newBreakpointId = (): number => ++this.#lastBreakpointId;
 
   events(query: EventQuery): Promise<EventPage> {
+    // A few are fetched one by one: on a cluster, making a reader is a round of consensus.
+    if (this.lastSeq - query.cursor <= FEW_EVENTS) {
+      return readFewEvents(
+        this.#context.log,
+        this.#positions.slice(query.cursor),
+        this.lastSeq,
+        query,
+      );
+    }
     const where = { subject: this.#journal.subject, lastSeq: this.lastSeq };
     const from = this.#positions[query.cursor] ?? 1;
     return readEventPage(this.#context.log, { ...where, from }, query);
