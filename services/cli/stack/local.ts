@@ -1,5 +1,6 @@
 // Every part in one process, for one machine. They still talk only through NATS.
 import { existsSync, rmSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
 import type { BenchConfig } from "../../../native-worker/index.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Logger } from "../../../protocols/logger.js";
@@ -39,6 +40,8 @@ import { dapGateway, httpGateway, httpGateways } from "./gateways.js";
 import { ensureKeys, readBrokerCredentials, readToken, readTrust } from "./keys.js";
 import type { Lifetime } from "./lifetime.js";
 import { portsToTry, rememberFreePorts } from "./local-ports.js";
+
+const BENCH_PATIENCE_MS = 10_000;
 
 export interface LocalOptions extends ExposureFlags, BrokerFlags {
   port?: number;
@@ -163,7 +166,9 @@ async function startLocalBench(
   const folder = privateFolder(inHome("benches/local"));
   const worker = life.keep(await startWorker({ endpoint, folder, config, roots, logger }));
   void worker.closed.then((err) => err && logger.warn({ err }, "the bench local has stopped"));
-  await worker.ready;
+  // With a full store the bench cannot even say that it is there, but the log can still be read.
+  const isLate = await Promise.race([worker.ready, delay(BENCH_PATIENCE_MS, true, { ref: false })]);
+  if (isLate) logger.warn({}, "the bench local is not ready yet: is the store full?");
 }
 
 async function startGateways(
