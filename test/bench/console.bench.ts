@@ -8,12 +8,14 @@ const FRAME_MS = 1000 / 60;
 /** In the page: the work that each jump across the timeline takes, up to and including layout. */
 async function scrubTimes() {
   const times: number[] = [];
+  const slider = document.querySelector(".scrubber");
   for (let press = 0; press < 180; press++) {
     await new Promise(requestAnimationFrame);
     const key = Math.floor(press / 9) % 2 === 0 ? "PageUp" : "PageDown";
-    const start = performance.now();
+    const [start, before] = [performance.now(), slider.ariaValueNow];
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
     await new Promise((resolve) => queueMicrotask(() => queueMicrotask(() => resolve(undefined))));
+    if (slider.ariaValueNow === before) throw new Error("The jump had not been drawn.");
     document.body.getBoundingClientRect();
     times.push(performance.now() - start);
   }

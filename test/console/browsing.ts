@@ -26,12 +26,11 @@ export function browsing(options: () => StackOptions) {
   afterEach(async () => {
     const gone = visitors.splice(0);
     await Promise.all(gone.map((visitor) => visitor.leave()));
-    const { httpUrl, token } = suite.stack.discovery;
-    const isStray = (url: string) =>
-      !url.replace("blob:", "").startsWith(`${httpUrl}/`) || url.includes(token);
-    expect(
-      gone.flatMap(({ faults, requested }) => [...faults, ...requested.filter(isStray)]),
-    ).toEqual([]);
+    for (const { faults, requested, origin } of gone) {
+      const isStray = (url: string) =>
+        new URL(url).origin !== origin || url.includes(suite.stack.discovery.token);
+      expect([...faults, ...requested.filter(isStray)]).toEqual([]);
+    }
   });
   afterAll(async () => {
     await browser?.close();

@@ -32,14 +32,23 @@ export const launchChromium = () =>
     ],
   });
 
+/** Starts `scopebus serve console` beside a stack, and gives its address. */
+export async function serveConsole(stack: Stack) {
+  const served = stack.spawn(["serve", "console", "--port", "0"]);
+  return `http://127.0.0.1:${(await served.waitFor(/"httpPort":(\d+)/))[1]}`;
+}
+
 /** A browser profile of its own, with one page. */
 export class Visitor {
   readonly page: Page;
   /** Uncaught errors, and whatever the content security policy had to refuse. */
   readonly faults: string[] = [];
   readonly requested: string[] = [];
+  /** Of the console that it visits. */
+  origin: string;
 
-  private constructor(page: Page) {
+  private constructor(page: Page, origin: string) {
+    this.origin = origin;
     this.page = page;
     page.setDefaultTimeout(30_000);
     page.on("pageerror", (error) =>
@@ -58,12 +67,13 @@ export class Visitor {
       permissions: ["clipboard-read", "clipboard-write"],
       ...options,
     });
-    return new Visitor(await context.newPage());
+    return new Visitor(await context.newPage(), stack.discovery.httpUrl);
   }
 
   /** By the form. */
   async signIn(token: string, path = "/") {
     await this.page.goto(path);
+    this.origin = new URL(this.page.url()).origin;
     await this.page.getByLabel("Token").fill(token);
     await this.page.keyboard.press("Enter");
     await this.page.getByRole("navigation").waitFor();

@@ -93,7 +93,7 @@ try {
   await page.getByText("No waveform is open").waitFor();
   await shoot(ada, "empty");
 
-  await page.goto("/sessions/local-nothing");
+  await ada.drop("bare.csv", Buffer.from("3\n1\n4\n"));
   await page.getByRole("alert").waitFor();
   await shoot(ada, "error");
 

@@ -5,7 +5,7 @@ import { startMcp, type Mcp } from "../rigs/mcp.js";
 import { describeWith } from "../rigs/needs.js";
 import { browsing } from "./browsing.js";
 import { longRecording } from "./large.js";
-import { example, needsChromium } from "./rig.js";
+import { example, needsChromium, serveConsole } from "./rig.js";
 
 const SUM = `var total = 0;
 function add(n) {
@@ -288,7 +288,7 @@ form.Configure();`;
     await ada.drop("cut.scopebus", bytes.subarray(0, bytes.length / 2));
     await ada.page.getByRole("alert").getByText("cut.scopebus").waitFor();
     await ada.page.goto("/sessions/local-nothing");
-    await ada.page.getByRole("alert").getByText("local-nothing").waitFor();
+    await ada.page.getByText("There is no session local-nothing").waitFor();
   });
 
   test("a timeline of 100,000 events scrubs with a page of the same size, and no requests", async () => {
@@ -314,8 +314,12 @@ form.Configure();`;
     const { path, sessionId } = await launch("restart.js", SUM, [4], { bench: "remote" });
     const ada = await suite.visit(path);
     await ada.seesLocal("n", "1");
+    // A gateway that runs apart outlives the broker, and has to find it again itself.
+    const bo = await suite.visit(`${await serveConsole(stack)}${path}`);
+    await bo.seesLocal("n", "1");
 
     await stack.kill();
+    await bo.page.getByRole("alert").getByText("Offline.").waitFor();
     await ada.page.getByRole("alert").getByText("Offline.").waitFor();
     // Held back, so that what follows is surely missed and must be read from the log.
     await ada.page.route("**/api/feed/session", (route) => route.abort());
@@ -330,8 +334,10 @@ form.Configure();`;
     await ada.seesLocal("n", "2");
     await ada.page.getByText("Offline.").waitFor({ state: "detached" });
     await client.call("debug_continue", { sessionId });
-    await ada.seesLocal("n", "3");
-    expect(await ada.panel("Output").locator("pre").textContent()).toBe("total 2\ntotal 6\n");
+    for (const visitor of [ada, bo]) {
+      await visitor.seesLocal("n", "3");
+      expect(await visitor.panel("Output").locator("pre").textContent()).toBe("total 2\ntotal 6\n");
+    }
     const shown = () =>
       ada.page.locator(".event").evaluateAll((rows) => rows.map((row) => row.getAttribute("href")));
     const followed = await shown();

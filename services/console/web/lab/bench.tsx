@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import type { BenchSummary } from "../../../../protocols/operations/lease.js";
 import { may, me } from "../lib/account.js";
 import { call } from "../lib/api.js";
 import { instrumentName, when } from "../lib/format.js";
 import { hrefOf } from "../lib/route.js";
 import { Button, Lamp, Link } from "../ui/controls.js";
-import { attempt } from "../ui/notices.js";
+import { useWaiting } from "../ui/waiting.js";
 import { Preflight } from "./preflight.js";
 
 type Props = { bench: BenchSummary };
@@ -61,24 +60,11 @@ export function Bench({ bench }: Props): VNode {
 
 function Lease({ bench: { name: bench, holder, online } }: Props): VNode {
   // A place in the queue is a call that waits, so it lasts while this card is on show.
-  const [wait, setWait] = useState<AbortController>();
-  useEffect(() => () => wait?.abort(), [wait]);
-  const queue = async (): Promise<void> => {
-    const waiting = new AbortController();
-    setWait(waiting);
-    try {
-      await call("bench_acquire", { bench, waitMs: QUEUE_MS }, waiting.signal);
-    } catch (thrown) {
-      if (!waiting.signal.aborted) throw thrown;
-    } finally {
-      setWait(undefined);
-    }
-  };
-
+  const queue = useWaiting((signal) => call("bench_acquire", { bench, waitMs: QUEUE_MS }, signal));
   if (holder === me().name)
     return <Button label="Release" onPress={() => call("bench_release", { bench })} />;
-  if (wait) return <Button label="Leave queue" onPress={() => wait.abort()} />;
-  if (holder !== null) return <Button label="Join queue" onPress={() => void attempt(queue)} />;
+  if (queue.cancel) return <Button label="Leave queue" onPress={queue.cancel} />;
+  if (holder !== null) return <Button label="Join queue" onPress={queue.start} />;
   return (
     <Button label="Acquire" disabled={!online} onPress={() => call("bench_acquire", { bench })} />
   );

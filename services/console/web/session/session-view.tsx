@@ -27,6 +27,7 @@ export function SessionView({ id, at }: { id: string; at: string | null }): VNod
   const { created, lastSeq } = session.history;
   useEffect(() => session.follow(), [session]);
   useTitle(created ? baseName(created.launch.program) : "Session");
+  if (session.failure?.code === "NO_SESSION") return <NoSession why={session.failure.message} />;
   if (session.failure) return <Trouble failure={session.failure} />;
   if (!session.isCaughtUp)
     return <Loading what={`Reading the log: ${counted(lastSeq, "event")}`} />;
@@ -70,11 +71,11 @@ function Panels({ view }: { view: Viewpoint }): VNode {
   );
 }
 
-export function NoSession(): VNode {
+export function NoSession({ why = "No session is open" }: { why?: string }): VNode {
   const [newest] = useLab()?.newest.sessions ?? [];
   useTitle("Session");
   return (
-    <Empty icon="play" title="No session is open">
+    <Empty icon="play" title={why}>
       <p>
         Choose one in the <Link href="/">lab</Link>
         {newest && (

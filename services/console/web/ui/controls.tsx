@@ -114,10 +114,7 @@ export function OpenFile({ kind }: { kind: FileKind }): VNode {
 }
 
 export function openTelling(file: File, kind: FileKind): void {
-  void attempt(() => {
-    tell(`Storing ${file.name}…`);
-    return open(file, kind);
-  });
+  void attempt(() => open(file, kind), `Storing ${file.name}…`);
 }
 
 interface PanelProps {

@@ -17,7 +17,6 @@ const PATHS = {
   copy: "M5.5 5.5h8v8h-8zM3 10.5h-.5v-8h8V3",
   download: "M8 2.5v8M5 7.5l3 3 3-3M3 13.5h10",
   upload: "M8 10.5v-8M5 5.5l3-3 3 3M3 13.5h10",
-  check: "M3 8.5l3.5 3.5L13 4.5",
   close: "M4 4l8 8M12 4l-8 8",
   plus: "M3.5 8h9M8 3.5v9",
   minus: "M3.5 8h9",
@@ -28,7 +27,6 @@ const PATHS = {
   moon: "M13.5 9.5A5.75 5.75 0 0 1 6.5 2.5a5.75 5.75 0 1 0 7 7z",
   leave: "M6.5 2.5h-3v11h3M6.5 8h7M11 5.5 13.5 8 11 10.5",
   shield: "M8 1.8 3 3.5V8c0 3 2 5 5 6.2C11 13 13 11 13 8V3.5zM5.8 8l1.6 1.6L10.3 6.3",
-  list: "M2.5 4h11M2.5 8h11M2.5 12h7",
 };
 
 export type IconName = keyof typeof PATHS;

@@ -15,10 +15,11 @@ export function tell(text: string): void {
 }
 
 /** Does what the user asked for. A failure stays on show until it is dismissed or followed. */
-export async function attempt(action: () => unknown): Promise<void> {
-  notice.set(undefined);
+export async function attempt(action: () => unknown, meanwhile?: string): Promise<void> {
+  notice.set(meanwhile);
   try {
     await action();
+    if (notice.value === meanwhile) notice.set(undefined);
   } catch (thrown) {
     notice.set(Failure.from(thrown));
   }

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { BenchSummary } from "../../../../protocols/operations/lease.js";
 import { call } from "../lib/api.js";
 import { instrumentName, when } from "../lib/format.js";
 import { amend, go, hrefOf } from "../lib/route.js";
 import { Button, Select } from "../ui/controls.js";
-import { attempt } from "../ui/notices.js";
+import { useWaiting } from "../ui/waiting.js";
 
 const MODES = [
   ["single", "On trigger"],
@@ -21,8 +21,6 @@ export function Capture({
   wanted: string | null;
 }): VNode | null {
   const [mode, setMode] = useState<(typeof MODES)[number][0]>("single");
-  const [armed, setArmed] = useState<AbortController>();
-  useEffect(() => () => armed?.abort(), [armed]);
   const options = benches
     .filter(({ online }) => online)
     .flatMap(({ name: bench, instruments }) =>
@@ -31,26 +29,17 @@ export function Capture({
       ),
     );
   const chosen = (options.find(([value]) => value === wanted) ?? options[0])?.[0];
+  const capture = useWaiting(async (signal) => {
+    const [bench, instrument = ""] = chosen?.split("/") ?? [];
+    const { dataFile, simulated } = await call(
+      "device_capture",
+      { bench, instrument, mode },
+      signal,
+    );
+    const name = `${instrumentName({ name: instrument, simulated })} at ${when(new Date().toISOString())}`;
+    go(hrefOf("/waveform", { file: dataFile, name, instrument: chosen }));
+  });
   if (chosen === undefined) return null;
-
-  const capture = async (): Promise<void> => {
-    const [bench, instrument = ""] = chosen.split("/");
-    const waiting = new AbortController();
-    setArmed(waiting);
-    try {
-      const { dataFile, simulated } = await call(
-        "device_capture",
-        { bench, instrument, mode },
-        waiting.signal,
-      );
-      const name = `${instrumentName({ name: instrument, simulated })} at ${when(new Date().toISOString())}`;
-      go(hrefOf("/waveform", { file: dataFile, name, instrument: chosen }));
-    } catch (thrown) {
-      if (!waiting.signal.aborted) throw thrown;
-    } finally {
-      setArmed(undefined);
-    }
-  };
   return (
     <span class="group">
       <Select
@@ -60,10 +49,10 @@ export function Capture({
         onChange={(instrument) => amend({ instrument })}
       />
       <Select label="When to capture" options={MODES} value={mode} onChange={setMode} />
-      {armed ? (
-        <Button label="Armed: cancel" onPress={() => armed.abort()} />
+      {capture.cancel ? (
+        <Button label="Armed: cancel" onPress={capture.cancel} />
       ) : (
-        <Button look="primary" label="Capture" onPress={() => void attempt(capture)} />
+        <Button look="primary" label="Capture" onPress={capture.start} />
       )}
     </span>
   );
