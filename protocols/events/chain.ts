@@ -21,8 +21,18 @@ export function seal<E extends Fact>(
   { actor, client, report, type, data }: Draft<E>,
   at: Date,
 ): { event: Logged<E>; bytes: Uint8Array } {
-  const link = { v: EVENT_FORMAT, subject, seq: after.seq + 1, prev: after.hash };
-  const json = JSON.stringify({ ...link, at: at.toISOString(), actor, client, report, type, data });
+  const json = JSON.stringify({
+    v: EVENT_FORMAT,
+    subject,
+    seq: after.seq + 1,
+    prev: after.hash,
+    at: at.toISOString(),
+    actor,
+    client,
+    report,
+    type,
+    data,
+  });
   // Here, where every event passes: a token can turn up in any argument, value or output.
   const bytes = Buffer.from(maskTokens(json));
   // Read back from the bytes, so that the live state is made from just what a replay will see.

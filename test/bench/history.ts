@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
 import type { NatsConnection } from "nats";
 import { hashOf, seal, unseal, type ChainEnd } from "../../protocols/events/chain.js";
 import type { Draft } from "../../protocols/events/envelope.js";
@@ -16,7 +17,7 @@ import { startMcp, type Mcp } from "../rigs/mcp.js";
 import { launchLoop, stepLoop, writeLoop } from "./loop.js";
 
 const REAL_STEPS = 48;
-const BETWEEN_ACKS = 2000;
+const BATCH = 1000;
 
 export interface Lab {
   deployment: Deployment;
@@ -50,54 +51,88 @@ async function recordModel(deployment: Deployment, mcp: Mcp) {
   const first = events.findIndex(({ data }) => data.command?.kind === "resume");
   const end = first + 2 * REAL_STEPS;
   assert.equal(events[end - 1].type, "stopped");
-  return { summary, opening: events.slice(0, first), steps: events.slice(first, end), ending: events.slice(end) };
+  const all: Prepared[] = events.map(prepare);
+  return {
+    summary,
+    opening: all.slice(0, first),
+    steps: all.slice(first, end),
+    ending: all.slice(end),
+  };
 }
 
 type Model = Awaited<ReturnType<typeof recordModel>>;
 
+/** An event whose data is JSON already, as sealing the same data a million times would be slow. */
+type Prepared = Draft & { data: string };
+
+const prepare = (event: Draft): Prepared => ({ ...event, data: JSON.stringify(event.data) });
+
 /** At least `length` events: the model's, with its steps over and over. */
-function* eventsLike({ opening, steps, ending }: Model, length: number): Generator<Draft> {
+function* eventsLike({ opening, steps, ending }: Model, length: number): Generator<Prepared> {
   yield* opening;
   for (let at = 0; at < length - opening.length - ending.length || at % 2 === 1; at++) {
-    const { data, report, ...event } = steps[at % steps.length];
-    const commandId = String(at >> 1).padStart(16, "0");
-    yield { ...event, report: report && { ...report, n: 100 + at }, data: { ...data, commandId } };
+    const { actor, client, report, type, data } = steps[at % steps.length];
+    const commandId = `"commandId":"${String(at >> 1).padStart(16, "0")}"`;
+    const numbered = report && { boot: report.boot, n: 100 + at };
+    yield {
+      actor,
+      client,
+      report: numbered,
+      type,
+      data: data.replace(/"commandId":"\w+"/, commandId),
+    };
   }
   yield* ending;
 }
 
 async function fill(store: NatsConnection, model: Model, lengths: number[]) {
-  const [stream, manager] = [store.jetstream({ timeout: 60_000 }), await store.jetstreamManager()];
+  const { streams: manager } = await store.jetstreamManager({ timeout: 60_000 });
   const benchLog = log.bench("local");
-  const { data } = await manager.streams.getMessage(streams.log.name, { last_by_subj: benchLog });
-  const ends = new Map<string, ChainEnd>([[benchLog, { seq: unseal(data).seq, hash: hashOf(data) }]]);
-  const lastPosition = async () => (await manager.streams.info(streams.log.name)).state.last_seq;
-  let position = await lastPosition();
+  const { data } = await manager.getMessage(streams.log.name, { last_by_subj: benchLog });
+  const ends = new Map<string, ChainEnd>([
+    [benchLog, { seq: unseal(data).seq, hash: hashOf(data) }],
+  ]);
+  const stored = async () => (await manager.info(streams.log.name)).state.last_seq;
+  let position = await stored();
 
-  async function write(subject: string, draft: Draft) {
-    const { event, bytes } = seal(subject, ends.get(subject) ?? { seq: 0, hash: null }, draft, new Date());
-    ends.set(subject, { seq: event.seq, hash: hashOf(bytes) });
-    if (++position % BETWEEN_ACKS === 0) await stream.publish(subject, bytes);
-    else store.publish(subject, bytes);
+  function write(subject: string, { actor, client, report, type, data }: Prepared) {
+    const after = ends.get(subject) ?? { seq: 0, hash: null };
+    const empty = seal(subject, after, { actor, client, report, type, data: 0 }, new Date()).bytes;
+    const bytes = Buffer.from(`${empty.toString().slice(0, -"0}".length)}${data}}`);
+    ends.set(subject, { seq: after.seq + 1, hash: hashOf(bytes) });
+    store.publish(subject, bytes);
+    return ++position;
+  }
+
+  async function storeHas(wanted: number) {
+    for (const giveUpAt = Date.now() + 60_000; (await stored()) < wanted; await delay(5)) {
+      assert(Date.now() < giveUpAt, "The store lost some of the history.");
+    }
   }
 
   const sessionIds = lengths.map(() => newSessionId("local"));
   for (const [at, sessionId] of sessionIds.entries()) {
     const opened = { sessionId, owner: "owner", exclusive: false };
-    await write(benchLog, { actor: "owner", type: "session.opened", data: opened });
-    const archived = { summary: { ...model.summary, sessionId }, firstPosition: position + 1 };
-    for (const draft of eventsLike(model, lengths[at])) await write(log.session(sessionId), draft);
-    store.publish(archiveSubject(sessionId), encode(archived));
-    await write(benchLog, { actor: BROKER_ACTOR, type: "session.closed", data: { sessionId } });
+    const firstPosition =
+      1 + write(benchLog, prepare({ actor: "owner", type: "session.opened", data: opened }));
+    for (const event of eventsLike(model, lengths[at])) {
+      if (write(log.session(sessionId), event) % BATCH === 0) await storeHas(position - 2 * BATCH);
+    }
+    store.publish(
+      archiveSubject(sessionId),
+      encode({ summary: { ...model.summary, sessionId }, firstPosition }),
+    );
+    write(benchLog, prepare({ actor: BROKER_ACTOR, type: "session.closed", data: { sessionId } }));
   }
-  for (const giveUpAt = Date.now() + 30_000; (await lastPosition()) < position; ) {
-    assert(Date.now() < giveUpAt, "The store lost some of the history.");
-  }
+  await storeHas(position);
   return sessionIds;
 }
 
 /** With fsync, a million events would take ten minutes to write. Nothing is measured meanwhile. */
-async function withoutFsync<T>(deployment: Deployment, work: (store: NatsConnection) => Promise<T>) {
+async function withoutFsync<T>(
+  deployment: Deployment,
+  work: (store: NatsConnection) => Promise<T>,
+) {
   const [node] = deployment.nodes;
   const file = deployment.temp.at("node-0.conf");
   const usual = readFileSync(file, "utf8");

@@ -30,22 +30,41 @@ async function afterRestMs(work: () => unknown) {
   return timeMs(work);
 }
 
-/** Each of ours has an empty home, so it makes its keys and its store as well. */
+/** As an agent does, it asks for the tools before it calls any. */
+async function startOurs(stack: Stack, cwd: string) {
+  const mcp = await startMcp(stack, { cwd });
+  await mcp.client.listTools();
+  return mcp;
+}
+
+/** In an empty home, so it makes its keys and its store as well. */
+async function ourColdStartMs(job: Job, cwd: string) {
+  const stack = new Stack({});
+  let mcp: Both["mcp"];
+  try {
+    return await afterRestMs(async () =>
+      launchLoop((mcp = await startOurs(stack, cwd)), job.program),
+    );
+  } finally {
+    await mcp?.close();
+    await stack.stop();
+  }
+}
+
+async function peersColdStartMs(job: Job, cwd: string) {
+  let peer: Peer;
+  try {
+    return await afterRestMs(async () => (peer = await Peer.start(cwd)).launch(job));
+  } finally {
+    await peer?.close();
+  }
+}
+
 async function* coldStarts(job: Job, cwd: string): AsyncGenerator<Figure> {
   const [ours, theirs] = [[], []] as number[][];
   while (ours.length < STARTS) {
-    const stack = new Stack({});
-    let [mcp, peer] = [] as unknown as [Awaited<ReturnType<typeof startMcp>>, Peer];
-    try {
-      const launch = async () => launchLoop((mcp = await startMcp(stack, { cwd })), job.program);
-      ours.push(await afterRestMs(launch));
-    } finally {
-      await mcp?.close();
-      await stack.stop();
-    }
-    theirs.push(await afterRestMs(async () => (peer = await Peer.start(cwd)).launch(job)));
-    await peer.disconnect();
-    await peer.mcp.close();
+    ours.push(await ourColdStartMs(job, cwd));
+    theirs.push(await peersColdStartMs(job, cwd));
   }
   yield speedUp("Spawn of the MCP server to first breakpoint, nothing running", ours, theirs, 1);
 }
@@ -53,11 +72,11 @@ async function* coldStarts(job: Job, cwd: string): AsyncGenerator<Figure> {
 /** Both products, running and with nothing launched. */
 async function* withBoth(cwd: string, measure: (both: Both) => AsyncGenerator<Figure>) {
   const stack = await startStack({ config: { adapters: { debugpy } }, roots: [cwd] });
-  const [mcp, peer] = await Promise.all([startMcp(stack, { cwd }), Peer.start(cwd)]);
+  const [mcp, peer] = await Promise.all([startOurs(stack, cwd), Peer.start(cwd)]);
   try {
     yield* measure({ stack, mcp, peer });
   } finally {
-    await Promise.all([mcp.close(), peer.mcp.close()]);
+    await Promise.all([mcp.close(), peer.close()]);
     await stack.stop();
   }
 }
@@ -76,7 +95,9 @@ async function* launches({ mcp, peer }: Both, job: Job): AsyncGenerator<Figure> 
     theirs.push(await afterRestMs(() => peer.launch(job)));
     await peer.disconnect();
   }
-  yield speedUp("Launch to first breakpoint, both servers running", ours, theirs, 8);
+  const figure = speedUp("Launch to first breakpoint, both servers running", ours, theirs, 8);
+  const first = `the first, with no process waiting, ${round(ours[0])} ms against ${round(theirs[0])}`;
+  yield { ...figure, measured: `${figure.measured}; ${first}` };
 }
 
 async function* steps(both: Both, job: Job): AsyncGenerator<Figure> {
@@ -97,11 +118,13 @@ async function* steps(both: Both, job: Job): AsyncGenerator<Figure> {
   const sizes = `${bytes.ours} bytes in one call, the peer ${round(bytes.theirs)} in three`;
   yield { ...figure, measured: `${figure.measured}; ${sizes}` };
   yield memory(both, on);
-  await peer.disconnect();
 }
 
 function memory({ stack, mcp, peer }: Both, on: string): Figure {
-  const [ours, theirs] = [familyOf(stack.process.pid, mcp.transport.pid), familyOf(peer.mcp.transport.pid)];
+  const [ours, theirs] = [
+    familyOf(stack.process.pid, mcp.transport.pid),
+    familyOf(peer.mcp.transport.pid),
+  ];
   const ratio = (kind: "Rss" | "Pss") => memoryMiB(ours, kind) / memoryMiB(theirs, kind);
   const size = (pids: number[]) => `${round(memoryMiB(pids))} MiB in ${pids.length} processes`;
   return {
@@ -117,7 +140,8 @@ async function* compare(temp: TempFolder): AsyncGenerator<Figure> {
   yield* withBoth(temp.path, (both) => steps(both, job));
   yield* withBoth(temp.path, (both) => launches(both, job));
   yield* coldStarts(job, temp.path);
-  if (!needsDebugpy.every(({ present }) => present)) return console.error("Skipping Python: no debugpy.");
+  if (!needsDebugpy.every(({ present }) => present))
+    return console.error("Skipping Python: no debugpy.");
   const program = temp.write("loop.py", python);
   const interpreter = debugpy.command[0];
   yield* withBoth(temp.path, (both) => steps(both, { language: "python", program, interpreter }));
@@ -129,7 +153,11 @@ async function* compare(temp: TempFolder): AsyncGenerator<Figure> {
  */
 function runOnLoopbackOnly() {
   const enter = ["--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
-  const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:/sbin`, PEER_FOLDER: installPeer() };
+  const env = {
+    ...process.env,
+    PATH: `${process.env.PATH}:/usr/sbin:/sbin`,
+    PEER_FOLDER: installPeer(),
+  };
   const again = [process.execPath, ...process.argv.slice(1)];
   const { status } = spawnSync("unshare", [...enter, ...again], { stdio: "inherit", env });
   if (status !== 0) throw new Error("The comparison failed. It needs Linux, with unshare and ip.");

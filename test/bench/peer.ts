@@ -14,7 +14,8 @@ const VERSION = "0.24.2";
 const NODE = { name: `node-linux-${process.arch}`, version: "22.24.0" };
 
 /** PEER_FOLDER names it for a process that runs under another user id, as in a namespace. */
-const folder = process.env.PEER_FOLDER ?? join(tmpdir(), `scopebus-peer-${VERSION}-${userInfo().uid}`);
+const folder =
+  process.env.PEER_FOLDER ?? join(tmpdir(), `scopebus-peer-${VERSION}-${userInfo().uid}`);
 const node = join(folder, "node_modules", NODE.name, "bin/node");
 
 /** Gives its folder. */
@@ -52,13 +53,16 @@ export class Peer {
   static async start(cwd: string) {
     const peer = new Peer(cwd);
     await peer.mcp.client.connect(peer.mcp.transport);
+    await peer.mcp.client.listTools();
     return peer;
   }
 
   /** To the first breakpoint. */
   async launch({ language, program, interpreter = node }: Job) {
-    this.#sessionId = undefined;
-    const created = await this.#call("create_debug_session", { language, executablePath: interpreter });
+    const created = await this.#call("create_debug_session", {
+      language,
+      executablePath: interpreter,
+    });
     this.#sessionId = created.sessionId;
     await this.#call("set_breakpoint", { file: program, line: BREAKPOINT_LINE });
     const started = await this.#call("start_debugging", { scriptPath: program });
@@ -76,8 +80,13 @@ export class Peer {
     return text;
   }
 
-  disconnect() {
-    return this.#call("close_debug_session");
+  async disconnect() {
+    if (this.#sessionId) await this.#call("close_debug_session");
+    this.#sessionId = undefined;
+  }
+
+  close() {
+    return this.disconnect().finally(() => this.mcp.close());
   }
 
   async #call(name: string, args = {}) {

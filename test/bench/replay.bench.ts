@@ -13,7 +13,7 @@ const NOISE = 1.2;
 async function openMs(mcp: Mcp, sessionId: string, length: number) {
   let stop;
   const ms = await timeMs(async () => {
-    stop = await mcp.call("session_replay", { sessionId, at: length - 10 });
+    stop = await mcp.call("session_replay", { sessionId, at: length - 10 }, { timeout: 120_000 });
   });
   assert(stop.state === "paused" && stop.seq > length - 20, JSON.stringify(stop));
   return ms;
@@ -42,7 +42,8 @@ const benchmark: Benchmark = async (report) => {
     });
 
     const backs: number[] = [];
-    for (const part of [0.01, 0.5, 0.99]) backs.push(await stepBackMs(mcp, sessionIds[0], part * LENGTH));
+    for (const part of [0.01, 0.5, 0.99])
+      backs.push(await stepBackMs(mcp, sessionIds[0], part * LENGTH));
     const longMs = await openMs(mcp, long, 10 * LENGTH);
     const longBackMs = await stepBackMs(mcp, long, 9.9 * LENGTH);
     report({

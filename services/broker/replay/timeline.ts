@@ -71,12 +71,20 @@ export class Timeline {
 
   /** The index of the last point at or before `seq`; or the first, if all are later. */
   indexAt(seq: number): number {
-    return Math.max(0, lastAtMost(this.points, ({ seq: at }) => at, seq));
+    return Math.max(
+      0,
+      lastAtMost(this.points, ({ seq: at }) => at, seq),
+    );
   }
 
   add(event: Logged<SessionEvent>, bytes: Uint8Array): void {
     this.bytes += bytes.length;
-    checkSize("The session's log", this.bytes, limits.recordingEventBytes, "Read it with session_events.");
+    checkSize(
+      "The session's log",
+      this.bytes,
+      limits.recordingEventBytes,
+      "Read it with session_events.",
+    );
     this.events.push(bytes);
     switch (event.type) {
       case "stopped":
@@ -104,11 +112,21 @@ export class Timeline {
       case "session.ended":
         this.ending = { ...event.data, at: event.at };
         this.#modals = [];
-        return this.#addPoint({ seq: event.seq, reason: "end", isStop: true, source: "", line: 0, depth: 0 });
+        return this.#addPoint({
+          seq: event.seq,
+          reason: "end",
+          isStop: true,
+          source: "",
+          line: 0,
+          depth: 0,
+        });
     }
   }
 
-  #addStop(seq: number, { reason, frames: [top], totalFrames: depth }: DataOf<SessionEvent, "stopped">): void {
+  #addStop(
+    seq: number,
+    { reason, frames: [top], totalFrames: depth }: DataOf<SessionEvent, "stopped">,
+  ): void {
     const where = { source: top?.source ?? "", line: top?.line ?? 0, depth };
     this.#addPoint({ seq, reason, isStop: true, ...where }, top?.name);
   }
@@ -119,7 +137,11 @@ export class Timeline {
     const last = this.points.at(-1);
     const sameLine = last?.line === line && last.source === source && last === this.#stack[depth];
     const continuesLine = sameLine && sourceOrigin === "mapped";
-    this.#addPoint({ seq, reason: "statement", isStop: false, source, line, depth }, name, continuesLine);
+    this.#addPoint(
+      { seq, reason: "statement", isStop: false, source, line, depth },
+      name,
+      continuesLine,
+    );
   }
 
   #addPoint(
@@ -127,12 +149,17 @@ export class Timeline {
     name?: string,
     continuesLine = false,
   ): void {
-    const { depth, isStop } = at;
+    const { seq, reason, isStop, line, depth } = at;
     // One copy of each path, however many points there are.
     const source = this.#sources.get(at.source) ?? at.source;
     this.#sources.set(source, source);
+    // Spelt out: an object that begins as a spread and then grows is many times slower to make.
     const point: Point = {
-      ...at,
+      seq,
+      reason,
+      isStop,
+      line,
+      depth,
       source,
       continuesLine,
       previous: this.#names[depth] === name ? this.#stack[depth] : undefined,
@@ -152,7 +179,11 @@ export class Timeline {
 const DEEPEST = 100_000;
 
 /** In ascending `items`, the index of the last whose key is at most `limit`; -1 if none is. */
-export function lastAtMost<T>(items: readonly T[], keyOf: (item: T) => number, limit: number): number {
+export function lastAtMost<T>(
+  items: readonly T[],
+  keyOf: (item: T) => number,
+  limit: number,
+): number {
   let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
