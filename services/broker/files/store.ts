@@ -24,10 +24,10 @@ interface Manifest extends FileInfo {
 const digits = (hash: string): string => hash.slice("sha256:".length);
 
 export const fileSubjects = {
-  all: (hash: string) => `files.${digits(hash)}.>`,
-  hashIn: (subject: string) => `sha256:${subject.split(".")[1]}`,
-  manifest: (hash: string) => `files.${digits(hash)}.manifest`,
-  chunk: (hash: string, upload: string, index: number | "*") =>
+  all: (hash: string): string => `files.${digits(hash)}.>`,
+  hashIn: (subject: string): string => `sha256:${subject.split(".")[1]}`,
+  manifest: (hash: string): string => `files.${digits(hash)}.manifest`,
+  chunk: (hash: string, upload: string, index: number | "*"): string =>
     `files.${digits(hash)}.${upload}.${index}`,
 };
 
