@@ -97,7 +97,7 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     const ada = await suite.visit(path);
     await ada.page.getByLabel("Firing order").selectOption("1-2-4-3");
     await ada.page.getByLabel("Speed drop, %").fill("3.25");
-    await ada.page.locator(".cm-line span").first().waitFor();
+    await ada.button("OK").hover();
     expect(await ada.barriers()).toEqual([]);
     await ada.page.getByLabel("Speed drop, %").press("Enter");
     await ada.panel("Dialog").waitFor({ state: "detached" });
