@@ -48,6 +48,20 @@ try { A.b(1) = 2; } catch (e) { ReportOut(isIE); } debugger;`;
   expect(run.output).toBe("b@if (1)2true");
 });
 
+test("a method of a top-level function is defined from the start", async () => {
+  const script = `ReportOut(new A().b() + A.c());
+function A.prototype.b() { debugger; return "b"; }function A.c(){ return "c"; }function A() {}
+var o = {}; function o.d() { return "d"; } ReportOut(o.d());`;
+  const run = await Run.start(script);
+  expect((await run.stop()).frames[0]).toMatchObject({
+    name: "A.prototype.b",
+    line: 2,
+    column: 28,
+  });
+  await run.runToEnd();
+  expect(run.output).toBe("bcd");
+});
+
 test("an analyzer has ES3's built-ins, which it may extend, and no strict mode", async () => {
   const { output } = await Run.finish(`"use strict";
     var absent = [this.JSON, this.console, this.Promise, this.Map, this.Float64Array, this.setTimeout,

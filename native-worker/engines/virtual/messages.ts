@@ -8,11 +8,16 @@ import type { EngineEvent, EngineLaunch, Target } from "../engine.js";
 
 export type Dialect = "jscript" | "modern";
 
+/** Stands for the dots of `function A.b() {}`. Unlike a dot, it may be part of a name. */
+export const METHOD_DOT = "·";
+
 export interface Program {
   path: string;
   dialect: Dialect;
   /** What V8 runs. Every statement is on the line and in the column that the user wrote it. */
   code: string;
+  /** Run once the functions are declared, before the first statement. It may be empty. */
+  prelude: string;
   /** The places where a throw is caught by the same function. */
   guarded: Range[];
   /** The `debugger` statements. V8 does not tell a pause at one from the end of a step. */

@@ -1,5 +1,5 @@
 import type { Debugger, Runtime } from "node:inspector";
-import { AGENT } from "../messages.js";
+import { AGENT, METHOD_DOT } from "../messages.js";
 import type { Agent } from "../script/agent.js";
 import type { Inspector } from "./inspector.js";
 
@@ -54,5 +54,6 @@ export const valuesOf = (frame: Debugger.CallFrame): Runtime.RemoteObject[] => [
 
 export function nameOf({ functionName, scopeChain }: Debugger.CallFrame): string {
   const inFunction = scopeChain.some(({ type }) => type === "local");
-  return functionName.slice(0, 200) || (inFunction ? "(anonymous)" : "(global)");
+  const name = functionName.slice(0, 200).replaceAll(METHOD_DOT, ".");
+  return name || (inFunction ? "(anonymous)" : "(global)");
 }

@@ -52,6 +52,9 @@ export class Debugger implements ChildApi {
     return this.#queue.run(async () => {
       const inspector = this.#inspector;
       const { script, entry } = await this.#thread.enter(setup);
+      const { prelude: expression } = setup.program;
+      const callFrameId = entry.callFrames[0]?.callFrameId;
+      if (expression) inspector.send("Debugger.evaluateOnCallFrame", { callFrameId, expression });
       const stepper = new Stepper(inspector, script, this.#uplink, setup.recordSteps);
       const run = { script, stepper, breakpoints: new Breakpoints(inspector, script) };
       this.#run.resolve(run);

@@ -1,5 +1,6 @@
 // JScript's additions to ES3, rewritten in place so that no statement moves.
 import { tokenizer } from "acorn";
+import { METHOD_DOT } from "../messages.js";
 import { blank, overwrite, type Edit } from "./edits.js";
 import { Fault } from "./fault.js";
 
@@ -7,19 +8,32 @@ interface Token {
   label: string;
   start: number;
   end: number;
+  /** Outside all brackets. */
+  isTopLevel: boolean;
   /** Of a bracket: the index of the other of its pair. */
   partner?: number;
 }
 
-/** `code` is for V8. `standard` is for acorn, and differs only where V8 is the more lenient. */
-export function translateExtensions(text: string): { code: string; standard: string } {
+interface Translation {
+  /** For V8. */
+  code: string;
+  /** For acorn. It differs only where V8 is the more lenient. */
+  standard: string;
+  prelude: string;
+}
+
+export function translateExtensions(text: string): Translation {
   const tokens = tokenize(text);
+  const hoisted = hoistedMethods(tokens, text);
   const edits = tokens.flatMap((_, at) => [
     ...semicolonAfterBlock(tokens, at),
-    ...methodDeclaration(tokens, at, text),
+    ...(hoisted.get(at) ?? methodDeclaration(tokens, at, text)),
   ]);
   const calls = tokens.flatMap((_, at) => assignedCall(tokens, at));
-  return { code: overwrite(text, edits), standard: overwrite(text, [...edits, ...calls]) };
+  const prelude = [...hoisted.values()]
+    .map(([{ text: name }]) => `${name.replaceAll(METHOD_DOT, ".")} = ${name};`)
+    .join("");
+  return { code: overwrite(text, edits), standard: overwrite(text, [...edits, ...calls]), prelude };
 }
 
 function tokenize(text: string): Token[] {
@@ -27,7 +41,7 @@ function tokenize(text: string): Token[] {
   const open: [Token, number][] = [];
   try {
     for (const { type, start, end } of tokenizer(text, { ecmaVersion: 3 })) {
-      const token: Token = { label: type.label, start, end };
+      const token: Token = { label: type.label, start, end, isTopLevel: open.length === 0 };
       if ("({".includes(token.label)) open.push([token, tokens.length]);
       const opener = ")}".includes(token.label) ? open.pop() : undefined;
       if (opener) [opener[0].partner, token.partner] = [tokens.length, opener[1]];
@@ -56,7 +70,32 @@ function semicolonAfterBlock(tokens: Token[], at: number): Edit[] {
   return isBlock ? [{ at: semicolon.start, text: " " }] : [];
 }
 
-/** `function A.b() {}` becomes `A.b=function() {};`. */
+/**
+ * The methods of top-level functions, which exist before the first statement as those do. Each
+ * becomes a plain declaration, for the prelude to assign. They are keyed by their first token.
+ */
+function hoistedMethods(tokens: Token[], text: string): Map<number, [Edit]> {
+  const declared = tokens.flatMap((token, at) => {
+    const [, first] = token.isTopLevel ? match(tokens, at, "function", "name") : [];
+    if (!first || tokens[at - 1]?.label === "=") return [];
+    let next = at + 2;
+    while (match(tokens, next, ".", "name").length > 0) next += 2;
+    return [{ at, start: first.start, name: text.slice(first.start, tokens[next - 1]?.end) }];
+  });
+  const names = new Set(declared.map(({ name }) => name));
+  const methods = declared.filter(({ name }) => {
+    const owner = /^([^.\s/]+)(?:\.prototype)?\.[^.\s/]+$/.exec(name)?.[1];
+    return owner !== undefined && names.has(owner);
+  });
+  return new Map(
+    methods.map(({ at, start, name }) => [
+      at,
+      [{ at: start, text: name.replaceAll(".", METHOD_DOT) }],
+    ]),
+  );
+}
+
+/** Any other `function A.b() {}` becomes `A.b=function() {};`. */
 function methodDeclaration(tokens: Token[], at: number, text: string): Edit[] {
   const [keyword, first] = match(tokens, at, "function", "name", ".", "name");
   if (!keyword || !first) return [];

@@ -35,19 +35,25 @@ const newerSyntax: [before: RegExp, after: RegExp, what: string][] = [
   [/\bcatch\s*$/, /^\{/, "`catch` without a name"],
 ];
 
-/** Gives code that V8 runs as JScript would run `text`, with every position kept. */
-export function parseJScript(text: string): { code: string; tree: Node } {
-  const { code, tree } = parseWithExtensions(compileConditionals(text));
-  return { code: overwrite(code, checkTree(tree)), tree };
+export interface Parsed {
+  code: string;
+  prelude: string;
+  tree: Node;
 }
 
-function parseWithExtensions(text: string): { code: string; tree: Node } {
+/** Gives code that V8 runs as JScript would run `text`, with every position kept. */
+export function parseJScript(text: string): Parsed {
+  const { code, prelude, tree } = parseWithExtensions(compileConditionals(text));
+  return { code: overwrite(code, checkTree(tree)), prelude, tree };
+}
+
+function parseWithExtensions(text: string): Parsed {
   try {
-    return { code: text, tree: parse(text, es3) };
+    return { code: text, prelude: "", tree: parse(text, es3) };
   } catch {
-    const { code, standard } = translateExtensions(text);
+    const { code, standard, prelude } = translateExtensions(text);
     try {
-      return { code, tree: parse(standard, es3) };
+      return { code, prelude, tree: parse(standard, es3) };
     } catch (thrown) {
       throw explain(Fault.from(thrown), standard);
     }

@@ -9,7 +9,7 @@ import { extensionOf } from "../../../../protocols/paths.js";
 import { decodeText } from "../../../../protocols/text.js";
 import type { Dialect, Program } from "../messages.js";
 import { Fault } from "./fault.js";
-import { parseJScript } from "./jscript.js";
+import { parseJScript, type Parsed } from "./jscript.js";
 
 const dialects: Record<string, Dialect> = {
   ".ajs": "jscript",
@@ -43,9 +43,9 @@ export async function readProgram(path: string): Promise<Program> {
   checkSize(name, bytes.length, limits.scriptBytes, "Split the script, or minify it.");
   const text = decodeText(bytes, name);
   try {
-    const { code, tree } = dialect === "jscript" ? parseJScript(text) : parseModern(text);
+    const { code, prelude, tree } = dialect === "jscript" ? parseJScript(text) : parseModern(text);
     const guarded = guardedRanges(tree, code);
-    return { path, dialect, code, guarded, debuggers: debuggerPlaces(tree, code) };
+    return { path, dialect, code, prelude, guarded, debuggers: debuggerPlaces(tree, code) };
   } catch (thrown) {
     const fault = Fault.from(thrown);
     const { line, column } = getLineInfo(text, fault.offset);
@@ -55,8 +55,9 @@ export async function readProgram(path: string): Promise<Program> {
   }
 }
 
-const parseModern = (code: string): { code: string; tree: Node } => ({
+const parseModern = (code: string): Parsed => ({
   code,
+  prelude: "",
   tree: parse(code, { ecmaVersion: "latest" }),
 });
 
