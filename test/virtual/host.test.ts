@@ -212,3 +212,20 @@ describe("dialogs", () => {
     expect(run.output).toBe(answer);
   });
 });
+
+test("a window is averaged while any of it lies within the recording", async () => {
+  const { output } = await Run.finish(`var n = Host.NumberOfSamples;
+    ReportOut([AveValueAt(1, n + 4, 10) == ValueAt(1, n - 1), AveValueAt(2, -4, 10) == ValueAt(2, 0)]);
+    try { AveValueAt(1, n + 5, 10); } catch (e) { ReportOut(" " + e.number); }
+    try { AveValueAt(1, -5, 10); } catch (e) { ReportOut(" " + e.number); }`);
+  expect(output).toMatch(/^true,true -?\d+ -?\d+$/);
+});
+
+test("a view's members of unknown meaning do not stop the script, and each says so once", async () => {
+  const { entries, ending } = await Run.finish(`for (var n = 0; n < 2; n++)
+    Host.CreateGraphicView("a").AddNotation(1, 2, 3, 4, "peak", 0);`);
+  expect(ending.reason).toBe("exited");
+  expect(entries).toEqual([
+    { category: "console", text: "GraphicView.AddNotation has no effect on the virtual engine.\n" },
+  ]);
+});

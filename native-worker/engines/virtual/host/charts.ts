@@ -5,9 +5,24 @@ import { ComError, type Automation, type Members } from "./automation.js";
 
 type Style = Omit<Extract<AnalyzerUpdate, { kind: "plot" }>, "kind" | "view" | "series">;
 
+/** Scripts call these on a view, but what their arguments mean is unpublished. */
+const UNDRAWN = "AddComment AddNotation SetDescription SetLimits SetScale ZoomToValues".split(" ");
+
+/** They decorate a chart, so an analyzer is better run without them than stopped by them. */
+function undrawnMembers(outlet: Outlet): Members {
+  const told = new Set<string>();
+  const ignore = (name: string) => (): void => {
+    if (told.has(name)) return;
+    told.add(name);
+    outlet.print("console", `GraphicView.${name} has no effect on the virtual engine.\n`);
+  };
+  return Object.fromEntries(UNDRAWN.map((name) => [name, ignore(name)]));
+}
+
 export function chartMembers(automation: Automation, outlet: Outlet): Members {
   const report = (update: AnalyzerUpdate): void => outlet.write(["analyzer", update]);
   const graphics = new Map<unknown, { series: number; name: string }>();
+  const undrawn = undrawnMembers(outlet);
   let views = 0;
 
   const createGraphic = (title: unknown, axis: unknown, colour: unknown): Members => {
@@ -37,6 +52,7 @@ export function chartMembers(automation: Automation, outlet: Outlet): Members {
       report({ kind: "plot", view, series: found.series, ...style });
     };
     return automation.object("GraphicView", {
+      ...undrawn,
       AddGraphic: (graphic: unknown) => add(graphic, {}),
       AddGraphicEx: (graphic: unknown, lineType: unknown, colour: unknown) =>
         add(graphic, { lineType: sample(lineType), colour: sample(colour) }),

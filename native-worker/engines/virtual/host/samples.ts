@@ -18,9 +18,10 @@ export function sampleMembers(recording: Recording): Members {
     throw new ComError(INVALID_ARGUMENT, `Host.${member}: ${why}.`);
   };
 
-  const indexOf = (member: string, position: unknown): number => {
+  /** `before` and `after` are how far outside the recording the position may be. */
+  const indexOf = (member: string, position: unknown, before = 0, after = 0): number => {
     const index = Math.round(Number(position));
-    if (index >= 0 && index < sampleCount) return index;
+    if (index >= -before && index < sampleCount + after) return index;
     const why = `there is no position ${String(position)}; they go from 0 to ${sampleCount - 1}`;
     throw new ComError(INVALID_ARGUMENT, `Host.${member}: ${why}.`);
   };
@@ -32,7 +33,9 @@ export function sampleMembers(recording: Recording): Members {
     /** The window is centred, and is cut short at either end of the recording. */
     AveValueAt: (channel: unknown, position: unknown, count: unknown) => {
       const width = Math.max(1, Math.round(Number(count)) || 1);
-      const start = indexOf("AveValueAt", position) - Math.floor(width / 2);
+      const half = Math.floor(width / 2);
+      // Scripts add half a window to a position, which takes the last ones past the end.
+      const start = indexOf("AveValueAt", position, width - half - 1, half) - half;
       const window = samplesOf("AveValueAt", channel).subarray(Math.max(0, start), start + width);
       let sum = 0;
       for (const value of window) sum += value;
