@@ -173,3 +173,10 @@ test("a deep stack and a wide frame are cut, and counted", async () => {
   const { frames: rest } = await run.target.stackTrace({ start: 79, count: 10 });
   expect(rest.map(({ name }) => name)).toEqual(["f", "(global)"]);
 });
+
+test("braces in an evaluation make an object if they can, and else a block", async () => {
+  const run = await Run.start("var low = 6; debugger;");
+  await run.stop();
+  expect((await run.evaluate("{ low: low }")).result).toBe("{low: 6}");
+  expect((await run.evaluate("{ low++; low; }")).result).toBe("7");
+});

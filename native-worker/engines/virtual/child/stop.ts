@@ -1,4 +1,5 @@
 import type { Debugger, Runtime } from "node:inspector";
+import { Script } from "node:vm";
 import { BrokerError, messageOf, staleReference } from "../../../../protocols/errors.js";
 import { limits, timeouts } from "../../../../protocols/limits.js";
 import type * as debug from "../../../../protocols/model/debug.js";
@@ -92,7 +93,7 @@ export class Stop {
     const { expression, frameId = this.#context.firstFrameId, context, timeoutMs } = request;
     return this.#changing(async () => {
       const options = { timeoutMs, pure: context === "hover" };
-      return this.#ask("describe", null, [await this.#run(frameId, expression, options)]);
+      return this.#ask("describe", null, [await this.#run(frameId, asValue(expression), options)]);
     });
   }
 
@@ -187,6 +188,17 @@ export class Stop {
   ) {
     const { inspector, firstFrameId } = this.#context;
     return askAgent<M>(inspector, this.#frame(firstFrameId), method, request, values);
+  }
+}
+
+/** As in a browser's console, `{ a: 1 }` is an object, and not a block with a label. */
+function asValue(expression: string): string {
+  if (!/^\s*\{.*\}\s*$/s.test(expression)) return expression;
+  try {
+    new Script(`(${expression})`);
+    return `(${expression})`;
+  } catch {
+    return expression;
   }
 }
 
