@@ -73,10 +73,19 @@ test.each(["f();", "Host.ReportOut(''); f();"])(
     while (stop.state === "paused") stop = await client.call("debug_continue", {});
     expect(stop).toMatchObject({
       reason: "exception",
-      error: { code: "SCRIPT_ERROR", message: expect.stringContaining("Maximum call stack") },
+      error: {
+        code: "SCRIPT_ERROR",
+        message: expect.stringContaining("Maximum call stack"),
+        remedy: expect.stringContaining("recursion"),
+      },
     });
   },
 );
+
+test("an error in eval's code is placed at the call of eval", async () => {
+  const { error } = await launch("var a;\neval('a.b');");
+  expect(error.message).toMatch(/^[^ ]+:2:1: TypeError/);
+});
 
 test.each([
   ["arrays", "const kept = []; for (;;) kept.push(new Array(1e6).fill(0.5));"],

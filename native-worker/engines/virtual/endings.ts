@@ -45,6 +45,9 @@ export const uncaught = (message: string): Ending => ({
   error: {
     code: "SCRIPT_ERROR",
     message,
-    remedy: "Mend the script, or stop before that line and look at its locals.",
+    remedy: message.endsWith("Maximum call stack size exceeded")
+      ? "Look for a recursion that never ends. A full stack leaves no room to stop, " +
+        "so set a breakpoint on that line, with a hitCondition such as 100, and launch again."
+      : "Mend the script, or stop before that line and look at its locals.",
   },
 });

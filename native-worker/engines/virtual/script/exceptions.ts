@@ -24,10 +24,18 @@ export function describeThrown(thrown: unknown, scriptName: string): Thrown {
   const frames = (isObject(thrown) ? stackOf(thrown) : undefined)
     ?.split("\n")
     .filter((line) => /^ +at /.test(line) && line.includes(`${scriptName}:`))
+    .filter((line, at, lines) => line !== lines[at - 1])
     .slice(0, 10)
     .map((line) => clip(line, MESSAGE_CHARS));
   const stack = frames?.length ? [`${name}: ${message}`, ...frames].join("\n") : undefined;
   return { name, message, stack };
+}
+
+/** The script's innermost line in a stack. For code that `eval` made, that is the call of `eval`. */
+export function placeIn(stack: string, scriptName: string): string {
+  const frame = /^ +at .*/m.exec(stack)?.[0] ?? "";
+  const position = /^\d+:\d+/.exec(frame.split(`${scriptName}:`)[1] ?? "")?.[0];
+  return position ? `${scriptName}:${position}` : scriptName;
 }
 
 /** From Node 22 on, an error's stack is behind a getter of V8's own, which is safe to run. */

@@ -5,7 +5,7 @@ import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import type { ThreadData } from "../child/thread.js";
 import { uncaught } from "../endings.js";
 import { scriptName, type FromThread, type ScriptSetup } from "../messages.js";
-import { describeThrown } from "./exceptions.js";
+import { describeThrown, placeIn } from "./exceptions.js";
 import { furnish } from "./globals.js";
 import { Outlet } from "./outlet.js";
 import { Realm } from "./realm.js";
@@ -21,7 +21,7 @@ function load(setup: ScriptSetup): void {
 
   const fail = (thrown: unknown): void => {
     const { name, message, stack } = describeThrown(thrown, filename);
-    const place = stack?.match(/^ +at (?:[^(\n]* \()?(.+:\d+:\d+)\)?$/m)?.[1] ?? filename;
+    const place = placeIn(stack ?? "", filename);
     outlet.print("stderr", `Uncaught ${stack ?? `${name}: ${message}`}\n`);
     outlet.writeNow(["end", uncaught(`${place}: ${name}: ${message}`)]);
   };
