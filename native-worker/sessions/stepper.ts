@@ -1,7 +1,7 @@
 import { BrokerError } from "../../protocols/errors.js";
 import { limits } from "../../protocols/limits.js";
 import type { CommandOf } from "../../protocols/model/commands.js";
-import type { BenchSnapshot, Position, Range } from "../../protocols/model/debug.js";
+import { rangeHolds, type BenchSnapshot, type Range } from "../../protocols/model/debug.js";
 import type { Target } from "../engines/engine.js";
 import type { Reporter } from "../link/reporter.js";
 import { Changes } from "./changes.js";
@@ -140,12 +140,8 @@ function isOnTheWay(
 ): boolean {
   const [top] = frames;
   if (reason !== "step" || !top || top.source !== from.frames[0]?.source) return false;
-  if (gaps) return steps < STEPS_IN_GAPS && gaps.some((range) => holds(range, top));
-  return totalFrames === from.totalFrames && (through ?? []).some((range) => holds(range, top));
-}
-
-function holds({ start, end }: Range, { line, column }: Position): boolean {
-  const isBefore = ([atLine, atColumn]: [number, number]): boolean =>
-    line < atLine || (line === atLine && column < atColumn);
-  return !isBefore(start) && isBefore(end);
+  if (gaps) return steps < STEPS_IN_GAPS && gaps.some((range) => rangeHolds(range, top));
+  return (
+    totalFrames === from.totalFrames && (through ?? []).some((range) => rangeHolds(range, top))
+  );
 }

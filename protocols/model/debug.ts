@@ -16,6 +16,12 @@ export const range = z.object({
 });
 export type Range = z.infer<typeof range>;
 
+export function rangeHolds({ start, end }: Range, { line, column }: Position): boolean {
+  const isBefore = ([atLine, atColumn]: [number, number]): boolean =>
+    line < atLine || (line === atLine && column < atColumn);
+  return !isBefore(start) && isBefore(end);
+}
+
 export const sourceOrigin = z.enum(["mapped", "unmapped-fallback", "generated", "adapter"]);
 
 /** A position as users see it, with the one that the engine gave if a map changed it. */

@@ -1,5 +1,6 @@
 import { packageRoot } from "../../protocols/installation.js";
 import { SUM } from "../broker/scripts.js";
+import { MAIN, Project } from "../programs/project.js";
 import { startMcp, type Mcp } from "../rigs/mcp.js";
 import { allEvents, allOutput, lineOf, localsOf } from "../rigs/sessions.js";
 import { startStack, type Stack } from "../rigs/stack.js";
@@ -182,4 +183,38 @@ test("in TypeScript, one recorded step is one line", async () => {
     source: battery,
     generated: {},
   });
+});
+
+test("a breakpoint binds on either side of the map, whichever was launched", async () => {
+  const client = await stack.connect();
+  const project = new Project();
+  const source = project.write("src/main.ts", MAIN);
+  const script = project.esbuild("src/main.ts", "dist/main.ajs");
+  const scriptLine = project.read("dist/main.ajs").split("value * value")[0].split("\n").length;
+  const sides = [
+    { source, line: 7 },
+    { source: script, line: scriptLine },
+  ];
+  for (const [launched, other] of [sides, sides.toReversed()]) {
+    const launch = { program: launched.source, stopOnEntry: false, recordSteps: true };
+    await client.call("debug_launch", launch);
+    await client.call("session_replay", {});
+    const lines = [{ line: other.line, hitCondition: "2" }];
+    await client.call("debug_set_breakpoints", { source: other.source, lines });
+    const stop = await client.call("debug_continue", {});
+    expect([lineOf(stop), localsOf(stop).value]).toEqual([launched.line, "2"]);
+  }
+  project.remove();
+});
+
+test("a key is not taken for another that looks like it", async () => {
+  const script = stack.temp.write("keys.ajs", 'var codes = { "007": 1 };\ndebugger;\n');
+  const { locals } = await mcp.call("debug_launch", { program: script, stopOnEntry: false });
+  const { variablesReference } = locals.find(({ name }) => name === "codes");
+  await mcp.call("debug_variables", { variablesReference });
+  await mcp.call("session_replay");
+  expect([await evaluate("codes[7]"), await evaluate('codes["007"]')]).toEqual([
+    "NOT_RECORDED",
+    "1",
+  ]);
 });

@@ -1,10 +1,19 @@
 // Breakpoints in a replay: which of a recording's points each one hits.
 import type { Expression, PrivateIdentifier } from "acorn";
-import { parseHitCondition, type Binding, type BreakpointSpec } from "../../../protocols/model/breakpoints.js";
-import type { Variable } from "../../../protocols/model/debug.js";
+import {
+  parseHitCondition,
+  type Binding,
+  type BreakpointSpec,
+} from "../../../protocols/model/breakpoints.js";
+import {
+  rangeHolds,
+  type MappedPosition,
+  type Range,
+  type Variable,
+} from "../../../protocols/model/debug.js";
 import { parseExpression } from "./evaluate.js";
 import type { Recording } from "./recordings.js";
-import type { Point } from "./timeline.js";
+import type { Point, Timeline } from "./timeline.js";
 
 type Value = number | string | boolean | undefined;
 
@@ -33,7 +42,9 @@ function primitive({ value }: Variable): Value {
 function valueOf(node: Expression | PrivateIdentifier, locals: Variable[]): Value {
   switch (node.type) {
     case "Literal":
-      return typeof node.value === "object" || typeof node.value === "bigint" ? undefined : node.value;
+      return typeof node.value === "object" || typeof node.value === "bigint"
+        ? undefined
+        : node.value;
     case "Identifier": {
       const local = locals.find(({ name }) => name === node.name);
       return local && primitive(local);
@@ -50,7 +61,8 @@ function valueOf(node: Expression | PrivateIdentifier, locals: Variable[]): Valu
     }
     case "BinaryExpression": {
       const [left, right] = [valueOf(node.left, locals), valueOf(node.right, locals)];
-      if (left === undefined || right === undefined || typeof left !== typeof right) return undefined;
+      if (left === undefined || right === undefined || typeof left !== typeof right)
+        return undefined;
       return comparisons[node.operator]?.(left, right);
     }
     default:
@@ -58,28 +70,73 @@ function valueOf(node: Expression | PrivateIdentifier, locals: Variable[]): Valu
   }
 }
 
+/** A line is entered once, however many statements it has. It may be on either side of the map. */
+function entriesTo(
+  { timeline, program: { program } }: Recording,
+  source: string,
+  line: number,
+): Point[] {
+  const { points } = timeline;
+  const {
+    engine,
+    launch: { bundle },
+  } = timeline.created.data;
+  const isScript = source === bundle?.script.path;
+  const showsScript = bundle?.path === bundle?.script.path;
+  if (engine.kind === "adapter" || isScript === showsScript) {
+    return points.filter(
+      (point) => point.source === source && point.line === line && !point.continuesLine,
+    );
+  }
+
+  const ranges: Range[] = isScript
+    ? [{ start: [line, 1], end: [line + 1, 1] }]
+    : (program.through({ source, line, column: 1, sourceOrigin: "mapped" }) ?? []);
+  const onLine = points.map((point) => {
+    const frame = frameAt(timeline, point);
+    return (
+      frame !== undefined && ranges.some((range) => rangeHolds(range, frame.generated ?? frame))
+    );
+  });
+  return points.filter(
+    ({ isStop, previous }, at) =>
+      onLine[at] && (isStop || !onLine[at - 1] || previous !== points[at - 1]),
+  );
+}
+
+function frameAt(timeline: Timeline, { seq, reason, isStop }: Point): MappedPosition | undefined {
+  if (reason === "end") return undefined;
+  return isStop
+    ? timeline.event<"stopped">(seq).data.frames[0]
+    : timeline.event<"step.recorded">(seq).data;
+}
+
 /** The seqs at which a breakpoint stops the replay, in order, with what to tell its owner. */
 export function bindInReplay(
-  { timeline, snapshots }: Recording,
+  recording: Recording,
   source: string,
   { line, condition, hitCondition, logMessage }: BreakpointSpec,
 ): { binding: Binding; seqs: number[] } {
   const unbound = (message: string) => ({ binding: { line, verified: false, message }, seqs: [] });
-  if (logMessage !== undefined) return unbound("A replay prints nothing new, so it has no logpoints.");
+  if (logMessage !== undefined)
+    return unbound("A replay prints nothing new, so it has no logpoints.");
 
-  // A line is entered once, however many statements or stops it has.
-  const enters = (point: Point): boolean =>
-    point.source === source && point.line === line && (point.isStop || !point.continuesLine);
-  let points = timeline.points.filter(enters);
+  let points = entriesTo(recording, source, line);
   if (points.length === 0) {
-    return unbound("Nothing was recorded on this line. A launch with recordSteps records every line that runs.");
+    return unbound(
+      "Nothing was recorded on this line. A launch with recordSteps records every line that runs.",
+    );
   }
 
   if (condition) {
     const tree = parseExpression(condition);
-    const verdicts = points.map((point) => tree && valueOf(tree, snapshots.localsAt(point)));
+    const verdicts = points.map(
+      (point) => tree && valueOf(tree, recording.snapshots.localsAt(point)),
+    );
     if (verdicts.includes(undefined)) {
-      return unbound("In a replay, a condition can only compare recorded locals with numbers, strings and each other.");
+      return unbound(
+        "In a replay, a condition can only compare recorded locals with numbers, strings and each other.",
+      );
     }
     points = points.filter((_, at) => verdicts[at]);
   }

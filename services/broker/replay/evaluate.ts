@@ -1,6 +1,8 @@
 // Evaluation in a replay runs nothing: it looks up what was recorded.
 import { parseExpressionAt, type Expression, type Super } from "acorn";
+import type { EngineInfo } from "../../../protocols/model/bench.js";
 import type { Evaluation, Variable } from "../../../protocols/model/debug.js";
+import type { Args } from "../../../protocols/operations/index.js";
 import { benchResults } from "../sessions/bench-results.js";
 import { notRecorded, type RecordedReads } from "./recorded-reads.js";
 
@@ -14,14 +16,22 @@ export function parseExpression(text: string): Expression | undefined {
   }
 }
 
-export function evaluateRecorded(reads: RecordedReads, expression: string, frameId?: number): Evaluation {
+export function evaluateRecorded(
+  reads: RecordedReads,
+  { expression, frameId }: Args<"debug_evaluate">,
+  engine: EngineInfo["kind"],
+): Evaluation {
   const topId = reads.snapshot.frames[0]?.id;
   const scopes = reads.scopes(frameId);
 
   function evaluatedLive(text: string): Evaluation | undefined {
     const live = reads
       .all("evaluate")
-      .find(({ command }) => command.expression.trim() === text.trim() && (command.frameId ?? topId) === (frameId ?? topId));
+      .find(
+        ({ command }) =>
+          command.expression.trim() === text.trim() &&
+          (command.frameId ?? topId) === (frameId ?? topId),
+      );
     if (live?.error) throw live.error;
     return live && benchResults.evaluate.parse(live.result);
   }
@@ -39,9 +49,14 @@ export function evaluateRecorded(reads: RecordedReads, expression: string, frame
   function member(of: Evaluation, key: string): Evaluation | undefined {
     if (of.variablesReference === undefined) return undefined;
     const members = [...reads.members(of.variablesReference).members.values()];
-    const found = members.find(({ name }) => keyOf(name) === key);
+    const found =
+      members.find(({ name }) => name === key) ??
+      (engine === "virtual" ? undefined : members.find(({ name }) => plainKey(name) === key));
     if (found) return toEvaluation(found);
-    const isLength = key === "length" && of.indexedVariables !== undefined && /array/i.test(`${of.type} ${of.result}`);
+    const isLength =
+      key === "length" &&
+      of.indexedVariables !== undefined &&
+      /array/i.test(`${of.type} ${of.result}`);
     return isLength ? { result: String(of.indexedVariables), type: "number" } : undefined;
   }
 
@@ -50,7 +65,8 @@ export function evaluateRecorded(reads: RecordedReads, expression: string, frame
     if (live) return live;
     if (node.type === "Identifier") return toEvaluation(named(node.name));
     if (node.type === "ThisExpression") return toEvaluation(named("this"));
-    if (node.type !== "MemberExpression" || node.property.type === "PrivateIdentifier") return undefined;
+    if (node.type !== "MemberExpression" || node.property.type === "PrivateIdentifier")
+      return undefined;
     const { object, property, computed } = node;
     const key = !computed && property.type === "Identifier" ? property.name : indexOf(property);
     const owner = key === undefined ? undefined : valueOf(object);
@@ -70,9 +86,9 @@ export function evaluateRecorded(reads: RecordedReads, expression: string, frame
   return value;
 }
 
-/** Engines write an element as `3`, `[3]` or `003`, and a key with or without quotes. */
-const keyOf = (name: string): string =>
-  name.replace(/^\[(\d+)\]$/, "$1").replace(/^0+(\d+)$/, "$1").replace(/^(['"])(.*)\1$/, "$2");
+/** Other engines may write an element as `[3]` or `003`, and a key in quotes. */
+const plainKey = (name: string): string =>
+  name.replace(/^\[(\d+)\]$|^0+(\d+)$/, "$1$2").replace(/^(['"])(.*)\1$/, "$2");
 
 const toEvaluation = (variable: Variable | undefined): Evaluation | undefined =>
   variable && {

@@ -115,8 +115,10 @@ export function inReplayHandlers({ clients }: Parts, replays: Replays): Handlers
       return { scopes };
     },
 
-    debug_evaluate: async ({ expression, frameId }, call) =>
-      evaluateRecorded((await replays.get(call)).reads, expression, frameId),
+    async debug_evaluate(args, call) {
+      const { reads, recording } = await replays.get(call);
+      return evaluateRecorded(reads, args, recording.timeline.created.data.engine.kind);
+    },
 
     async debug_threads(_args, call) {
       const replay = await replays.get(call);

@@ -11,14 +11,16 @@ export interface ReplayService {
   handlers: Handlers;
   /** For calls whose session is a replay. */
   inReplay: Handlers;
-  replays: Replays;
 }
 
 export function replayService(parts: Parts, folder: string): ReplayService {
   const recordings = new Recordings(parts.context, folder);
   const replays = new Replays(parts, recordings);
-  const recordingOf = async (call: Call, argument: string, sessionId?: string): Promise<Recording> =>
-    recordings.latest(await replays.originOf(call, argument, sessionId));
+  const recordingOf = async (
+    call: Call,
+    argument: string,
+    sessionId?: string,
+  ): Promise<Recording> => recordings.latest(await replays.originOf(call, argument, sessionId));
 
   /** These take a session and a replay of it alike. */
   const either: Handlers = {
@@ -38,9 +40,13 @@ export function replayService(parts: Parts, folder: string): ReplayService {
 
     async session_replay({ sessionId, file, at = 0 }, call) {
       if (sessionId !== undefined && file !== undefined) {
-        throw new BrokerError("INVALID_ARGUMENT", "session_replay: both sessionId and file were given.", {
-          remedy: "Give one of them.",
-        });
+        throw new BrokerError(
+          "INVALID_ARGUMENT",
+          "session_replay: both sessionId and file were given.",
+          {
+            remedy: "Give one of them.",
+          },
+        );
       }
       const replay = await replays.open(call, await replays.originOf(call, "file", sessionId), at);
       await parts.clients.update(call, (state) => ({ ...state, sessionId: replay.id }));
@@ -59,5 +65,5 @@ export function replayService(parts: Parts, folder: string): ReplayService {
     },
   };
 
-  return { handlers, inReplay: { ...either, ...inReplayHandlers(parts, replays) }, replays };
+  return { handlers, inReplay: { ...either, ...inReplayHandlers(parts, replays) } };
 }
