@@ -16,6 +16,8 @@ export const programBundle = z.object({
   sources: z.array(fileRef).max(5000).default([]),
   /** What the user should know, such as that the map is older than its source. */
   warnings: z.array(z.string().max(2000)).max(100).default([]),
+  /** A source has changed since the script was built from it. */
+  stale: z.boolean().optional(),
 });
 export type ProgramBundle = z.infer<typeof programBundle>;
 

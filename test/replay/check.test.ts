@@ -1,5 +1,8 @@
+import { packageRoot } from "../../protocols/installation.js";
 import type { Client } from "../../services/client/index.js";
 import { SUM } from "../broker/scripts.js";
+import { MAIN, Project } from "../programs/project.js";
+import { eventIn, ofType } from "../rigs/sessions.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 
 const ANALYZER = `var form = Host.CreateConfigure("Gain");
@@ -129,6 +132,99 @@ describe("check", () => {
       stderr: expect.stringContaining("BAD_FILE"),
     });
     expect(await stack.run(["check", file])).toMatchObject({ code: 2 });
+  });
+});
+
+describe("check, of other kinds of recording", () => {
+  const again = (program: string, sessionId: string) =>
+    client.call("session_check", { sessionId, program });
+  const straight = { stopOnEntry: false };
+  const pressOk = async ({ modals: [{ hwnd }] }: any) => {
+    await client.call("ui_modal_click", { hwnd, controlId: 1 });
+    return client.call("debug_wait_for_paused", {});
+  };
+
+  test("with recordSteps, it does not matter after which statement a marker was sent", async () => {
+    const script = 'for (var i = 0; i < 150; i++) {\n  Host.SetMarker(i, "m");\n}\n';
+    const program = stack.temp.write("markers.ajs", script);
+    const launch = { program, ...straight, recordSteps: true };
+    const { sessionId } = await client.call("debug_launch", launch);
+    expect((await again(program, sessionId)).difference).toBeUndefined();
+    stack.temp.write("markers.ajs", script.replace('"m"', '"n"'));
+    expect((await again(program, sessionId)).difference).toMatchObject({ name: "markers" });
+  });
+
+  test.each(["cut off between stops", "paused"])("with recordSteps, it may be %s", async (how) => {
+    const program = stack.temp.write("cut.ajs", ANALYZER.replace("Host.NumberOfSamples", "3"));
+    const { sessionId } = await client.call("debug_launch", { program, recordSteps: true });
+    await client.call("debug_continue", {});
+    if (how === "paused") {
+      await client.call("debug_pause", {});
+      await pressOk(await client.call("debug_continue", {}));
+    }
+    await client.call("debug_disconnect", {});
+    expect((await again(program, sessionId)).difference).toBeUndefined();
+  });
+
+  test("a breakpoint that was set at a pause cannot be judged", async () => {
+    const script = "var n = 0;\nwhile (true) {\n  if (++n == 3) Host.ReportOut('x');\n}\n";
+    const program = stack.temp.write("spin.ajs", script);
+    const { sessionId } = await client.call("debug_launch", { program });
+    await client.call("debug_continue", { timeoutMs: 0 });
+    await eventIn(client, { sessionId }, ofType("output"));
+    await client.call("debug_pause", {});
+    await client.call("debug_set_breakpoints", { source: program, lines: [3] });
+    await client.call("debug_continue", {});
+    await client.call("debug_disconnect", {});
+    await expect(again(program, sessionId)).rejects.toMatchObject({ code: "NOT_COMPARABLE" });
+  });
+
+  test("what a message box says, and a status, are results", async () => {
+    const script =
+      'Host.SetStatusText("idle");\nnew ActiveXObject("WScript.Shell").Popup("Battery good");\n';
+    const program = stack.temp.write("says.ajs", script);
+    const { sessionId } = await pressOk(
+      await client.call("debug_launch", { program, ...straight }),
+    );
+    const differenceBy = async (from: string, to: string) =>
+      (await again(stack.temp.write("says.ajs", script.replace(from, to)), sessionId)).difference;
+    expect(await differenceBy("", "")).toBeUndefined();
+    expect(await differenceBy("good", "bad")).toMatchObject({ name: "dialogs" });
+    expect(await differenceBy("idle", "busy")).toMatchObject({ name: "status" });
+  });
+
+  test("TypeScript passes with a comment added, and is not judged until it is built", async () => {
+    const project = new Project();
+    const program = project.at("src/main.ts");
+    const build = (text: string) => {
+      project.write("src/main.ts", text);
+      project.esbuild("src/main.ts", "dist/main.ajs");
+    };
+    build(MAIN);
+    const breakpoints = [{ source: program, lines: [{ line: 7, hitCondition: "2" }] }];
+    await client.call("debug_launch", { program, breakpoints, recordSteps: true });
+    await client.call("debug_step_out", {});
+    const { sessionId } = await client.call("debug_continue", {});
+    build(`// New.\n${MAIN}`);
+    expect((await again(program, sessionId)).same).toBe(true);
+
+    const cubes = MAIN.replace("value * value", "value * value * value");
+    project.write("src/main.ts", cubes);
+    await expect(again(program, sessionId)).rejects.toMatchObject({ code: "BAD_FILE" });
+    build(cubes);
+    expect((await again(program, sessionId)).same).toBe(false);
+    project.remove();
+  });
+
+  test.each([
+    ["battery/src/battery.ts", undefined],
+    ["crankshaft/src/misfire.ts", `${packageRoot}/examples/crankshaft/dist/crankshaft.csv`],
+  ])("the example %s passes unchanged", async (name, dataFile) => {
+    const program = `${packageRoot}/examples/${name}`;
+    let stop = await client.call("debug_launch", { program, dataFile, ...straight });
+    while (stop.modals) stop = await pressOk(stop);
+    expect(stop.reason).toBe("exited");
+    expect((await again(program, stop.sessionId)).same).toBe(true);
   });
 });
 

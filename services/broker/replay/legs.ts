@@ -3,6 +3,7 @@ import type { Logged } from "../../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
 import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
 import type { ResumeMode } from "../../../protocols/model/debug.js";
+import type { Modal } from "../../../protocols/model/dialogs.js";
 import type { Point, Timeline } from "./timeline.js";
 
 export interface Leg {
@@ -23,12 +24,15 @@ export const isOwnEnding = (reason: string | undefined): boolean =>
  */
 export function* legsOf(timeline: Timeline, withStatements: boolean): Generator<Leg> {
   let events: Logged<SessionEvent>[] = [];
+  // These are sent in batches, so which statement they follow is chance. They wait for a stop.
+  let drawings: Logged<SessionEvent>[] = [];
   let move: ResumeMode | undefined;
   let adrift = false;
   let seq = 0;
   for (const point of timeline.points) {
     for (const event of timeline.between(seq, point.seq)) {
-      if (event.type !== "step.recorded") events.push(event);
+      if (event.type === "analyzer") drawings.push(event);
+      else if (event.type !== "step.recorded") events.push(event);
       if (event.type !== "command.accepted" || event.data.command.kind !== "resume") continue;
       if (event.data.command.mode === "continue") adrift = false;
       if (!adrift) move = event.data.command.mode;
@@ -37,32 +41,70 @@ export function* legsOf(timeline: Timeline, withStatements: boolean): Generator<
     if (point.reason === "end" && !isOwnEnding(timeline.ending?.reason)) return;
     if (point.reason === "pause") adrift = true;
     const byChance = adrift && (point.reason === "pause" || point.reason === "step");
-    if (byChance ? !withStatements : !point.isStop && !withStatements) continue;
-    if (!byChance && point.isStop) adrift = false;
-
-    yield { move, point: byChance ? { ...point, reason: "statement" } : point, events };
+    if (point.isStop && !byChance) {
+      yield { move, point, events: [...events, ...drawings] };
+      [drawings, adrift] = [[], false];
+    } else if (withStatements) yield { move, point, events };
+    else continue;
     [events, move] = [[], undefined];
   }
+}
+
+/** Whether something that steers the script was set while it ran, or at a pause. */
+export function wasDisturbed({ events }: Leg): boolean {
+  let moving = false;
+  return events.some(({ type, data }) => {
+    const kind = type === "command.accepted" ? data.command.kind : undefined;
+    moving ||= kind === "launch" || kind === "resume";
+    const steers = ["breakpoints.set", "exceptions.set", "locals.changed"].includes(type);
+    return moving && (steers || kind === "setVariable");
+  });
 }
 
 /** What the script printed and drew on a leg, by name, in a form that batching does not change. */
 export function productsOf({ events }: Leg): Map<string, string> {
   const products = new Map<string, string>();
-  const add = (name: string, text: string): void => void products.set(name, (products.get(name) ?? "") + text);
+  const add = (name: string, text: string): void =>
+    void products.set(name, (products.get(name) ?? "") + text);
   for (const { type, data } of events) {
     if (type === "output") {
       for (const { category, text } of data.entries) if (category === "stdout") add("output", text);
     }
-    if (type === "dialog.opened") add("dialogs", `${data.title}\n`);
+    if (type === "dialog.opened") add("dialogs", `${said(data)}\n`);
     if (type === "analyzer") for (const update of data.updates) drawn(update, add);
   }
   return products;
 }
 
+/** A form's fields are its input, and may change freely; what a message says is a result. */
+function said({ title, signature, controls }: Modal): string {
+  const texts =
+    signature === "configure" ? [] : controls.filter(({ className }) => className === "Static");
+  return [title, ...texts.map(({ text }) => text)].join(": ");
+}
+
 function drawn(update: AnalyzerUpdate, add: (name: string, text: string) => void): void {
-  if (update.kind === "marker") add("markers", `${update.position} ${update.label}\n`);
-  if (update.kind === "points") {
-    add(`series ${update.series}`, update.x.map((x, at) => `${x} ${update.y[at]}\n`).join(""));
+  switch (update.kind) {
+    case "marker":
+      return add("markers", `${update.position} ${update.label}\n`);
+    case "status":
+      return add("status", `${update.text}\n`);
+    case "points":
+      return add(
+        `series ${update.series}`,
+        update.x.map((x, at) => `${x} ${update.y[at]}\n`).join(""),
+      );
+    case "series":
+    case "limits":
+    case "scale":
+    case "view":
+    case "plot":
+      return add("charts", `${Object.values(update).join(" ")}\n`);
+    // These say when to draw, not what.
+    case "progress":
+    case "update":
+    case "show-report":
+      return;
   }
 }
 

@@ -67,6 +67,7 @@ async function bundleScript(
       sources.files.filter(({ path }) => path !== script.path),
     ),
     warnings: sources.warnings,
+    ...(sources.stale && { stale: true }),
   };
 }
 

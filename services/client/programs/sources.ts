@@ -13,6 +13,7 @@ export interface Sources {
   map: ProgramFile;
   files: ProgramFile[];
   warnings: string[];
+  stale: boolean;
 }
 
 const MOST_SOURCES = 2000;
@@ -46,7 +47,8 @@ export async function gatherSources(
     totalBytes += bytes?.length ?? 0;
     checkSize(`The text of ${map.path}'s sources`, totalBytes, limits.sourceMapBytes, SMALLER);
   }
-  return { map: withResolvedSources(map, listed), files, warnings: warnOf(stale, absent) };
+  const warnings = warnOf(stale, absent);
+  return { map: withResolvedSources(map, listed), files, warnings, stale: stale.length > 0 };
 }
 
 const SMALLER = "Leave libraries out of the map.";
