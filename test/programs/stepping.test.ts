@@ -174,7 +174,7 @@ test("an uncaught exception stops on its .ts line, with its stack in .ts lines",
   const stop = await client.call("debug_launch", { program: SOURCE, stopOnEntry: false });
   expect(stop).toMatchObject({ reason: "exception", frames: [{ line: 4 }, { line: 7 }] });
   expect(stop.exception.stack).toMatch(/at fail \(main\.ts:4:\d+\)\n +at main\.ts:7:1$/);
-  expect((await client.call("debug_continue", {})).error.message).toMatch(
-    /^main\.ts:4:\d+: Error: no/,
-  );
+  const { error, output } = await client.call("debug_continue", {});
+  expect(error.message).toMatch(/^main\.ts:4:\d+: Error: no/);
+  expect(output).toBe(`Uncaught ${stop.exception.stack}\n`);
 });

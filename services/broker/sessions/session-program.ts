@@ -75,6 +75,12 @@ export class SessionProgram {
         const mapped = error && { ...error, message: this.#mapText(error.message) };
         return { type: "session.ended", data: { ...report.data, error: mapped } };
       }
+      case "output": {
+        const entries = report.data.entries.map((entry) =>
+          entry.category === "stderr" ? { ...entry, text: this.#mapText(entry.text) } : entry,
+        );
+        return { type: "output", data: { ...report.data, entries } };
+      }
       case "breakpoints.bound": {
         const bindings = report.data.bindings.flatMap((binding) => {
           const set = breakpoints.find(({ id }) => id === binding.id);
