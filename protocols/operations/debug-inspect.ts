@@ -42,7 +42,12 @@ export const debugInspectOperations = [
     name: "debug_stack_trace",
     summary: "The call stack, innermost first.",
     toolset: "debug",
-    input: z.strictObject({ sessionId, threadId: arg.threadId, ...page(limits.stopFrames) }),
+    input: z.strictObject({
+      sessionId,
+      threadId: arg.threadId,
+      frameId: arg.frameId.describe("Count start from this frame."),
+      ...page(limits.stopFrames),
+    }),
     output: z.object({ frames: z.array(debug.frame), total: z.int() }),
   }),
   operation({

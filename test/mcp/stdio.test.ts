@@ -90,6 +90,24 @@ describe("with a stack", () => {
     await mcp.call("debug_disconnect");
   });
 
+  test("a stack trace starts at the frame that it is given", async () => {
+    const program = stack.temp.write(
+      "deep.ajs",
+      "function f(n) { if (n) f(n - 1); debugger; }\nf(59);",
+    );
+    await mcp.call("debug_launch", { program, stopOnEntry: false });
+    const { frames } = await mcp.call("debug_stack_trace", { count: 100 });
+    for (const at of [1, 55]) {
+      const page = await mcp.call("debug_stack_trace", { frameId: frames[at].id, count: 3 });
+      expect(page).toEqual({ frames: frames.slice(at, at + 3), total: 61 });
+    }
+    await mcp.call("debug_step_over");
+    await expect(mcp.call("debug_stack_trace", { frameId: frames[0].id })).rejects.toMatchObject({
+      code: "STALE_REFERENCE",
+    });
+    await mcp.call("debug_disconnect");
+  });
+
   test("a session's source and output are resources", async () => {
     const { sessionId } = await mcp.call("debug_launch", {
       program: "sum.ajs",

@@ -4,9 +4,14 @@ import type { Snapshot } from "../../../protocols/model/debug.js";
 import { checkPaused } from "../../../statecharts/index.js";
 import type { Call, Handlers } from "../call.js";
 import { loadProgram } from "../programs/index.js";
-import { benchResults, MAIN_THREAD, noSuchSource, sourceResult } from "../sessions/bench-results.js";
+import {
+  benchResults,
+  MAIN_THREAD,
+  noSuchSource,
+  sourceResult,
+} from "../sessions/bench-results.js";
 import type { LiveSession } from "../sessions/live-session.js";
-import { fromSnapshot, toSnapshot, toStop } from "../sessions/stop-view.js";
+import { fromSnapshot, stackFrom, toSnapshot, toStop } from "../sessions/stop-view.js";
 import { findSession, sessionOf, sessionToChange, type Parts } from "./parts.js";
 
 export function inspectHandlers(parts: Parts): Handlers {
@@ -31,13 +36,15 @@ export function inspectHandlers(parts: Parts): Handlers {
 
     async debug_stack_trace(args, call) {
       const { session, snapshot } = await paused(call);
-      const known = fromSnapshot.stackTrace(snapshot, args);
-      if (known) return known;
-      const { threadId, start, count } = args;
-      const answer = await session.ask(call, { kind: "stackTrace", threadId, start, count });
-      const { frames, total } = benchResults.stackTrace.parse(answer);
-      const program = await session.program();
-      return { frames: frames.map((frame) => program.frame(frame)), total };
+      return stackFrom(args, async (page) => {
+        const known = fromSnapshot.stackTrace(snapshot, page);
+        if (known) return known;
+        const { threadId, start, count } = page;
+        const answer = await session.ask(call, { kind: "stackTrace", threadId, start, count });
+        const { frames, total } = benchResults.stackTrace.parse(answer);
+        const program = await session.program();
+        return { frames: frames.map((frame) => program.frame(frame)), total };
+      });
     },
 
     async debug_scopes({ frameId }, call) {

@@ -13,7 +13,7 @@ import {
   sourceResult,
 } from "../sessions/bench-results.js";
 import { toSpecs } from "../sessions/breakpoints.js";
-import { toSnapshot, toStop } from "../sessions/stop-view.js";
+import { stackFrom, toSnapshot, toStop } from "../sessions/stop-view.js";
 import { bindInReplay } from "./breakpoints.js";
 import { evaluateRecorded } from "./evaluate.js";
 import { notRecorded } from "./recorded-reads.js";
@@ -106,7 +106,11 @@ export function inReplayHandlers({ clients }: Parts, replays: Replays): Handlers
       return toSnapshot({ ...replay.moment, snapshot: replay.reads.snapshot }, args);
     },
 
-    debug_stack_trace: async (args, call) => (await replays.get(call)).reads.stackTrace(args),
+    async debug_stack_trace(args, call) {
+      const { reads } = await replays.get(call);
+      return stackFrom(args, (page) => reads.stackTrace(page));
+    },
+
     debug_variables: async (args, call) => (await replays.get(call)).reads.variables(args),
 
     async debug_scopes({ frameId }, call) {

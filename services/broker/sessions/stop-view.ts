@@ -1,4 +1,6 @@
 // How a moment of a session is shown. Live sessions and replays share this, so that they agree.
+import { BrokerError, staleReference } from "../../../protocols/errors.js";
+import { limits } from "../../../protocols/limits.js";
 import type { Ending, SessionState, Snapshot, Stop } from "../../../protocols/model/debug.js";
 import type { Modal } from "../../../protocols/model/dialogs.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
@@ -74,6 +76,28 @@ export function toSnapshot(
     outputChars: output.omittedChars + output.text.length - (shown.output?.length ?? 0),
   });
   return { ...compact, ...shown, omitted };
+}
+
+type Stack = Result<"debug_stack_trace">;
+
+/** A page of the stack, counted from `frameId` if there is one. */
+export async function stackFrom(
+  { frameId, ...args }: Args<"debug_stack_trace">,
+  read: (page: Args<"debug_stack_trace">) => Stack | Promise<Stack>,
+): Promise<Stack> {
+  if (frameId === undefined) return read(args);
+  // A call sends its bench one command, so there is no paging here.
+  const { frames, total } = await read({ ...args, start: 0, count: limits.variablesPage });
+  const at = frames.findIndex(({ id }) => id === frameId);
+  if (at >= 0) return { frames: frames.slice(at + args.start).slice(0, args.count), total };
+  if (frames.length >= total) throw staleReference("frameId", frameId);
+  throw new BrokerError(
+    "INVALID_ARGUMENT",
+    `frameId ${frameId} is not among the top ${frames.length} frames.`,
+    {
+      remedy: "Give start instead.",
+    },
+  );
 }
 
 /** The reads that a stop's own snapshot can answer. Each gives undefined where it cannot. */
