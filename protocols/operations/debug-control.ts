@@ -75,6 +75,7 @@ export const debugControlOperations = [
     ...onSession,
     name: "debug_set_exception_breakpoints",
     summary: "Choose which exceptions stop the script. At first, the uncaught ones do.",
+    toolset: "debug",
     effect: "changes",
     input: z.strictObject({ mode: exceptionMode, sessionId: arg.sessionId }),
     output: done,

@@ -108,6 +108,18 @@ describe("with a stack", () => {
     await mcp.call("debug_disconnect");
   });
 
+  test("a loop that catches many exceptions is told how to run at full speed", async () => {
+    const program = stack.temp.write(
+      "catching.ajs",
+      "function spin(n) { while (n--) try { throw n; } catch (e) {} }\nspin(1000);\ndebugger;\nspin(1e6);",
+    );
+    const { output } = await mcp.call("debug_launch", { program, stopOnEntry: false });
+    expect(output).toContain('debug_set_exception_breakpoints with mode "none"');
+    await mcp.call("debug_set_exception_breakpoints", { mode: "none" });
+    expect(await mcp.call("debug_continue")).toMatchObject({ reason: "exited" });
+    await mcp.call("debug_set_exception_breakpoints", { mode: "uncaught" });
+  });
+
   test("a session's source and output are resources", async () => {
     const { sessionId } = await mcp.call("debug_launch", {
       program: "sum.ajs",

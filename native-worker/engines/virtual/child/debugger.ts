@@ -15,6 +15,12 @@ import type { Uplink } from "./uplink.js";
 /** How long a pause waits for the next statement before it stops wherever the script is. */
 const PAUSE_PATIENCE_MS = 100;
 
+/** By this many, the pauses have cost enough time to be worth explaining. */
+const MANY_CAUGHT = 1000;
+const MANY_CAUGHT_ADVICE =
+  `The script has caught ${MANY_CAUGHT} exceptions, and the debugger looks at each. ` +
+  'For full speed, call debug_set_exception_breakpoints with mode "none".\n';
+
 interface Run {
   script: LoadedScript;
   breakpoints: Breakpoints;
@@ -32,6 +38,7 @@ export class Debugger implements ChildApi {
   #exceptions: ExceptionMode = "none";
   #stop?: { view: Stop; where: Where };
   #nextFrameId = 1;
+  #caught = 0;
   /** A stop that is due at the next statement; `now` once waiting for one has failed. */
   #wanted?: { reason: "entry" | "pause"; now?: boolean };
   /** An interrupt lands in optimized code, whose variables cannot be changed. A step undoes that. */
@@ -141,6 +148,10 @@ export class Debugger implements ChildApi {
       if (where.depth > 0 && (uncaught || this.#exceptions === "all")) {
         const value = paused.data as Runtime.RemoteObject;
         return this.#stopAt(run, paused, "exception", { value, uncaught });
+      }
+      if (++this.#caught === MANY_CAUGHT) {
+        const entries = [{ category: "console", text: MANY_CAUGHT_ADVICE }];
+        this.#uplink.emit({ type: "output", data: { entries } });
       }
     } else {
       const reason = this.#reasonToStop(run, paused, where);
