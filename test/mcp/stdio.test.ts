@@ -2,6 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deferred } from "../../protocols/async.js";
 import { packageRoot, packageVersion } from "../../protocols/installation.js";
+import { launchLoop, stepLoop, writeLoop } from "../bench/loop.js";
 import { cleanEnv, runCli } from "../rigs/cli.js";
 import { startMcp, type Mcp } from "../rigs/mcp.js";
 import { startStack, type Stack } from "../rigs/stack.js";
@@ -118,6 +119,14 @@ describe("with a stack", () => {
     await mcp.call("debug_set_exception_breakpoints", { mode: "none" });
     expect(await mcp.call("debug_continue")).toMatchObject({ reason: "exited" });
     await mcp.call("debug_set_exception_breakpoints", { mode: "uncaught" });
+  });
+
+  test("a step in a 17-line loop, with its stack and locals, is under 800 bytes of text", async () => {
+    await launchLoop(mcp, writeLoop(stack.temp));
+    for (let step = 0; step < 30; step++) {
+      expect(Buffer.byteLength(await stepLoop(mcp))).toBeLessThan(800);
+    }
+    await mcp.call("debug_disconnect");
   });
 
   test("a session's source and output are resources", async () => {
