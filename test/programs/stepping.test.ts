@@ -178,3 +178,10 @@ test("an uncaught exception stops on its .ts line, with its stack in .ts lines",
   expect(error.message).toMatch(/^main\.ts:4:\d+: Error: no/);
   expect(output).toBe(`Uncaught ${stop.exception.stack}\n`);
 });
+
+test("on a minified line, a stop shows the statement that is about to run", async () => {
+  const program = "minified.ajs";
+  project.write(program, `${"a=1;".repeat(500)}debugger;b=2;`);
+  const stop = await client.call("debug_launch", { program, stopOnEntry: false });
+  expect(stop.text).toBe("…debugger;b=2;");
+});

@@ -47,11 +47,20 @@ export class SessionProgram {
     return matchPath(source, this.program.paths) ?? (this.#openEnded ? source : undefined);
   }
 
-  lineAt({ source, line }: Pick<Position, "source" | "line">): string | undefined {
+  lineAt({
+    source,
+    line,
+    column = 1,
+  }: Pick<Position, "source" | "line"> & { column?: number | undefined }): string | undefined {
     const lines = this.#lines.get(source) ?? this.program.text(source)?.split("\n");
     if (lines) this.#lines.set(source, lines);
     const text = lines?.[line - 1];
-    return text === undefined ? undefined : clip(text.trim(), LINE_CHARS);
+    if (text === undefined) return undefined;
+    // The start of a minified line says nothing of the statement that is about to run.
+    const isFarAlong = column > LINE_CHARS / 2 && text.trim().length > LINE_CHARS;
+    if (!isFarAlong) return clip(text.trim(), LINE_CHARS);
+    const end = column - 1 + LINE_CHARS;
+    return `…${text.slice(column - 1, end)}${end < text.length ? "…" : ""}`;
   }
 
   frame({ id, name, source, line, column }: BenchFrame): Frame {
