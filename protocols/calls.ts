@@ -3,6 +3,7 @@ import { z } from "zod";
 import { BrokerError, wireError } from "./errors.js";
 import { token } from "./ids.js";
 import { decodeAs, encode } from "./json.js";
+import { checkSize, KiB, limits } from "./limits.js";
 import { attachments } from "./model/files.js";
 
 /** Who is calling is not here: the broker takes that from the subject. */
@@ -32,4 +33,11 @@ export function decodeReply(bytes: Uint8Array): unknown {
   const { result, error } = decodeAs(reply, bytes);
   if (error) throw BrokerError.fromWire(error);
   return result;
+}
+
+/** A result of any size. The NATS client would throw on one that is too large to publish. */
+export function encodeReply(result: unknown): Uint8Array {
+  const bytes = encodeResult(result);
+  checkSize("The reply", bytes.length, limits.messageBytes - KiB, "Ask for less at a time.");
+  return bytes;
 }

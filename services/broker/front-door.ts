@@ -2,6 +2,7 @@
 import {
   callMessage,
   encodeFailure,
+  encodeReply,
   encodeResult,
   type CallMessage,
 } from "../../protocols/calls.js";
@@ -97,9 +98,7 @@ const serveCall: Serve = async (parts, user, data) => {
     if (principal.kind !== "user") throw wrongKind(principal);
     checkProtocol(message.protocol);
     const caller = { user, client, role: principal.role, benches: principal.benches };
-    const reply = encodeResult(await admitAndRun(parts, caller, message, attempt));
-    checkSize("The reply", reply.length, limits.messageBytes - 1024, "Ask for less at a time.");
-    return reply;
+    return encodeReply(await admitAndRun(parts, caller, message, attempt));
   } catch (error) {
     await parts.refusals.log(attempt, error);
     // A revocation cancels its user's calls, and they are to be told that it was that.

@@ -1,5 +1,5 @@
 import { deferred } from "../../protocols/async.js";
-import { decodeReply, encodeFailure, encodeResult } from "../../protocols/calls.js";
+import { decodeReply, encodeFailure, encodeReply } from "../../protocols/calls.js";
 import { decode, encode } from "../../protocols/json.js";
 import { peer } from "../../protocols/subjects.js";
 import { NoAnswer, type Bus } from "../../protocols/transport/bus.js";
@@ -28,7 +28,8 @@ export class Peers {
     this.#core.subscribe(peer(this.#id, topic), ({ data, reply }) => {
       void Promise.resolve(data)
         .then((bytes) => handle(decode(bytes)))
-        .then(encodeResult, encodeFailure)
+        .then(encodeReply)
+        .catch(encodeFailure)
         .then((bytes) => reply && this.#core.publish(reply, bytes));
     });
   }
