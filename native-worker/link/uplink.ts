@@ -153,9 +153,7 @@ export class Uplink {
     spool.sync();
     if (spool.reports.length > 0) return;
     const running = { sessions: this.#options.runningSessions(), atMs: this.nowMs };
-    void this.#request({ boot: this.boot, acked: this.#acked, running }, []).then((ack) => {
-      for (const id of ack?.drop ?? []) this.#options.dropSession(id);
-    });
+    void this.#request({ boot: this.boot, acked: this.#acked, running }, []);
   }
 
   /** Undefined when there was no acknowledgement, for whatever reason. */
@@ -173,6 +171,7 @@ export class Uplink {
       this.#answering = true;
       this.#clockOffsetMs = ack.nowMs - performance.now();
       if (ack.superseded && head.boot === this.boot) this.#refused.resolve(superseded(bench));
+      for (const id of ack.drop ?? []) this.#options.dropSession(id);
       return ack;
     } catch (error) {
       this.#answering = false;

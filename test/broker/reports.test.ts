@@ -84,6 +84,14 @@ test("an illegal or malformed report is logged as rejected and acknowledged", as
   expect(await allOutput(client)).toBe("5 ");
 });
 
+test("a worker that is too busy for a heartbeat is still told to drop a session that has ended", async () => {
+  const { send, launch } = await playBench("busy");
+  const { sessionId, print } = await launch();
+  expect((await send([print(2)])).drop).toEqual([]);
+  await send([{ n: 3, sessionId, type: "session.ended", data: { reason: "killed" } }]);
+  expect((await send([print(4)])).drop).toEqual([sessionId]);
+});
+
 test("a bench cannot speak of another bench's session", async () => {
   const { client, print } = await (await playBench("victim")).launch();
   await (await playBench("meddler")).send([print(2)]);

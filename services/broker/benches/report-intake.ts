@@ -59,7 +59,10 @@ export class ReportIntake {
       this.#taken.n = report.n;
       this.heardMs = Date.now();
     }
-    return { acked: this.#taken.n, drop: running && (await this.#reconcile(running)) };
+    if (running) await this.#endUnlaunched(running);
+    // A script that never stops printing leaves no room for a heartbeat, so reports count too.
+    const named = running?.sessions ?? reports.flatMap(({ sessionId }) => sessionId ?? []);
+    return { acked: this.#taken.n, drop: this.#endedOf(named) };
   }
 
   async #log(boot: string, report: NumberedReport): Promise<void> {
@@ -91,8 +94,8 @@ export class ReportIntake {
     await this.#bench.giveUpCommands(Infinity);
   }
 
-  /** Ends what the worker does not run, and gives what it runs that has ended. */
-  async #reconcile(running: NonNullable<ReportBatch["running"]>): Promise<string[]> {
+  /** Ends the sessions that the worker does not run. */
+  async #endUnlaunched(running: NonNullable<ReportBatch["running"]>): Promise<void> {
     const { sessions } = this.#bench;
     for (const session of sessions.live) {
       const couldStillArrive =
@@ -103,7 +106,12 @@ export class ReportIntake {
       });
       await sessions.end(session, { reason: "failed", error: error.toWire() });
     }
-    const live = sessions.live.filter(({ hasEnded }) => !hasEnded).map(({ id }) => id);
-    return running.sessions.filter((id) => !live.includes(id));
+  }
+
+  #endedOf(sessionIds: string[]): string[] {
+    const { live } = this.#bench.sessions;
+    return [...new Set(sessionIds)].filter(
+      (named) => !live.some(({ id, hasEnded }) => id === named && !hasEnded),
+    );
   }
 }

@@ -1,0 +1,25 @@
+import { Spool } from "../../native-worker/link/spool.js";
+import { Uplink } from "../../native-worker/link/uplink.js";
+import { encodeResult } from "../../protocols/calls.js";
+import { silentLogger } from "../../protocols/logger.js";
+import { TempFolder } from "../rigs/temp.js";
+
+test("any acknowledgement may tell the worker to drop a session", async () => {
+  const temp = new TempFolder();
+  const dropped = [];
+  const ack = encodeResult({ acked: 1, nowMs: 0, drop: ["rig-0123456789"] });
+  const uplink = new Uplink({
+    bus: { isUp: true, onLink: () => undefined, request: async () => ack } as any,
+    bench: "rig",
+    spool: new Spool(temp.at("spool"), silentLogger),
+    spoolLimitBytes: 65_536,
+    runningSessions: () => [],
+    dropSession: (id) => dropped.push(id),
+    onPressure: () => undefined,
+  });
+  uplink.report({ type: "output", data: { entries: [] } }, "rig-0123456789");
+  await uplink.ready;
+  await uplink.close(0);
+  temp.remove();
+  expect(dropped).toEqual(["rig-0123456789"]);
+});
