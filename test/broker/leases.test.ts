@@ -159,3 +159,24 @@ test("a restart in mid-acquire leaves the holder and the queue as the log had th
   const { events } = await admin.call("bench_events", { bench: "raced", cursor: 700, limit: 2 });
   expect(events.map(({ seq }) => seq)).toEqual([701, 702]);
 });
+
+test("a call with another's id does not take their place in the queue", async () => {
+  await stack.addBench("tickets");
+  const [holder, first, second] = await Promise.all(
+    ["has", "next", "later"].map(async (name) =>
+      stack.connect({ token: await stack.addUser(name, "operator") }),
+    ),
+  );
+  const bench = "tickets";
+  await holder.call("bench_acquire", { bench });
+  const waiting = first.call("bench_acquire", { bench, waitMs: 50_000 }, { id: "same" });
+  waiting.catch(() => undefined);
+  await eventIn(holder, { bench }, ofType("lease.queued"));
+  await expect(
+    second.call("bench_acquire", { bench, waitMs: 1 }, { id: "same" }),
+  ).rejects.toMatchObject({
+    code: "BENCH_BUSY",
+  });
+  await holder.call("bench_release", { bench });
+  expect((await waiting).holder).toBe("next");
+});

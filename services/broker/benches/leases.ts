@@ -1,5 +1,6 @@
 import { cancelled } from "../../../protocols/errors.js";
 import type { Author } from "../../../protocols/events/envelope.js";
+import { randomId } from "../../../protocols/ids.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import * as chart from "../../../statecharts/index.js";
 import type { Call } from "../call.js";
@@ -40,7 +41,9 @@ export class Leases {
     call: Call,
     { ttlMs, waitMs }: Args<"bench_acquire">,
   ): Promise<Result<"bench_acquire">> {
-    const { id: ticket, caller, author, signal } = call;
+    const { caller, author, signal } = call;
+    // Not the call's id, which its caller chooses, and so might share with another in the queue.
+    const ticket = randomId();
     const { user } = caller;
     await this.tick();
     await this.#request(author, { type: "acquire", ticket, user, ttlMs, waitMs });
