@@ -36,7 +36,11 @@ export const virtualPart: PartFactory = (context) => {
       if (event.type === "session.ended") setTimeout(() => spare.prepare(), REPORT_FIRST_MS);
     };
     const dataFile = launch.dataFile ?? open?.copy;
-    return new VirtualTarget({ ...launch, dataFile }, hear, () => spare.take());
+    return new VirtualTarget(
+      { ...launch, dataFile, recordedSteps: context.config.recordedSteps },
+      hear,
+      () => spare.take(),
+    );
   };
 
   return {

@@ -41,7 +41,10 @@ export interface ScriptSetup extends Pick<EngineLaunch, "seed" | "clock"> {
 }
 
 export type RunSetup = ScriptSetup &
-  Pick<EngineLaunch, "stopOnEntry" | "recordSteps" | "breakpoints" | "exceptions">;
+  Pick<EngineLaunch, "stopOnEntry" | "breakpoints" | "exceptions"> & {
+    /** How many statements to record at most. */
+    recordSteps: number;
+  };
 
 export interface Field {
   label: string;

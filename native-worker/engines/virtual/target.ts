@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { BrokerError, cancelled } from "../../../protocols/errors.js";
-import { timeouts } from "../../../protocols/limits.js";
+import { limits, timeouts } from "../../../protocols/limits.js";
 import type { Capability, Ending } from "../../../protocols/model/debug.js";
 import type { EngineEvent, EngineLaunch, Target } from "../engine.js";
 import { Child, type Exit, type Unasked } from "./child-process.js";
@@ -8,6 +8,8 @@ import { VirtualDialogs } from "./dialogs.js";
 import { engineFailed, killed, outOfMemory } from "./endings.js";
 import type { RunSetup } from "./messages.js";
 import { stageRecording } from "./recording.js";
+
+type VirtualLaunch = EngineLaunch & { recordedSteps?: number };
 
 const REPLY_MS = 10_000;
 const FLUSH_MS = 1_000;
@@ -25,14 +27,14 @@ export class VirtualTarget implements Target {
     "recordSteps",
   ];
   readonly dialogs: VirtualDialogs;
-  readonly #launch: EngineLaunch;
+  readonly #launch: VirtualLaunch;
   readonly #emit: (event: EngineEvent) => void;
   readonly #takeChild: () => Child;
   #child?: Child;
   #state: "running" | "paused" | "ending" | "ended" = "running";
 
   constructor(
-    launch: EngineLaunch,
+    launch: VirtualLaunch,
     emit: (event: EngineEvent) => void,
     takeChild = () => new Child(),
   ) {
@@ -59,7 +61,8 @@ export class VirtualTarget implements Target {
       await child.exited;
       throw cancelled();
     }
-    const { stopOnEntry, recordSteps, breakpoints, exceptions, seed, clock } = this.#launch;
+    const { stopOnEntry, breakpoints, exceptions, seed, clock, recordedSteps } = this.#launch;
+    const recordSteps = this.#launch.recordSteps ? (recordedSteps ?? limits.recordedSteps) : 0;
     const setup = { ...files, stopOnEntry, recordSteps, breakpoints, exceptions, seed, clock };
     await child.ask(timeouts.launchMs, "launch", setup);
   }

@@ -1,4 +1,3 @@
-import { limits } from "../../../../protocols/limits.js";
 import type { Range, ResumeMode } from "../../../../protocols/model/debug.js";
 import { scriptLimits } from "../messages.js";
 import { agentCall, askAgent, chainOf, nameOf, valuesOf } from "./agent-calls.js";
@@ -23,14 +22,16 @@ export class Stepper {
   readonly #inspector: Inspector;
   readonly #script: LoadedScript;
   readonly #uplink: Uplink;
+  readonly #cap: number;
   #recording: boolean;
   #recorded = 0;
 
-  constructor(inspector: Inspector, script: LoadedScript, uplink: Uplink, recording: boolean) {
+  constructor(inspector: Inspector, script: LoadedScript, uplink: Uplink, stepsToRecord: number) {
     this.#inspector = inspector;
     this.#script = script;
     this.#uplink = uplink;
-    this.#recording = recording;
+    this.#cap = stepsToRecord;
+    this.#recording = stepsToRecord > 0;
   }
 
   get isRecording(): boolean {
@@ -52,7 +53,7 @@ export class Stepper {
       const [line, column] = placeOf(top.location);
       const step = { source: this.#script.program.path, line, column, name: nameOf(top), depth };
       const request = { step, chain: chainOf(top), returning: "returnValue" in top };
-      if (++this.#recorded < limits.recordedSteps && depth < scriptLimits.recordedDepth) {
+      if (++this.#recorded < this.#cap && depth < scriptLimits.recordedDepth) {
         // Not waiting for the answer halves the round trips.
         const call = agentCall(top, "record", request, valuesOf(top));
         this.#inspector.send("Runtime.callFunctionOn", call);
