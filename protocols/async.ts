@@ -37,6 +37,10 @@ export async function within<T>(ms: number, work: Promise<T>, late: () => Error)
 export class Condition {
   readonly #checks = new Set<() => void>();
 
+  get isAwaited(): boolean {
+    return this.#checks.size > 0;
+  }
+
   notify(): void {
     for (const check of this.#checks) check();
   }

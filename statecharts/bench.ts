@@ -16,6 +16,8 @@ export interface Bench {
   sessions: readonly string[];
   /** Commands with no outcome yet, and when each is to be given up. */
   pending: Readonly<Record<string, number>>;
+  /** The ids of the latest commands and launches, which are not to run again. */
+  accepted: readonly string[];
   lease: Lease;
 }
 
@@ -27,10 +29,15 @@ export const newBench: Bench = {
   linkUp: false,
   sessions: [],
   pending: {},
+  accepted: [],
   lease: noLease,
 };
 
 const BOOTS_REMEMBERED = 16;
+const COMMANDS_REMEMBERED = 1000;
+
+const remember = ({ accepted }: Bench, commandId: string | undefined): Bench["accepted"] =>
+  commandId === undefined ? accepted : [...accepted.slice(1 - COMMANDS_REMEMBERED), commandId];
 
 export function evolveBench(before: Bench, event: Logged<BenchEvent>): Bench {
   const bench = event.report ? { ...before, lastReport: event.report.n } : before;
@@ -45,13 +52,18 @@ export function evolveBench(before: Bench, event: Logged<BenchEvent>): Bench {
     case "link.restored":
       return { ...bench, linkUp: event.type === "link.restored" };
     case "session.opened":
-      return { ...bench, sessions: [...bench.sessions, event.data.sessionId] };
+      return {
+        ...bench,
+        sessions: [...bench.sessions, event.data.sessionId],
+        accepted: remember(bench, event.data.commandId),
+      };
     case "session.closed":
       return { ...bench, sessions: bench.sessions.filter((id) => id !== event.data.sessionId) };
     case "command.accepted":
       return {
         ...bench,
         pending: { ...bench.pending, [event.data.commandId]: event.data.settleByMs },
+        accepted: remember(bench, event.data.commandId),
       };
     case "command.done":
     case "command.failed":

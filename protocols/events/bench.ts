@@ -29,7 +29,12 @@ export const benchEvents = {
     files: z.record(z.string(), fileRef),
     settleByMs: z.number(),
   }),
-  "session.opened": z.object({ sessionId: z.string(), owner: z.string(), exclusive: z.boolean() }),
+  "session.opened": z.object({
+    sessionId: z.string(),
+    owner: z.string(),
+    exclusive: z.boolean(),
+    commandId: commandId.optional(),
+  }),
   /** On the reserved bench `replay`. `of` is a session's id or a file's handle. */
   "replay.opened": z.object({ sessionId: z.string(), of: z.string() }),
   "session.closed": z.object({ sessionId: z.string() }),

@@ -47,7 +47,8 @@ export class BenchLog {
     bench.journal = await Journal.open<Bench, BenchEvent>(context.log, log.bench(name), {
       initial: newBench,
       evolve: evolveBench,
-      checkpoint,
+      // A checkpoint may be from before a field was added.
+      checkpoint: checkpoint && { ...checkpoint, state: { ...newBench, ...checkpoint.state } },
       onEvent: (event, position) => {
         if (event.seq % STRIDE === 1) bench.#marks.push(position);
         bench.onEvent?.(event);

@@ -8,6 +8,7 @@ import type { Ending } from "../../../protocols/model/debug.js";
 import { decideSession, isLinkUp } from "../../../statecharts/index.js";
 import type { Call } from "../call.js";
 import type { BrokerContext } from "../context.js";
+import { duplicateCall } from "../log/outcomes.js";
 import { Archive } from "../sessions/archive.js";
 import { byBroker, LiveSession, noSuchSession } from "../sessions/live-session.js";
 import type { SessionProgram } from "../sessions/session-program.js";
@@ -86,18 +87,19 @@ export class BenchSessions {
 
   /** Begins a session's log. The bench's log names it first, so that a crash cannot lose it. */
   async create(
-    { author, caller }: Call,
+    { id: commandId, author, caller }: Call,
     created: DataOf<SessionEvent, "session.created">,
     program: SessionProgram,
   ): Promise<LiveSession> {
     const sessionId = newSessionId(this.#bench.name);
     const opened = { owner: caller.user, exclusive: created.engine.exclusive };
     try {
-      await this.#bench.change(author, () => {
+      await this.#bench.change(author, ({ accepted }) => {
         this.#creating.delete(sessionId);
+        if (accepted.includes(commandId)) throw duplicateCall(commandId);
         this.#checkRoom(caller.user, opened.exclusive);
         this.#creating.set(sessionId, opened);
-        return [{ type: "session.opened", data: { sessionId, ...opened } }];
+        return [{ type: "session.opened", data: { sessionId, ...opened, commandId } }];
       });
       const session = await LiveSession.open(this.#context, this.#bench, sessionId, { program });
       await session.change(author, () => [{ type: "session.created", data: created }]);
@@ -108,7 +110,7 @@ export class BenchSessions {
     }
   }
 
-  /** Ends a session in the log alone. Its worker is told at its next heartbeat. */
+  /** Ends a session in the log alone. Its worker is told with the next acknowledgement. */
   async end(session: LiveSession, ending: Ending, author = byBroker): Promise<void> {
     await session.request(author, { type: "end", ending });
     this.closeIfEnded(session);
@@ -140,6 +142,7 @@ export class BenchSessions {
         session.settings.behindSinceMs = nowMs;
         this.#bench.inBackground(session.sendSettings(asker));
       }
+      if (session.changed.isAwaited) session.attendedMs = nowMs;
       if (nowMs - session.attendedMs > this.#context.unattendedMs) {
         await this.end(session, { reason: "unattended" });
       }

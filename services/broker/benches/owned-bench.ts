@@ -7,7 +7,7 @@ import { workTimeMs } from "../../../protocols/operations/index.js";
 import { benchOffline, type Bench } from "../../../statecharts/index.js";
 import type { Call } from "../call.js";
 import type { BrokerContext } from "../context.js";
-import { Outcomes, outcomeUnknown } from "../log/outcomes.js";
+import { duplicateCall, Outcomes, outcomeUnknown } from "../log/outcomes.js";
 import { byBroker, type SessionHost } from "../sessions/live-session.js";
 import type { BenchLog } from "./bench-log.js";
 import { BenchSessions } from "./bench-sessions.js";
@@ -98,8 +98,8 @@ export class OwnedBench implements SessionHost {
     const command = { operation: operation.name, args, files: attached.files };
     const { deadlineMs, settleByMs } = scheduleCommand(workTimeMs(operation, args));
     const body = { to: "bench", ...command } as const;
-    await this.change(call.author, () => {
-      this.#outcomes.checkNew(commandId);
+    await this.change(call.author, ({ accepted }) => {
+      if (accepted.includes(commandId)) throw duplicateCall(commandId);
       if (operation.effect !== "reads") this.leases.checkHolder(call.caller.user);
       return [{ type: "command.accepted", data: { commandId, ...command, settleByMs } }];
     });

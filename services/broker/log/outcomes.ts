@@ -17,6 +17,11 @@ export const outcomeUnknown = (): CommandFailure =>
     }),
   );
 
+export const duplicateCall = (commandId: string): BrokerError =>
+  new BrokerError("DUPLICATE_CALL", `The call ${commandId} was already accepted.`, {
+    remedy: "It is not run again. Its outcome is in the log, under that commandId.",
+  });
+
 const IDS_REMEMBERED = 1000;
 /** The log normally says `command.unknown` first; this is for when it cannot be written. */
 const GRACE_MS = 3_000;
@@ -27,10 +32,7 @@ export class Outcomes {
   readonly #accepted = new Set<string>();
 
   checkNew(commandId: string): void {
-    if (!this.#accepted.has(commandId)) return;
-    throw new BrokerError("DUPLICATE_CALL", `The call ${commandId} was already accepted.`, {
-      remedy: "It is not run again. Its outcome is in the log, under that commandId.",
-    });
+    if (this.#accepted.has(commandId)) throw duplicateCall(commandId);
   }
 
   /** The command's result. Call this before the command is sent. */

@@ -1,0 +1,119 @@
+// What happens at the limits of time and room.
+import type { Engine } from "../../native-worker/engines/engine.js";
+import { benchConfig, startWorker } from "../../native-worker/index.js";
+import { silentLogger } from "../../protocols/logger.js";
+import { allEvents, allOutput, eventIn, lineOf, localsOf } from "../rigs/sessions.js";
+import { startStack, type Stack } from "../rigs/stack.js";
+import { COUNTER } from "./scripts.js";
+
+let stack: Stack;
+beforeAll(async () => void (stack = await startStack({ config: { recordedSteps: 20 } })));
+afterAll(() => stack.stop());
+
+test("past the cap of recordSteps, the log says so, the script runs on, and a replay warns", async () => {
+  const client = await stack.connect();
+  const program = stack.temp.write("counter.ajs", COUNTER);
+  const breakpoints = [{ source: program, lines: [50] }];
+  const live = await client.call("debug_launch", { program, breakpoints, recordSteps: true });
+  expect(localsOf(live).n).toBe("48");
+  const events = await allEvents(client, live.sessionId, ["step.recorded", "steps.capped"]);
+  expect(events).toHaveLength(21);
+  const capped = events.at(-1);
+  expect(capped).toMatchObject({ type: "steps.capped", data: { recorded: 20 } });
+
+  const last = await client.call("session_replay", { at: capped.seq });
+  expect([lineOf(last), localsOf(last).n]).toEqual([20, "18"]);
+  const unrecorded = await client.call("debug_set_breakpoints", { source: program, lines: [30] });
+  expect(unrecorded.breakpoints).toMatchObject([{ verified: false }]);
+  const next = await client.call("debug_step_into", {});
+  expect([lineOf(next), localsOf(next).n]).toEqual([50, "48"]);
+  expect(next.warnings).toEqual([expect.stringContaining(`only up to event ${capped.seq}`)]);
+});
+
+const LINES = 40;
+/** Each fills a report by itself. */
+const numbered = (n: number) => `${n}`.padEnd(65_536);
+
+/** It prints in one go, so that no acknowledgement can make room meanwhile. */
+const unholdable: Engine = {
+  ...{ name: "unholdable", kind: "virtual", exclusive: false, takesUploads: true },
+  create: (_launch, emit): any => ({
+    capabilities: [],
+    async start() {
+      for (let n = 0; n < LINES; n++) {
+        emit({ type: "output", data: { entries: [{ category: "stdout", text: numbered(n) }] } });
+      }
+      emit({ type: "session.ended", data: { reason: "exited" } });
+    },
+    end: async () => undefined,
+  }),
+};
+
+test("what a full spool cannot take from an engine that cannot be held is counted", async () => {
+  const worker = await startWorker({
+    endpoint: { url: stack.discovery.natsUrl, token: await stack.addBench("small") },
+    folder: stack.temp.at("small"),
+    roots: [],
+    config: benchConfig.parse({ spoolBytes: 3 * 65_536 }),
+    logger: silentLogger,
+    parts: [() => ({ engines: [unholdable] })],
+  });
+  try {
+    await worker.ready;
+    const client = await stack.connect();
+    const program = stack.temp.write("any.ajs", "var a;");
+    const { sessionId, reason } = await client.call("debug_launch", { bench: "small", program });
+    expect(reason).toBe("exited");
+    expect(await allOutput(client)).toBe([0, 1, 2].map(numbered).join(""));
+    const gaps = await allEvents(client, sessionId, ["gap"]);
+    expect(gaps.map(({ data }) => data)).toEqual([
+      { reports: LINES - 3, outputEntries: LINES - 3 },
+    ]);
+    await expect(
+      client.call("session_compare", { a: sessionId, b: sessionId }),
+    ).rejects.toMatchObject({
+      code: "NOT_COMPARABLE",
+    });
+  } finally {
+    await worker.close();
+  }
+});
+
+test("a launch or a bench's command that is sent twice runs once, after a restart too", async () => {
+  const program = stack.temp.write("once.ajs", "var a;");
+  const send = async () => {
+    const client = await stack.connect();
+    const calls = [
+      client.call("debug_launch", { bench: "local", program }, { id: "launch-once" }),
+      client.call("remote_host", { bench: "local", action: "start" }, { id: "start-once" }),
+    ];
+    return Promise.all(
+      calls.map((call) =>
+        call.then(
+          () => "ran",
+          ({ code }) => code,
+        ),
+      ),
+    );
+  };
+  expect(await send()).toEqual(["ran", "ran"]);
+  expect(await send()).toEqual(["DUPLICATE_CALL", "DUPLICATE_CALL"]);
+  await stack.restart();
+  expect(await send()).toEqual(["DUPLICATE_CALL", "DUPLICATE_CALL"]);
+});
+
+test("--unattended ends a session, but not while a call waits on it", async () => {
+  const impatient = await startStack({ args: ["--unattended", "2s"] });
+  try {
+    const client = await impatient.connect();
+    const program = impatient.temp.write("idle.js", "setInterval(function () {}, 1000);\n");
+    const launch = { program, stopOnEntry: false, timeoutMs: 4000 };
+    const { sessionId, state } = await client.call("debug_launch", launch);
+    expect(state).toBe("running");
+    // Watching the session itself would attend to it.
+    await eventIn(client, { bench: "local" }, ({ type }) => type === "session.closed");
+    expect((await client.call("debug_current_state", { sessionId })).reason).toBe("unattended");
+  } finally {
+    await impatient.stop();
+  }
+});
