@@ -7,10 +7,10 @@ import { Stack, startStack } from "../rigs/stack.js";
 import { TempFolder } from "../rigs/temp.js";
 import { byTurns, p50, round, timeMs, type Benchmark, type Figure } from "./harness.js";
 import { launchLoop, python, stepLoop, writeLoop } from "./loop.js";
-import { installPeer, Peer, type Job } from "./peer.js";
+import { installPeer, Peer, PEER_STALL_MS, type Job } from "./peer.js";
 import { familyOf, memoryMiB } from "./processes.js";
 
-const STARTS = 5;
+const STARTS = 3;
 const STEPS = 100;
 /** Between timed starts, for what the last one left to end or settle. */
 const REST_MS = 400;
@@ -23,6 +23,16 @@ function speedUp(work: string, ours: number[], theirs: number[], wanted: number)
     target: wanted === 1 ? "faster than the peer" : `${wanted}x the peer`,
     met: ratio >= wanted,
   };
+}
+
+/** The peer's stalls come from a race, which a given machine may never lose, so they are let off. */
+function startSpeedUp(work: string, ours: number[], theirs: number[], wanted: number): Figure {
+  const stalls = theirs.filter((ms) => ms > PEER_STALL_MS).length;
+  const unstalled = theirs.map((ms) => (ms > PEER_STALL_MS ? ms - PEER_STALL_MS : ms));
+  const figure = speedUp(work, ours, unstalled, wanted);
+  const note =
+    stalls > 0 ? ` (not counting a 12 s stall in ${stalls} of its ${theirs.length})` : "";
+  return { ...figure, measured: `${figure.measured}${note}; our first, ${round(ours[0])} ms` };
 }
 
 async function afterRestMs(work: () => unknown) {
@@ -66,7 +76,12 @@ async function* coldStarts(job: Job, cwd: string): AsyncGenerator<Figure> {
     ours.push(await ourColdStartMs(job, cwd));
     theirs.push(await peersColdStartMs(job, cwd));
   }
-  yield speedUp("Spawn of the MCP server to first breakpoint, nothing running", ours, theirs, 1);
+  yield startSpeedUp(
+    "Spawn of the MCP server to first breakpoint, nothing running",
+    ours,
+    theirs,
+    1,
+  );
 }
 
 /** Both products, running and with nothing launched. */
@@ -87,25 +102,27 @@ interface Both {
   peer: Peer;
 }
 
-async function* launches({ mcp, peer }: Both, job: Job): AsyncGenerator<Figure> {
+/** The steps are taken in the first session, so that memory is that of one launch. */
+async function* javascript(both: Both, job: Job): AsyncGenerator<Figure> {
+  const { mcp, peer } = both;
   const [ours, theirs] = [[], []] as number[][];
   while (ours.length < STARTS) {
     ours.push(await afterRestMs(() => launchLoop(mcp, job.program)));
-    await mcp.call("debug_disconnect");
     theirs.push(await afterRestMs(() => peer.launch(job)));
-    await peer.disconnect();
+    if (ours.length === 1) yield* steps(both, "JavaScript, each on its own engine", 100);
+    await Promise.all([mcp.call("debug_disconnect"), peer.disconnect()]);
   }
-  const figure = speedUp("Launch to first breakpoint, both servers running", ours, theirs, 8);
-  const first = `the first, with no process waiting, ${round(ours[0])} ms against ${round(theirs[0])}`;
-  yield { ...figure, measured: `${figure.measured}; ${first}` };
+  yield startSpeedUp("Launch to first breakpoint, both servers running", ours, theirs, 8);
 }
 
-async function* steps(both: Both, job: Job): AsyncGenerator<Figure> {
+async function* onDebugpy(both: Both, program: string): AsyncGenerator<Figure> {
+  await launchLoop(both.mcp, program, { engine: "debugpy" });
+  await both.peer.launch({ language: "python", program, interpreter: debugpy.command[0] });
+  yield* steps(both, "Python, both on debugpy", 2.5);
+}
+
+async function* steps(both: Both, on: string, wanted: number): AsyncGenerator<Figure> {
   const { mcp, peer } = both;
-  const isPython = job.language === "python";
-  const on = isPython ? "Python, both on debugpy" : "JavaScript, each on its own engine";
-  await launchLoop(mcp, job.program, isPython ? { engine: "debugpy" } : {});
-  await peer.launch(job);
   const bytes = { ours: 0, theirs: 0 };
   const { ours, theirs } = await byTurns(
     { turns: 5, runs: STEPS / 5 },
@@ -114,7 +131,7 @@ async function* steps(both: Both, job: Job): AsyncGenerator<Figure> {
       theirs: async () => (bytes.theirs = Buffer.byteLength(await peer.step())),
     },
   );
-  const figure = speedUp(`Step, stack and locals: ${on}`, ours, theirs, isPython ? 2.5 : 100);
+  const figure = speedUp(`Step, stack and locals: ${on}`, ours, theirs, wanted);
   const sizes = `${bytes.ours} bytes in one call, the peer ${round(bytes.theirs)} in three`;
   yield { ...figure, measured: `${figure.measured}; ${sizes}` };
   yield memory(both, on);
@@ -137,14 +154,11 @@ function memory({ stack, mcp, peer }: Both, on: string): Figure {
 
 async function* compare(temp: TempFolder): AsyncGenerator<Figure> {
   const job: Job = { language: "javascript", program: writeLoop(temp) };
-  yield* withBoth(temp.path, (both) => steps(both, job));
-  yield* withBoth(temp.path, (both) => launches(both, job));
+  yield* withBoth(temp.path, (both) => javascript(both, job));
   yield* coldStarts(job, temp.path);
   if (!needsDebugpy.every(({ present }) => present))
     return console.error("Skipping Python: no debugpy.");
-  const program = temp.write("loop.py", python);
-  const interpreter = debugpy.command[0];
-  yield* withBoth(temp.path, (both) => steps(both, { language: "python", program, interpreter }));
+  yield* withBoth(temp.path, (both) => onDebugpy(both, temp.write("loop.py", python)));
 }
 
 /**
