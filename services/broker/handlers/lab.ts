@@ -6,33 +6,10 @@ import type { BenchSummary } from "../../../protocols/operations/lease.js";
 import { checkRole } from "../admission.js";
 import type { OwnedBench } from "../benches/owned-bench.js";
 import { maySee, type Call, type Handlers } from "../call.js";
+import { askEveryOwner } from "./every-owner.js";
 import type { Parts } from "./parts.js";
 
 const BENCHES_A_PAGE = 250;
-
-/** Makes a function that gathers `read` of every bench, from whichever brokers own them. */
-export function askEveryOwner<T>(
-  { access, benches, peers }: Parts,
-  topic: string,
-  read: (bench: OwnedBench) => T[],
-): (timeoutMs: number) => Promise<T[]> {
-  const readOurs = (): T[] => benches.owned.flatMap(read);
-  peers.answer(topic, readOurs);
-  return async (timeoutMs) => {
-    const owners = await Promise.all(access.benches().map((name) => benches.owner(name)));
-    const others = new Set(owners.filter((owner) => typeof owner === "string"));
-    const theirs = [...others].map(async (broker) => {
-      const answer = await peers.ask(broker, topic, null, timeoutMs).catch((cause: unknown) => {
-        throw new BrokerError("BROKER_UNAVAILABLE", "One of the brokers did not answer.", {
-          remedy: "Another takes its benches within seconds. Try again.",
-          cause,
-        });
-      });
-      return answer as T[];
-    });
-    return [...readOurs(), ...(await Promise.all(theirs)).flat()];
-  };
-}
 
 function summaryOf({ name, state, leases, sessions }: OwnedBench): BenchSummary {
   const { info, lease, linkUp } = state;

@@ -4,7 +4,7 @@ import type { Args, Result } from "../../../protocols/operations/index.js";
 import type { SessionSummary } from "../../../protocols/operations/sessions.js";
 import { maySee, type Call, type Handlers } from "../call.js";
 import { Archive } from "../sessions/archive.js";
-import { askEveryOwner } from "./lab.js";
+import { askEveryOwner } from "./every-owner.js";
 import type { Parts } from "./parts.js";
 
 /** A filtered page stops looking after this many ended sessions, and gives a cursor. */
