@@ -123,6 +123,7 @@ export class BenchSession {
       (event) => this.#emitted(withUsersPaths(event, this.#layout)),
     );
     this.#running = { target, stepper: new Stepper(target, this.reporter) };
+    this.#running.stepper.isRecording = request.recordSteps;
     this.reporter.canBeHeld = target.hold !== undefined;
     if (this.#held) target.hold?.(true);
     return target;
@@ -183,6 +184,9 @@ export class BenchSession {
       case "steps.recorded":
         for (const data of event.data.steps) this.reporter.report({ type: "step.recorded", data });
         return;
+      case "steps.capped":
+        this.#running.stepper.isRecording = false;
+        return this.reporter.report(event);
       case "stopped":
         if (this.#ending) return;
         this.#sayStarted();

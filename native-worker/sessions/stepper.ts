@@ -27,6 +27,9 @@ const STEPS_IN_GAPS = 1000;
 
 /** Moves a script from stop to stop, and reports only the stops that a user would count. */
 export class Stepper {
+  /** Whether the engine is recording statements. It leaves out those that it stops at. */
+  isRecording = false;
+
   readonly #target: Target;
   readonly #reporter: Reporter;
   readonly #changes = new Changes();
@@ -71,6 +74,7 @@ export class Stepper {
   stopped(snapshot: BenchSnapshot): void {
     const move = this.#move;
     if (move && !move.pauseWanted && isOnTheWay(move, snapshot)) {
+      if (this.isRecording) this.#record(snapshot);
       this.#step(move).catch(() => this.#move === move && this.#arrive(snapshot));
     } else {
       const paused = move?.pauseWanted && isOnTheWay(move, snapshot);
@@ -115,6 +119,15 @@ export class Stepper {
       threadId: command.threadId,
       through,
     });
+  }
+
+  /** The next statement holds only what has changed since this stop, so the log needs it whole. */
+  #record({ frames: [top], totalFrames: depth, locals }: BenchSnapshot): void {
+    if (!top) return;
+    const { source, line, column, name } = top;
+    const changed = locals.map(({ name, value, type }) => ({ name, value, type }));
+    const data = { source, line, column, name, depth, entered: true, changed };
+    this.#reporter.report({ type: "step.recorded", data });
   }
 
   #arrive(snapshot: BenchSnapshot): void {

@@ -218,3 +218,27 @@ test("a key is not taken for another that looks like it", async () => {
     "1",
   ]);
 });
+
+test("what changed while a step crossed a bundle's wrapper is recorded too", async () => {
+  const client = await stack.connect();
+  const project = new Project();
+  const source = project.write("src/main.ts", MAIN);
+  project.esbuild("src/main.ts", "dist/main.ajs", {
+    banner: { js: "var mark = 1;\nmark = 2;\n(function () {" },
+    footer: { js: "})();\nmark++;" },
+  });
+  await client.call("debug_launch", { program: source, recordSteps: true });
+  expect((await client.call("debug_step_over", {})).frames[0].sourceOrigin).toBe("mapped");
+  await client.call("debug_continue", {});
+  await client.call("session_replay", {});
+  const lastLine = project.read("dist/main.ajs").split("mark++")[0].split("\n").length;
+  await client.call("debug_set_breakpoints", { source: "main.ajs", lines: [lastLine] });
+  expect(localsOf(await client.call("debug_continue", {})).mark).toBe("2");
+  project.remove();
+});
+
+test("in the terminal, two ways to name a file add to one set of breakpoints", async () => {
+  const input = "break 4\nbreak sum.ajs:11\ncontinue\n";
+  const { stdout } = await stack.run(["replay", recorded], { input });
+  expect(stdout).toContain("sum.ajs:4 in add (breakpoint");
+});

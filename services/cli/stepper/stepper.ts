@@ -2,14 +2,15 @@
 import { createInterface } from "node:readline";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { BreakpointSpec } from "../../../protocols/model/breakpoints.js";
-import { baseName } from "../../../protocols/paths.js";
+import { baseName, matchPath } from "../../../protocols/paths.js";
 import { plainReport } from "../../../protocols/report-markup.js";
 import type { Client, Stop } from "../../client/index.js";
 import { recordingArgs } from "../recordings.js";
 import { table } from "../table.js";
 import { printable, renderSource, renderStop, renderVariables } from "./render.js";
 
-type MoveName = `debug_${"continue" | "reverse_continue" | `step_${"over" | "into" | "out" | "back"}`}`;
+type MoveName =
+  `debug_${"continue" | "reverse_continue" | `step_${"over" | "into" | "out" | "back"}`}`;
 
 interface StepperCommand {
   names: string[];
@@ -32,14 +33,37 @@ class Stepper {
     this.#moving(["continue", "c"], "debug_continue", "Run to a breakpoint"),
     this.#moving(["reverse", "rc"], "debug_reverse_continue", "Run backwards to a breakpoint"),
     { names: ["goto", "g"], usage: "SEQ", does: "Go to an event", run: (seq) => this.#seek(seq) },
-    { names: ["break", "b"], usage: "[FILE:]LINE [if CONDITION]", does: "Set or remove a breakpoint", run: (place) => this.#toggle(place) },
-    { names: ["print", "p"], usage: "EXPRESSION", does: "Show a recorded value", run: (text) => this.#print(text) },
-    { names: ["history"], usage: "NAME", does: "List a variable's changes", run: (name) => this.#history(name) },
-    { names: ["locals"], does: "Show the locals", run: () => renderVariables(this.#stop.locals ?? []) },
+    {
+      names: ["break", "b"],
+      usage: "[FILE:]LINE [if CONDITION]",
+      does: "Set or remove a breakpoint",
+      run: (place) => this.#toggle(place),
+    },
+    {
+      names: ["print", "p"],
+      usage: "EXPRESSION",
+      does: "Show a recorded value",
+      run: (text) => this.#print(text),
+    },
+    {
+      names: ["history"],
+      usage: "NAME",
+      does: "List a variable's changes",
+      run: (name) => this.#history(name),
+    },
+    {
+      names: ["locals"],
+      does: "Show the locals",
+      run: () => renderVariables(this.#stop.locals ?? []),
+    },
     { names: ["stack", "bt"], does: "Show the stack", run: () => this.#stack() },
     { names: ["list", "l"], does: "Show more of the source", run: () => this.#list() },
     { names: ["output"], does: "Show what had been printed", run: () => this.#output() },
-    { names: ["help", "h", "?"], does: "Show this. An empty line repeats; quit leaves", run: () => this.#help() },
+    {
+      names: ["help", "h", "?"],
+      does: "Show this. An empty line repeats; quit leaves",
+      run: () => this.#help(),
+    },
   ];
 
   constructor(client: Client, first: Stop) {
@@ -54,7 +78,11 @@ class Stepper {
   }
 
   #moving(names: string[], operation: MoveName, does: string): StepperCommand {
-    return { names, does, run: async () => this.show(await this.#client.call(operation, this.#session)) };
+    return {
+      names,
+      does,
+      run: async () => this.show(await this.#client.call(operation, this.#session)),
+    };
   }
 
   async #seek(seq: string): Promise<string> {
@@ -65,49 +93,76 @@ class Stepper {
     const source = this.#stop.frames?.[0]?.source;
     if (source === undefined) return undefined;
     const read = this.#client.call("debug_source", { ...this.#session, source });
-    return read.then(({ text }) => text, () => undefined);
+    return read.then(
+      ({ text }) => text,
+      () => undefined,
+    );
   }
 
   async #list(): Promise<string> {
     const source = await this.#source();
-    return source === undefined ? "There is no source here." : renderSource(source, this.#stop.frames?.[0]?.line ?? 1, 10);
+    return source === undefined
+      ? "There is no source here."
+      : renderSource(source, this.#stop.frames?.[0]?.line ?? 1, 10);
   }
 
   async #toggle(place: string): Promise<string> {
     const [, file, digits, condition] = /^(?:(.+):)?(\d+)(?:\s+if\s+(.+))?$/.exec(place) ?? [];
     if (digits === undefined) return "Give a line, as in: break 12, or break main.ts:12 if i > 3";
     const line = Number(digits);
-    const current = this.#stop.frames?.[0]?.source;
-    const source = file ?? current ?? (await this.#client.call("session_describe", this.#session)).program;
+    const { program, sources } = await this.#client.call("session_describe", this.#session);
+    const named = file ?? this.#stop.frames?.[0]?.source ?? program;
+    const source = matchPath(named, sources) ?? named;
     const before = this.#breakpoints.get(source) ?? [];
     const others = before.filter((spec) => spec.line !== line);
     const removing = others.length < before.length && condition === undefined;
     const lines = removing ? others : [...others, { line, condition }];
-    const { breakpoints } = await this.#client.call("debug_set_breakpoints", { ...this.#session, source, lines });
+    const { breakpoints } = await this.#client.call("debug_set_breakpoints", {
+      ...this.#session,
+      source,
+      lines,
+    });
     this.#breakpoints.set(source, lines);
     if (removing) return `Removed the breakpoint on line ${line}.`;
     return breakpoints.at(-1)?.message ?? `Breakpoint on line ${line}.`;
   }
 
   async #print(expression: string): Promise<string> {
-    return printable((await this.#client.call("debug_evaluate", { ...this.#session, expression })).result);
+    return printable(
+      (await this.#client.call("debug_evaluate", { ...this.#session, expression })).result,
+    );
   }
 
   async #history(variable: string): Promise<string> {
-    const { changes, hasMore } = await this.#client.call("session_history", { ...this.#session, variable });
-    const rows = changes.map(({ seq, source, line, value }) => [`event ${seq}`, `${baseName(source)}:${line}`, value]);
-    return printable(table(rows) + (hasMore ? "\n…" : "")) || `No value of ${variable} was recorded.`;
+    const { changes, hasMore } = await this.#client.call("session_history", {
+      ...this.#session,
+      variable,
+    });
+    const rows = changes.map(({ seq, source, line, value }) => [
+      `event ${seq}`,
+      `${baseName(source)}:${line}`,
+      value,
+    ]);
+    return (
+      printable(table(rows) + (hasMore ? "\n…" : "")) || `No value of ${variable} was recorded.`
+    );
   }
 
   async #stack(): Promise<string> {
     const { frames } = await this.#client.call("debug_stack_trace", this.#session);
-    return printable(table(frames.map(({ name, source, line }) => [name, `${baseName(source)}:${line}`])));
+    return printable(
+      table(frames.map(({ name, source, line }) => [name, `${baseName(source)}:${line}`])),
+    );
   }
 
   async #output(): Promise<string> {
     let text = "";
-    for (let page = { nextCursor: 0, hasMore: true }; page.hasMore; ) {
-      const read = await this.#client.call("debug_read_output", { ...this.#session, cursor: page.nextCursor, limit: 10_000 });
+    for (let page = { nextCursor: 0, hasMore: true }; page.hasMore;) {
+      const read = await this.#client.call("debug_read_output", {
+        ...this.#session,
+        cursor: page.nextCursor,
+        limit: 10_000,
+      });
       text += read.entries.map((entry) => entry.text).join("");
       page = read;
     }
@@ -115,16 +170,25 @@ class Stepper {
   }
 
   #help(): string {
-    return table(this.commands.map(({ names, usage = "", does }) => [`${names.join(", ")} ${usage}`, does]));
+    return table(
+      this.commands.map(({ names, usage = "", does }) => [`${names.join(", ")} ${usage}`, does]),
+    );
   }
 }
 
 export async function stepThrough(client: Client, recording: string, at?: number): Promise<void> {
-  const first = await client.call("session_replay", { ...(await recordingArgs(client, recording)), at });
+  const first = await client.call("session_replay", {
+    ...(await recordingArgs(client, recording)),
+    at,
+  });
   const stepper = new Stepper(client, first);
   console.log(`${await stepper.show()}\nType help to see the commands.`);
 
-  const terminal = createInterface({ input: process.stdin, output: process.stdout, prompt: "(replay) " });
+  const terminal = createInterface({
+    input: process.stdin,
+    output: process.stdout,
+    prompt: "(replay) ",
+  });
   let [last, isOpen] = ["help", true];
   terminal.on("close", () => (isOpen = false)).prompt();
   for await (const typed of terminal) {
@@ -133,7 +197,11 @@ export async function stepThrough(client: Client, recording: string, at?: number
     if (["quit", "q", "exit"].includes(name)) break;
     const command = stepper.commands.find(({ names }) => names.includes(name));
     try {
-      console.log(command ? await command.run(argument) : `There is no command ${printable(name)}. Type help.`);
+      console.log(
+        command
+          ? await command.run(argument)
+          : `There is no command ${printable(name)}. Type help.`,
+      );
     } catch (error) {
       const { message, remedy, code } = BrokerError.from(error);
       console.log(printable(`${message} [${code}]\n${remedy}`));
