@@ -48,16 +48,16 @@ async function recordModel(deployment: Deployment, mcp: Mcp) {
   await mcp.call("debug_disconnect");
   const { events } = await mcp.call("session_events", { sessionId, limit: 1000 });
   const [summary] = (await mcp.call("session_list")).sessions;
-  const first = events.findIndex(({ data }) => data.command?.kind === "resume");
-  const end = first + 2 * REAL_STEPS;
-  assert.equal(events[end - 1].type, "stopped");
-  const all: Prepared[] = events.map(prepare);
-  return {
-    summary,
-    opening: all.slice(0, first),
-    steps: all.slice(first, end),
-    ending: all.slice(end),
-  };
+  const indexOf = (kind: string) => events.findIndex(({ data }) => data.command?.kind === kind);
+  const [first, end] = [indexOf("resume"), indexOf("disconnect")];
+  // A slow step has a `resumed` too, which takes its command's id. Here, each is two events.
+  const steps = events
+    .slice(first, end)
+    .filter(({ type }) => type === "command.accepted" || type === "stopped")
+    .map((event) => prepare({ ...event, data: { ...event.data, commandId: "any" } }));
+  assert.equal(steps.length, 2 * REAL_STEPS);
+  const [opening, ending] = [events.slice(0, first).map(prepare), events.slice(end).map(prepare)];
+  return { summary, opening, steps, ending };
 }
 
 type Model = Awaited<ReturnType<typeof recordModel>>;
@@ -79,7 +79,7 @@ function* eventsLike({ opening, steps, ending }: Model, length: number): Generat
       client,
       report: numbered,
       type,
-      data: data.replace(/"commandId":"\w+"/, commandId),
+      data: data.replace('"commandId":"any"', commandId),
     };
   }
   yield* ending;
