@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Worker } from "../../../native-worker/index.js";
 import { startMcp, type Mcp } from "../../rigs/mcp.js";
@@ -34,10 +35,15 @@ async function stepOnSchedule(mcp: Mcp, sessions: Session[], seconds: number) {
     const time = session.idle.then(() => step(mcp, session)).then(() => performance.now() - dueMs);
     times.push((session.idle = time));
   }
-  return { times: await Promise.all(times), rate: (1000 * times.length) / (performance.now() - startMs) };
+  return {
+    times: await Promise.all(times),
+    rate: (1000 * times.length) / (performance.now() - startMs),
+  };
 }
 
 export const manyBenches: Benchmark = async (report) => {
+  // The MCP client adds a listener for each call that waits on a full pipe.
+  setMaxListeners(BENCHES);
   const stack = await startStack();
   const mcp = await startMcp(stack);
   const [workers, sessions] = [[] as Worker[], [] as Session[]];
