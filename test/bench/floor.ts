@@ -76,7 +76,12 @@ export async function openFloor(stack: Stack, mcp: Mcp) {
 }
 
 export function floorOf(times: Record<"ping" | "request" | "append" | "inspector", number[]>) {
-  const [ping, request, append, step] = [times.ping, times.request, times.append, times.inspector].map(p50);
+  const [ping, request, append, step] = [
+    times.ping,
+    times.request,
+    times.append,
+    times.inspector,
+  ].map(p50);
   return {
     ms: ping + 2 * request + 2 * append + step,
     sum: `ping ${round(ping)} + 2 requests of ${round(request)} + 2 appends of ${round(append)} + inspector ${round(step)}`,

@@ -17,14 +17,18 @@ export function familyOf(...pids: number[]) {
   const all = readdirSync("/proc").map(Number).filter(Boolean);
   const parents = new Map(all.map((pid) => [pid, parentOf(pid)]));
   const family = new Set(pids);
-  for (const member of family) for (const pid of all) if (parents.get(pid) === member) family.add(pid);
+  for (const member of family)
+    for (const pid of all) if (parents.get(pid) === member) family.add(pid);
   return [...family];
 }
 
 /** RSS counts a shared page in each process that has it; PSS divides it among them. */
 export function memoryMiB(pids: number[], kind: "Rss" | "Pss" = "Rss") {
   const field = new RegExp(`^${kind}:\\s+(\\d+) kB`, "m");
-  return pids.reduce((sum, pid) => sum + Number(field.exec(read(pid, "smaps_rollup"))?.[1] ?? 0), 0) / 1024;
+  return (
+    pids.reduce((sum, pid) => sum + Number(field.exec(read(pid, "smaps_rollup"))?.[1] ?? 0), 0) /
+    1024
+  );
 }
 
 /** Open files, pipes and sockets. */

@@ -26,7 +26,10 @@ const lightEngine: Engine = {
         value: String(at === 0 ? steps : at),
         type: "number",
       }));
-      emit({ type: "stopped", data: { reason, frames, totalFrames: 2, scopes, locals, totalLocals: 7 } });
+      emit({
+        type: "stopped",
+        data: { reason, frames, totalFrames: 2, scopes, locals, totalLocals: 7 },
+      });
       steps++;
     };
     return {

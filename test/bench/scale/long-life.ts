@@ -80,7 +80,8 @@ export const longLife: Benchmark = async (report) => {
       work: "20,000 steps over 500 sessions: the stack and `scopebus mcp`, from session 100 to 500",
       measured: `live heap ${change("heap")} MiB, RSS ${change("rss")} MiB, ${counts.map((key) => `${key} ${change(key)}`).join(", ")}`,
       target: `flat: under ${HEAP_SLACK_MIB} MiB more heap, and no count higher`,
-      met: late.heap < early.heap + HEAP_SLACK_MIB && counts.every((key) => late[key] <= early[key]),
+      met:
+        late.heap < early.heap + HEAP_SLACK_MIB && counts.every((key) => late[key] <= early[key]),
     });
   } finally {
     await mcp.close();
