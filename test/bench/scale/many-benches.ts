@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { setMaxListeners } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Worker } from "../../../native-worker/index.js";
 import { startMcp, type Mcp } from "../../rigs/mcp.js";
@@ -46,12 +48,14 @@ export const manyBenches: Benchmark = async (report) => {
   setMaxListeners(BENCHES);
   const stack = await startStack();
   const mcp = await startMcp(stack);
+  // Real benches have a disk each. Here 200 spools would block one thread behind the store's fsyncs.
+  const spools = mkdtempSync("/dev/shm/scopebus-bench-");
   const [workers, sessions] = [[] as Worker[], [] as Session[]];
   try {
     const program = writeLoop(stack.temp);
     for (const bench of range(BENCHES).map((at) => `bench${at}`)) {
       const endpoint = { url: stack.discovery.natsUrl, token: await stack.addBench(bench) };
-      workers.push(await startLightBench(endpoint, stack.temp.at(bench)));
+      workers.push(await startLightBench(endpoint, join(spools, bench)));
       const { sessionId } = await mcp.call("debug_launch", { program, bench });
       sessions.push({ sessionId, steps: 0, idle: Promise.resolve() });
     }
@@ -67,5 +71,6 @@ export const manyBenches: Benchmark = async (report) => {
   } finally {
     await Promise.all([mcp.close(), ...workers.map((worker) => worker.close())]);
     await stack.stop();
+    rmSync(spools, { recursive: true });
   }
 };
