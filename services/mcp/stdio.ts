@@ -21,6 +21,8 @@ export async function serve(offered: readonly Operation[], withClient: WithClien
   server.onerror = (error) => console.error(`scopebus mcp: ${error.message}`);
   // An agent that has gone closes both pipes, and a reply may meet the closed one first.
   process.stdout.on("error", () => lines.end());
+  // The SDK adds a listener for each reply that waits on a full pipe, which is no leak.
+  process.stdout.setMaxListeners(0);
 
   await server.connect(transport);
   await finished(process.stdin.pipe(lines));

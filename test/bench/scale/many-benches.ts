@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { setMaxListeners } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
@@ -44,8 +43,6 @@ async function stepOnSchedule(mcp: Mcp, sessions: Session[], seconds: number) {
 }
 
 export const manyBenches: Benchmark = async (report) => {
-  // The MCP client adds a listener for each call that waits on a full pipe.
-  setMaxListeners(BENCHES);
   const stack = await startStack();
   const mcp = await startMcp(stack);
   // Real benches have a disk each. Here 200 spools would block one thread behind the store's fsyncs.
