@@ -15,7 +15,6 @@ export const callMessage = z.object({
   operation: z.string().max(100),
   args: z.unknown(),
   attached: attachments.optional(),
-  wantsProgress: z.boolean().optional(),
 });
 export type CallMessage = z.infer<typeof callMessage>;
 

@@ -47,7 +47,10 @@ export const replayOperations = [
     effect: "changes",
     target: "replay",
     files: ["file"],
-    input: z.strictObject({ ...recording, at: z.int().min(0).optional().describe("An event's seq.") }),
+    input: z.strictObject({
+      ...recording,
+      at: z.int().min(0).optional().describe("An event's seq."),
+    }),
     output: stop,
   }),
   operation({

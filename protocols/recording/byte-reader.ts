@@ -12,10 +12,11 @@ export class ByteReader {
   /** Without its newline. Undefined if the stream ends first, or no newline comes in `maxBytes`. */
   async line(maxBytes: number): Promise<Buffer | undefined> {
     const parts: Buffer[] = [];
-    for (let length = 0; length <= maxBytes && (await this.hasMore()); ) {
+    for (let length = 0; length <= maxBytes && (await this.hasMore());) {
       const end = this.#rest.indexOf(NEWLINE);
       const part = this.#take(end < 0 ? this.#rest.length : end + 1);
-      if (end >= 0) return (parts.length > 0 ? Buffer.concat([...parts, part]) : part).subarray(0, -1);
+      if (end >= 0)
+        return (parts.length > 0 ? Buffer.concat([...parts, part]) : part).subarray(0, -1);
       parts.push(part);
       length += part.length;
     }
@@ -24,7 +25,7 @@ export class ByteReader {
 
   /** Fewer than `count` bytes if the stream ends first. */
   async *bytes(count: number): AsyncGenerator<Buffer> {
-    for (let left = count; left > 0 && (await this.hasMore()); ) {
+    for (let left = count; left > 0 && (await this.hasMore());) {
       const part = this.#take(left);
       left -= part.length;
       yield part;

@@ -10,7 +10,10 @@ export const RECORDING_FORMAT = "scopebus-recording";
 export const RECORDING_VERSION = 1;
 
 /** What every version's header has. */
-export const recordingIdentity = z.object({ format: z.literal(RECORDING_FORMAT), version: z.int() });
+export const recordingIdentity = z.object({
+  format: z.literal(RECORDING_FORMAT),
+  version: z.int(),
+});
 
 export const recordingHeader = recordingIdentity.extend({
   sessionId,

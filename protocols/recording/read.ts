@@ -11,7 +11,12 @@ import { KiB, limits, MiB } from "../limits.js";
 import type { FileInfo } from "../model/files.js";
 import { log } from "../subjects.js";
 import { ByteReader } from "./byte-reader.js";
-import { RECORDING_VERSION, recordingHeader, recordingIdentity, type RecordingHeader } from "./format.js";
+import {
+  RECORDING_VERSION,
+  recordingHeader,
+  recordingIdentity,
+  type RecordingHeader,
+} from "./format.js";
 
 export interface RecordingVisitor {
   /** An event has been checked in itself; the next one, or the header, vouches for it. */
@@ -83,9 +88,13 @@ async function readHeader(name: string, reader: ByteReader): Promise<RecordingHe
     });
   }
   if (version > RECORDING_VERSION) {
-    throw new BrokerError("VERSION_MISMATCH", `${name} is a recording of the newer version ${version}.`, {
-      remedy: `This scopebus reads versions up to ${RECORDING_VERSION}. Upgrade it.`,
-    });
+    throw new BrokerError(
+      "VERSION_MISMATCH",
+      `${name} is a recording of the newer version ${version}.`,
+      {
+        remedy: `This scopebus reads versions up to ${RECORDING_VERSION}. Upgrade it.`,
+      },
+    );
   }
   const header = recordingHeader.safeParse(json);
   if (header.success) return header.data;
@@ -107,10 +116,12 @@ async function readEvents(
     const bytes = await reader.line(limits.messageBytes);
     const envelope = anyEvent.safeParse(tryDecode(bytes)).data;
     if (!bytes || !envelope) throw fault(seq, "is unreadable, or was cut from the end");
-    if (envelope.seq !== seq) throw fault(seq, `was removed or moved: event ${envelope.seq} is in its place`);
+    if (envelope.seq !== seq)
+      throw fault(seq, `was removed or moved: event ${envelope.seq} is in its place`);
     if (envelope.prev !== end.hash) throw fault(Math.max(1, seq - 1), "was edited");
     const event = unseal<SessionEvent>(bytes);
-    if (event.subject !== log.session(header.sessionId) || !isWellFormed(event)) throw fault(seq, "was edited");
+    if (event.subject !== log.session(header.sessionId) || !isWellFormed(event))
+      throw fault(seq, "was edited");
 
     end = { seq, hash: hashOf(bytes) };
     total += bytes.length + 1;
@@ -119,7 +130,8 @@ async function readEvents(
     visitor.event?.(event, bytes);
   }
   if (end.seq === header.events && end.hash !== header.head) throw fault(end.seq, "was edited");
-  if (total !== header.eventBytes) throw new AlteredRecording(name, "it does not unpack to its stated size");
+  if (total !== header.eventBytes)
+    throw new AlteredRecording(name, "it does not unpack to its stated size");
 }
 
 /** A type that we do not know is a later release's, and is carried along unread. */
@@ -129,7 +141,12 @@ function isWellFormed({ type, data, seq }: Logged): boolean {
   return !Object.hasOwn(schemas, type) || schemas[type]?.safeParse(data).success === true;
 }
 
-async function readFile(name: string, file: FileInfo, reader: ByteReader, visitor: RecordingVisitor): Promise<void> {
+async function readFile(
+  name: string,
+  file: FileInfo,
+  reader: ByteReader,
+  visitor: RecordingVisitor,
+): Promise<void> {
   async function* visited(): AsyncGenerator<Uint8Array> {
     for await (const bytes of reader.bytes(file.size)) {
       await visitor.chunk?.(file, bytes);
@@ -137,5 +154,8 @@ async function readFile(name: string, file: FileInfo, reader: ByteReader, visito
     }
   }
   if ((await handleOf(visited())) === file.hash) return;
-  throw new AlteredRecording(name, `its copy of ${JSON.stringify(file.name)} was changed or cut short`);
+  throw new AlteredRecording(
+    name,
+    `its copy of ${JSON.stringify(file.name)} was changed or cut short`,
+  );
 }

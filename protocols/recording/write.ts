@@ -16,7 +16,11 @@ export interface RecordingContent {
   fileHandles: readonly string[];
 }
 
-export async function writeRecording(path: string, content: RecordingContent, files: Files): Promise<void> {
+export async function writeRecording(
+  path: string,
+  content: RecordingContent,
+  files: Files,
+): Promise<void> {
   const { sessionId, events, fileHandles } = content;
   const header: RecordingHeader = {
     format: RECORDING_FORMAT,
@@ -31,7 +35,9 @@ export async function writeRecording(path: string, content: RecordingContent, fi
   async function* parts(): AsyncGenerator<Uint8Array> {
     yield Buffer.from(`${JSON.stringify(header)}\n`);
     for (let at = 0; at < events.length; at += EVENTS_A_WRITE) {
-      yield Buffer.concat(events.slice(at, at + EVENTS_A_WRITE).flatMap((event) => [event, NEWLINE]));
+      yield Buffer.concat(
+        events.slice(at, at + EVENTS_A_WRITE).flatMap((event) => [event, NEWLINE]),
+      );
     }
     for (const { hash } of header.files) yield* files.read(hash);
   }

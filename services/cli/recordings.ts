@@ -8,8 +8,12 @@ export type CheckFlags = EndpointFlags &
   Omit<Input<"session_check">, "file" | "sessionId"> & { json?: boolean };
 
 /** A word on the command line is a file if there is one of that name, else it may be a session. */
-export async function recordingArgs(client: Client, word: string): Promise<{ file: string } | { sessionId: string }> {
-  const isSession = sessionId.safeParse(word).success && word.includes("-") && !(await client.disk.hasFile(word));
+export async function recordingArgs(
+  client: Client,
+  word: string,
+): Promise<{ file: string } | { sessionId: string }> {
+  const isSession =
+    sessionId.safeParse(word).success && word.includes("-") && !(await client.disk.hasFile(word));
   return isSession ? { sessionId: word } : { file: word };
 }
 
@@ -19,7 +23,10 @@ export async function checkRecording(recording: string, flags: CheckFlags): Prom
   let client: Client | undefined;
   try {
     client = await connect({ url, token, ca }, { label: "cli", autostart: true });
-    const result = await client.call("session_check", { ...(await recordingArgs(client, recording)), ...settings });
+    const result = await client.call("session_check", {
+      ...(await recordingArgs(client, recording)),
+      ...settings,
+    });
     const { same, difference, compared, tookMs } = result;
     const words = difference
       ? `Differs (${difference.kind}): ${difference.message}\nLook at it with: scopebus replay ${result.sessionId}`

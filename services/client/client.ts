@@ -154,7 +154,6 @@ export class Client {
       operation: op.name,
       args,
       attached,
-      wantsProgress: onProgress && true,
     };
     const bytes = encode(message);
     checkSize("The call", bytes.length, limits.callBytes, "Send large content with file_put.");

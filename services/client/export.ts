@@ -33,7 +33,9 @@ async function mayReplace(path: string): Promise<boolean> {
   const handle = await open(path);
   try {
     const { buffer, bytesRead } = await handle.read(Buffer.alloc(1024));
-    const start = gunzipSync(buffer.subarray(0, bytesRead), { finishFlush: constants.Z_SYNC_FLUSH });
+    const start = gunzipSync(buffer.subarray(0, bytesRead), {
+      finishFlush: constants.Z_SYNC_FLUSH,
+    });
     return bytesRead === 0 || start.subarray(0, 100).includes(RECORDING_FORMAT);
   } catch {
     return false;

@@ -19,7 +19,8 @@ export async function withFiles(
   send: Send,
 ): Promise<object> {
   if (op.name === "file_put") return putContent(workspace.files, args as Args<"file_put">);
-  if (op.name === "session_export") return exportTo(workspace, args as Args<"session_export">, send);
+  if (op.name === "session_export")
+    return exportTo(workspace, args as Args<"session_export">, send);
   const sent = await nameSources(workspace, args);
   if (!op.files && !op.program && !op.recordings) return send(sent);
 

@@ -50,7 +50,10 @@ export class Alignment {
     let known = this.#bySource.get(source);
     if (!known) {
       const linesOf = ({ program }: Version, path: string): string[] =>
-        program.program.text(path)?.split("\n").map((text) => text.trim()) ?? [];
+        program.program
+          .text(path)
+          ?.split("\n")
+          .map((text) => text.trim()) ?? [];
       known = alignLines(linesOf(this.#old, source), linesOf(this.#new, this.#counterpart(source)));
       this.#bySource.set(source, known);
     }
@@ -69,7 +72,8 @@ function alignLines(before: string[], after: string[]): { lines: number[]; kept:
       // An edited line is paired with the code, not the comments, that replaced it.
       const replacement = changes[at + 1]?.added ? (changes[at + 1]?.value ?? []) : [];
       const code = replacement.flatMap((text, offset) => (isCode(text) ? [next + offset] : []));
-      for (const text of value) lines.push((isCode(text) ? code.shift() : code[0]) ?? next + replacement.length);
+      for (const text of value)
+        lines.push((isCode(text) ? code.shift() : code[0]) ?? next + replacement.length);
       continue;
     }
     if (!added) {

@@ -27,7 +27,12 @@ export async function historyOf(
   return { changes, nextCursor: timeline.events.length, hasMore: false };
 }
 
-function valueAt(timeline: Timeline, point: Point, name: string, before?: string): string | undefined {
+function valueAt(
+  timeline: Timeline,
+  point: Point,
+  name: string,
+  before?: string,
+): string | undefined {
   const among = (locals: Variable[]): string | undefined =>
     locals.find((local) => local.name === name)?.value;
   if (point.isStop) return among(timeline.event<"stopped">(point.seq).data.locals);

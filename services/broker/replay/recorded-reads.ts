@@ -19,7 +19,8 @@ type ExchangeOf<K extends Kind> = Exchange & { command: Extract<SessionCommand, 
 
 export const notRecorded = (what: string): BrokerError =>
   new BrokerError("NOT_RECORDED", `${what} was not recorded at this point.`, {
-    remedy: "A recording has each stop's stack and locals, and what was expanded or evaluated live.",
+    remedy:
+      "A recording has each stop's stack and locals, and what was expanded or evaluated live.",
   });
 
 /** The commands that were answered while the script stood at `point`. */
@@ -89,7 +90,9 @@ export class RecordedReads {
     const { variablesReference, start, count } = args;
     const known = fromSnapshot.variables(this.snapshot, args);
     if (known) return known;
-    const same = this.#pages(variablesReference).find((page) => page.start === start && page.count === count);
+    const same = this.#pages(variablesReference).find(
+      (page) => page.start === start && page.count === count,
+    );
     if (same) return { variables: same.variables, total: same.total };
 
     const { members, total } = this.members(variablesReference);
@@ -97,7 +100,9 @@ export class RecordedReads {
       throw staleReference("variablesReference", variablesReference);
     }
     const length = Math.max(0, Math.min(count, (total ?? Infinity) - start));
-    const variables = Array.from({ length }, (_, at) => members.get(start + at)).filter((each) => !!each);
+    const variables = Array.from({ length }, (_, at) => members.get(start + at)).filter(
+      (each) => !!each,
+    );
     if (total === undefined || variables.length < length) throw notRecorded("That page of members");
     return { variables, total };
   }

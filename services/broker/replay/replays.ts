@@ -44,9 +44,13 @@ export class Replays {
     if (file) return { file };
     const id = sessionId ?? (await this.#parts.clients.get(call.caller.client)).sessionId;
     if (id === undefined) {
-      throw new BrokerError("NO_SESSION", "No session or file was given, and this client has no session.", {
-        remedy: "Give a sessionId from session_list, or the file of an exported recording.",
-      });
+      throw new BrokerError(
+        "NO_SESSION",
+        "No session or file was given, and this client has no session.",
+        {
+          remedy: "Give a sessionId from session_list, or the file of an exported recording.",
+        },
+      );
     }
     if (!ids.sessionId.safeParse(id).success) throw noSuchSession(JSON.stringify(id));
     const origin = ids.isReplay(id) ? (await this.#stored(id))?.origin : { sessionId: id };
@@ -60,7 +64,10 @@ export class Replays {
     const state = { origin, owner: call.caller.client, seq: 0, breakpoints: null };
     const replay = new Replay(id, await this.recordings.latest(origin), state);
     replay.seek(at);
-    const opened = { type: "replay.opened", data: { sessionId: id, of: originKey(origin) } } as const;
+    const opened = {
+      type: "replay.opened",
+      data: { sessionId: id, of: originKey(origin) },
+    } as const;
     await this.#parts.benches.require(ids.REPLAY_BENCH).change(call.author, () => [opened]);
     await this.save(replay);
     this.#open.set(id, replay);

@@ -46,7 +46,11 @@ export class Rerun {
   constructor(parts: Parts, call: Call, recording: Recording, alignment: Alignment) {
     // A client of its own, so that the caller's default session and breakpoints are left alone.
     const client = clientId(call.caller.user, `check-${randomId(8)}`);
-    this.#call = { ...call, caller: { ...call.caller, client }, author: { ...call.author, client } };
+    this.#call = {
+      ...call,
+      caller: { ...call.caller, client },
+      author: { ...call.author, client },
+    };
     this.#parts = parts;
     this.#recording = recording;
     this.#alignment = alignment;
@@ -68,7 +72,9 @@ export class Rerun {
       for (const leg of rest) {
         if (stop.state !== "paused") break;
         await this.#repeatCommands(leg, snapshots.at(last.point));
-        stop = await this.#settle(await this.#do(moves[leg.move ?? "continue"], { timeoutMs: this.#leftMs }));
+        stop = await this.#settle(
+          await this.#do(moves[leg.move ?? "continue"], { timeoutMs: this.#leftMs }),
+        );
         last = leg;
       }
       return stop.sessionId ?? "";
@@ -85,7 +91,9 @@ export class Rerun {
     const { timeline } = this.#recording;
     const { engine, launch: spec } = timeline.created.data;
     for (const event of events) await this.#repeatSetting(event);
-    const clock = [...timeline.between(0)].flatMap(({ type, data }) => (type === "clock.read" ? data.runs : []));
+    const clock = [...timeline.between(0)].flatMap(({ type, data }) =>
+      type === "clock.read" ? data.runs : [],
+    );
 
     const { stopOnEntry, recordSteps, adapterArguments, oscilloscopePath, dataFile, seed } = spec;
     const args: Args<"debug_launch"> = {
@@ -93,8 +101,16 @@ export class Rerun {
       engine: engine.name,
       timeoutMs: this.#leftMs,
     };
-    const attached = { program: this.#call.attached.program, files: { ...(dataFile && { dataFile }) } };
-    const call = { ...this.#call, id: randomId(), operation: operationNamed("debug_launch"), attached };
+    const attached = {
+      program: this.#call.attached.program,
+      files: { ...(dataFile && { dataFile }) },
+    };
+    const call = {
+      ...this.#call,
+      id: randomId(),
+      operation: operationNamed("debug_launch"),
+      attached,
+    };
     const stop = await launch(this.#parts, args, call, { seed, clock });
     this.#sessionId = stop.sessionId;
     return stop;
@@ -112,10 +128,13 @@ export class Rerun {
   }
 
   async #answer({ hwnd, controls }: Modal, answer: DialogAnswer | undefined): Promise<void> {
-    if (!answer) throw notComparable("the recording does not say how one of its dialogs was answered");
+    if (!answer)
+      throw notComparable("the recording does not say how one of its dialogs was answered");
     for (const { label, controlId, text } of answer.fields) {
       // By caption where there is one, since a new field renumbers the others.
-      const control = controls.find((each) => (label ? each.label === label : each.controlId === controlId));
+      const control = controls.find((each) =>
+        label ? each.label === label : each.controlId === controlId,
+      );
       if (control && control.text !== text) {
         await this.#do("ui_modal_fill", { hwnd, controlId: control.controlId, text });
       }
@@ -149,7 +168,10 @@ export class Rerun {
   }
 
   /** Evaluations and assignments are repeated, because the script may have gone on from them. */
-  async #repeatLook({ command }: DataOf<SessionEvent, "command.accepted">, recorded: Snapshot): Promise<void> {
+  async #repeatLook(
+    { command }: DataOf<SessionEvent, "command.accepted">,
+    recorded: Snapshot,
+  ): Promise<void> {
     if (command.kind !== "evaluate" && command.kind !== "setVariable") return;
     const now = await this.#do("debug_snapshot", { full: true });
     try {
@@ -159,12 +181,20 @@ export class Rerun {
         await this.#do("debug_evaluate", { ...request, frameId: now.frames?.[depth]?.id });
         return;
       }
-      const scope = recorded.scopes.findIndex((each) => each.variablesReference === command.variablesReference);
+      const scope = recorded.scopes.findIndex(
+        (each) => each.variablesReference === command.variablesReference,
+      );
       const variablesReference = now.scopes?.[scope]?.variablesReference;
       if (variablesReference === undefined) {
-        throw notComparable(`in the recording, ${command.name} was set within an object, which cannot be repeated`);
+        throw notComparable(
+          `in the recording, ${command.name} was set within an object, which cannot be repeated`,
+        );
       }
-      await this.#do("debug_set_variable", { variablesReference, name: command.name, value: command.value });
+      await this.#do("debug_set_variable", {
+        variablesReference,
+        name: command.name,
+        value: command.value,
+      });
     } catch (error) {
       if (!hasCode(error, "SCRIPT_ERROR", "TIMEOUT")) throw error;
     }

@@ -79,12 +79,18 @@ export class Snapshots {
   /** Each caller is where it was last seen, which is the statement that made the call. */
   #frames(top: Point): Omit<Frame, "id">[] {
     const frames: Omit<Frame, "id">[] = [];
-    for (let point: Point | undefined = top; point && frames.length < limits.stopFrames; point = point.caller) {
+    for (
+      let point: Point | undefined = top;
+      point && frames.length < limits.stopFrames;
+      point = point.caller
+    ) {
       if (point.isStop) {
         frames.push(...this.#timeline.event<"stopped">(point.seq).data.frames);
         break;
       }
-      const { changed, removed, entered, depth, ...frame } = this.#timeline.event<"step.recorded">(point.seq).data;
+      const { changed, removed, entered, depth, ...frame } = this.#timeline.event<"step.recorded">(
+        point.seq,
+      ).data;
       frames.push(frame);
       if (!point.caller) frames.push(...this.#callersAtLastStop(point));
     }

@@ -25,4 +25,3 @@ export const noSuchSource = (source: string, known: readonly string[]): BrokerEr
   new BrokerError("NOT_FOUND", `${source} is not one of the session's sources.`, {
     remedy: `They are: ${known.slice(0, 20).join(", ") || "on the bench alone"}.`,
   });
-

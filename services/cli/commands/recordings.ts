@@ -27,7 +27,9 @@ export function addRecordingCommands(program: Command): void {
     });
 
   endpointOptions(program.command("check <file>"))
-    .description("Run a recording again on a new version of its script. Exits 0 (same), 1 (differs) or 2 (cannot judge)")
+    .description(
+      "Run a recording again on a new version of its script. Exits 0 (same), 1 (differs) or 2 (cannot judge)",
+    )
     .requiredOption("--program <path>", "the new version")
     .option("--generated <path>", "the .ajs built from a .ts program")
     .option("--tolerance <number>", "how far apart two numbers may be", nonNegative)
