@@ -57,10 +57,14 @@ export class Durable {
     );
   }
 
+  async remove(): Promise<void> {
+    await guarded(() => this.#stream.manager.consumers.delete(this.#stream.name, this.#name));
+  }
+
   /** Makes the consumer anew, to go on after `position`. */
   async restartAfter(position: number): Promise<Progress> {
     const { manager, name } = this.#stream;
-    if (await this.progress()) await guarded(() => manager.consumers.delete(name, this.#name));
+    if (await this.progress()) await this.remove();
     const config = {
       durable_name: this.#name,
       deliver_policy: DeliverPolicy.StartSequence,

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { SerialQueue } from "../../protocols/async.js";
 import { AUDIT_CONSUMER } from "../../protocols/audit-link.js";
+import { hasCode } from "../../protocols/errors.js";
 import { MiB } from "../../protocols/limits.js";
 import type { Logger } from "../../protocols/logger.js";
 import { metrics } from "../../protocols/metrics.js";
@@ -14,6 +15,9 @@ import { verifyLog } from "./verify.js";
 
 const BATCH = { least: 16, most: 1000, bytes: 4 * MiB };
 
+/** In a row, before the consumer is made anew. */
+const FAILURES_BORNE = 5;
+
 /**
  * Copies the log. The copy itself says how far it has got; the consumer is made to agree with
  * it, so that no crash between the two can repeat an event or skip one.
@@ -26,6 +30,7 @@ export class Copier {
   readonly #turns = new SerialQueue();
   #batchSize = BATCH.least;
   #inStep = false;
+  #failures = 0;
 
   constructor(log: Stream, copy: Copy, logger: Logger) {
     this.#log = log;
@@ -45,9 +50,14 @@ export class Copier {
       try {
         if (!this.#inStep) await this.#getInStep();
         await this.#copyPending();
+        this.#failures = 0;
         return this.#copy.position;
       } catch (error) {
         this.#inStep = false;
+        // A cluster can leave a consumer that never answers again, if a node dies as it is made.
+        if (hasCode(error, "STORE_UNAVAILABLE") && ++this.#failures % FAILURES_BORNE === 0) {
+          await this.#consumer.remove().catch(() => undefined);
+        }
         throw error;
       }
     });
