@@ -9,6 +9,9 @@ import { fileInfo } from "../model/files.js";
 export const RECORDING_FORMAT = "scopebus-recording";
 export const RECORDING_VERSION = 1;
 
+/** The largest waveform, and as much again for the program. */
+const FILES_BYTES = 2 * limits.dataFileBytes;
+
 /** What every version's header has. */
 export const recordingIdentity = z.object({
   format: z.literal(RECORDING_FORMAT),
@@ -23,6 +26,12 @@ export const recordingHeader = recordingIdentity.extend({
   eventBytes: z.int().min(0).max(limits.recordingEventBytes),
   /** The hash of the last event, so that one cut from the end is missed. */
   head: z.string(),
-  files: z.array(fileInfo.extend({ size: z.int().min(0).max(limits.dataFileBytes) })).max(5010),
+  files: z
+    .array(fileInfo.extend({ size: z.int().min(0).max(limits.dataFileBytes) }))
+    .max(5010)
+    .refine(
+      (files) => files.reduce((sum, { size }) => sum + size, 0) <= FILES_BYTES,
+      "they are too large in all",
+    ),
 });
 export type RecordingHeader = z.infer<typeof recordingHeader>;

@@ -135,6 +135,14 @@ test.each([
     "BAD_FILE",
     /past its stated size/,
   ],
+  [
+    "stating more than any session has",
+    withHeader((header) =>
+      header.files.push(...Array(3).fill({ ...header.files[0], size: 2 ** 31 })),
+    ),
+    "BAD_FILE",
+    /too large/,
+  ],
   ["nothing but padding", bomb, "BAD_FILE", /not a scopebus recording/],
   [
     "naming a file outside its folder",
