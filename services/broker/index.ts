@@ -62,7 +62,7 @@ export interface Broker {
   close(): Promise<void>;
 }
 
-const STORE_PATIENCE_MS = 45_000;
+const STORE_PATIENCE_MS = 120_000;
 
 export async function startBroker(options: BrokerOptions): Promise<Broker> {
   // A cluster takes connections before it has chosen its leaders.

@@ -21,7 +21,7 @@ describeWith([clusterServer], "two brokers on three nodes", () => {
       program: lab.temp.write("counter.ajs", COUNTER),
     }));
     await client.call("debug_step_over", {});
-  }, 120_000);
+  }, 240_000);
   afterAll(() => lab.stop());
 
   async function expectSteps(count: number) {

@@ -28,7 +28,7 @@ export class Part {
   /** `env` is added to its environment, this time only. */
   async start(env: Env = {}) {
     this.history.push((this.process = this.#spawn(env)));
-    await this.process.waitFor(READY);
+    await this.process.waitFor(READY, 130_000);
     return this;
   }
 
