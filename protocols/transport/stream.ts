@@ -7,6 +7,7 @@ import {
   type JetStreamClient,
   type JetStreamManager,
   type NatsError,
+  type StoredMsg,
   type StreamConfig,
 } from "nats";
 import { BrokerError, messageOf } from "../errors.js";
@@ -189,14 +190,20 @@ export class Stream {
   #get(query: { seq: number } | { last_by_subj: string }): Promise<StoredMessage | undefined> {
     return guarded(async () => {
       try {
-        const { subject, seq, data } = await this.manager.streams.getMessage(this.name, query);
-        return { subject, position: seq, bytes: data };
+        const message = await this.manager.streams.getMessage(this.name, query);
+        return { subject: message.subject, position: message.seq, bytes: bytesOf(message) };
       } catch (error) {
         if (apiCode(error) === NOT_FOUND.message) return undefined;
         throw error;
       }
     });
   }
+}
+
+/** The client's own `data` decodes base64 a character at a time, on the event loop. */
+function bytesOf(message: StoredMsg): Uint8Array {
+  const base64 = (message as { smr?: { message?: { data?: string } } }).smr?.message?.data;
+  return base64 === undefined ? message.data : Buffer.from(base64, "base64");
 }
 
 function configOf(spec: StreamSpec): Partial<StreamConfig> {
