@@ -21,7 +21,7 @@ export function seal<E extends Fact>(
   { actor, client, report, type, data }: Draft<E>,
   at: Date,
 ): { event: Logged<E>; bytes: Uint8Array } {
-  const json = JSON.stringify({
+  const event = {
     v: EVENT_FORMAT,
     subject,
     seq: after.seq + 1,
@@ -32,10 +32,14 @@ export function seal<E extends Fact>(
     report,
     type,
     data,
-  });
+  };
+  const json = JSON.stringify(event);
   // Here, where every event passes: a token can turn up in any argument, value or output.
-  const bytes = Buffer.from(maskTokens(json));
-  // Read back from the bytes, so that the live state is made from just what a replay will see.
+  const masked = maskTokens(json);
+  const bytes = Buffer.from(masked);
+  // Output is only strings, which JSON leaves as they are, and there can be a great deal of it.
+  if (type === "output" && masked === json) return { event: event as Logged<E>, bytes };
+  // The rest is read back from the bytes, so that the live state is made from just what a replay will see.
   return { event: unseal<E>(bytes), bytes };
 }
 

@@ -3,6 +3,7 @@ import type { Logger } from "../../protocols/logger.js";
 import type { Bus } from "../../protocols/transport/bus.js";
 import type { Stream } from "../../protocols/transport/stream.js";
 import type { Dispatcher } from "./benches/dispatcher.js";
+import type { FreshOutput } from "./sessions/output.js";
 import type { Watchers } from "./watchers.js";
 
 /** What every part of the broker works with. */
@@ -15,6 +16,7 @@ export interface BrokerContext {
   files: Files;
   dispatcher: Dispatcher;
   watchers: Watchers;
+  freshOutput: FreshOutput;
   logger: Logger;
   unattendedMs: number;
 }

@@ -36,6 +36,7 @@ import { Refusals } from "./refusals.js";
 import { replayService } from "./replay/index.js";
 import { startRetention, type RetentionPolicy } from "./retention/index.js";
 import { Router } from "./router.js";
+import { freshOutput } from "./sessions/output.js";
 import { startUpkeep } from "./upkeep.js";
 import { Watchers } from "./watchers.js";
 
@@ -113,6 +114,7 @@ async function assemble(
     files: new Files(store.serve),
     dispatcher: new Dispatcher(edge, id),
     watchers: new Watchers(edge),
+    freshOutput: freshOutput(),
   };
   const peers = new Peers(core, id);
   const benches = new Benches(context, peers);

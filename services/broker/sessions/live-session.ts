@@ -74,6 +74,8 @@ export class LiveSession {
     this.#context = context;
     this.#host = host;
     this.output = new OutputIndex(async (position) => {
+      const fresh = context.freshOutput.get(position);
+      if (fresh) return fresh;
       const message = await context.log.at(position);
       if (!message) throw noSuchSession(id);
       return unseal<Extract<SessionEvent, { type: "output" }>>(message.bytes).data.entries;
@@ -264,6 +266,7 @@ export class LiveSession {
     this.settings.see(event);
     if (event.type === "output") {
       this.output.add(position, event.data.entries.length);
+      this.#context.freshOutput.set(position, event.data.entries);
       this.#recent = addOutput(this.#recent, event.data.entries);
     } else if (event.type === "command.accepted" && event.data.command.kind === "resume") {
       this.#recent = noOutput;

@@ -1,4 +1,5 @@
-import { limits } from "../../../protocols/limits.js";
+import { LRUCache } from "lru-cache";
+import { limits, MiB } from "../../../protocols/limits.js";
 import type { OutputEntry } from "../../../protocols/model/debug.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 
@@ -17,6 +18,20 @@ export function addOutput(recent: RecentOutput, entries: readonly OutputEntry[])
   const text = over === 0 ? all : Buffer.from(all.slice(over)).toString();
   return { text, omittedChars: recent.omittedChars + over };
 }
+
+/** Output events by position, for a few seconds: most output is read just after it is printed. */
+export type FreshOutput = LRUCache<number, OutputEntry[]>;
+
+const ENTRY_BYTES = 80;
+
+export const freshOutput = (): FreshOutput =>
+  new LRUCache({
+    maxSize: 16 * MiB,
+    sizeCalculation: (entries) =>
+      entries.reduce((sum, { text }) => sum + text.length + ENTRY_BYTES, 1),
+    ttl: 5_000,
+    ttlAutopurge: true,
+  });
 
 /** Finds entries by number, in batches that are kept elsewhere under a key. */
 export class OutputIndex<Key> {
