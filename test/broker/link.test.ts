@@ -85,7 +85,7 @@ test.concurrent(
 test.concurrent(
   "with a full spool the script is held back, and all its output arrives once, in order",
   async () => {
-    const { proxy, client, sessionId, event } = await behindProxy("spool", printing(40_000), {
+    const { proxy, client, sessionId, event } = await behindProxy("spool", printing(100_000), {
       spoolBytes: 65_536,
     });
     // The cut swallows an acknowledgement, so the broker is sent reports that it already has.
@@ -95,10 +95,15 @@ test.concurrent(
       return printedSome && direction === "down";
     };
     await client.call("debug_continue", { timeoutMs: 0 });
-    const lost = await event("link.lost");
+    await event("link.lost");
     proxy.restore();
-    await eventIn(client, { sessionId }, ofType("stopped"), lost.seq);
-    expect(await allOutput(client)).toBe(printed(40_000));
+    await event("link.restored");
+    await eventIn(
+      client,
+      { sessionId },
+      ({ type, data }) => type === "stopped" && data.reason !== "entry",
+    );
+    expect(await allOutput(client)).toBe(printed(100_000));
     expect(await allEvents(client, sessionId, ["gap", "report.rejected"])).toEqual([]);
   },
 );

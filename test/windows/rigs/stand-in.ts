@@ -63,7 +63,10 @@ export class StandIn {
   /** It ends itself with TerminateProcess when its socket closes, hung or not. */
   async kill() {
     this.socket.end();
+    // Wine has been seen not to close its side. The prefix is ended with the suite in any case.
+    const insist = setTimeout(() => this.socket.destroy(), 10_000);
     await this.exited;
+    clearTimeout(insist);
   }
 
   async receive([kind, id, ...rest]: any[]) {
