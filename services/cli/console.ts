@@ -31,7 +31,7 @@ function localConsole(natsUrl: string): URL {
   const local = readDiscovery();
   if (local?.natsUrl === natsUrl) return new URL(local.httpUrl);
   throw new BrokerError("INVALID_ARGUMENT", `Say where the console of ${natsUrl} is.`, {
-    remedy: "Give --address, such as https://lab.example:7424.",
+    remedy: "Give --address, such as https://lab.example:7421 (7424 for `scopebus serve console`).",
   });
 }
 

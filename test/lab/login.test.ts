@@ -88,6 +88,16 @@ describe("scopebus login", () => {
     expect(stderr).toMatch(/in the clear[^]*--insecure/);
   });
 
+  test("at the wrong scheme or port says which to use", async () => {
+    const { httpUrl, natsUrl } = stack.discovery;
+    const said = async (address: string) =>
+      (await stack.run(["login", address], { env: laptop("astray") })).stderr;
+    expect(await said(new URL(httpUrl).host)).toMatch(
+      new RegExp(`^.*: it did not agree to TLS\\. .*\n.*try ${httpUrl}\\.\n$`),
+    );
+    expect(await said(natsUrl.replace("nats:", "http:"))).toMatch(/not speak HTTP[^]*port 7421/);
+  });
+
   test("gives up on a server that never answers", async () => {
     const silent = createServer((socket) => socket.resume());
     await once(silent.listen(0, "127.0.0.1"), "listening");

@@ -48,6 +48,12 @@ describe("a stack with a certificate", () => {
     await expect(request(`${httpUrl.replace("https", "http")}/healthz`)).rejects.toThrow();
   });
 
+  test("tells a command that calls it without TLS to use it", async () => {
+    const { httpUrl } = stack.discovery;
+    const { stderr } = await stack.run(["health", httpUrl.replace("https", "http")]);
+    expect(stderr).toContain(`use ${httpUrl}.`);
+  });
+
   test("is not trusted without its authority, and a worker says so rather than wait", async () => {
     const { natsUrl: url, token } = stack.discovery;
     await expect(Client.connect({ url, token, label: "test" })).rejects.toMatchObject({

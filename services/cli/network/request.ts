@@ -6,6 +6,7 @@ import { isLoopback } from "./exposure.js";
 
 const BODY_BYTES = 64 * KiB;
 const TIMEOUT_MS = 10_000;
+const CHECK_PORT = "Check the address: `scopebus up` serves HTTP on port 7421 by default.";
 
 export async function readBody(message: http.IncomingMessage): Promise<string> {
   const chunks: Buffer[] = [];
@@ -46,12 +47,35 @@ export async function ask(
     });
     return { status: response.statusCode ?? 0, body: await readBody(response) };
   } catch (cause) {
-    const why = signal.aborted ? `no answer in ${timeoutMs / 1000} s` : messageOf(cause);
+    const { why, remedy } = signal.aborted
+      ? { why: `no answer in ${timeoutMs / 1000} s`, remedy: CHECK_PORT }
+      : diagnose(url, cause);
     throw new BrokerError("BROKER_UNAVAILABLE", `Cannot reach ${url.origin}: ${why}.`, {
-      remedy: "Check the address. If the lab has its own certificate authority, give it with --ca.",
+      remedy,
       cause,
     });
   }
+}
+
+/** For the wrong scheme or port, Node's own messages are those of OpenSSL and its HTTP parser. */
+function diagnose(url: URL, cause: unknown): { why: string; remedy: string } {
+  const { code = "" } = cause as NodeJS.ErrnoException;
+  const why = messageOf(cause).trim();
+  if (code === "EPROTO") {
+    return {
+      why: "it did not agree to TLS",
+      remedy: `${CHECK_PORT} On loopback it has no TLS unless asked: try http://${url.host}.`,
+    };
+  }
+  if (code.startsWith("HPE_")) return { why: "it does not speak HTTP", remedy: CHECK_PORT };
+  if (code === "ECONNRESET" && url.protocol === "http:") {
+    return { why, remedy: `${CHECK_PORT} If it has TLS, use https://${url.host}.` };
+  }
+  if (code === "ECONNREFUSED") return { why, remedy: `See that it is running. ${CHECK_PORT}` };
+  return {
+    why,
+    remedy: "Check the address. If the lab has its own certificate authority, give it with --ca.",
+  };
 }
 
 export function httpUrl(text: string): URL {
