@@ -52,6 +52,7 @@ describe("scopebus login", () => {
     expect(await whoami({ ...env, SCOPEBUS_TOKEN: stack.discovery.token })).toBe("owner");
     await stack.run(["logout"], { env });
     expect(await whoami(env)).toBe("BROKER_UNAVAILABLE");
+    expect((await stack.run(["logout"], { env })).stdout).toBe("No login is stored.\n");
   });
 
   test("that is denied stores nothing", async () => {

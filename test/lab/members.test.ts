@@ -57,6 +57,15 @@ describe("adding", () => {
     });
   });
 
+  test("warns of a bench that is not there, and of an invitation for this machine only", async () => {
+    const add = async (...args: string[]) =>
+      (await stack.run(["user", "add", "--role", "viewer", ...args])).stderr;
+    const warned = await add("cy", "--bench", "local,lcoal");
+    expect(warned.match(/no bench \w+/g)).toEqual(["no bench lcoal"]);
+    expect(warned).toContain(`${stack.discovery.natsUrl}, works only on this machine`);
+    expect(await add("di", "--public-url", "tls://lab.test:7420")).toMatch(/shown again\.\n$/);
+  });
+
   test("of two that add one name at once, one succeeds", async () => {
     const both = await Promise.allSettled([
       stack.addUser("twin", "viewer"),

@@ -109,6 +109,15 @@ describe("scopebus init", () => {
     expect(new X509Certificate(state()[2]).subjectAltName).toMatch(/^DNS:new\.test, DNS:lab\.test/);
   });
 
+  test("advises an `up` at the address that it printed, and with no bench beside the keys", async () => {
+    const [cert, key, ca] = ["server/cert.pem", "server/key.pem", "public/ca.pem"].map(issued);
+    const own = ["--tls-cert", cert, "--tls-key", key, "--ca", ca];
+    const { stdout } = await stack.run(["init", "--port", "8420", ...own], {
+      env: { SCOPEBUS_HOME: stack.temp.at("advised") },
+    });
+    expect(stdout).toContain(` up --host 0.0.0.0 --port 8420 --no-bench ${own.join(" ")}\n`);
+  });
+
   test("gives no two labs the same secret", () => {
     expect(keyOf("broker/credentials.json")).not.toBe(
       readFileSync(join(stack.home, "keys/broker/credentials.json"), "utf8"),

@@ -60,7 +60,13 @@ export async function init(flags: InitFlags): Promise<string> {
   const configFile = writePrivate(inHome("keys/nats/nats.conf"), serverConfig(settings));
 
   const run = ownCommand();
-  const upFlags = own ? ` --tls-cert ${own.certFile} --tls-key ${own.keyFile}` : "";
+  const upFlags = [
+    `--host ${host}`,
+    port !== DEFAULT_PORTS.nats && `--port ${port}`,
+    "--no-bench",
+    own && `--tls-cert ${own.certFile} --tls-key ${own.keyFile}`,
+    own && flags.ca !== undefined && `--ca ${resolve(flags.ca)}`,
+  ].filter(Boolean);
   return `${isNew ? "Made" : "Kept"} the lab's keys in ${scopebusHome()}. Back that folder up.
 
   Address        tls://${hostAndPort(names[0] ?? "localhost", port)}
@@ -70,9 +76,11 @@ export async function init(flags: InitFlags): Promise<string> {
 
 Serve the lab from this machine:
 
-  ${run} up --host ${host}${upFlags}
+  ${run} up ${upFlags.join(" ")}
 
-or run \`nats-server -c ${configFile}\`, and \`${run} serve\` for each part.`;
+Without --no-bench, scripts run here too, and can read those keys.
+
+Or run \`nats-server -c ${configFile}\`, and \`${run} serve\` for each part.`;
 }
 
 function checkName(name: string): string {

@@ -1,5 +1,5 @@
 // `scopebus login`: with an invitation, with a token, or by the device flow of RFC 8628.
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
@@ -42,6 +42,7 @@ export async function logIn(address: string | undefined, flags: LoginFlags): Pro
 }
 
 export function logOut(): string {
+  if (!existsSync(loginFile("user"))) return "No login is stored.";
   rmSync(loginFile("user"), { force: true });
   return "No login is stored now. Its token stays good until an admin revokes the user.";
 }

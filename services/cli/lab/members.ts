@@ -4,6 +4,7 @@ import type { Result } from "../../client/index.js";
 import { withClient, type EndpointFlags } from "../connect.js";
 import { findEndpoint } from "../endpoint.js";
 import { readDiscovery } from "../home.js";
+import { isLoopback } from "../network/exposure.js";
 import { table } from "../table.js";
 import { invitationTo } from "./invitation.js";
 
@@ -22,8 +23,16 @@ export interface AddUserFlags extends AddFlags {
 
 export async function addUser(name: string, flags: AddUserFlags): Promise<void> {
   const args = { name, role: flags.role, benches: flags.bench, ttlMs: flags.expires };
-  const issued = await withClient(flags, (client) => client.call("user_add", args));
+  const { issued, benches } = await withClient(flags, async (client) => ({
+    benches: flags.bench && (await client.call("access_list", {})).benches,
+    issued: await client.call("user_add", args),
+  }));
   await handOver(issued, flags, `To sign in, ${name} runs:\n\n  scopebus login`);
+  // Allowed, since the bench may be added later; but more often it is a slip.
+  for (const bench of flags.bench ?? []) {
+    if (!benches?.some((known) => known.name === bench && known.status === "active"))
+      console.error(`There is no bench ${bench} yet. \`scopebus bench list\` shows them.`);
+  }
 }
 
 export async function addBench(name: string, flags: AddFlags): Promise<void> {
@@ -41,11 +50,17 @@ async function handOver(
   const { url, ca } = await findEndpoint(flags);
   const local = readDiscovery();
   const publicUrl = flags.publicUrl ?? (local?.natsUrl === url ? local.publicUrl : undefined);
-  const invitation = invitationTo({ url: publicUrl ?? url, token, ca });
+  const address = publicUrl ?? url;
+  const invitation = invitationTo({ url: address, token, ca });
   console.error(`\n${command} --join ${invitation}\n`);
   console.error(
     `That holds the token${expiresAt ? `, good until ${expiresAt}` : ""}. It is not shown again.`,
   );
+  if (isLoopback(URL.parse(address)?.hostname ?? "")) {
+    console.error(
+      `Its address, ${address}, works only on this machine. For another, serve the lab with --host, or give --public-url.`,
+    );
+  }
 }
 
 export async function revoke(kind: Kind, name: string, flags: EndpointFlags): Promise<void> {
