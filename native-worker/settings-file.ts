@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
 import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
 import type { z } from "zod";
 import { BrokerError, messageOf } from "../protocols/errors.js";
@@ -11,11 +12,11 @@ export async function readSettingsFile<S extends z.ZodType>(
   schema: S,
   { what, remedy }: { what: string; remedy: string },
 ): Promise<z.output<S>> {
-  const bad = (why: string): BrokerError =>
-    new BrokerError("BAD_FILE", `${what} ${file} cannot be used: ${why}.`, { remedy });
+  const bad = (why: string, advice = remedy): BrokerError =>
+    new BrokerError("BAD_FILE", `${what} ${file} cannot be used: ${why}.`, { remedy: advice });
 
   const bytes = await readFile(file).catch((error: unknown) => {
-    throw bad(messageOf(error));
+    throw bad(messageOf(error), `Check that ${resolve(file)} is a file that you may read.`);
   });
   const text = decodeText(bytes, file);
   const errors: ParseError[] = [];

@@ -4,7 +4,7 @@ import { timeouts } from "../limits.js";
 import { auditEvent, holding, verdict } from "../model/audit.js";
 import { arg, operation } from "./operation.js";
 
-const time = z
+export const isoTime = z
   .string()
   .max(40)
   .refine(
@@ -26,8 +26,8 @@ export const auditOperations = [
       actor: ids.name.optional(),
       bench: arg.bench,
       sessionId: arg.sessionId,
-      from: time.optional().describe("An ISO time."),
-      to: time.optional(),
+      from: isoTime.optional().describe("An ISO time."),
+      to: isoTime.optional(),
       types: z.array(z.string().max(100)).max(50).optional(),
       holders: z.boolean().optional(),
       full: z.boolean().optional().describe("Give each event's data."),

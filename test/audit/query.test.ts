@@ -229,3 +229,10 @@ test("verify exits 0 when the record holds, 1 when it differs and 2 when it cann
     stdout: `Event ${second.seq} of ${second.subject} (position ${second.position}, stopped) was removed from the log.\n`,
   });
 });
+
+test.each(["yesterday", "0h", "1.2.3h"])("`audit --to %s` says what a time is", async (time) => {
+  expect(await stack.run(["audit", "--to", time])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^scopebus: --to .*\[INVALID_ARGUMENT]\n.*such as 2h\.\n$/),
+  });
+});

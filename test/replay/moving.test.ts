@@ -242,3 +242,12 @@ test("in the terminal, two ways to name a file add to one set of breakpoints", a
   const { stdout } = await stack.run(["replay", recorded], { input });
   expect(stdout).toContain("sum.ajs:4 in add (breakpoint");
 });
+
+test("in the terminal, a mistake is answered in the terminal's own commands", async () => {
+  const input = `goto\ngoto x\nprint\nhistory\nbreak 9999\n${"continue\n".repeat(20)}print a\n`;
+  const { stdout } = await stack.run(["replay", recorded], { input });
+  expect(stdout.match(/as in: \w+/g)).toEqual(
+    ["goto", "goto", "print", "history"].map((name) => `as in: ${name}`),
+  );
+  expect(stdout).toContain("[NO_SESSION]\nGo to a stop with back, reverse or goto.");
+});

@@ -112,7 +112,10 @@ describe("ports", () => {
 describe("a stack that cannot start", () => {
   test.each([
     [["--root", "absent"], /root absent is not a folder/],
-    [["--config", "absent.json"], /absent\.json cannot be used/],
+    [
+      ["--config", "absent.json"],
+      /absent\.json cannot be used.*\nCheck that .*absent\.json is a file/,
+    ],
     [["--max-store", "lots"], /such as 20GiB/],
     [["--host", "192.0.2.1"], /needs TLS[^]*scopebus init/],
     [["--tls-cert", "cert.pem"], /go together/],

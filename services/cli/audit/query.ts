@@ -6,6 +6,8 @@ import {
   jsonText,
   type Rows,
 } from "../../../protocols/audit-export.js";
+import { BrokerError } from "../../../protocols/errors.js";
+import { isoTime } from "../../../protocols/operations/audit.js";
 import type { Input, Result } from "../../../protocols/operations/index.js";
 import type { Client } from "../../client/index.js";
 import { withClient, type EndpointFlags } from "../connect.js";
@@ -28,14 +30,22 @@ type Page = Result<"audit_query">;
 
 const PAGE_EVENTS = 2000;
 
-const timeOf = (text: string | undefined): string | undefined =>
-  text !== undefined && /^[\d.]+(ms|[smhd])$/.test(text)
-    ? new Date(Math.max(0, Date.now() - durationMs(text))).toISOString()
-    : text;
+function timeOf(flag: string, text: string | undefined): string | undefined {
+  if (text === undefined || isoTime.safeParse(text).success) return text;
+  try {
+    return new Date(Math.max(0, Date.now() - durationMs(text))).toISOString();
+  } catch (cause) {
+    throw new BrokerError("INVALID_ARGUMENT", `${flag} cannot be ${JSON.stringify(text)}.`, {
+      remedy: "Give an ISO 8601 time, such as 2026-03-01T09:30:00Z, or how long ago, such as 2h.",
+      cause,
+    });
+  }
+}
 
 async function* pagesOf(client: Client, flags: QueryFlags): AsyncGenerator<Page> {
   const { actor, bench, session: sessionId, type: types, holders } = flags;
-  const [from, to, full] = [timeOf(flags.from), timeOf(flags.to), flags.format === "json"];
+  const [from, to] = [timeOf("--from", flags.from), timeOf("--to", flags.to)];
+  const full = flags.format === "json";
   const query: Input<"audit_query"> = { actor, bench, sessionId, types, holders, from, to, full };
   for (let left = flags.limit ?? Infinity, cursor = 0; left > 0;) {
     const limit = Math.min(left, PAGE_EVENTS);

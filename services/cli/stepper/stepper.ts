@@ -77,6 +77,12 @@ class Stepper {
     return renderStop(stop, await this.#source());
   }
 
+  /** The broker's remedies name its tools, which cannot be typed here. */
+  explain({ message, code, remedy }: BrokerError): string {
+    const isAtEnd = code === "NO_SESSION" && this.#stop.state !== "paused";
+    return `${message} [${code}]\n${isAtEnd ? "Go to a stop with back, reverse or goto." : remedy}`;
+  }
+
   #moving(names: string[], operation: MoveName, does: string): StepperCommand {
     return {
       names,
@@ -86,6 +92,7 @@ class Stepper {
   }
 
   async #seek(seq: string): Promise<string> {
+    if (!/^\d+$/.test(seq)) return "Give an event's number, as in: goto 12";
     return this.show(await this.#client.call("replay_seek", { ...this.#session, at: Number(seq) }));
   }
 
@@ -128,12 +135,14 @@ class Stepper {
   }
 
   async #print(expression: string): Promise<string> {
+    if (expression === "") return "Give an expression, as in: print total";
     return printable(
       (await this.#client.call("debug_evaluate", { ...this.#session, expression })).result,
     );
   }
 
   async #history(variable: string): Promise<string> {
+    if (variable === "") return "Give a variable's name, as in: history total";
     const { changes, hasMore } = await this.#client.call("session_history", {
       ...this.#session,
       variable,
@@ -203,8 +212,7 @@ export async function stepThrough(client: Client, recording: string, at?: number
           : `There is no command ${printable(name)}. Type help.`,
       );
     } catch (error) {
-      const { message, remedy, code } = BrokerError.from(error);
-      console.log(printable(`${message} [${code}]\n${remedy}`));
+      console.log(printable(stepper.explain(BrokerError.from(error))));
     }
     if (isOpen) terminal.prompt();
   }
