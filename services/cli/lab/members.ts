@@ -1,6 +1,6 @@
 // `scopebus user` and `scopebus bench`. Standard output gets only what a script would want.
 import type { Role } from "../../../protocols/model/access.js";
-import type { Result } from "../../client/index.js";
+import type { Client, Result } from "../../client/index.js";
 import { withClient, type EndpointFlags } from "../connect.js";
 import { findEndpoint } from "../endpoint.js";
 import { readDiscovery } from "../home.js";
@@ -23,15 +23,19 @@ export interface AddUserFlags extends AddFlags {
 
 export async function addUser(name: string, flags: AddUserFlags): Promise<void> {
   const args = { name, role: flags.role, benches: flags.bench, ttlMs: flags.expires };
-  const { issued, benches } = await withClient(flags, async (client) => ({
-    benches: flags.bench && (await client.call("access_list", {})).benches,
-    issued: await client.call("user_add", args),
-  }));
-  await handOver(issued, flags, `To sign in, ${name} runs:\n\n  scopebus login`);
-  // Allowed, since the bench may be added later; but more often it is a slip.
-  for (const bench of flags.bench ?? []) {
-    if (!benches?.some((known) => known.name === bench && known.status === "active"))
-      console.error(`There is no bench ${bench} yet. \`scopebus bench list\` shows them.`);
+  await withClient(flags, async (client) => {
+    const issued = await client.call("user_add", args);
+    await handOver(issued, flags, `To sign in, ${name} runs:\n\n  scopebus login`);
+    if (flags.bench) await warnOfUnknown(client, flags.bench);
+  });
+}
+
+/** They are allowed, since a bench may be added later; but more often it is a slip. */
+async function warnOfUnknown(client: Client, names: string[]): Promise<void> {
+  const { benches } = await client.call("access_list", {});
+  for (const name of names) {
+    if (!benches.some((bench) => bench.name === name && bench.status === "active"))
+      console.error(`There is no bench ${name} yet. \`scopebus bench list\` shows them.`);
   }
 }
 
