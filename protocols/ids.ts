@@ -26,10 +26,18 @@ export const isFileHandle = (text: string): boolean => text.startsWith("sha256:"
 export const REPLAY_BENCH = "replay";
 export const BROKER_ACTOR = "broker";
 
+const ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz";
+/** Drawn ahead, since every call needs an id and each draw has a cost of its own. */
+let unusedLetters = "";
+
 export function randomId(length = 16): string {
-  const alphabet = "0123456789abcdefghjkmnpqrstvwxyz";
-  const bytes = crypto.getRandomValues(new Uint8Array(length));
-  return Array.from(bytes, (byte) => alphabet[byte % alphabet.length]).join("");
+  if (unusedLetters.length < length) {
+    const bytes = crypto.getRandomValues(new Uint8Array(16 * length));
+    unusedLetters = Array.from(bytes, (byte) => ALPHABET[byte % ALPHABET.length]).join("");
+  }
+  const id = unusedLetters.slice(0, length);
+  unusedLetters = unusedLetters.slice(length);
+  return id;
 }
 
 export const newSessionId = (bench: string): string => `${bench}-${randomId(10)}`;

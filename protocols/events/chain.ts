@@ -15,12 +15,18 @@ export interface ChainEnd {
 export const hashOf = (bytes: Uint8Array): string =>
   createHash("sha256").update(bytes).digest("hex");
 
+export interface Sealed<E extends Fact> {
+  bytes: Uint8Array;
+  /** The event as its readers will see it. */
+  read(): Logged<E>;
+}
+
 export function seal<E extends Fact>(
   subject: string,
   after: ChainEnd,
   { actor, client, report, type, data }: Draft<E>,
   at: Date,
-): { event: Logged<E>; bytes: Uint8Array } {
+): Sealed<E> {
   const event = {
     v: EVENT_FORMAT,
     subject,
@@ -38,9 +44,9 @@ export function seal<E extends Fact>(
   const masked = maskTokens(json);
   const bytes = Buffer.from(masked);
   // Output is only strings, which JSON leaves as they are, and there can be a great deal of it.
-  if (type === "output" && masked === json) return { event: event as Logged<E>, bytes };
-  // The rest is read back from the bytes, so that the live state is made from just what a replay will see.
-  return { event: unseal<E>(bytes), bytes };
+  if (type === "output" && masked === json) return { bytes, read: () => event as Logged<E> };
+  // The rest is parsed again, so that the live state is made from just what a replay will see.
+  return { bytes, read: () => JSON.parse(masked) as Logged<E> };
 }
 
 /** For bytes that we stored ourselves: only the format version is checked. */

@@ -6,12 +6,16 @@ import {
   Events,
   jwtAuthenticator,
   type Msg,
+  type MsgHdrs,
   type NatsConnection,
   type NatsError,
   type TlsOptions,
 } from "nats";
-import { Condition, deferred } from "../async.js";
+import { Condition } from "../async.js";
 import { BrokerError, messageOf } from "../errors.js";
+import { isUndelivered, NoAnswer, Requests } from "./requests.js";
+
+export { NoAnswer };
 
 export interface BusOptions {
   /** One URL, or several with commas between. `tls://` insists on TLS. */
@@ -34,21 +38,6 @@ export interface Message {
   undelivered: boolean;
 }
 
-/** Why a request got no answer. Only after `timeout` and `closed` may it have been acted on. */
-export class NoAnswer extends Error {
-  override readonly name = "NoAnswer";
-  readonly why: "nobody-listens" | "offline" | "timeout" | "closed";
-
-  constructor(why: NoAnswer["why"], cause?: unknown) {
-    super(`No answer: ${why}.`, { cause });
-    this.why = why;
-  }
-
-  get mayHaveArrived(): boolean {
-    return this.why === "timeout" || this.why === "closed";
-  }
-}
-
 const CONNECT_TIMEOUT_MS = 5_000;
 const RECONNECT_MS = 250;
 
@@ -60,14 +49,16 @@ export class Bus {
   readonly closed: Promise<BrokerError | undefined>;
   readonly #linkListeners = new Set<(up: boolean) => void>();
   readonly #changed = new Condition();
+  readonly #requests: Requests;
   #up = true;
 
-  private constructor(connection: NatsConnection, url: string) {
+  private constructor(connection: NatsConnection, { url, inboxPrefix }: BusOptions) {
     this.connection = connection;
+    this.#requests = new Requests(connection, inboxPrefix);
     this.closed = connection
       .closed()
       .then((error) => (error ? lastRefusal(url, error) : undefined));
-    void this.closed.then(() => this.#changed.notify());
+    void this.closed.then(() => this.#linkChanged());
     void this.#followStatus();
   }
 
@@ -75,7 +66,7 @@ export class Bus {
     // The client's own waiting would also wait for ever, in silence, on a wrong certificate.
     for (; ; await delay(RECONNECT_MS)) {
       try {
-        return new Bus(await dial(options), options.url);
+        return new Bus(await dial(options), options);
       } catch (error) {
         if (!options.waitForServer || !isAbsence(error)) throw refusal(options.url, error);
       }
@@ -111,22 +102,14 @@ export class Bus {
   }
 
   /** Throws NoAnswer. */
-  async request(subject: string, data: Uint8Array, timeoutMs: number): Promise<Uint8Array> {
-    if (!this.isUp) throw new NoAnswer("offline");
-    // A reply sent while our link is down is gone, so there is no use in waiting for it.
-    const lost = deferred<never>();
-    const stopListening = this.onLink(() => lost.reject(new NoAnswer("closed")));
-    try {
-      const reply = this.connection.request(subject, data, { timeout: timeoutMs });
-      return (await Promise.race([reply, lost.promise])).data;
-    } catch (error) {
-      if (error instanceof NoAnswer) throw error;
-      const { code } = error as NatsError;
-      if (code === ErrorCode.NoResponders) throw new NoAnswer("nobody-listens", error);
-      throw new NoAnswer(this.isClosed ? "closed" : "timeout", error);
-    } finally {
-      stopListening();
-    }
+  request(
+    subject: string,
+    data: Uint8Array,
+    timeoutMs: number,
+    headers?: MsgHdrs,
+  ): Promise<Uint8Array> {
+    if (!this.isUp) return Promise.reject(new NoAnswer("offline"));
+    return this.#requests.send(subject, data, timeoutMs, headers);
   }
 
   /** Returns the function that unsubscribes. Of those who share a `queue`, one gets each message. */
@@ -153,9 +136,14 @@ export class Bus {
     for await (const { type } of this.connection.status()) {
       if (type !== Events.Disconnect && type !== Events.Reconnect) continue;
       this.#up = type === Events.Reconnect;
+      this.#linkChanged();
       for (const listener of this.#linkListeners) listener(this.#up);
-      this.#changed.notify();
     }
+  }
+
+  #linkChanged(): void {
+    if (!this.isUp) this.#requests.giveUp();
+    this.#changed.notify();
   }
 }
 
@@ -196,11 +184,11 @@ const isAbsence = (error: unknown): boolean =>
     String((error as NatsError | undefined)?.code),
   );
 
-const toMessage = ({ subject, data, reply, headers }: Msg): Message => ({
-  subject,
-  data,
-  reply: reply === "" ? undefined : reply,
-  undelivered: headers?.code === 503,
+const toMessage = (message: Msg): Message => ({
+  subject: message.subject,
+  data: message.data,
+  reply: message.reply || undefined,
+  undelivered: isUndelivered(message),
 });
 
 /**

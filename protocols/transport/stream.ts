@@ -2,15 +2,20 @@ import {
   AckPolicy,
   DeliverPolicy,
   DiscardPolicy,
+  headers,
   nanos,
   StorageType,
+  type ApiError,
   type JetStreamClient,
   type JetStreamManager,
+  type MsgHdrs,
   type NatsError,
+  type PubAck,
   type StoredMsg,
   type StreamConfig,
 } from "nats";
 import { BrokerError, messageOf } from "../errors.js";
+import { decode } from "../json.js";
 import { MiB } from "../limits.js";
 import { stored } from "../subjects.js";
 import type { Bus } from "./bus.js";
@@ -54,9 +59,11 @@ export class Stream {
   /** For the other modules of this folder. */
   readonly client: JetStreamClient;
   readonly manager: JetStreamManager;
+  readonly #bus: Bus;
   #quota: Quota | undefined;
 
-  private constructor(name: string, client: JetStreamClient, manager: JetStreamManager) {
+  private constructor(bus: Bus, name: string, client: JetStreamClient, manager: JetStreamManager) {
+    this.#bus = bus;
     this.name = name;
     this.client = client;
     this.manager = manager;
@@ -66,7 +73,7 @@ export class Stream {
   static async attach(bus: Bus, name: string): Promise<Stream> {
     const options = { timeout: API_TIMEOUT_MS, checkAPI: false };
     const manager = await bus.connection.jetstreamManager(options);
-    return new Stream(name, bus.connection.jetstream(options), manager);
+    return new Stream(bus, name, bus.connection.jetstream(options), manager);
   }
 
   /** Creates the stream if it is not there. */
@@ -87,7 +94,7 @@ export class Stream {
   /** Stores a message with no condition, and gives its position. */
   async put(subject: string, bytes: Uint8Array): Promise<number> {
     await this.#quota?.admit(bytes.length);
-    return guarded(async () => (await this.client.publish(subject, bytes)).seq);
+    return guarded(async () => (await this.#publish(subject, bytes)).seq);
   }
 
   /**
@@ -95,22 +102,22 @@ export class Stream {
    * Gives undefined on a conflict or a repeated id: the caller must then read back.
    * What is `vital` is stored even past the stream's size.
    */
-  append(
+  async append(
     subject: string,
     bytes: Uint8Array,
     { after, id, vital }: { after: number; id?: string; vital?: boolean },
   ): Promise<number | undefined> {
-    return guarded(async () => {
-      if (!vital) await this.#quota?.admit(bytes.length);
-      try {
-        const expect = { lastSubjectSequence: after };
-        const ack = await this.client.publish(subject, bytes, { expect, ...(id && { msgID: id }) });
-        return ack.duplicate ? undefined : ack.seq;
-      } catch (error) {
-        if (WRONG_LAST_SEQUENCE.includes(apiCode(error) ?? 0)) return undefined;
-        throw error;
-      }
-    });
+    if (this.#quota && !vital) await this.#quota.admit(bytes.length);
+    const conditions = headers();
+    if (id) conditions.append("Nats-Msg-Id", id);
+    conditions.append("Nats-Expected-Last-Subject-Sequence", String(after));
+    try {
+      const ack = await this.#publish(subject, bytes, conditions);
+      return ack.duplicate ? undefined : ack.seq;
+    } catch (error) {
+      if (WRONG_LAST_SEQUENCE.includes(apiCode(error) ?? 0)) return undefined;
+      throw storeUnavailable(error);
+    }
   }
 
   last(subject: string): Promise<StoredMessage | undefined> {
@@ -185,6 +192,14 @@ export class Stream {
   async usage(): Promise<{ messages: number; bytes: number; lastPosition: number }> {
     const { state } = await guarded(() => this.manager.streams.info(this.name));
     return { messages: state.messages, bytes: state.bytes, lastPosition: state.last_seq };
+  }
+
+  /** A plain request, so that a lost link ends the wait at once. */
+  async #publish(subject: string, bytes: Uint8Array, conditions?: MsgHdrs): Promise<PubAck> {
+    const reply = await this.#bus.request(subject, bytes, API_TIMEOUT_MS, conditions);
+    const ack = decode(reply) as PubAck & { error?: ApiError };
+    if (ack.error) throw Object.assign(new Error(ack.error.description), { api_error: ack.error });
+    return ack;
   }
 
   #get(query: { seq: number } | { last_by_subj: string }): Promise<StoredMessage | undefined> {

@@ -37,8 +37,8 @@ const history = (() => {
       type: "output",
       data: { entries: [{ text: `é line ${index}` }] },
     };
-    const { event, bytes } = seal(subject, ends[subject], draft, new Date(index * 1000));
-    ends[subject] = { seq: event.seq, hash: hashOf(bytes) };
+    const { read, bytes } = seal(subject, ends[subject], draft, new Date(index * 1000));
+    ends[subject] = { seq: read().seq, hash: hashOf(bytes) };
     return { subject, bytes: Buffer.from(bytes) };
   });
 })();

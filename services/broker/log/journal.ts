@@ -1,4 +1,4 @@
-import { setTimeout as delay } from "node:timers/promises";
+import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { SerialQueue } from "../../../protocols/async.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import { hashOf, seal, unseal, type ChainEnd } from "../../../protocols/events/chain.js";
@@ -22,6 +22,7 @@ export interface Checkpoint<State> {
 
 export interface JournalOptions<State, E extends Fact> {
   initial: State;
+  /** Pure: it may be shown an event that then fails to be stored. */
   evolve: (state: State, event: Logged<E>) => State;
   /** Where to go on from, in place of reading the subject from its start. */
   checkpoint?: Checkpoint<State>;
@@ -33,6 +34,13 @@ export interface JournalOptions<State, E extends Fact> {
   onEvent?: (event: Logged<E>, position: number, state: State) => void;
   /** Another writer got in first. Throw here to give way; otherwise we catch up and decide again. */
   onConflict?: () => void | Promise<void>;
+}
+
+/** What a journal is to become by an event, once that is stored. */
+interface Advance<State, E extends Fact> {
+  event: Logged<E>;
+  state: State;
+  hash: string;
 }
 
 const EMPTY: Head = { seq: 0, hash: null, position: 0 };
@@ -102,21 +110,25 @@ export class Journal<State, E extends Fact> {
 
   async #appendAll(drafts: Draft<E>[], stored: Logged<E>[]): Promise<boolean> {
     for (const draft of drafts) {
-      const { event, bytes } = seal(this.subject, this.#head, draft, new Date());
+      const { bytes, read } = seal(this.subject, this.#head, draft, new Date());
       const startMs = performance.now();
-      const position = await this.#store(event, bytes);
+      // Once the bytes have left, we fold the event in the time that the store takes to sync.
+      const [position, advance] = await Promise.all([
+        this.#store(draft.type, bytes),
+        nextTurn().then(() => this.#advanceBy(read(), bytes)),
+      ]);
       metrics.append_seconds.observeSince(startMs);
       if (position === undefined) return false;
-      this.#apply(event, { subject: this.subject, position, bytes });
-      stored.push(event);
+      this.#commit(advance, position);
+      stored.push(advance.event);
     }
     return true;
   }
 
   /** The position of the stored bytes; undefined if some other event took their place. */
-  async #store({ seq, type }: Logged<E>, bytes: Uint8Array): Promise<number | undefined> {
+  async #store(type: string, bytes: Uint8Array): Promise<number | undefined> {
     const after = this.#head.position;
-    let id: string | undefined = `${this.subject}:${seq}`;
+    let id: string | undefined = `${this.subject}:${this.#head.seq + 1}`;
     for (const giveUpAt = Date.now() + STORE_PATIENCE_MS; ; await delay(RETRY_MS)) {
       try {
         const position = await this.#log.append(this.subject, bytes, {
@@ -161,9 +173,17 @@ export class Journal<State, E extends Fact> {
   }
 
   #apply(event: Logged<E>, { position, bytes }: StoredMessage): void {
-    this.#state = this.#options.evolve(this.#state, event);
-    this.#head = { seq: event.seq, hash: hashOf(bytes), position };
-    this.#options.onEvent?.(event, position, this.#state);
+    this.#commit(this.#advanceBy(event, bytes), position);
+  }
+
+  #advanceBy(event: Logged<E>, bytes: Uint8Array): Advance<State, E> {
+    return { event, state: this.#options.evolve(this.#state, event), hash: hashOf(bytes) };
+  }
+
+  #commit({ event, state, hash }: Advance<State, E>, position: number): void {
+    this.#state = state;
+    this.#head = { seq: event.seq, hash, position };
+    this.#options.onEvent?.(event, position, state);
   }
 }
 
