@@ -1,5 +1,6 @@
 import { AckPolicy, DeliverPolicy, nanos, type ConsumerInfo, type JsMsg } from "nats";
-import { apiCode, guarded, type StoredMessage, type Stream } from "./stream.js";
+import { apiCode, guarded } from "./store-errors.js";
+import type { StoredMessage, Stream } from "./stream.js";
 
 const CONSUMER_NOT_FOUND = 10014;
 const FETCH_MS = 5_000;

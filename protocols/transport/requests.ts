@@ -6,7 +6,7 @@ export class NoAnswer extends Error {
   readonly why: "nobody-listens" | "offline" | "timeout" | "closed";
 
   constructor(why: NoAnswer["why"]) {
-    super(`No answer: ${why}.`);
+    super(`No answer: ${why}`);
     this.why = why;
   }
 

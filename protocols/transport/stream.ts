@@ -1,25 +1,21 @@
 import {
-  AckPolicy,
-  DeliverPolicy,
   DiscardPolicy,
   headers,
-  nanos,
   StorageType,
   type ApiError,
   type JetStreamClient,
   type JetStreamManager,
   type MsgHdrs,
-  type NatsError,
   type PubAck,
   type StoredMsg,
   type StreamConfig,
 } from "nats";
-import { BrokerError, messageOf } from "../errors.js";
 import { decode } from "../json.js";
-import { MiB } from "../limits.js";
 import { stored } from "../subjects.js";
 import type { Bus } from "./bus.js";
-import { Quota, StoreFull } from "./quota.js";
+import { Quota } from "./quota.js";
+import { readStream } from "./reader.js";
+import { apiCode, guarded } from "./store-errors.js";
 
 export interface StreamSpec {
   name: string;
@@ -41,17 +37,7 @@ export interface StoredMessage {
 
 const NOT_FOUND = { stream: 10059, message: 10037 };
 const WRONG_LAST_SEQUENCE = [10071, 10164];
-const NO_ROOM = [10002, 10023, 10047, 10077];
 const API_TIMEOUT_MS = 3_000;
-const READ_BATCH_BYTES = 16 * MiB;
-
-export const apiCode = (error: unknown): number | undefined =>
-  (error as NatsError).api_error?.err_code;
-
-/** There is no room, so nothing was stored and trying again will not help. */
-export const isStoreFull = (error: unknown): boolean =>
-  error instanceof StoreFull ||
-  (error instanceof BrokerError && NO_ROOM.includes(apiCode(error.cause ?? {}) ?? 0));
 
 /** A JetStream stream, reduced to what we use. Failures are STORE_UNAVAILABLE. */
 export class Stream {
@@ -94,7 +80,7 @@ export class Stream {
   /** Stores a message with no condition, and gives its position. */
   async put(subject: string, bytes: Uint8Array): Promise<number> {
     await this.#quota?.admit(bytes.length);
-    return guarded(async () => (await this.#publish(subject, bytes)).seq);
+    return this.#ask(async () => (await this.#publish(subject, bytes)).seq);
   }
 
   /**
@@ -111,13 +97,15 @@ export class Stream {
     const conditions = headers();
     if (id) conditions.append("Nats-Msg-Id", id);
     conditions.append("Nats-Expected-Last-Subject-Sequence", String(after));
-    try {
-      const ack = await this.#publish(subject, bytes, conditions);
-      return ack.duplicate ? undefined : ack.seq;
-    } catch (error) {
-      if (WRONG_LAST_SEQUENCE.includes(apiCode(error) ?? 0)) return undefined;
-      throw storeUnavailable(error);
-    }
+    return this.#ask(async () => {
+      try {
+        const ack = await this.#publish(subject, bytes, conditions);
+        return ack.duplicate ? undefined : ack.seq;
+      } catch (error) {
+        if (WRONG_LAST_SEQUENCE.includes(apiCode(error) ?? 0)) return undefined;
+        throw error;
+      }
+    });
   }
 
   last(subject: string): Promise<StoredMessage | undefined> {
@@ -128,70 +116,43 @@ export class Stream {
     return this.#get({ seq: position });
   }
 
-  /** The messages that match `filter`, in order, from position `from` until there are no more. */
-  async *read(filter: string, from = 1, limit = Infinity): AsyncGenerator<StoredMessage> {
-    const info = await guarded(() =>
-      this.manager.consumers.add(this.name, {
-        filter_subject: filter,
-        deliver_policy: DeliverPolicy.StartSequence,
-        opt_start_seq: Math.max(1, from),
-        ack_policy: AckPolicy.None,
-        mem_storage: true,
-        num_replicas: 1,
-        inactive_threshold: nanos(30_000),
-      }),
-    );
-    try {
-      const consumer = await this.client.consumers.get(this.name, info.name);
-      let left = Math.min(info.num_pending, limit);
-      let delivered = 0;
-      let batchSize = 16;
-      while (left > 0) {
-        const batch = await consumer.fetch({
-          max_messages: Math.min(left, batchSize),
-          expires: 5_000,
-        });
-        const before = delivered;
-        let largest = 1;
-        for await (const { subject, seq, data, info: delivery } of batch) {
-          // With no acknowledgements nothing is sent twice, so a skipped number is a lost message.
-          if (delivery.deliverySequence !== ++delivered) throw new Error("a read lost messages");
-          left = Math.min(left - 1, delivery.pending);
-          largest = Math.max(largest, data.length);
-          yield { subject, position: seq, bytes: data };
-          if (left === 0) return;
-        }
-        if (delivered === before) throw new Error("a read timed out");
-        batchSize = Math.min(2000, Math.ceil(READ_BATCH_BYTES / largest));
-      }
-    } catch (error) {
-      throw storeUnavailable(error);
-    } finally {
-      // Left alone it would linger until its inactive threshold.
-      this.manager.consumers.delete(this.name, info.name).catch(() => undefined);
-    }
+  /** The messages that match `filter`, in order, from position `from` to the last there is now. */
+  read(filter: string, from = 1, limit = Infinity): AsyncGenerator<StoredMessage> {
+    return readStream(this, filter, from, limit);
   }
 
   async purge(filter: string): Promise<void> {
-    await guarded(() => this.manager.streams.purge(this.name, { filter }));
+    await this.#ask(() => this.manager.streams.purge(this.name, { filter }));
   }
 
   /** Every subject that has a message. */
   async subjects(): Promise<string[]> {
     const all = { subjects_filter: ">" };
-    const { state } = await guarded(() => this.manager.streams.info(this.name, all));
+    const { state } = await this.#ask(() => this.manager.streams.info(this.name, all));
     return Object.keys(state.subjects ?? {});
   }
 
   /** When the last message that matches `filter` was stored. There must be one. */
   async lastStoredMs(filter: string): Promise<number> {
     const query = { last_by_subj: filter };
-    return (await guarded(() => this.manager.streams.getMessage(this.name, query))).time.getTime();
+    return (
+      await this.#ask(() => this.manager.streams.getMessage(this.name, query))
+    ).time.getTime();
   }
 
   async usage(): Promise<{ messages: number; bytes: number; lastPosition: number }> {
-    const { state } = await guarded(() => this.manager.streams.info(this.name));
+    const { state } = await this.#ask(() => this.manager.streams.info(this.name));
     return { messages: state.messages, bytes: state.bytes, lastPosition: state.last_seq };
+  }
+
+  /** After an outage, a call may come in on one connection before this one is back. */
+  #ask<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#bus.isUp) return guarded(work);
+    return guarded(async () => {
+      await this.#bus.settled(API_TIMEOUT_MS);
+      if (!this.#bus.isUp) throw new Error("nats-server cannot be reached");
+      return work();
+    });
   }
 
   /** A plain request, so that a lost link ends the wait at once. */
@@ -203,7 +164,7 @@ export class Stream {
   }
 
   #get(query: { seq: number } | { last_by_subj: string }): Promise<StoredMessage | undefined> {
-    return guarded(async () => {
+    return this.#ask(async () => {
       try {
         const message = await this.manager.streams.getMessage(this.name, query);
         return { subject: message.subject, position: message.seq, bytes: bytesOf(message) };
@@ -233,21 +194,4 @@ function configOf(spec: StreamSpec): Partial<StreamConfig> {
       republish: { src: spec.subjects, dest: stored(spec.subjects), headers_only: true },
     }),
   };
-}
-
-function storeUnavailable(cause: unknown): BrokerError {
-  if (cause instanceof BrokerError) return cause;
-  return new BrokerError("STORE_UNAVAILABLE", `The store failed: ${messageOf(cause)}.`, {
-    remedy:
-      "Check that nats-server runs and its disk has room (`scopebus doctor`), then try again.",
-    cause,
-  });
-}
-
-export async function guarded<T>(work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    throw storeUnavailable(error);
-  }
 }

@@ -1,10 +1,10 @@
 // The copier and the verifier on a real nats-server, with a log that the tests then rewrite.
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
+import { AUDIT_CONSUMER } from "../../protocols/audit-link.js";
 import { hashOf, seal } from "../../protocols/events/chain.js";
 import { silentLogger } from "../../protocols/logger.js";
 import { streams } from "../../protocols/streams.js";
-import { Bus } from "../../protocols/transport/bus.js";
 import { Durable } from "../../protocols/transport/durable.js";
 import { Stream } from "../../protocols/transport/stream.js";
 import { copiedEvents } from "../../services/audit/blocks.js";
@@ -14,8 +14,7 @@ import { newSigningKey, SigningKey, verifyCopy } from "../../services/audit/inde
 import { queryEvents } from "../../services/audit/query.js";
 import { listSegments } from "../../services/audit/segments.js";
 import { verifyLog } from "../../services/audit/verify.js";
-import { provideNatsServer } from "../../services/cli/nats/obtain.js";
-import { Process } from "../rigs/cli.js";
+import { startBareServer, type BareServer } from "../rigs/bare-server.js";
 import { TempFolder } from "../rigs/temp.js";
 import { copyText, everything, segmentsIn } from "./rig.js";
 
@@ -23,8 +22,7 @@ const temp = new TempFolder();
 const folder = temp.at("audit");
 const key = new SigningKey(newSigningKey());
 const [A, B] = ["log.session.local-a", "log.session.local-b"];
-let server: Process;
-let bus: Bus;
+let server: BareServer;
 let log: Stream;
 
 /** Twelve events, at positions 1 to 12: those of A at the odd ones, and of B at the even. */
@@ -49,7 +47,7 @@ async function put(messages: typeof history) {
 
 async function replaceLog(messages: typeof history) {
   await log?.manager.streams.delete(log.name);
-  log = await Stream.open(bus, streams.log);
+  log = await Stream.open(server.bus, streams.log);
   await put(messages);
 }
 
@@ -66,12 +64,7 @@ function freshService() {
 
 let service: ReturnType<typeof freshService>;
 
-beforeAll(async () => {
-  const args = ["-js", "-a", "127.0.0.1", "-p", "-1", "-sd", temp.at("store")];
-  server = new Process((await provideNatsServer()).path, args);
-  const [, url] = await server.waitFor(/client connections on (\S+)[^]*Server is ready/);
-  bus = await Bus.connect({ url, jwt: "unchecked" });
-});
+beforeAll(async () => void (server = await startBareServer()));
 
 beforeEach(async () => {
   rmSync(folder, { recursive: true, force: true });
@@ -85,7 +78,6 @@ beforeEach(async () => {
 });
 
 afterAll(async () => {
-  await bus.close();
   await server.stop();
   temp.remove();
 });
@@ -114,6 +106,37 @@ test("the copy is JSON Lines with the exact stored bytes, and it holds", async (
   expect(lines.map((line) => JSON.parse(line))).toHaveLength(15);
   expect(await service.verify()).toMatchObject({ ok: true, events: 12, checkpoints: 3 });
   expect(await verifyCopy(folder, key.public)).toMatchObject({ ok: true, events: 12 });
+});
+
+test("an untouched log holds, wherever verifying starts", async () => {
+  const ends = new Map<string, any>();
+  for (let index = 0; index < 40; index++) {
+    const subject = `log.session.local-c${(index * index) % 11}`;
+    const draft = { actor: "ada", type: "output", data: { entries: [] } };
+    const end = ends.get(subject) ?? { seq: 0, hash: null };
+    const { read, bytes } = seal(subject, end, draft, new Date(0));
+    ends.set(subject, { seq: read().seq, hash: hashOf(bytes) });
+    await log.put(subject, bytes);
+  }
+  for (let after = 0; after <= 52; after++) {
+    expect([after, (await service.verify(after)).fault]).toEqual([after, undefined]);
+  }
+});
+
+test("a consumer that will not deliver is made anew, and the copy misses nothing", async () => {
+  const { consumers } = log.manager;
+  await consumers.delete(log.name, AUDIT_CONSUMER);
+  // It stands where ours did, but cannot be pulled from.
+  await consumers.add(log.name, {
+    ...{ durable_name: AUDIT_CONSUMER, deliver_subject: "nowhere", ack_policy: "all" },
+    ...{ deliver_policy: "by_start_sequence", opt_start_seq: 13 },
+  } as any);
+  await log.put(A, Buffer.from("later"));
+  const outcomes = [];
+  while (outcomes.length < 6)
+    outcomes.push(await service.copier.catchUp().catch(({ code }) => code));
+  expect(outcomes).toEqual([...Array(5).fill("STORE_UNAVAILABLE"), 13]);
+  expect(await copied()).toHaveLength(13);
 });
 
 test("what is written while it verifies is no fault", async () => {

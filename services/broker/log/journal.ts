@@ -4,11 +4,8 @@ import { BrokerError } from "../../../protocols/errors.js";
 import { hashOf, seal, unseal, type ChainEnd } from "../../../protocols/events/chain.js";
 import type { Draft, Fact, Logged } from "../../../protocols/events/envelope.js";
 import { metrics } from "../../../protocols/metrics.js";
-import {
-  isStoreFull,
-  type StoredMessage,
-  type Stream,
-} from "../../../protocols/transport/stream.js";
+import { isStoreFull } from "../../../protocols/transport/store-errors.js";
+import type { StoredMessage, Stream } from "../../../protocols/transport/stream.js";
 
 /** The last event of a subject, with its position in the stream. */
 export interface Head extends ChainEnd {
