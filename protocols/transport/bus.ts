@@ -216,6 +216,14 @@ function refusal(url: string, cause: unknown): BrokerError {
       cause,
     });
   }
+  // An HTTP server takes the connection, and waits for us to speak first.
+  if (/^https?:/i.test(url) || code === ErrorCode.Timeout) {
+    return new BrokerError("BROKER_UNAVAILABLE", `No nats-server answered at ${url}.`, {
+      remedy:
+        "Check that it runs, and the URL: NATS's, by default port 7420, and not the console's.",
+      cause,
+    });
+  }
   return new BrokerError("BROKER_UNAVAILABLE", `Cannot connect to ${url}: ${messageOf(cause)}.`, {
     remedy: "Start a stack with `scopebus up`, or check the URL and, for TLS, the CA certificate.",
     cause,

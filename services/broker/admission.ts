@@ -3,8 +3,10 @@ import { BrokerError } from "../../protocols/errors.js";
 import { benchOf, isReplay, REPLAY_BENCH } from "../../protocols/ids.js";
 import { roleAllows, type Role } from "../../protocols/model/access.js";
 import type { Operation } from "../../protocols/operations/operation.js";
+import type { Benches } from "./benches/benches.js";
 import { maySee, type Call, type Caller } from "./call.js";
 import type { Clients } from "./clients.js";
+import type { Parts } from "./handlers/parts.js";
 import type { Access } from "./identity/index.js";
 import { noSuchSession } from "./sessions/live-session.js";
 
@@ -33,12 +35,12 @@ export function authorise(caller: Caller, op: Operation, { sessionId, bench }: T
 export class Targets {
   readonly #access: Access;
   readonly #clients: Clients;
-  readonly #hasLog: (bench: string) => Promise<boolean>;
+  readonly #benches: Benches;
 
-  constructor(access: Access, clients: Clients, hasLog: (bench: string) => Promise<boolean>) {
+  constructor({ access, clients, benches }: Pick<Parts, "access" | "clients" | "benches">) {
     this.#access = access;
     this.#clients = clients;
-    this.#hasLog = hasLog;
+    this.#benches = benches;
   }
 
   async resolve(caller: Caller, op: Operation, args: Record<string, unknown>): Promise<Target> {
@@ -60,13 +62,20 @@ export class Targets {
     const bench = benchOf(sessionId);
     // A revoked bench's sessions stay readable.
     const exists =
-      bench === REPLAY_BENCH || this.#access.principal(bench) || (await this.#hasLog(bench));
+      bench === REPLAY_BENCH ||
+      this.#access.principal(bench) ||
+      (await this.#benches.hasLog(bench));
     if (!exists) throw noSuchSession(sessionId);
     return { sessionId, bench };
   }
 
   async #defaultBench(caller: Caller, op: Operation): Promise<string> {
-    const visible = this.#visible(caller);
+    let visible = this.#visible(caller);
+    // Every lab is founded with `local`, even one whose server is to run no scripts.
+    const hasOthers = visible.length > 1 && visible.includes("local");
+    if (hasOthers && !(await this.#benches.hasStarted("local"))) {
+      visible = visible.filter((bench) => bench !== "local");
+    }
     if (visible.length === 1 && visible[0] !== undefined) return visible[0];
     const latest = benchOf((await this.#clients.get(caller.client)).sessionId ?? "");
     // A dialog is most likely that of the script which the client is debugging.

@@ -1,15 +1,13 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { join } from "node:path";
-import { BrokerError, hasCode } from "../../protocols/errors.js";
+import { hasCode } from "../../protocols/errors.js";
 import type { Fact } from "../../protocols/events/envelope.js";
 import { Files } from "../../protocols/file-transfer.js";
 import { randomId } from "../../protocols/ids.js";
 import { timeouts } from "../../protocols/limits.js";
 import type { Logger } from "../../protocols/logger.js";
-import { streams } from "../../protocols/streams.js";
 import * as subjects from "../../protocols/subjects.js";
 import type { Bus } from "../../protocols/transport/bus.js";
-import { Stream } from "../../protocols/transport/stream.js";
 import { Targets } from "./admission.js";
 import { analyzerHandlers } from "./analyzer/index.js";
 import { auditHandlers, watchAuditLag } from "./audit.js";
@@ -31,6 +29,7 @@ import { sessionHandlers } from "./handlers/sessions.js";
 import { Access, connectAccounts, type BrokerCredentials } from "./identity/index.js";
 import { InFlight } from "./in-flight.js";
 import { Journal } from "./log/journal.js";
+import { openStreams, type StoreOptions } from "./open-streams.js";
 import { Peers } from "./peers.js";
 import { Refusals } from "./refusals.js";
 import { replayService } from "./replay/index.js";
@@ -43,16 +42,12 @@ import { Watchers } from "./watchers.js";
 export * from "./identity/index.js";
 export { trimIndexToLog } from "./log/trim-index.js";
 
-export interface BrokerOptions {
+export interface BrokerOptions extends StoreOptions {
   url: string;
   ca?: string | undefined;
   credentials: BrokerCredentials;
   /** For working copies. Nothing in it is needed after a restart. */
   folder: string;
-  logger: Logger;
-  replicas?: number | undefined;
-  /** Of the log, and again of the files. A full store refuses what is new. */
-  maxStoreBytes?: number | undefined;
   unattendedMs?: number | undefined;
   /** By default, everything is kept. */
   retention?: RetentionPolicy;
@@ -72,7 +67,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
       return await startOnce(options);
     } catch (error) {
       if (!hasCode(error, "STORE_UNAVAILABLE") || Date.now() > giveUpAt) throw error;
-      options.logger.warn({ why: error.message }, "Waiting for the store");
+      options.logger.warn({ why: error.message, remedy: error.remedy }, "Waiting for the store");
     }
   }
 }
@@ -95,7 +90,8 @@ async function assemble(
   { core, edge, sys }: Record<"core" | "edge" | "sys", Bus>,
   options: BrokerOptions,
 ): Promise<{ access: Access; stop: () => Promise<void> }> {
-  const { credentials, logger, unattendedMs = timeouts.unattendedMs } = options;
+  const { credentials, unattendedMs = timeouts.unattendedMs } = options;
+  const logger = quietOnceClosed(options.logger, core);
   const [log, index, fileStream] = await openStreams(core, options);
   const [access, system] = await Promise.all([
     Access.open({ log, core, sys, credentials, logger }),
@@ -144,9 +140,7 @@ async function assemble(
   };
   access.onRevoked((name) => inFlight.cutOff(name));
 
-  const hasLog = async (bench: string): Promise<boolean> =>
-    bench !== "" && (await log.last(subjects.log.bench(bench))) !== undefined;
-  const targets = new Targets(access, clients, hasLog);
+  const targets = new Targets(parts);
   await core.flush();
   const closeFrontDoor = openFrontDoor({
     edge,
@@ -175,19 +169,10 @@ async function assemble(
   return { access, stop };
 }
 
-function openStreams(core: Bus, options: BrokerOptions): Promise<[Stream, Stream, Stream]> {
-  const { replicas = 1, maxStoreBytes: maxBytes } = options;
-  if (replicas > 1 && /^2\.\d\./.test(core.serverVersion)) {
-    const message =
-      `nats-server ${core.serverVersion} cannot keep ${replicas} replicas safely: before 2.10, ` +
-      "two racing writers can both pass the expected-sequence check that fences a former broker.";
-    throw new BrokerError("SETUP_FAILED", message, {
-      remedy: "Upgrade every node to nats-server 2.10 or later, or run one node with one replica.",
-    });
-  }
-  return Promise.all([
-    Stream.open(core, { ...streams.log, replicas, maxBytes }),
-    Stream.open(core, { ...streams.index, replicas }),
-    Stream.open(core, { ...streams.files, replicas, maxBytes }),
-  ]);
-}
+/** Upkeep that our own stop cuts short is no fault: the next broker does it again. */
+const quietOnceClosed = (logger: Logger, core: Bus): Logger => ({
+  debug: (...entry) => logger.debug(...entry),
+  info: (...entry) => logger.info(...entry),
+  warn: (...entry) => logger[core.isClosed ? "debug" : "warn"](...entry),
+  error: (...entry) => logger.error(...entry),
+});

@@ -58,6 +58,10 @@ describeWith([clusterServer], "two brokers on three nodes", () => {
     expect(await allEvents(client, sessionId, ["broker.changed"])).toEqual([]);
   });
 
+  test("a broker warns of a nats-server whose nodes may start unable to vote", () => {
+    expect(lab.brokers[0].process.stderr).toMatch(/"version":"2\.10\.27".*GOMAXPROCS=1/);
+  });
+
   test("when the owner dies, the other takes its bench unasked, and the paused session goes on", async () => {
     const [owner] = await ownerAndOther();
     await takeoverAfter(() => owner.kill());

@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
 import { packageRoot } from "../../protocols/installation.js";
 import { cleanEnv, cliPath, type Process } from "./cli.js";
+import { CLUSTER_ENV } from "./deployment.js";
 import { program, which } from "./needs.js";
 import { Network, type Machine } from "./network.js";
 
@@ -62,7 +63,11 @@ export class PlainCompose {
     ];
     return this.#machines
       .get(name)
-      .spawn([...found, ...args.map(relocated)], { ...env, SCOPEBUS_NATS_SERVER: nats });
+      .spawn([...found, ...args.map(relocated)], {
+        ...env,
+        ...CLUSTER_ENV,
+        SCOPEBUS_NATS_SERVER: nats,
+      });
   }
 
   /** As `docker compose run cli` would. */

@@ -12,6 +12,9 @@ import { TempFolder } from "./temp.js";
 
 export const clusterServer = program("nats-server-2.10", "run .ci/setup/stack.sh");
 
+/** Without it, a node of 2.10.27 may start unable to vote (docs/deployment.md). */
+export const CLUSTER_ENV = { GOMAXPROCS: "1" };
+
 const READY = /"msg":"ready"|Server is ready/;
 
 /** One process, which can be started again just as it was. */
@@ -101,7 +104,10 @@ export class Deployment {
         cluster,
       };
       const file = this.temp.write(`node-${at}.conf`, serverConfig(settings));
-      this.nodes.push(this.#part(() => new Process(server, ["-c", file, "-n", `node-${at}`])));
+      const options = { env: cleanEnv(cluster && CLUSTER_ENV) };
+      this.nodes.push(
+        this.#part(() => new Process(server, ["-c", file, "-n", `node-${at}`], options)),
+      );
     }
     await Promise.all(this.nodes.map((node) => node.start()));
   }

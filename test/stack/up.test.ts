@@ -121,6 +121,14 @@ describe("status and doctor", () => {
     );
   });
 
+  test("the console's address, given as --url, is answered with the one that is meant", async () => {
+    const { httpUrl, token } = stack.discovery;
+    expect(await stack.run(["status", "--url", httpUrl, "--token", token])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/No nats-server answered[^]*port 7420/),
+    });
+  });
+
   test("doctor passes a sound stack", async () => {
     expect(await stack.run(["doctor"])).toMatchObject({
       code: 0,

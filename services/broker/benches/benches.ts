@@ -1,4 +1,5 @@
 import { BROKER_ACTOR } from "../../../protocols/ids.js";
+import { log as subjects } from "../../../protocols/subjects.js";
 import type { BrokerContext } from "../context.js";
 import type { Peers } from "../peers.js";
 import { BenchLog } from "./bench-log.js";
@@ -53,6 +54,17 @@ export class Benches {
 
   log(name: string): Promise<BenchLog> {
     return shared(this.#logs, name, () => BenchLog.open(this.#context, name));
+  }
+
+  async hasLog(name: string): Promise<boolean> {
+    return name !== "" && (await this.#context.log.last(subjects.bench(name))) !== undefined;
+  }
+
+  /** Whether a worker has ever joined as this bench. */
+  async hasStarted(name: string): Promise<boolean> {
+    const { journal } = await this.log(name);
+    if (journal.state.boots.length === 0 && !this.ours(name)) await journal.refresh();
+    return journal.state.boots.length > 0;
   }
 
   /** The bench, if it is or has now become ours; else the id of the broker that owns it. */
