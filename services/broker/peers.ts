@@ -4,7 +4,8 @@ import { decode, encode } from "../../protocols/json.js";
 import { peer } from "../../protocols/subjects.js";
 import { NoAnswer, type Bus } from "../../protocols/transport/bus.js";
 
-const PING_MS = 2_000;
+/** Silence proves nothing, so there is no use in waiting long for it. */
+const PING_MS = 500;
 const ALIVE_FOR_MS = 500;
 const WATCH_EVERY_MS = 1_000;
 

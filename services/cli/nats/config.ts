@@ -27,6 +27,12 @@ export interface Cluster {
 
 const ROUTE_PORT = 6222;
 
+/**
+ * A silent connection is dropped within `missed + 2` intervals. A cluster allows 6 s, so that a
+ * lost broker's benches are served again within 10; one server can bear longer with a slow link.
+ */
+const PINGS = { cluster: { intervalS: 1, missed: 4 }, alone: { intervalS: 2, missed: 3 } };
+
 const quote = (text: string): string => JSON.stringify(text);
 
 export const canFsync = (serverVersion: string): boolean => isAtLeast(serverVersion, "2.10");
@@ -35,13 +41,14 @@ export const canFsync = (serverVersion: string): boolean => isAtLeast(serverVers
 export function serverConfig(settings: ServerSettings): string {
   const { trust, host, port, folder, fsync, tls, monitorPort, cluster } = settings;
   const accounts = Object.entries(trust.accounts).map(([key, jwt]) => `  ${key}: ${quote(jwt)}`);
+  const ping = cluster ? PINGS.cluster : PINGS.alone;
   const lines = [
     `host: ${quote(host)}`,
     `port: ${port}`,
     `max_payload: ${limits.messageBytes}`,
     "# One broker knows that another has frozen by the server's dropping it.",
-    'ping_interval: "2s"',
-    "ping_max: 3",
+    `ping_interval: "${ping.intervalS}s"`,
+    `ping_max: ${ping.missed}`,
     "# The default of 2 s turns away a busy client, or one on a slow link.",
     "authorization { timeout: 10 }",
     `jetstream { store_dir: ${quote(folder)}${fsync ? ", sync_interval: always" : ""} }`,

@@ -1,6 +1,9 @@
-// A real worker, with its own NATS connection and spool, whose engine runs no script.
+// Real workers, each with its own NATS connection and spool, whose engine runs no script.
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import type { Engine } from "../../../native-worker/engines/engine.js";
-import { benchConfig, startWorker } from "../../../native-worker/index.js";
+import { benchConfig, startWorker, type Worker } from "../../../native-worker/index.js";
 import { silentLogger } from "../../../protocols/logger.js";
 import { range } from "../harness.js";
 
@@ -42,7 +45,7 @@ const lightEngine: Engine = {
   },
 };
 
-export async function startLightBench(endpoint: { url: string; token: string }, folder: string) {
+async function startLightBench(endpoint: { url: string; token: string }, folder: string) {
   const worker = await startWorker({
     ...{ endpoint, folder, roots: [], config: benchConfig.parse({}) },
     logger: { ...silentLogger, warn: console.error, error: console.error },
@@ -50,4 +53,42 @@ export async function startLightBench(endpoint: { url: string; token: string }, 
   });
   await worker.ready;
   return worker;
+}
+
+interface Caller {
+  call(operation: any, args: object): Promise<any>;
+}
+
+export interface LightSession {
+  sessionId: string;
+  steps: number;
+}
+
+/** Benches with a paused session each. */
+export class LightBenches {
+  readonly sessions: LightSession[] = [];
+  readonly #workers: Worker[] = [];
+  /** Real benches have a disk each. Here the spools would block one thread behind the store's fsyncs. */
+  readonly #spools = mkdtempSync("/dev/shm/scopebus-bench-");
+  readonly #caller: Caller;
+
+  constructor(caller: Caller) {
+    this.#caller = caller;
+  }
+
+  async add(bench: string, endpoint: { url: string; token: string }, program: string) {
+    this.#workers.push(await startLightBench(endpoint, join(this.#spools, bench)));
+    const { sessionId } = await this.#caller.call("debug_launch", { program, bench });
+    this.sessions.push({ sessionId, steps: 0 });
+  }
+
+  async step(session: LightSession) {
+    const { locals } = await this.#caller.call("debug_step_over", { sessionId: session.sessionId });
+    assert.equal(locals.find(({ name }) => name === "total").value, String(++session.steps));
+  }
+
+  async close() {
+    await Promise.all(this.#workers.map((worker) => worker.close()));
+    rmSync(this.#spools, { recursive: true });
+  }
 }
