@@ -1,29 +1,20 @@
 // scopebus and the peer side by side, on the same programs, through the same MCP client.
 import { spawnSync } from "node:child_process";
+import { dirname } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { debugpy, needsDebugpy } from "../adapter/rig.js";
-import { startMcp } from "../rigs/mcp.js";
-import { Stack, startStack } from "../rigs/stack.js";
+import { Stack } from "../rigs/stack.js";
 import { TempFolder } from "../rigs/temp.js";
-import { byTurns, p50, round, timeMs, type Benchmark, type Figure } from "./harness.js";
-import { launchLoop, python, stepLoop, writeLoop } from "./loop.js";
-import { installPeer, Peer, PEER_STALL_MS, type Job } from "./peer.js";
-import { familyOf, memoryMiB } from "./processes.js";
+import { round, timeMs, type Benchmark, type Figure } from "./harness.js";
+import { launchLoop, python, writeLoop } from "./loop.js";
+import { speedUp, startOurs, withBoth, type Both } from "./peer/both.js";
+import { memory, memoryOverHttp } from "./peer/memory.js";
+import { installPeer, Peer, PEER_STALL_MS, type Job } from "./peer/peer.js";
+import { firstSteps, laterSteps } from "./peer/steps.js";
 
 const STARTS = 3;
-const STEPS = 100;
 /** Between timed starts, for what the last one left to end or settle. */
 const REST_MS = 400;
-
-function speedUp(work: string, ours: number[], theirs: number[], wanted: number): Figure {
-  const ratio = p50(theirs) / p50(ours);
-  return {
-    work,
-    measured: `${round(ratio)}x: ${round(p50(ours))} ms at p50, the peer ${round(p50(theirs))} ms`,
-    target: wanted === 1 ? "faster than the peer" : `${wanted}x the peer`,
-    met: ratio >= wanted,
-  };
-}
 
 /** The peer's stalls come from a race, which a given machine may never lose, so they are let off. */
 function startSpeedUp(work: string, ours: number[], theirs: number[], wanted: number): Figure {
@@ -38,13 +29,6 @@ function startSpeedUp(work: string, ours: number[], theirs: number[], wanted: nu
 async function afterRestMs(work: () => unknown) {
   await delay(REST_MS);
   return timeMs(work);
-}
-
-/** As an agent does, it asks for the tools before it calls any. */
-async function startOurs(stack: Stack, cwd: string) {
-  const mcp = await startMcp(stack, { cwd });
-  await mcp.client.listTools();
-  return mcp;
 }
 
 /** In an empty home, so it makes its keys and its store as well. */
@@ -84,24 +68,6 @@ async function* coldStarts(job: Job, cwd: string): AsyncGenerator<Figure> {
   );
 }
 
-/** Both products, running and with nothing launched. */
-async function* withBoth(cwd: string, measure: (both: Both) => AsyncGenerator<Figure>) {
-  const stack = await startStack({ config: { adapters: { debugpy } }, roots: [cwd] });
-  const [mcp, peer] = await Promise.all([startOurs(stack, cwd), Peer.start(cwd)]);
-  try {
-    yield* measure({ stack, mcp, peer });
-  } finally {
-    await Promise.all([mcp.close(), peer.close()]);
-    await stack.stop();
-  }
-}
-
-interface Both {
-  stack: Stack;
-  mcp: Awaited<ReturnType<typeof startMcp>>;
-  peer: Peer;
-}
-
 /** The steps are taken in the first session, so that memory is that of one launch. */
 async function* javascript(both: Both, job: Job): AsyncGenerator<Figure> {
   const { mcp, peer } = both;
@@ -109,7 +75,12 @@ async function* javascript(both: Both, job: Job): AsyncGenerator<Figure> {
   while (ours.length < STARTS) {
     ours.push(await afterRestMs(() => launchLoop(mcp, job.program)));
     theirs.push(await afterRestMs(() => peer.launch(job)));
-    if (ours.length === 1) yield* steps(both, "JavaScript, each on its own engine", 100);
+    if (ours.length === 1) {
+      const on = "JavaScript, each on its own engine";
+      yield await firstSteps(both, on, 100);
+      yield await memory(both, on);
+      yield await laterSteps(both, on, 100);
+    }
     await Promise.all([mcp.call("debug_disconnect"), peer.disconnect()]);
   }
   yield startSpeedUp("Launch to first breakpoint, both servers running", ours, theirs, 8);
@@ -118,38 +89,10 @@ async function* javascript(both: Both, job: Job): AsyncGenerator<Figure> {
 async function* onDebugpy(both: Both, program: string): AsyncGenerator<Figure> {
   await launchLoop(both.mcp, program, { engine: "debugpy" });
   await both.peer.launch({ language: "python", program, interpreter: debugpy.command[0] });
-  yield* steps(both, "Python, both on debugpy", 2.5);
-}
-
-async function* steps(both: Both, on: string, wanted: number): AsyncGenerator<Figure> {
-  const { mcp, peer } = both;
-  const bytes = { ours: 0, theirs: 0 };
-  const { ours, theirs } = await byTurns(
-    { turns: 5, runs: STEPS / 5 },
-    {
-      ours: async () => (bytes.ours = Buffer.byteLength(await stepLoop(mcp))),
-      theirs: async () => (bytes.theirs = Buffer.byteLength(await peer.step())),
-    },
-  );
-  const figure = speedUp(`Step, stack and locals: ${on}`, ours, theirs, wanted);
-  const sizes = `${bytes.ours} bytes in one call, the peer ${round(bytes.theirs)} in three`;
-  yield { ...figure, measured: `${figure.measured}; ${sizes}` };
-  yield memory(both, on);
-}
-
-function memory({ stack, mcp, peer }: Both, on: string): Figure {
-  const [ours, theirs] = [
-    familyOf(stack.process.pid, mcp.transport.pid),
-    familyOf(peer.mcp.transport.pid),
-  ];
-  const ratio = (kind: "Rss" | "Pss") => memoryMiB(ours, kind) / memoryMiB(theirs, kind);
-  const size = (pids: number[]) => `${round(memoryMiB(pids))} MiB in ${pids.length} processes`;
-  return {
-    work: `Memory of all processes after those ${STEPS} steps: ${on}`,
-    measured: `${round(ratio("Rss"))} of the peer's RSS: ${size(ours)}, the peer ${size(theirs)}; by PSS, ${round(ratio("Pss"))}`,
-    target: "two thirds of the peer's",
-    met: ratio("Rss") <= 2 / 3,
-  };
+  const on = "Python, both on debugpy";
+  yield await firstSteps(both, on, 2.5);
+  yield await memory(both, on);
+  yield await memoryOverHttp(both.peer, dirname(program), program);
 }
 
 async function* compare(temp: TempFolder): AsyncGenerator<Figure> {

@@ -33,3 +33,14 @@ export function memoryMiB(pids: number[], kind: "Rss" | "Pss" = "Rss") {
 
 /** Open files, pipes and sockets. */
 export const handleCount = (pid: number) => readdirSync(`/proc/${pid}/fd`).length;
+
+/** Of all of a process's threads that are still there. */
+export function cpuMs(pid: number) {
+  const threads = readdirSync(`/proc/${pid}/task`);
+  const nanoseconds = threads.map((thread) => parseInt(read(pid, `task/${thread}/schedstat`)) || 0);
+  return nanoseconds.reduce((sum, ns) => sum + ns, 0) / 1e6;
+}
+
+/** The first of a process's family whose name begins so. */
+export const memberOf = (pid: number, name: string) =>
+  familyOf(pid).find((member) => read(member, "comm").startsWith(name));

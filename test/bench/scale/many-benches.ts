@@ -3,12 +3,13 @@ import { startMcp } from "../../rigs/mcp.js";
 import { startStack } from "../../rigs/stack.js";
 import { p50, percentile, range, round, type Benchmark } from "../harness.js";
 import { writeLoop } from "../loop.js";
+import { cpuMs, familyOf } from "../processes.js";
 import { LightBenches } from "./light-bench.js";
 
 const BENCHES = 200;
 const STEPS_A_SECOND = 500;
-const WARM_UP_S = 5;
-const MEASURED_S = 10;
+const WARM_UP_S = 10;
+const MEASURED_S = 30;
 
 /** A step's time counts from when it was due, so falling behind cannot hide as a lower rate. */
 async function stepOnSchedule(benches: LightBenches, seconds: number) {
@@ -38,11 +39,15 @@ export const manyBenches: Benchmark = async (report) => {
       await benches.add(name, endpoint, program);
     }
     await stepOnSchedule(benches, WARM_UP_S);
+    const sides = [familyOf(stack.process.pid), [process.pid, mcp.transport.pid]];
+    const used = () => sides.map((pids) => pids.reduce((sum, pid) => sum + cpuMs(pid), 0));
+    const before = used();
     const { times, rate } = await stepOnSchedule(benches, MEASURED_S);
+    const [lab, load] = used().map((ms, side) => round((ms - before[side]) / MEASURED_S / 1000));
     const p99 = percentile(times, 99);
     report({
       work: `${BENCHES} benches with a session each, ${STEPS_A_SECOND} steps/s in all for ${MEASURED_S} s`,
-      measured: `p99 ${round(p99)} ms, p50 ${round(p50(times))} ms; ${round(rate)} steps/s done`,
+      measured: `p99 ${round(p99)} ms, p50 ${round(p50(times))} ms; ${round(rate)} steps/s done. Cores in use: ${lab} by the stack and nats-server, ${load} by the workers and the client`,
       target: "p99 under 50 ms",
       met: p99 < 50,
     });

@@ -5,9 +5,9 @@ import { existsSync, lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { cleanEnv } from "../rigs/cli.js";
-import { Mcp } from "../rigs/mcp.js";
-import { BREAKPOINT_LINE } from "./loop.js";
+import { cleanEnv } from "../../rigs/cli.js";
+import { Mcp } from "../../rigs/mcp.js";
+import { BREAKPOINT_LINE } from "../loop.js";
 
 const VERSION = "0.24.2";
 /** It needs a newer Node than we do. */
