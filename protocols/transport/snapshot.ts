@@ -4,7 +4,6 @@ import { decode, encode } from "../json.js";
 import { KiB } from "../limits.js";
 import type { Bus } from "./bus.js";
 import { guarded } from "./store-errors.js";
-import type { Stream } from "./stream.js";
 
 export const SNAPSHOT_CHUNK_BYTES = 128 * KiB;
 const CHUNK_TIMEOUT_MS = 30_000;
