@@ -1,12 +1,14 @@
 // Reading a stream in order, through a consumer that lasts as long as the read.
-import { AckPolicy, DeliverPolicy, nanos } from "nats";
+import { setTimeout as delay } from "node:timers/promises";
+import { AckPolicy, DeliverPolicy, nanos, type ConsumerConfig, type ConsumerInfo } from "nats";
 import { MiB } from "../limits.js";
 import { storeUnavailable } from "./store-errors.js";
 import type { StoredMessage, Stream } from "./stream.js";
 
 const BATCH = { first: 16, most: 2000, bytes: 16 * MiB, waitMs: 3_000 };
-/** Consumers that may fail in a row. On a cluster, each is on one node and is lost with it. */
-const TRIES = 3;
+/** On a cluster a consumer is lost with its node, and the next may have to wait for an election. */
+const RESUME = { withinMs: 12_000, pauseMs: 100 };
+const ASK_AGAIN_MS = 500;
 /** Each stream takes all the subjects under one word. */
 const WHOLE_STREAM = /^\w+\.>$/;
 
@@ -30,32 +32,37 @@ export async function* readStream(
   limit: number,
 ): AsyncGenerator<StoredMessage> {
   const span = { filter, from: Math.max(1, from), limit };
-  for (let end = Infinity, failures = 0; ;) {
-    // Asked again after a failure, since what we were waiting for may have been removed.
-    const last = await stream.last(filter);
-    end = Math.min(end, last?.position ?? end);
-    if (span.from > end) return;
+  let last = await stream.last(filter);
+  let end = Infinity;
+  let giveUpAt: number | undefined;
+  for (let tries = 0; ; tries++) {
     try {
+      // What we were waiting for may have been removed.
+      if (tries > 0) last = await stream.last(filter);
+      end = Math.min(end, last?.position ?? end);
+      if (span.from > end) return;
       for await (const message of consume(stream, { ...span, byCount: !last })) {
         if (message.position > end) return;
         yield message;
         if (message.position === end || --span.limit === 0) return;
         span.from = message.position + 1;
-        failures = 0;
+        giveUpAt = undefined;
       }
       return;
     } catch (error) {
-      if (++failures === TRIES) throw storeUnavailable(error);
+      giveUpAt ??= Date.now() + RESUME.withinMs;
+      if (stream.isClosed || Date.now() > giveUpAt) throw storeUnavailable(error);
+      await delay(RESUME.pauseMs);
     }
   }
 }
 
 /** Messages with none left out; it throws rather than skip. */
 async function* consume(
-  { name: stream, client, manager }: Stream,
+  stream: Stream,
   { filter, from, limit, byCount }: Span,
 ): AsyncGenerator<StoredMessage> {
-  const { name, num_pending: pending } = await manager.consumers.add(stream, {
+  const { name, num_pending: pending } = await addConsumer(stream, {
     ...(!WHOLE_STREAM.test(filter) && { filter_subject: filter }),
     deliver_policy: DeliverPolicy.StartSequence,
     opt_start_seq: from,
@@ -66,7 +73,7 @@ async function* consume(
   });
   const count = byCount ? Math.min(limit, pending) : limit;
   try {
-    const consumer = await client.consumers.get(stream, name);
+    const consumer = await stream.client.consumers.get(stream.name, name);
     for (let delivered = 0, batchSize = BATCH.first; delivered < count;) {
       const wanted = {
         max_messages: Math.min(count - delivered, batchSize),
@@ -83,7 +90,31 @@ async function* consume(
       batchSize = Math.min(BATCH.most, Math.ceil(BATCH.bytes / largest));
     }
   } finally {
-    // Left alone it would linger until its inactive threshold.
-    manager.consumers.delete(stream, name).catch(() => undefined);
+    dropConsumer(stream, name);
   }
+}
+
+/** A cluster goes on placing consumers on a node that has died, and gives no answer when it does. */
+async function addConsumer(stream: Stream, config: Partial<ConsumerConfig>): Promise<ConsumerInfo> {
+  const asked: Promise<ConsumerInfo>[] = [];
+  let added: ConsumerInfo | undefined;
+  try {
+    while (!added) {
+      asked.push(stream.manager.consumers.add(stream.name, config));
+      added = await Promise.race([...asked, delay(ASK_AGAIN_MS, undefined, { ref: false })]);
+    }
+    return added;
+  } finally {
+    for (const answer of asked) {
+      answer.then(
+        (spare) => spare !== added && dropConsumer(stream, spare.name),
+        () => undefined,
+      );
+    }
+  }
+}
+
+/** Left alone it would linger until its inactive threshold. */
+function dropConsumer(stream: Stream, name: string): void {
+  stream.manager.consumers.delete(stream.name, name).catch(() => undefined);
 }

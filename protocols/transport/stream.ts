@@ -77,6 +77,10 @@ export class Stream {
     });
   }
 
+  get isClosed(): boolean {
+    return this.#bus.isClosed;
+  }
+
   /** Stores a message with no condition, and gives its position. */
   async put(subject: string, bytes: Uint8Array): Promise<number> {
     await this.#quota?.admit(bytes.length);

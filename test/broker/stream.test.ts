@@ -73,7 +73,7 @@ test("a read ends if the rest is removed under it", async () => {
   expect(positions).toEqual(upTo(16));
 });
 
-test("a read goes on when its consumer is lost, as it is with the node that had it", async () => {
+test("a read goes on when its consumer is lost", async () => {
   const stream = await streamWith("orphaned", Array(100).fill("a"));
   const positions = [];
   for await (const { position } of stream.read("orphaned.a")) {

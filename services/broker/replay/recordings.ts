@@ -90,6 +90,8 @@ export class Recordings {
           timeline.add(unseal<SessionEvent>(bytes), bytes);
           next = position + 1;
         }
+        // Retention took the rest while we read, and a part must not pass for the whole.
+        if (next <= last.position) throw noSuchSession(sessionId);
       });
     await catchUp();
     return this.#recording(timeline, catchUp);
