@@ -123,5 +123,7 @@ export function checkPaused(session: Session): void {
 
 export const benchOffline = (bench: string): BrokerError =>
   new BrokerError("BENCH_OFFLINE", `No worker is listening for bench ${bench}.`, {
-    remedy: "Run `scopebus worker` on that machine, or wait for its link, then try again.",
+    remedy:
+      "Run `scopebus worker` on that machine, or wait for its link, then try again. " +
+      "Or name another bench: bench_list shows which are online.",
   });

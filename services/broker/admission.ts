@@ -70,12 +70,7 @@ export class Targets {
   }
 
   async #defaultBench(caller: Caller, op: Operation): Promise<string> {
-    let visible = this.#visible(caller);
-    // Every lab is founded with `local`, even one whose server is to run no scripts.
-    const hasOthers = visible.length > 1 && visible.includes("local");
-    if (hasOthers && !(await this.#benches.hasStarted("local"))) {
-      visible = visible.filter((bench) => bench !== "local");
-    }
+    const visible = this.#visible(caller);
     if (visible.length === 1 && visible[0] !== undefined) return visible[0];
     const latest = benchOf((await this.#clients.get(caller.client)).sessionId ?? "");
     // A dialog is most likely that of the script which the client is debugging.

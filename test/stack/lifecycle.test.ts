@@ -212,16 +212,17 @@ describe("the example", () => {
   });
 });
 
-test("with --no-bench, a launch that names no bench goes to the one that there is", async () => {
+test("with --no-bench, a call that names no bench goes to local until that is revoked", async () => {
   stack = await startStack({ args: ["--no-bench"] });
   await stack.startWorker("rig-1");
   const launch = async () =>
     (await stack.connect()).call("debug_launch", { program: stack.temp.write("loop.ajs", LOOP) });
-  expect((await launch()).sessionId).toMatch(/^rig-1-/);
-
-  await stack.addBench("rig-2");
   await expect(launch()).rejects.toMatchObject({
-    code: "INVALID_ARGUMENT",
-    remedy: "The benches are: rig-1, rig-2.",
+    code: "BENCH_OFFLINE",
+    message: expect.stringContaining("local"),
+    remedy: expect.stringContaining("bench_list"),
   });
+
+  expect(await stack.run(["bench", "revoke", "local"])).toMatchObject({ code: 0 });
+  expect((await launch()).sessionId).toMatch(/^rig-1-/);
 });

@@ -60,13 +60,6 @@ export class Benches {
     return name !== "" && (await this.#context.log.last(subjects.bench(name))) !== undefined;
   }
 
-  /** Whether a worker has ever joined as this bench. */
-  async hasStarted(name: string): Promise<boolean> {
-    const { journal } = await this.log(name);
-    if (journal.state.boots.length === 0 && !this.ours(name)) await journal.refresh();
-    return journal.state.boots.length > 0;
-  }
-
   /** The bench, if it is or has now become ours; else the id of the broker that owns it. */
   async owner(name: string): Promise<OwnedBench | string> {
     const ours = this.ours(name);
