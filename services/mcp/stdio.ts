@@ -1,9 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Operation } from "../../protocols/operations/operation.js";
+import { maskTokens } from "../../protocols/secrets.js";
 import { LineTransport } from "./line-transport.js";
 import { MESSAGE_BYTES, messageTooLarge } from "./message-size.js";
 import { createServer, type WithClient } from "./server.js";
 import { toToolFailure } from "./tools.js";
+
+const REPORT_CHARS = 300;
 
 /** Resolves when the agent has closed our input. */
 export async function serve(offered: readonly Operation[], withClient: WithClient): Promise<void> {
@@ -17,7 +20,9 @@ export async function serve(offered: readonly Operation[], withClient: WithClien
     },
   });
   const server = createServer(offered, withClient);
-  server.onerror = (error) => console.error(`scopebus mcp: ${error.message}`);
+  // The SDK quotes a message that it cannot place in full, and agents keep this stream in their logs.
+  server.onerror = ({ message }) =>
+    console.error(`scopebus mcp: ${maskTokens(message).slice(0, REPORT_CHARS)}`);
   // An agent that has gone closes both pipes, and a reply may meet the closed one first.
   const gone = new Promise((resolve) => {
     input.on("end", resolve).on("error", resolve);

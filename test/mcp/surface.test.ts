@@ -175,3 +175,11 @@ test("a line that is not JSON is passed over, and closing the input ends the ser
   expect(code).toBe(0);
   expect(JSON.parse(stdout)).toEqual({ jsonrpc: "2.0", id: 7, result: {} });
 });
+
+test("a message of no known kind is reported briefly, and without its token", async () => {
+  const token = "eyJ0eXAiOiJKV1QiLCJhbGciOiJlZDI1NTE5LW5rZXkifQ.c2VjcmV0.c2lnbmVk";
+  const input = `${JSON.stringify({ jsonrpc: "2.0", token, content: "x".repeat(100_000) })}\n`;
+  const { stderr } = await runCli(["mcp"], { env: cleanEnv(env), input });
+  expect(stderr).toContain('"token":"[masked]"');
+  expect(stderr.length).toBeLessThan(400);
+});

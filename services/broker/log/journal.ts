@@ -110,10 +110,11 @@ export class Journal<State, E extends Fact> {
       const { bytes, read } = seal(this.subject, this.#head, draft, new Date());
       const startMs = performance.now();
       // Once the bytes have left, we fold the event in the time that the store takes to sync.
-      const [position, advance] = await Promise.all([
-        this.#store(draft.type, bytes),
-        nextTurn().then(() => this.#advanceBy(read(), bytes)),
-      ]);
+      const folded = nextTurn().then(() => this.#advanceBy(read(), bytes));
+      // Even if that fails, the next change must wait for the store's answer to this one.
+      folded.catch(() => undefined);
+      const position = await this.#store(draft.type, bytes);
+      const advance = await folded;
       metrics.append_seconds.observeSince(startMs);
       if (position === undefined) return false;
       this.#commit(advance, position);
