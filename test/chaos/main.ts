@@ -2,6 +2,7 @@
 import { randomInt } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
+import { faults as known } from "./faults.js";
 import { runChaos } from "./run.js";
 
 const { values } = parseArgs({
@@ -14,6 +15,18 @@ const { values } = parseArgs({
   },
 });
 const [seed, faults] = [Number(values.seed), Number(values.faults)];
+
+// A run of no faults would pass, and say nothing.
+const unknown = values.only?.find((name) => !Object.hasOwn(known, name));
+const mistake =
+  (!Number.isInteger(seed) && "--seed takes a whole number.") ||
+  (!(Number.isInteger(faults) && faults > 0) && "--faults takes a whole number from 1.") ||
+  (unknown !== undefined &&
+    `There is no fault "${unknown}". Choose from: ${Object.keys(known).join(", ")}.`);
+if (mistake) {
+  console.error(mistake);
+  process.exit(2);
+}
 
 console.log(
   `Seed ${seed}, on ${values.cluster ? "three nodes with two brokers" : "one node with one broker"}`,
