@@ -55,6 +55,12 @@ export class BrokerError extends Error {
   /** Anything thrown, as an error with a code. What we did not foresee is INTERNAL. */
   static from(thrown: unknown): BrokerError {
     if (thrown instanceof BrokerError) return thrown;
+    if (/^(ENOSPC: no space|EDQUOT: )/.test(messageOf(thrown))) {
+      return new BrokerError("SETUP_FAILED", `A disk is full (${messageOf(thrown)}).`, {
+        remedy: "Make room on it, then try again. `scopebus doctor` shows where the data is kept.",
+        cause: thrown,
+      });
+    }
     return new BrokerError("INTERNAL", messageOf(thrown), {
       remedy: "This is a fault in scopebus. Its log has the details; please report it.",
       cause: thrown,

@@ -2,10 +2,8 @@ import { BrokerError } from "../errors.js";
 import { formatBytes } from "../limits.js";
 
 export class StoreFull extends BrokerError {
-  constructor(stream: string, maxBytes: number) {
-    super("STORE_UNAVAILABLE", `The store is full: ${stream} may hold ${formatBytes(maxBytes)}.`, {
-      remedy: "Raise --max-store, or have old sessions removed with --keep-for or --keep-size.",
-    });
+  constructor(why: string, remedy: string) {
+    super("STORE_UNAVAILABLE", `The store is full: ${why}.`, { remedy });
   }
 }
 
@@ -36,7 +34,12 @@ export class Quota {
       this.#usedBytes = await this.#measure();
       this.#measuredAtMs = performance.now();
     }
-    if (this.#usedBytes + bytes > this.#maxBytes) throw new StoreFull(this.#stream, this.#maxBytes);
+    if (this.#usedBytes + bytes > this.#maxBytes) {
+      throw new StoreFull(
+        `${this.#stream} may hold ${formatBytes(this.#maxBytes)}`,
+        "Raise --max-store, or have old sessions removed with --keep-for or --keep-size.",
+      );
+    }
     this.#usedBytes += bytes;
   }
 }

@@ -22,6 +22,8 @@ export interface StreamSpec {
   subjects: string;
   replicas?: number;
   maxBytes?: number;
+  /** Asked before each write, and may throw StoreFull. */
+  checkRoom?: (bytes: number, vital: boolean) => void;
   /** Keep only each subject's last message, as an index does. */
   lastOnly?: boolean;
   /** Announce each stored message on `stored(subject)`. */
@@ -47,6 +49,7 @@ export class Stream {
   readonly manager: JetStreamManager;
   readonly #bus: Bus;
   #quota: Quota | undefined;
+  #checkRoom: StreamSpec["checkRoom"];
 
   private constructor(bus: Bus, name: string, client: JetStreamClient, manager: JetStreamManager) {
     this.#bus = bus;
@@ -73,6 +76,7 @@ export class Stream {
       });
       const usedBytes = async (): Promise<number> => (await stream.usage()).bytes;
       if (spec.maxBytes) stream.#quota = new Quota(spec.name, spec.maxBytes, usedBytes);
+      stream.#checkRoom = spec.checkRoom;
       return stream;
     });
   }
@@ -83,6 +87,7 @@ export class Stream {
 
   /** Stores a message with no condition, and gives its position. */
   async put(subject: string, bytes: Uint8Array): Promise<number> {
+    this.#checkRoom?.(bytes.length, false);
     await this.#quota?.admit(bytes.length);
     return this.#ask(async () => (await this.#publish(subject, bytes)).seq);
   }
@@ -95,8 +100,9 @@ export class Stream {
   async append(
     subject: string,
     bytes: Uint8Array,
-    { after, id, vital }: { after: number; id?: string; vital?: boolean },
+    { after, id, vital = false }: { after: number; id?: string; vital?: boolean },
   ): Promise<number | undefined> {
+    this.#checkRoom?.(bytes.length, vital);
     if (this.#quota && !vital) await this.#quota.admit(bytes.length);
     const conditions = headers();
     if (id) conditions.append("Nats-Msg-Id", id);

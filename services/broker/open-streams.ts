@@ -3,11 +3,14 @@ import type { Logger } from "../../protocols/logger.js";
 import { streams } from "../../protocols/streams.js";
 import type { Bus } from "../../protocols/transport/bus.js";
 import { Stream } from "../../protocols/transport/stream.js";
+import { checkDiskRoom } from "./disk-room.js";
 
 export interface StoreOptions {
   replicas?: number | undefined;
   /** Of the log, and again of the files. A full store refuses what is new. */
   maxStoreBytes?: number | undefined;
+  /** Where nats-server keeps the streams, if that is on this machine. */
+  storeFolder?: string;
   logger: Logger;
 }
 
@@ -17,12 +20,15 @@ const MAY_START_MUTE = /^2\.10\.2[3-9]\b/;
 
 /** The log, the index and the files. */
 export function openStreams(core: Bus, options: StoreOptions): Promise<[Stream, Stream, Stream]> {
-  const { replicas = 1, maxStoreBytes: maxBytes } = options;
+  const { replicas = 1, maxStoreBytes: maxBytes, storeFolder } = options;
   if (replicas > 1) checkForReplicas(core.serverVersion, replicas, options.logger);
+  const checkRoom = (bytes: number, vital: boolean): void => {
+    if (storeFolder !== undefined) checkDiskRoom(storeFolder, bytes, vital);
+  };
   return Promise.all([
-    Stream.open(core, { ...streams.log, replicas, maxBytes }),
-    Stream.open(core, { ...streams.index, replicas }),
-    Stream.open(core, { ...streams.files, replicas, maxBytes }),
+    Stream.open(core, { ...streams.log, replicas, maxBytes, checkRoom }),
+    Stream.open(core, { ...streams.index, replicas, checkRoom: (bytes) => checkRoom(bytes, true) }),
+    Stream.open(core, { ...streams.files, replicas, maxBytes, checkRoom }),
   ]);
 }
 

@@ -1,5 +1,5 @@
 // Where scopebus keeps its files. They hold tokens and keys, so only their owner may read them.
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
@@ -26,8 +26,13 @@ export function privateFolder(path: string): string {
 export function writePrivate(path: string, text: string): string {
   privateFolder(dirname(path));
   const draft = `${path}.${process.pid}.tmp`;
-  writeFileSync(draft, text, { mode: 0o600 });
-  renameSync(draft, path);
+  try {
+    writeFileSync(draft, text, { mode: 0o600 });
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
   return path;
 }
 

@@ -43,6 +43,8 @@ import { portsToTry, rememberFreePorts } from "./local-ports.js";
 
 const BENCH_PATIENCE_MS = 10_000;
 
+const storeFolder = (): string => privateFolder(inHome("store"));
+
 export interface LocalOptions extends ExposureFlags, BrokerFlags {
   port?: number;
   roots: readonly string[];
@@ -129,7 +131,7 @@ async function startNats(
     host,
     tls,
     trust: readTrust(),
-    folder: privateFolder(inHome("store")),
+    folder: storeFolder(),
   };
   const server = await onFirstFree(portsToTry("nats", first), (port) =>
     NatsServer.start({ ...settings, port: port === 0 ? -1 : port }),
@@ -146,9 +148,8 @@ async function startLocalBroker(
   const { startBroker } = await import("../../broker/index.js");
   const credentials = await readBrokerCredentials();
   const folder = privateFolder(inHome("broker"));
-  return life.keep(
-    await startBroker({ url, ca, credentials, folder, logger, ...brokerLimits(flags) }),
-  ).access;
+  const limits = { ...brokerLimits(flags), storeFolder: storeFolder() };
+  return life.keep(await startBroker({ url, ca, credentials, folder, logger, ...limits })).access;
 }
 
 async function startLocalBench(
