@@ -31,7 +31,8 @@ export const errorCodes = {
   BROKER_UNAVAILABLE: "No broker answered.",
   STORE_UNAVAILABLE: "The event log is full or cannot be reached.",
   VERSION_MISMATCH: "A client, bench or file is of a version that cannot be used.",
-  SETUP_FAILED: "A program, port, key or setting that scopebus needs is missing or wrong.",
+  SETUP_FAILED:
+    "A program, port, key, setting or disk space that scopebus needs is missing or wrong.",
   INTERNAL: "A fault in scopebus itself.",
 } as const;
 

@@ -61,13 +61,11 @@ export class PlainCompose {
     const found = { scopebus: [process.execPath, cliPath], "nats-server": [nats] }[first] ?? [
       first,
     ];
-    return this.#machines
-      .get(name)
-      .spawn([...found, ...args.map(relocated)], {
-        ...env,
-        ...CLUSTER_ENV,
-        SCOPEBUS_NATS_SERVER: nats,
-      });
+    return this.#machines.get(name).spawn([...found, ...args.map(relocated)], {
+      ...env,
+      ...CLUSTER_ENV,
+      SCOPEBUS_NATS_SERVER: nats,
+    });
   }
 
   /** As `docker compose run cli` would. */
