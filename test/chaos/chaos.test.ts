@@ -37,7 +37,10 @@ const forgeries: Record<number, (evidence: Evidence) => unknown> = {
       auditLines.findIndex((line) => line.startsWith('{"position"')),
       1,
     ),
-  6: alter("lease.ended", (event) => (event.type = "lease.granted")),
+  6: ({ stream }) => {
+    const at = stream.findIndex(({ text }) => JSON.parse(text).type === "lease.granted");
+    stream.splice(at, 0, stream[at]);
+  },
   7: ({ answers }) => (answers[0].error = "HUNG"),
 };
 
