@@ -1,5 +1,5 @@
 import { chmodSync, readFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, join } from "node:path";
 import { packageRoot } from "../../protocols/installation.js";
 import { cliPath } from "../rigs/cli.js";
 import { connectDap, type DapClient } from "../rigs/dap.js";
@@ -44,14 +44,8 @@ export function useLab(options?: StackOptions) {
     },
     /** With `scopebus` on the PATH, and a home that holds no one's own settings. */
     editorEnv() {
-      const command = lab.write(
-        "bin/scopebus",
-        "#!/bin/sh",
-        `exec "${process.execPath}" "${cliPath}" "$@"`,
-      );
-      chmodSync(command, 0o755);
       const { env, temp } = lab.stack;
-      const PATH = dirname(command) + delimiter + env.PATH;
+      const PATH = temp.at("bin") + delimiter + env.PATH;
       return { ...env, PATH, HOME: temp.path, XDG_CONFIG_HOME: temp.at("config"), LANG: "C.UTF-8" };
     },
     async latest() {
@@ -62,6 +56,9 @@ export function useLab(options?: StackOptions) {
   beforeAll(async () => {
     lab.stack = await startStack(options);
     lab.peak = lab.write("peak.ajs", peakText);
+    // Once only: Linux will not run a file that is being written.
+    const launcher = `exec "${process.execPath}" "${cliPath}" "$@"`;
+    chmodSync(lab.write("bin/scopebus", "#!/bin/sh", launcher), 0o755);
   });
   afterEach(async () => {
     const client = await lab.stack.connect();
