@@ -1,7 +1,5 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { createServer, type AddressInfo } from "node:net";
-import { once } from "node:events";
 import { pathToFileURL } from "node:url";
 import { AckPolicy, type NatsConnection } from "nats";
 import { packageRoot } from "../../protocols/installation.js";
@@ -44,17 +42,15 @@ export async function runChaos(options: ChaosOptions) {
     await lab.start();
     link = await LinkProxy.to(lab.url.split(",")[0]);
     const connection = await lab.store();
-    workload.dapPort = await freePort();
     const world: World = {
       ...{ lab, link, workload },
       worker: await lab.worker({ url: link.url, config: { spoolBytes: 65_536 }, env }).start(),
       audit: await lab.command(["serve", "audit", "--port", "0"]).start(),
-      dap: await lab
-        .command(["serve", "dap", "--port", String(workload.dapPort), "--health-port", "0"])
-        .start(),
+      dap: await lab.command(["serve", "dap", "--port", "0", "--health-port", "0"]).start(),
       store: await connection.jetstreamManager(),
       random: new Random(options.seed, "faults"),
     };
+    workload.dap = world.dap;
     await workload.start();
     const stuck = await injectFaults(world, options, descendants);
     await workload.stop();
@@ -129,14 +125,6 @@ async function settleAndRead({ lab, worker, store }: World, connection: NatsConn
       throw new Error("behind");
   }).catch(() => undefined);
   return { stream, auditLines: read() };
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await new Promise((resolve) => server.close(resolve));
-  return port;
 }
 
 /** Our processes and all that they have been seen to start. */

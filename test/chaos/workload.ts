@@ -2,7 +2,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Condition, within } from "../../protocols/async.js";
 import { connectDap, type DapClient } from "../rigs/dap.js";
-import type { Deployment } from "../rigs/deployment.js";
+import type { Deployment, Part } from "../rigs/deployment.js";
 import { startMcp, type Mcp } from "../rigs/mcp.js";
 import { localsOf } from "../rigs/sessions.js";
 import type { Random } from "./random.js";
@@ -44,7 +44,8 @@ export class Workload {
   turns = 0;
   mcp: Mcp | undefined;
   readonly mcpPids: number[] = [];
-  dapPort = 0;
+  /** The editors' gateway, which takes a new port at each start. */
+  dap: Part;
 
   readonly #lab: Deployment;
   readonly #random: Random;
@@ -146,7 +147,10 @@ export class Workload {
   async #editor(token: string) {
     await delay(this.#random.between(500, 2500));
     const sessionId = this.#sessionId;
-    const stack: any = { discovery: { token, dapPort: this.dapPort } };
+    const { child, stderr } = this.dap.process;
+    const dapPort = Number(/"dapPort":(\d+)/.exec(stderr)?.[1]);
+    if (!dapPort || child.signalCode) return;
+    const stack: any = { discovery: { token, dapPort } };
     const dap: DapClient | undefined =
       sessionId && (await connectDap(stack).catch(() => undefined));
     if (!dap) return;
