@@ -45,6 +45,17 @@ describeWith([clusterServer], "two brokers on three nodes", () => {
       if (message.json<any>().type === "broker.changed") return;
   }
 
+  /** NATS drops a broker's three connections one by one, and until the last it may pass it calls. */
+  async function freezeUntilDropped(broker: Part) {
+    const system = await lab.account("sys");
+    const disconnects = system.subscribe("$SYS.ACCOUNT.*.DISCONNECT");
+    await system.flush();
+    broker.freeze();
+    let dropped = 0;
+    for await (const message of disconnects)
+      if (message.json<any>().reason === "Stale Connection" && ++dropped === 3) return;
+  }
+
   test("whichever broker a call reaches, it is served by the bench's one owner", async () => {
     await expectSteps(12);
     for (let asked = 0; asked < 6; asked++) {
@@ -72,7 +83,7 @@ describeWith([clusterServer], "two brokers on three nodes", () => {
 
   test("a frozen owner is replaced, and when it wakes it gives way", async () => {
     const [owner, other] = await ownerAndOther();
-    await takeoverAfter(() => owner.freeze());
+    await takeoverAfter(() => freezeUntilDropped(owner));
     await expectSteps(3);
     owner.thaw();
     await owner.process.waitFor(/has passed to another broker/);

@@ -145,8 +145,12 @@ export class Deployment {
   }
 
   /** The store itself, through the NATS client and none of our code. */
-  async store(): Promise<NatsConnection> {
-    const jwt = JSON.parse(this.key("broker/credentials.json")).tokens.core;
+  store() {
+    return this.account("core");
+  }
+
+  async account(name: "core" | "sys"): Promise<NatsConnection> {
+    const jwt = JSON.parse(this.key("broker/credentials.json")).tokens[name];
     const settings = { maxReconnectAttempts: -1, reconnectTimeWait: 200, pingInterval: 2000 };
     const connection = await connect({
       servers: this.url.split(","),
