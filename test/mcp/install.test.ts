@@ -1,9 +1,21 @@
-import { chmodSync, existsSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { parse } from "jsonc-parser";
 import { builtFile } from "../../protocols/installation.js";
+import { MiB } from "../../protocols/limits.js";
 import { cleanEnv, Process, runCli } from "../rigs/cli.js";
+import { describeWith } from "../rigs/needs.js";
+import { namespaces } from "../rigs/network.js";
+import { mountSmallDisk } from "../rigs/small-disk.js";
 import { TempFolder } from "../rigs/temp.js";
 
 let project: TempFolder;
@@ -87,6 +99,21 @@ test("a wrong name, or removing what is not there, writes nothing", async () => 
   expect((await install("claude", "--toolsets", "dbg")).code).toBe(1);
   expect((await install("claude", "--remove")).code).toBe(0);
   expect(existsSync(project.at(".mcp.json"))).toBe(false);
+});
+
+describeWith(namespaces, "on a full disk", () => {
+  test("install says so, and leaves no part of a file", async () => {
+    const disk = await mountSmallDisk(1 * MiB);
+    try {
+      disk.fillLeaving(0);
+      const env = { ...place().env, HOME: disk.path };
+      const { code, stderr } = await runCli(["install", "claude", "--user"], { ...place(), env });
+      expect([code, stderr]).toEqual([1, expect.stringContaining("no space left")]);
+      expect(readdirSync(disk.path)).toEqual(["filler"]);
+    } finally {
+      await disk.unmount();
+    }
+  });
 });
 
 test("agentSetups tells which agents have it, with settings to copy", async () => {

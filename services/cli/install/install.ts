@@ -62,7 +62,11 @@ async function replaceFile(file: string, text: string, mode: number | undefined)
   if (text === "") return rm(file);
   await mkdir(dirname(file), { recursive: true });
   const partial = `${file}.${process.pid}.part`;
-  await writeFile(partial, text, { mode });
-  if (mode !== undefined) await chmod(partial, mode);
-  await rename(partial, file);
+  try {
+    await writeFile(partial, text, { mode });
+    if (mode !== undefined) await chmod(partial, mode);
+    await rename(partial, file);
+  } finally {
+    await rm(partial, { force: true });
+  }
 }
