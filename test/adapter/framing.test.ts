@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { DapDecoder, encodeDap } from "../../protocols/dap-framing.js";
+import { fuzzing, mutated } from "../rigs/fuzz.js";
 
 const decodeAll = (text: string, decoder = new DapDecoder()) => [
   ...decoder.push(Buffer.from(text)),
@@ -20,6 +21,22 @@ test("messages come back whole, wherever their bytes are cut", () => {
       expect(received).toEqual(sent);
     }),
   );
+});
+
+test("changed bytes give objects or an error with a code, wherever they are cut", () => {
+  const sample = Buffer.concat([{ seq: 1, command: "next" }, { output: "пик\n" }].map(encodeDap));
+  const holds = (bytes: Buffer, size: number) => {
+    const decoder = new DapDecoder();
+    const received = [];
+    try {
+      for (let at = 0; at < bytes.length; at += size)
+        received.push(...decoder.push(bytes.subarray(at, at + size)));
+    } catch (error) {
+      expect(["INVALID_ARGUMENT", "TOO_LARGE"]).toContain(error.code);
+    }
+    for (const message of received) expect(JSON.stringify(message)).toMatch(/^\{/);
+  };
+  fc.assert(fc.property(mutated([sample]), fc.integer({ min: 1, max: 120 }), holds), fuzzing(3000));
 });
 
 test("other headers, and any case, are allowed", () => {

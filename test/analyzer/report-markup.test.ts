@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { parseReport, plainReport } from "../../protocols/report-markup.js";
+import { fuzzing, mutated } from "../rigs/fuzz.js";
 
 const red = { colour: "#ff0000", background: "#ffffff" };
 const sample = (position: number) => ({ link: { to: "sample", position } });
@@ -53,6 +54,13 @@ test("whatever the markup, no text is lost or reordered", () => {
   const holds = (pieces: string[]) =>
     letters(plainReport(pieces.join(""))) === letters(pieces.join(""));
   fc.assert(fc.property(fc.array(piece, { maxLength: 40 }), holds), { seed: 1, numRuns: 1000 });
+});
+
+test("changed markup is still read, and its text kept", () => {
+  const sample = Buffer.from("я <ta=FF0000,FFFFFF ю <sp=12 яю> я> <b>ю</b>\n<sp=3 я>");
+  const letters = (text: string) => text.replace(/[^яю]/g, "");
+  const holds = (text: string) => expect(letters(plainReport(text))).toBe(letters(text));
+  fc.assert(fc.property(mutated([sample]).map(String), holds), fuzzing(3000));
 });
 
 // Quadratic work on these would outlast the test's time limit, and recursion would overflow.
