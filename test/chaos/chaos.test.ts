@@ -50,6 +50,7 @@ test.concurrent(
     const { violations, turns, evidence } = await runChaos({ seed: 1, faults: 12 });
     expect(violations).toEqual([]);
     expect(turns).toBeGreaterThanOrEqual(24);
+    expect(evidence.answers.some(({ user, error }) => user === "editor" && !error)).toBe(true);
 
     for (const [invariant, forge] of Object.entries(forgeries)) {
       const forged = structuredClone(evidence);
