@@ -1,6 +1,7 @@
 export default {
   roots: ["<rootDir>/test"],
   testMatch: ["**/*.test.ts"],
+  globalSetup: "<rootDir>/scripts/nats-server.js",
   testTimeout: 90_000,
   // Most suites spend their time waiting on other processes.
   maxWorkers: 3,

@@ -1,10 +1,11 @@
 // Runs test/bench/*.bench.ts, or those named, each in a process of its own, and prints a table.
 // --peer adds the comparison with another debugger, which it installs. --docs puts the table in
 // docs/performance.md.
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
+import shareNatsServer from "./nats-server.js";
 import { runTypeScript } from "./run-typescript.js";
 import { root } from "./sources.js";
 
@@ -31,8 +32,7 @@ if (unknown !== undefined) {
   process.exit(2);
 }
 
-const withFsync = join(root, ".cache/bin/nats-server-2.10");
-if (existsSync(withFsync)) process.env.SCOPEBUS_NATS_SERVER ??= withFsync;
+await shareNatsServer();
 
 const table = join(root, ".cache/figures.md");
 mkdirSync(dirname(table), { recursive: true });

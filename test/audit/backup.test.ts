@@ -105,7 +105,6 @@ test("with --url, a nats-server that runs apart is backed up, and another is fil
     host: "127.0.0.1",
     port: -1,
     folder: stack.temp.at("store"),
-    fsync: false,
   };
   const args = ["-c", stack.temp.write("nats.conf", serverConfig(settings))];
   const server = new Process((await provideNatsServer()).path, args);

@@ -2,7 +2,6 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { packageRoot } from "../../protocols/installation.js";
-import { canFsync } from "../../services/cli/nats/config.js";
 import { findNatsServer } from "../../services/cli/nats/locate.js";
 import type { Benchmark } from "./harness.js";
 
@@ -16,7 +15,7 @@ const printRow = (...cells: string[]) => print(`| ${cells.join(" | ")} |`);
 export async function printHeading(machine: string) {
   const { version } = (await findNatsServer()) ?? {};
   if (!version) throw new Error("There is no nats-server. `scopebus doctor` says how to get one.");
-  print(`${machine}; nats-server ${version}, ${canFsync(version) ? "with" : "without"} fsync.\n`);
+  print(`${machine}; nats-server ${version}.\n`);
   printRow("Benchmark", "Work", "Measured", "Target", "Result");
   printRow(...Array(5).fill("---"));
 }

@@ -2,7 +2,6 @@
 import { randomInt } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { clusterServer } from "../rigs/deployment.js";
 import { faults as known } from "./faults.js";
 import { runChaos } from "./run.js";
 
@@ -22,9 +21,6 @@ const unknown = values.only?.find((name) => !Object.hasOwn(known, name));
 const mistake =
   (!Number.isInteger(seed) && "--seed takes a whole number.") ||
   (!(Number.isInteger(faults) && faults > 0) && "--faults takes a whole number from 1.") ||
-  (values.cluster &&
-    !clusterServer.present &&
-    `--cluster needs ${clusterServer.what}: ${clusterServer.install}.`) ||
   (unknown !== undefined &&
     `There is no fault "${unknown}". Choose from: ${Object.keys(known).join(", ")}.`);
 if (mistake) {

@@ -1,13 +1,11 @@
-import { execFileSync } from "node:child_process";
 import type { Client } from "../../services/client/index.js";
 import { COUNTER } from "../broker/scripts.js";
-import { clusterServer, Deployment, type Part } from "../rigs/deployment.js";
-import { describeWith, which } from "../rigs/needs.js";
+import { Deployment, type Part } from "../rigs/deployment.js";
 import { allEvents, eventIn, localsOf, ofType } from "../rigs/sessions.js";
 
 const idOf = ({ process }: Part) => /"broker":"(\w+)"/.exec(process.stderr)[1];
 
-describeWith([clusterServer], "two brokers on three nodes", () => {
+describe("two brokers on three nodes", () => {
   const lab = new Deployment({ nodes: 3, brokers: 2 });
   let client: Client;
   let sessionId: string;
@@ -69,10 +67,6 @@ describeWith([clusterServer], "two brokers on three nodes", () => {
     expect(await allEvents(client, sessionId, ["broker.changed"])).toEqual([]);
   });
 
-  test("a broker warns of a nats-server whose nodes may start unable to vote", () => {
-    expect(lab.brokers[0].process.stderr).toMatch(/"version":"2\.10\.27".*GOMAXPROCS=1/);
-  });
-
   test("when the owner dies, the other takes its bench unasked, and the paused session goes on", async () => {
     const [owner] = await ownerAndOther();
     await takeoverAfter(() => owner.kill());
@@ -106,24 +100,3 @@ describeWith([clusterServer], "two brokers on three nodes", () => {
     expect(seen.slice(0, seq)).toEqual(Array.from({ length: seq }, (_, at) => at + 1));
   });
 });
-
-const usual = which("nats-server");
-const isOld =
-  usual !== undefined && /v2\.9\./.test(execFileSync(usual, ["-v"], { encoding: "utf8" }));
-
-describeWith(
-  [{ what: "nats-server 2.9", present: isOld, install: "apt install nats-server, on Debian 12" }],
-  "nats-server 2.9",
-  () => {
-    test("is refused for replicas, with the reason", async () => {
-      const lab = new Deployment({ server: usual });
-      try {
-        await lab.startNodes();
-        const broker = lab.command(["serve", "broker", "--port", "0", "--replicas", "3"]);
-        await expect(broker.start()).rejects.toThrow(/racing writers[^]*2\.10 or later/);
-      } finally {
-        await lab.stop();
-      }
-    });
-  },
-);

@@ -1,10 +1,9 @@
 import { Bus } from "../../protocols/transport/bus.js";
 import { Stream } from "../../protocols/transport/stream.js";
 import { patiently } from "../chaos/faults.js";
-import { clusterServer, Deployment } from "../rigs/deployment.js";
-import { describeWith } from "../rigs/needs.js";
+import { Deployment } from "../rigs/deployment.js";
 
-describeWith([clusterServer], "a read on three nodes", () => {
+describe("a read on three nodes", () => {
   const lab = new Deployment({ nodes: 3 });
   let bus: Bus;
   afterAll(() => bus.close().finally(() => lab.stop()));

@@ -2,20 +2,14 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { packageRoot } from "../../protocols/installation.js";
 import { openInvitation } from "../../services/cli/lab/invitation.js";
-import {
-  composeServices,
-  composeTool,
-  IMAGE_HOME,
-  PlainCompose,
-  recentNats,
-} from "../rigs/compose.js";
+import { composeServices, composeTool, IMAGE_HOME, PlainCompose } from "../rigs/compose.js";
 import { describeWith, program } from "../rigs/needs.js";
 import { namespaces } from "../rigs/network.js";
 import { jsonLines, LOOP } from "../stack/support.js";
 
 const PARTS = ["audit", "bench", "broker", "console", "dap", "mcp"];
 const START_MS = 180_000;
-const toRun = [composeTool, recentNats, program("wget", "apt install wget"), ...namespaces];
+const toRun = [composeTool, program("wget", "apt install wget"), ...namespaces];
 
 describeWith([composeTool], "docker-compose.yml", () => {
   const dockerfile = readFileSync(join(packageRoot, "Dockerfile"), "utf8");

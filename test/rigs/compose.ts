@@ -4,12 +4,10 @@ import { execFileSync } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
 import { packageRoot } from "../../protocols/installation.js";
 import { cleanEnv, cliPath, type Process } from "./cli.js";
-import { CLUSTER_ENV } from "./deployment.js";
 import { program, which } from "./needs.js";
 import { Network, type Machine } from "./network.js";
 
 export const composeTool = program("docker-compose", "run .ci/setup/stack.sh");
-export const recentNats = program("nats-server-2.10", "run .ci/setup/stack.sh");
 
 /** The services, as Compose itself reads them. */
 export function composeServices(profiles: string[]): Record<string, any> {
@@ -57,15 +55,11 @@ export class PlainCompose {
     const env = Object.fromEntries(
       Object.entries<string>(environment).map(([key, value]) => [key, relocated(value)]),
     );
-    const nats = which(recentNats.what);
+    const nats = process.env.SCOPEBUS_NATS_SERVER;
     const found = { scopebus: [process.execPath, cliPath], "nats-server": [nats] }[first] ?? [
       first,
     ];
-    return this.#machines.get(name).spawn([...found, ...args.map(relocated)], {
-      ...env,
-      ...CLUSTER_ENV,
-      SCOPEBUS_NATS_SERVER: nats,
-    });
+    return this.#machines.get(name).spawn([...found, ...args.map(relocated)], env);
   }
 
   /** As `docker compose run cli` would. */

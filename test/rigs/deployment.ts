@@ -3,17 +3,10 @@
 import { randomInt } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { connect, jwtAuthenticator, type NatsConnection } from "nats";
-import { canFsync, serverConfig } from "../../services/cli/nats/config.js";
-import { findNatsServer } from "../../services/cli/nats/locate.js";
+import { serverConfig } from "../../services/cli/nats/config.js";
 import { Client } from "../../services/client/index.js";
 import { cleanEnv, Process, runCli, type Env } from "./cli.js";
-import { program, which } from "./needs.js";
 import { TempFolder } from "./temp.js";
-
-export const clusterServer = program("nats-server-2.10", "run .ci/setup/stack.sh");
-
-/** Without it, a node of 2.10.27 may start unable to vote (docs/deployment.md). */
-export const CLUSTER_ENV = { GOMAXPROCS: "1" };
 
 const READY = /"msg":"ready"|Server is ready/;
 
@@ -87,10 +80,7 @@ export class Deployment {
   async startNodes() {
     const { code, stderr } = await runCli(["init", "--name", "localhost"], { env: this.env });
     if (code !== 0) throw new Error(stderr);
-    const usual =
-      this.hosts.length === 1 ? (await findNatsServer()).path : which(clusterServer.what);
-    const server = this.#options.server ?? usual;
-    const version = /\d[\d.]+/.exec((await new Process(server, ["-v"]).finish()).stdout)[0];
+    const server = this.#options.server ?? process.env.SCOPEBUS_NATS_SERVER;
     const trust = JSON.parse(this.key("nats/trust.json"));
     const cluster =
       this.hosts.length > 1 ? { nodes: this.hosts, password: "test", caFile: "" } : undefined;
@@ -100,14 +90,10 @@ export class Deployment {
         host,
         port: 7420,
         folder: this.temp.at(`node-${at}`),
-        fsync: canFsync(version),
         cluster,
       };
       const file = this.temp.write(`node-${at}.conf`, serverConfig(settings));
-      const options = { env: cleanEnv(cluster && CLUSTER_ENV) };
-      this.nodes.push(
-        this.#part(() => new Process(server, ["-c", file, "-n", `node-${at}`], options)),
-      );
+      this.nodes.push(this.#part(() => new Process(server, ["-c", file, "-n", `node-${at}`])));
     }
     await Promise.all(this.nodes.map((node) => node.start()));
   }

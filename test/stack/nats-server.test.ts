@@ -5,16 +5,14 @@ import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { delimiter } from "node:path";
+import { builtFile } from "../../protocols/installation.js";
 import { serverConfig } from "../../services/cli/nats/config.js";
+import { debianMirrors, debianPackage } from "../../services/cli/nats/debian.js";
 import { findNatsServer } from "../../services/cli/nats/locate.js";
-import {
-  distributionPackage,
-  obtainNatsServer,
-  officialRelease,
-  RELEASE,
-  releaseName,
-} from "../../services/cli/nats/obtain.js";
-import { describeWith, program, which } from "../rigs/needs.js";
+import { obtainNatsServer } from "../../services/cli/nats/obtain.js";
+import { officialRelease, RELEASE, releaseName } from "../../services/cli/nats/release.js";
+import { cleanEnv, Process } from "../rigs/cli.js";
+import { describeWith } from "../rigs/needs.js";
 import { startStack } from "../rigs/stack.js";
 import { TempFolder } from "../rigs/temp.js";
 
@@ -33,29 +31,36 @@ function standIn(folder: string, version: string) {
 }
 
 describe("finding nats-server", () => {
-  test("looks at SCOPEBUS_NATS_SERVER, then PATH, then sbin, then the cache", async () => {
-    const env: NodeJS.ProcessEnv = { PATH: temp.at("bin") };
-    const found = async () => (await findNatsServer(env, [temp.at("sbin")]))?.version;
-    expect(await found()).toBeUndefined();
-    standIn("home/cache", "2.10.1");
-    expect(await found()).toBe("2.10.1");
-    standIn("sbin", "2.10.2");
-    expect(await found()).toBe("2.10.2");
-    standIn("bin", "2.10.3");
-    expect(await found()).toBe("2.10.3");
-    env.SCOPEBUS_NATS_SERVER = standIn("named", "2.10.4");
-    expect(await found()).toBe("2.10.4");
+  const found = async (env = {}) =>
+    (
+      await findNatsServer(
+        { PATH: [temp.at("first"), temp.at("second")].join(delimiter), ...env },
+        [temp.at("cache")],
+      )
+    )?.version;
+
+  test("takes the newest, wherever it is", async () => {
+    standIn("first", "2.14.9");
+    standIn("second", "2.14.10");
+    expect(await found()).toBe("2.14.10");
+    standIn("cache", "2.15.0");
+    expect(await found()).toBe("2.15.0");
   });
 
-  test("passes over one that is too old, unless that one was named", async () => {
-    const old = standIn("old", "2.1.9");
-    const PATH = [temp.at("old"), temp.at("new")].join(delimiter);
-    const path = standIn("new", "2.11.0");
-    expect(await findNatsServer({ PATH }, [])).toEqual({ path, version: "2.11.0" });
-    await expect(findNatsServer({ PATH, SCOPEBUS_NATS_SERVER: old })).rejects.toMatchObject({
-      code: "SETUP_FAILED",
-      message: expect.stringContaining("2.1.9 is too old"),
-    });
+  test.each(["2.9.10", "2.10.27", "2.12.4", "3.0.0"])("never takes %s unasked", async (version) => {
+    for (const folder of ["first", "cache"]) standIn(folder, version);
+    expect(await found()).toBeUndefined();
+  });
+
+  test("takes the one that is named, if it can sync", async () => {
+    standIn("first", "2.15.1");
+    expect(await found({ SCOPEBUS_NATS_SERVER: standIn("named", "2.10.27") })).toBe("2.10.27");
+    await expect(found({ SCOPEBUS_NATS_SERVER: standIn("named", "2.9.10") })).rejects.toMatchObject(
+      {
+        code: "SETUP_FAILED",
+        message: expect.stringContaining("2.9.10 never syncs"),
+      },
+    );
   });
 });
 
@@ -83,7 +88,7 @@ describe("the official release, from a mirror", () => {
   test("is checked, unpacked and found in the cache from then on", async () => {
     const obtained = await obtain();
     expect(obtained.version).toBe(RELEASE.slice(1));
-    expect(await findNatsServer({}, [])).toEqual(obtained);
+    expect(await findNatsServer({})).toEqual(obtained);
     expect(cached()).toEqual(["nats-server"]);
   });
 
@@ -100,7 +105,7 @@ describe("the official release, from a mirror", () => {
     await expect(obtain()).rejects.toMatchObject({
       code: "SETUP_FAILED",
       message: expect.stringMatching(why),
-      remedy: expect.stringContaining("apt install nats-server"),
+      remedy: expect.stringContaining("SCOPEBUS_NATS_SERVER"),
     });
     expect(cached()).toEqual([]);
   });
@@ -110,26 +115,46 @@ describe("the official release, from a mirror", () => {
     expect((await obtain([broken, source()])).version).toBe(RELEASE.slice(1));
   });
 
+  test("takes the place of an old server in the cache", async () => {
+    const path = standIn("home/cache", "2.10.27");
+    await obtain();
+    expect(await findNatsServer({})).toEqual({ path, version: RELEASE.slice(1) });
+  });
+
+  test.each(["2.10.27", "3.0.0"])("is tried when an earlier source has %s", async (version) => {
+    const moved = { name: "moved", fetchInto: async () => standIn("moved", version) };
+    expect((await obtain([moved, source()])).version).toBe(RELEASE.slice(1));
+  });
+
   test("is named as the project names its builds", () => {
     expect(releaseName("win32", "x64")).toBe(`nats-server-${RELEASE}-windows-amd64`);
     expect(releaseName("darwin", "arm64")).toBe(`nats-server-${RELEASE}-darwin-arm64`);
   });
 });
 
-describeWith([program("apt-get", "use Debian or Ubuntu")], "the distribution's package", () => {
-  test("is unpacked into the cache without being installed, and serves a stack", async () => {
-    const { path } = await obtainNatsServer([distributionPackage], () => undefined);
-    expect(path).toBe(temp.at("home/cache/nats-server"));
-    await (await startStack({ env: { SCOPEBUS_NATS_SERVER: path } })).stop();
-  });
-});
+const debian = { what: "Debian's apt", present: debianMirrors().length > 0, install: "use Debian" };
 
-describeWith([program("nats-server-2.10", "run .ci/setup/stack.sh")], "nats-server 2.10", () => {
-  test("is told to fsync every write", async () => {
-    const stack = await startStack({ env: { SCOPEBUS_NATS_SERVER: which("nats-server-2.10") } });
+describeWith([debian], "Debian's package", () => {
+  test("is unpacked into the cache without being installed, and serves a stack that syncs", async () => {
+    const { path } = await obtainNatsServer(debianMirrors().map(debianPackage), () => undefined);
+    expect(path).toBe(temp.at("home/cache/nats-server"));
+    const stack = await startStack({ env: { SCOPEBUS_NATS_SERVER: path } });
     const config = readFileSync(`${stack.home}/stack-nats.conf`, "utf8");
     await stack.stop();
     expect(config).toContain("sync_interval: always");
+  });
+
+  test("is refused from a mirror that Debian did not sign, though the machine allows that", async () => {
+    temp.write("mirror/dists/forky/Release", "Suite: forky\nComponents: main\n");
+    const lax = 'Acquire::AllowInsecureRepositories "true"; APT::Get::AllowUnauthenticated "true";';
+    const obtain = `
+      import { debianPackage } from "${builtFile("services/cli/nats/debian.js")}";
+      await debianPackage("file:${temp.at("mirror")}").fetchInto("${temp.at("download")}");`;
+    const env = cleanEnv({ APT_CONFIG: temp.write("apt.conf", lax) });
+    const { stderr } = await new Process(process.execPath, ["--input-type=module"], { env }).finish(
+      obtain,
+    );
+    expect(stderr).toMatch(/E: The repository .* is not signed/);
   });
 });
 
@@ -140,7 +165,6 @@ test("a Windows path is written so that nats-server reads it back", () => {
     host: "127.0.0.1",
     port: 1,
     folder: "C:\\Users\\Иван",
-    fsync: false,
   });
   expect(config).toContain('store_dir: "C:\\\\Users\\\\Иван"');
 });

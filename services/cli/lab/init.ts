@@ -6,8 +6,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
 import { inHome, readJson, scopebusHome, writeJson, writePrivate } from "../home.js";
-import { canFsync, serverConfig, type Cluster } from "../nats/config.js";
-import { findNatsServer } from "../nats/locate.js";
+import { serverConfig, type Cluster } from "../nats/config.js";
 import {
   hostAndPort,
   labCaFile,
@@ -37,10 +36,7 @@ const storedCluster = z.object({ nodes: z.array(z.string()), password: z.string(
 export async function init(flags: InitFlags): Promise<string> {
   const wanted = [...(flags.name ?? []), ...(flags.cluster ?? [])].map(checkName);
   const own = ownCertificate(flags);
-  // With none here, the file is for a server elsewhere, such as in a container.
-  const version = (await findNatsServer())?.version;
-  const fsync = version === undefined || canFsync(version);
-  if (flags.cluster) checkCluster(flags.cluster, fsync);
+  if (flags.cluster) checkCluster(flags.cluster);
 
   const isNew = await ensureKeys();
   const names = own ? namesIn(own.cert) : await ensureCertificate(wanted, hostname().toLowerCase());
@@ -52,7 +48,6 @@ export async function init(flags: InitFlags): Promise<string> {
     folder: inHome("store"),
     host,
     port,
-    fsync,
     tls,
     monitorPort,
     cluster,
@@ -72,7 +67,7 @@ export async function init(flags: InitFlags): Promise<string> {
   Address        tls://${hostAndPort(names[0] ?? "localhost", port)}
   Certificate    for ${names.join(", ")}${own ? "" : `\n  Lab CA         ${labCaFile()}`}
   First admin    owner, whose token is in ${inHome("keys/owner/token")}
-  NATS           ${configFile}${fsync ? "" : ` (no fsync: nats-server ${version} has none)`}
+  NATS           ${configFile}
 
 Serve the lab from this machine:
 
@@ -94,20 +89,11 @@ function checkName(name: string): string {
   );
 }
 
-function checkCluster(nodes: string[], isRecent: boolean): void {
+function checkCluster(nodes: string[]): void {
   if (new Set(nodes).size < 3) {
     throw new BrokerError("INVALID_ARGUMENT", "A cluster needs three nodes or more.", {
       remedy: "Name each, such as --cluster nats-1,nats-2,nats-3.",
     });
-  }
-  if (!isRecent) {
-    throw new BrokerError(
-      "SETUP_FAILED",
-      "In a cluster, nats-server 2.9 lets two writers fork a log.",
-      {
-        remedy: "Install 2.10 or later, or name it in SCOPEBUS_NATS_SERVER.",
-      },
-    );
   }
 }
 

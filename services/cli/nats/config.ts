@@ -1,6 +1,5 @@
 import { limits } from "../../../protocols/limits.js";
 import type { Trust } from "../../broker/index.js";
-import { isAtLeast } from "./locate.js";
 
 export interface ServerSettings {
   trust: Trust;
@@ -9,8 +8,6 @@ export interface ServerSettings {
   port: number;
   /** Where the streams and the accounts' latest revocations are kept. */
   folder: string;
-  /** Acknowledge only what is on disk. Servers before 2.10 refuse the setting. */
-  fsync: boolean;
   tls?: { certFile: string; keyFile: string } | undefined;
   /** Where a container's health check can ask, on loopback. */
   monitorPort?: number | undefined;
@@ -35,11 +32,9 @@ const PINGS = { cluster: { intervalS: 1, missed: 4 }, alone: { intervalS: 2, mis
 
 const quote = (text: string): string => JSON.stringify(text);
 
-export const canFsync = (serverVersion: string): boolean => isAtLeast(serverVersion, "2.10");
-
 /** The text of nats-server's configuration file. */
 export function serverConfig(settings: ServerSettings): string {
-  const { trust, host, port, folder, fsync, tls, monitorPort, cluster } = settings;
+  const { trust, host, port, folder, tls, monitorPort, cluster } = settings;
   const accounts = Object.entries(trust.accounts).map(([key, jwt]) => `  ${key}: ${quote(jwt)}`);
   const ping = cluster ? PINGS.cluster : PINGS.alone;
   const lines = [
@@ -55,7 +50,8 @@ export function serverConfig(settings: ServerSettings): string {
     `  store_dir: ${quote(folder)}`,
     "  # The default is 3/4 of what is free at the start, which a grown store is already over.",
     "  max_file_store: 1000TB",
-    fsync && "  sync_interval: always",
+    "  # Acknowledge only what is on disk.",
+    "  sync_interval: always",
     "}",
     tls && `tls { ${certificateOf(tls)} }`,
     monitorPort && `http: "127.0.0.1:${monitorPort}"`,

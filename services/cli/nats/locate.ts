@@ -1,8 +1,14 @@
 import { execFile } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, resolve } from "node:path";
 import { promisify } from "node:util";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
+import {
+  compareVersions,
+  CURRENT_SERVER,
+  isAtLeast,
+  OLDEST_SERVER,
+} from "../../../protocols/transport/server-version.js";
 import { inHome } from "../home.js";
 
 export interface NatsProgram {
@@ -12,17 +18,17 @@ export interface NatsProgram {
 
 export const NATS_FILE = process.platform === "win32" ? "nats-server.exe" : "nats-server";
 export const INSTALL_HINT =
-  "Install nats-server 2.10 or later (`apt install nats-server`, `brew install nats-server`, " +
-  "or a release from nats.io) and put it on PATH, or set SCOPEBUS_NATS_SERVER to its path.";
+  `Install nats-server ${CURRENT_SERVER} or later (a release from nats.io, or \`brew install nats-server\`) ` +
+  "and put it on PATH, or set SCOPEBUS_NATS_SERVER to its path.";
 
 /** Debian puts it in sbin, which is often not on a user's PATH. */
-const SBIN = ["/usr/local/sbin", "/usr/sbin", "/sbin"];
-const OLDEST_VERSION = "2.9";
+export const SBIN = ["/usr/local/sbin", "/usr/sbin", "/sbin"];
 
-export const cachedNatsServer = (): string => inHome("cache", NATS_FILE);
+export const cacheFolder = (): string => inHome("cache");
 
-export const isAtLeast = (version: string, wanted: string): boolean =>
-  version.localeCompare(wanted, "en", { numeric: true }) >= 0;
+/** A later major version may change what we rely on, so it too runs only where someone chose it. */
+export const isCurrent = (version: string): boolean =>
+  isAtLeast(version, CURRENT_SERVER) && !isAtLeast(version, "3");
 
 function isProgram(path: string): boolean {
   try {
@@ -42,21 +48,26 @@ export async function inspectNatsServer(path: string): Promise<NatsProgram> {
   });
   const version = /^nats-server: v(\S+)/.exec(stdout)?.[1];
   if (version === undefined) throw unusable("it is not nats-server");
-  if (!isAtLeast(version, OLDEST_VERSION)) throw unusable(`version ${version} is too old`);
+  if (!isAtLeast(version, OLDEST_SERVER)) {
+    throw unusable(`version ${version} never syncs to disk, so a power cut would lose events`);
+  }
   return { path, version };
 }
 
-/** The one that SCOPEBUS_NATS_SERVER names; else the first that works, on PATH, in sbin or cached. */
+/** The one that SCOPEBUS_NATS_SERVER names; else the newest current one on PATH or in `folders`. */
 export async function findNatsServer(
   { SCOPEBUS_NATS_SERVER: named, PATH = "" } = process.env,
-  sbin = SBIN,
+  folders = [...SBIN, cacheFolder()],
 ): Promise<NatsProgram | undefined> {
   if (named) return inspectNatsServer(resolve(named));
-  const folders = [...PATH.split(delimiter).filter(Boolean), ...sbin];
-  const places = [...folders.map((folder) => join(folder, NATS_FILE)), cachedNatsServer()];
-  for (const path of places.filter(isProgram)) {
-    const found = await inspectNatsServer(path).catch(() => undefined);
-    if (found) return found;
-  }
-  return undefined;
+  const places = [...PATH.split(delimiter).filter(Boolean), ...folders]
+    .map((folder) => resolve(folder, NATS_FILE))
+    .filter(isProgram);
+  const found = await Promise.all(
+    [...new Set(places)].map((path) => inspectNatsServer(path).catch(() => [])),
+  );
+  return found
+    .flat()
+    .filter(({ version }) => isCurrent(version))
+    .sort((one, other) => compareVersions(other.version, one.version))[0];
 }

@@ -8,7 +8,7 @@ import { BrokerError } from "../../../protocols/errors.js";
 import type { Logger } from "../../../protocols/logger.js";
 import { inHome, writePrivate } from "../home.js";
 import { PortBusy } from "../network/ports.js";
-import { canFsync, serverConfig, type ServerSettings } from "./config.js";
+import { serverConfig, type ServerSettings } from "./config.js";
 import type { NatsProgram } from "./locate.js";
 
 /** A large store is checked before the server listens. */
@@ -35,7 +35,7 @@ function spawnTethered(path: string, args: string[]): ChildProcess {
   return child.once("exit", () => tether.end("gone\n"));
 }
 
-export interface NatsServerOptions extends Omit<ServerSettings, "fsync"> {
+export interface NatsServerOptions extends ServerSettings {
   program: NatsProgram;
   logger: Logger;
 }
@@ -80,11 +80,7 @@ export class NatsServer {
 
   async #launch(): Promise<void> {
     const { program, logger } = this.#options;
-    const config = serverConfig({
-      ...this.#options,
-      port: this.#port,
-      fsync: canFsync(program.version),
-    });
+    const config = serverConfig({ ...this.#options, port: this.#port });
     const child = spawnTethered(program.path, [
       "-c",
       writePrivate(inHome("stack-nats.conf"), config),

@@ -3,13 +3,13 @@ import { X509Certificate } from "node:crypto";
 import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import { formatBytes, MiB } from "../../../protocols/limits.js";
+import { CURRENT_SERVER, isAtLeast } from "../../../protocols/transport/server-version.js";
 import type { Client } from "../../client/index.js";
 import { withClient, type EndpointFlags } from "../connect.js";
 import { findEndpoint } from "../endpoint.js";
 import { inHome, scopebusHome } from "../home.js";
 import { describeUser } from "../lab/login.js";
-import { canFsync } from "../nats/config.js";
-import { findNatsServer, INSTALL_HINT, isAtLeast } from "../nats/locate.js";
+import { findNatsServer, INSTALL_HINT } from "../nats/locate.js";
 import { labTlsFiles, readTls } from "../network/exposure.js";
 import { versionAdvice } from "../version-advice.js";
 import { checkKeys } from "./keys.js";
@@ -71,11 +71,14 @@ async function natsServer(): Promise<Finding[]> {
   const found = await findNatsServer();
   if (!found)
     return [
-      warn("nats-server is not installed; `scopebus up` will try to obtain it.", INSTALL_HINT),
+      warn(
+        `nats-server ${CURRENT_SERVER} or later is not installed; \`scopebus up\` will try to obtain it.`,
+        INSTALL_HINT,
+      ),
     ];
   const text = `nats-server is ${found.version}, at ${found.path}.`;
-  const risk = "It does not fsync, so a power cut can lose the last events. 2.10 and later do.";
-  return [canFsync(found.version) ? ok(text) : warn(text, risk)];
+  const advice = "Its makers no longer mend it. Unset SCOPEBUS_NATS_SERVER to have a current one.";
+  return [isAtLeast(found.version, CURRENT_SERVER) ? ok(text) : warn(text, advice)];
 }
 
 function home(): Finding[] {

@@ -1,6 +1,6 @@
 import { Condition } from "../../../protocols/async.js";
 import { log, stored } from "../../../protocols/subjects.js";
-import { clusterServer, Deployment, type Part } from "../../rigs/deployment.js";
+import { Deployment, type Part } from "../../rigs/deployment.js";
 import { range, round, timeMs, type Benchmark } from "../harness.js";
 import { writeLoop } from "../loop.js";
 import { LightBenches } from "./light-bench.js";
@@ -16,7 +16,6 @@ const faults = {
 
 /** The brokers take turns: each owns every bench when it fails, and the other then takes them. */
 export const takeover: Benchmark = async (report) => {
-  if (!clusterServer.present) return console.error("Skipping the takeover: no nats-server 2.10.");
   const lab = new Deployment({ nodes: 3 });
   let benches: LightBenches;
   try {
