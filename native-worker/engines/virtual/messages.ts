@@ -108,6 +108,9 @@ export type Note =
 /** The one global of ours that a script could see. The debugger calls the agent through it. */
 export const AGENT = "__scopebus";
 
+/** The file name of our code that is compiled in the script's realm. */
+export const REALM_FILE = "scopebus:realm";
+
 /** What stack traces call the script. */
 export const scriptName = ({ program }: ScriptSetup): string => baseName(program.path);
 

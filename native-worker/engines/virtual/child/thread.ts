@@ -6,6 +6,7 @@ import { MiB } from "../../../../protocols/limits.js";
 import type { Ending } from "../../../../protocols/model/debug.js";
 import { endlessCondition, engineFailed, outOfMemory } from "../endings.js";
 import {
+  REALM_FILE,
   scriptLimits,
   scriptName,
   type Answer,
@@ -16,7 +17,7 @@ import type { Inspector } from "./inspector.js";
 import { LoadedScript, type Paused } from "./loaded-script.js";
 import type { Uplink } from "./uplink.js";
 
-const OUR_CODE = ["^node:", "^file:"];
+const OUR_CODE = ["^node:", "^file:", `^${REALM_FILE}$`];
 const WATCH_MS = 50;
 const ENTRY_PATIENCE_MS = 1_000;
 
@@ -41,6 +42,8 @@ export class ScriptThread {
     const workerData: ThreadData = { memory: uplink.ring.memory, answers: this.#answers.port2 };
     this.#worker = new Worker(file, {
       workerData,
+      // For Realm.seal. Node warns of its internals on stderr, which is kept for real faults.
+      execArgv: ["--expose-internals", "--no-warnings"],
       transferList: [workerData.answers],
       resourceLimits: { maxOldGenerationSizeMb: scriptLimits.heapMiB, stackSizeMb: 1 },
     });

@@ -32,15 +32,17 @@ export class Automation {
   /** Its members' names ignore case, and an unknown one is an error. */
   object(className: string, members: Members, asText = `[object ${className}]`): Members {
     const spellings = new Map(Object.keys(members).map((name) => [name.toLowerCase(), name]));
-    const spell = (name: string): string =>
-      spellings.get(name.toLowerCase()) ??
-      this.#realm.raise(new ComError(438, `${className} has no member "${name}".`));
+    const spell = (name: string): string => {
+      const spelling = spellings.get(name.toLowerCase());
+      if (!spelling) throw new ComError(438, `${className} has no member "${name}".`);
+      return spelling;
+    };
 
     // Only a name that is not spelled as we spell it comes to the proxy, so the usual call is quick.
-    const otherSpellings = new Proxy(Object.create(null) as object, {
+    const otherSpellings = this.#realm.proxy(Object.create(null) as object, {
       has: (_, key) => typeof key === "string" && spellings.has(key.toLowerCase()),
       get: (_, key) => {
-        if (key === Symbol.toPrimitive) return () => asText;
+        if (key === Symbol.toPrimitive) return this.method(() => asText);
         // JSON.stringify and `await` ask every object for these.
         if (typeof key === "symbol" || key === "toJSON" || key === "then") return undefined;
         return object[spell(key)];
@@ -61,14 +63,7 @@ export class Automation {
 
   /** Like COM's, it has no `call` or `apply`. */
   method(run: Method): Method {
-    const realm = this.#realm;
-    return Object.setPrototypeOf(function (...args: unknown[]): unknown {
-      try {
-        return run(...args);
-      } catch (thrown) {
-        return realm.raise(thrown);
-      }
-    }, null) as Method;
+    return Object.setPrototypeOf(this.#realm.gate(run), null) as Method;
   }
 
   #expose(fullName: string, member: PropertyDescriptor): PropertyDescriptor {

@@ -1,6 +1,7 @@
 import type { AnalyzerUpdate } from "../../../../protocols/model/analyzer.js";
 import type { Recording } from "../messages.js";
 import type { Outlet } from "../script/outlet.js";
+import type { Realm } from "../script/realm.js";
 import { finite, label, text } from "./arguments.js";
 import type { Automation, Members } from "./automation.js";
 import { chartMembers } from "./charts.js";
@@ -13,7 +14,12 @@ const ENGLISH = 1033;
 const VERSION = 4374;
 
 /** The object that an analyzer reads its recording from, and writes its results to. */
-export function hostMembers(automation: Automation, outlet: Outlet, recording: Recording): Members {
+export function hostMembers(
+  realm: Realm,
+  automation: Automation,
+  outlet: Outlet,
+  recording: Recording,
+): Members {
   const report = (update: AnalyzerUpdate): void => outlet.write(["analyzer", update]);
   const fileVariables = automation.object("FileVD", variableMembers());
   return {
@@ -26,7 +32,7 @@ export function hostMembers(automation: Automation, outlet: Outlet, recording: R
     CurFileName: recording.name,
     CurPath: SCRIPT_FOLDER,
     Version: VERSION,
-    ...sampleMembers(recording),
+    ...sampleMembers(realm, recording),
     CanContinue: () => true,
     GetCurLanguage: () => ENGLISH,
     GetFileVD: () => fileVariables,

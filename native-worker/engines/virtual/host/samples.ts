@@ -1,18 +1,21 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import type { Recording } from "../messages.js";
+import { sampleReader } from "../script/inside.js";
+import type { Realm } from "../script/realm.js";
 import { ComError, type Members } from "./automation.js";
 
 const INVALID_ARGUMENT = 5;
 const READ_BYTES = 2 ** 30;
 
-export function sampleMembers(recording: Recording): Members {
+export function sampleMembers(realm: Realm, recording: Recording): Members {
   const { channels, sampleCount } = recording;
-  const loaded: Float64Array[] = [];
+  /** By channel number. */
+  const loaded: (Float64Array | undefined)[] = [];
 
   const samplesOf = (member: string, channel: unknown): Float64Array => {
     const index = Number(channel) - 1;
     if (index >= 0 && index < channels && Number.isInteger(index)) {
-      return (loaded[index] ??= readChannel(recording, index));
+      return (loaded[index + 1] ??= readChannel(recording, index));
     }
     const why = `there is no channel ${String(channel)}; they go from 1 to ${channels}`;
     throw new ComError(INVALID_ARGUMENT, `Host.${member}: ${why}.`);
@@ -26,9 +29,11 @@ export function sampleMembers(recording: Recording): Members {
     throw new ComError(INVALID_ARGUMENT, `Host.${member}: ${why}.`);
   };
 
+  const valueAt = (channel: unknown, position: unknown): unknown =>
+    samplesOf("ValueAt", channel)[indexOf("ValueAt", position)];
+
   return {
-    ValueAt: (channel: unknown, position: unknown) =>
-      samplesOf("ValueAt", channel)[indexOf("ValueAt", position)],
+    ValueAt: realm.compile(sampleReader)(loaded, realm.gate(valueAt)),
 
     /** The window is centred, and is cut short at either end of the recording. */
     AveValueAt: (channel: unknown, position: unknown, count: unknown) => {

@@ -11,16 +11,23 @@ import { recordClock, seedRandom } from "./repeatable.js";
 
 /** Gives the realm all that a script of its dialect may use, and takes the rest away. */
 export function furnish(realm: Realm, outlet: Outlet, setup: ScriptSetup): void {
+  realm.seal(scriptName(setup));
   const automation = new Automation(realm);
-  const Host = automation.object("Host", hostMembers(automation, outlet, setup.recording));
+  const Host = automation.object("Host", hostMembers(realm, automation, outlet, setup.recording));
   realm.add({ ...Host, Host, ...activeXGlobals(automation, outlet, setup.driveFolder) });
-  seedRandom(realm.global, outlet, setup.seed);
-  recordClock(realm.global, outlet, setup.clock);
+  seedRandom(realm, outlet, setup.seed);
+  recordClock(realm, outlet, setup.clock);
 
   Reflect.deleteProperty(realm.global, "console");
   if (setup.program.dialect === "jscript") keepToJScript(realm);
-  else realm.add(modernGlobals(outlet));
+  else realm.add(modernGlobals(realm, outlet));
 
   const agent = new Agent({ realm, outlet, Host, scriptName: scriptName(setup) });
-  Object.defineProperty(realm.added, AGENT, { value: agent });
+  const value = realm.object({
+    call: agent.call.bind(agent),
+    hit: agent.hit.bind(agent),
+    assign: agent.assign.bind(agent),
+    refresh: agent.refresh.bind(agent),
+  });
+  Object.defineProperty(realm.added, AGENT, { value: Object.freeze(value) });
 }

@@ -53,29 +53,31 @@ export function keepToJScript(realm: Realm): void {
 }
 
 /** JScript's errors have a `description`, and can be made as `new Error(number, description)`. */
-function giveErrorsNumbers({ global }: Realm): void {
+function giveErrorsNumbers(realm: Realm): void {
+  const { global } = realm;
   const RealError = global.Error;
   Object.defineProperty(RealError.prototype, "description", {
     configurable: true,
-    get(this: Error) {
+    get: realm.gate(function (this: Error) {
       return this.message;
-    },
-    set(this: Error, value: unknown) {
+    }),
+    set: realm.gate(function (this: Error, value: unknown) {
       Object.defineProperty(this, "description", { value, writable: true, enumerable: true });
-    },
+    }),
   });
   const make = ([first, second]: unknown[]): Error =>
     typeof first === "number"
       ? Object.assign(new RealError(second as string), { number: first })
       : new RealError(first as string);
-  global.Error = RealError.prototype.constructor = new Proxy(RealError, {
+  global.Error = RealError.prototype.constructor = realm.proxy(RealError, {
     apply: (_target, _this, args: unknown[]) => make(args),
     construct: (_target, args: unknown[]) => make(args),
   });
 }
 
 /** With no radix JScript reads "010" as 8 and "08" as 0, a common fault in reading a form. */
-function keepOctalParseInt({ global }: Realm): void {
-  global.parseInt = (text, radix) =>
-    parseInt(text, !radix && /^\s*[+-]?0\d/.test(text) ? 8 : radix);
+function keepOctalParseInt(realm: Realm): void {
+  realm.global.parseInt = realm.gate((text: string, radix?: number) =>
+    parseInt(text, !radix && /^\s*[+-]?0\d/.test(text) ? 8 : radix),
+  );
 }

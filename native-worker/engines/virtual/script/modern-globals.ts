@@ -2,24 +2,20 @@ import { format, inspect } from "node:util";
 import { prompt } from "../host/prompts.js";
 import { OK } from "../buttons.js";
 import type { Outlet } from "./outlet.js";
+import type { Realm } from "./realm.js";
+import { timerGlobals } from "./timers.js";
 
 /** What a .js script has beside the language itself and Host. */
-export function modernGlobals(outlet: Outlet): Record<string, unknown> {
+export function modernGlobals(realm: Realm, outlet: Outlet): Record<string, unknown> {
   return {
-    console: consoleOn(outlet),
+    console: realm.object(consoleOn(outlet)),
     alert: (text: unknown) => void prompt(outlet, text),
     confirm: (text: unknown) => prompt(outlet, text, "Script", 1) === OK,
-    setTimeout,
-    setInterval,
-    setImmediate,
-    clearTimeout,
-    clearInterval,
-    clearImmediate,
-    queueMicrotask,
+    ...timerGlobals(),
   };
 }
 
-function consoleOn(outlet: Outlet): object {
+function consoleOn(outlet: Outlet): Record<string, unknown> {
   const printer =
     (category: string) =>
     (...values: unknown[]): void =>

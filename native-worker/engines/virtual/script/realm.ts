@@ -1,8 +1,23 @@
+import { createRequire } from "node:module";
+import { inspect, types } from "node:util";
 import { constants, createContext, runInContext } from "node:vm";
+import { REALM_FILE } from "../messages.js";
+import * as inside from "./inside.js";
+import type { Failure, Method } from "./inside.js";
 
 export type Global = typeof globalThis & Record<string, unknown>;
 
-/** The script's own set of built-ins. It is a separation, and no sandbox. */
+/** The two of Node's internal bindings that `seal` uses. No public API sets these hooks. */
+interface InternalBinding {
+  (name: "errors"): { setPrepareStackTraceCallback(hook: Method): void };
+  (name: "module_wrap"): { setImportModuleDynamicallyCallback(hook: Method): void };
+}
+
+/**
+ * The script's own set of built-ins, from which no object of Node's can be reached: any one of
+ * them leads to Node's `Function`, and so to `process`. The script calls our functions only
+ * through gates, and we pass it only primitives and its own objects. It is still no sandbox.
+ */
 export class Realm {
   /** Not contextified: that would put a call into Node behind every use of a global variable. */
   readonly global = createContext(constants.DONT_CONTEXTIFY) as Global;
@@ -11,26 +26,103 @@ export class Realm {
    * own declarations, and leaves them easy to tell apart.
    */
   readonly added = Object.create(Object.getPrototypeOf(this.global) as object) as object;
-  readonly #Error = this.global.Error;
-  /** V8 does not pause at a throw in code that steps pass over, as they do over ours. */
-  readonly #throw = runInContext("(error) => { throw error; }", this.global) as (
-    error: unknown,
-  ) => never;
+  readonly #builtIns = {
+    Error: this.global.Error,
+    RangeError: this.global.RangeError,
+    TypeError: this.global.TypeError,
+    Object: this.global.Object,
+  };
+  readonly #gate: (run: Method) => Method;
 
   constructor() {
     Object.setPrototypeOf(this.global, this.added);
+    const failure: Failure = {};
+    const call = (run: Method, self: unknown, args: unknown[]): unknown => {
+      try {
+        return admitted(Reflect.apply(run, self, args));
+      } catch (thrown) {
+        failure.thrown = isNodes(thrown) ? this.#errorLike(thrown as Error) : thrown;
+        return failure;
+      }
+    };
+    // V8 does not pause at a throw in code that steps pass over, as they do over a gate.
+    const raise = runInContext('"use strict"; (error) => { throw error; }', this.global) as never;
+    this.#gate = this.compile(inside.gates)(call, failure, raise);
+    this.compile(inside.copyTrapArguments)();
+  }
+
+  /** Closes the ways in which Node itself would hand the script an object. */
+  seal(scriptName: string): void {
+    const { internalBinding } = createRequire(process.execPath)("internal/test/binding") as {
+      internalBinding: InternalBinding;
+    };
+    // Node's own hooks run in Node's realm, so on a full stack they throw Node's RangeError.
+    internalBinding("errors").setPrepareStackTraceCallback(
+      this.compile(inside.stackWriter)(scriptName),
+    );
+    internalBinding("module_wrap").setImportModuleDynamicallyCallback(
+      this.compile(inside.importRefuser)(),
+    );
+    // Node implements these two, and they could only fail: a script has no Response.
+    for (const name of ["compileStreaming", "instantiateStreaming"]) {
+      Reflect.deleteProperty(this.global.WebAssembly as object, name);
+    }
+    // An object's own inspect method would be passed Node's.
+    inspect.defaultOptions.customInspect = false;
+  }
+
+  /** One of inside.ts's functions, as the realm's own. */
+  compile<F extends Method>(code: F): F {
+    const source = `"use strict"; (${code.toString()})`;
+    return runInContext(source, this.global, { filename: REALM_FILE }) as F;
+  }
+
+  /** A function of ours as one that the script may hold. */
+  gate<F extends Method>(run: F): F {
+    return isNodes(run) ? (this.#gate(run) as F) : run;
+  }
+
+  /** A plain object of the realm's, with each function among `members` behind a gate. */
+  object(members: Record<string, unknown>): object {
+    const object = new this.#builtIns.Object();
+    this.#define(object, members, true);
+    return object;
+  }
+
+  /** A proxy whose traps are behind gates. */
+  proxy<T extends object>(target: T, traps: ProxyHandler<T>): T {
+    const handler = this.object({ ...traps });
+    return new Proxy(target, Object.setPrototypeOf(handler, null) as object);
   }
 
   add(globals: Record<string, unknown>): void {
-    for (const [name, value] of Object.entries(globals)) {
-      Object.defineProperty(this.added, name, { value, writable: true, configurable: true });
+    this.#define(this.added, globals, false);
+  }
+
+  #define(owner: object, members: Record<string, unknown>, enumerable: boolean): void {
+    for (const [name, member] of Object.entries(members)) {
+      const value = typeof member === "function" ? this.gate(member as Method) : admitted(member);
+      Object.defineProperty(owner, name, { value, enumerable, writable: true, configurable: true });
     }
   }
 
-  /** Throws into the script. An error of ours becomes one that `instanceof Error` knows there. */
-  raise(thrown: unknown): never {
-    if (!(thrown instanceof Error)) return this.#throw(thrown);
-    const { message, number } = thrown as Error & { number?: number };
-    return this.#throw(Object.assign(new this.#Error(message), number && { number }));
+  /** An error of ours as one that `instanceof Error` knows in the script. */
+  #errorLike({ name, message, number }: Error & { number?: number }): Error {
+    const kind = name === "RangeError" || name === "TypeError" ? name : "Error";
+    return Object.assign(new this.#builtIns[kind](message), number && { number });
   }
+}
+
+/** Like `instanceof Object`, but it runs no proxy's trap. */
+function isNodes(value: unknown): boolean {
+  let link = typeof value === "object" || typeof value === "function" ? value : null;
+  for (; link && !types.isProxy(link); link = Object.getPrototypeOf(link) as object | null) {
+    if (link === Object.prototype) return true;
+  }
+  return false;
+}
+
+function admitted(value: unknown): unknown {
+  if (isNodes(value)) throw new Error("The virtual engine kept back an object of its own.");
+  return value;
 }

@@ -73,6 +73,8 @@ export class Entry {
   constructor([key, value]: [unknown, unknown]) {
     this.key = key;
     this.value = value;
+    // An assignment could give it a setter of the script's, which would then be handed it.
+    Object.freeze(this);
   }
 }
 

@@ -1,10 +1,10 @@
 // Chance and time are all that differ between two runs of a script, so both are kept in the log.
 import type { ClockRuns } from "../../../../protocols/model/commands.js";
 import type { Outlet } from "./outlet.js";
-import type { Global } from "./realm.js";
+import type { Realm } from "./realm.js";
 
 /** A Weyl sequence through MurmurHash3's finalizer. Recordings depend on it: never change it. */
-export function seedRandom(global: Global, outlet: Outlet, seed: number): void {
+export function seedRandom(realm: Realm, outlet: Outlet, seed: number): void {
   let state = (seed ^ Math.floor(seed / 2 ** 32)) | 0;
   const next = (): number => {
     state = (state + 0x9e3779b9) | 0;
@@ -12,11 +12,12 @@ export function seedRandom(global: Global, outlet: Outlet, seed: number): void {
     bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
     return (bits ^ (bits >>> 16)) >>> 0;
   };
-  global.Math.random = () =>
-    outlet.evaluating ? Math.random() : ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53;
+  realm.global.Math.random = realm.gate(() =>
+    outlet.evaluating ? Math.random() : ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53,
+  );
 }
 
-export function recordClock(global: Global, outlet: Outlet, recorded: ClockRuns = []): void {
+export function recordClock(realm: Realm, outlet: Outlet, recorded: ClockRuns = []): void {
   const readings = readingsFrom(recorded);
   const now = (): number => {
     if (outlet.evaluating) return Date.now();
@@ -25,9 +26,10 @@ export function recordClock(global: Global, outlet: Outlet, recorded: ClockRuns 
     return ms;
   };
 
+  const { global } = realm;
   const RealDate = global.Date;
-  RealDate.now = now;
-  global.Date = RealDate.prototype.constructor = new Proxy(RealDate, {
+  RealDate.now = realm.gate(now);
+  global.Date = RealDate.prototype.constructor = realm.proxy(RealDate, {
     apply: () => new RealDate(now()).toString(),
     construct: (target, args, newTarget) =>
       Reflect.construct(target, args.length > 0 ? args : [now()], newTarget) as object,
