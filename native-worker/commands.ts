@@ -82,7 +82,8 @@ export class Commands {
       const handler = operation && handlerOf(handlers, operation);
       if (!handler)
         throw unsupported(body.operation, "Upgrade scopebus on the bench, or use another.");
-      return handler(body.args, { files: body.files, signal: abort.signal, progress });
+      const { args, files, client } = body;
+      return handler(args, { files, client, signal: abort.signal, progress });
     });
     this.#running.delete(commandId);
   }

@@ -36,15 +36,15 @@ export function dialogOperations({ all, host }: DialogSources): HandlersWith<Ben
       );
       return { modals: (await Promise.all(lists)).flat() };
     },
-    async ui_modal_click({ hwnd, controlId }) {
-      await (await ownerOf(hwnd)).click(hwnd, controlId);
+    async ui_modal_click({ hwnd, controlId }, { client }) {
+      await (await ownerOf(hwnd)).click(hwnd, controlId, client);
       return { ok: true };
     },
     async ui_modal_fill({ hwnd, controlId, text }) {
       return { previousText: await (await ownerOf(hwnd)).fill(hwnd, controlId, text) };
     },
-    async ui_modal_dismiss({ hwnd, mode }) {
-      await (await ownerOf(hwnd)).dismiss(hwnd, mode);
+    async ui_modal_dismiss({ hwnd, mode }, { client }) {
+      await (await ownerOf(hwnd)).dismiss(hwnd, mode, client);
       return { ok: true };
     },
   };

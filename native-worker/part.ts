@@ -28,6 +28,8 @@ export interface PartContext {
 export interface BenchCall {
   /** The files of the call's path arguments, by the argument's name. */
   files: Record<string, FileRef>;
+  /** Who called, as user/label. */
+  client?: string | undefined;
   signal: AbortSignal;
   progress(progress: Progress): void;
 }

@@ -22,6 +22,8 @@ const commandBody = z.discriminatedUnion("to", [
     operation: z.string(),
     args: z.unknown(),
     files: z.record(z.string(), fileRef),
+    /** Who called, as user/label. */
+    client: z.string().optional(),
   }),
   /** Asks that the command with this message's id be given up. */
   z.object({ to: z.literal("cancel") }),

@@ -77,11 +77,11 @@ export interface Target {
   end(): Promise<void>;
 }
 
-/** A handle that is not one of `list()` is NOT_FOUND or FORBIDDEN. */
+/** A handle that is not one of `list()` is NOT_FOUND or FORBIDDEN. `by` goes in `dialog.closed`. */
 export interface Dialogs {
   list(): Promise<Modal[]>;
-  click(hwnd: number, controlId: number): Promise<void>;
+  click(hwnd: number, controlId: number, by?: string): Promise<void>;
   /** Gives the text that the control had. */
   fill(hwnd: number, controlId: number, text: string): Promise<string>;
-  dismiss(hwnd: number, mode: DismissMode): Promise<void>;
+  dismiss(hwnd: number, mode: DismissMode, by?: string): Promise<void>;
 }

@@ -1,11 +1,12 @@
 // The host program's dialogs. Which windows may be touched is decided in the addon, not here.
 import { setTimeout as sleep } from "node:timers/promises";
 import { SerialQueue } from "../../protocols/async.js";
+import { answerOf } from "../../protocols/dialog-answer.js";
 import { BrokerError, type ErrorCode } from "../../protocols/errors.js";
 import type { BenchReport } from "../../protocols/events/bench.js";
 import {
   button,
-  type DialogAnswer,
+  type DialogClosing,
   type DismissMode,
   type Modal,
 } from "../../protocols/model/dialogs.js";
@@ -13,7 +14,7 @@ import { win32 } from "../addon/native.js";
 import { Win32Error, type Win32Code } from "../addon/win32-error.js";
 import type { Dialogs } from "../engines/engine.js";
 import type { HostProgram } from "./host-program.js";
-import { answerOf, buttonFor, controlMeant, modalOf } from "./modal.js";
+import { buttonFor, controlMeant, modalOf } from "./modal.js";
 
 const CLOSING_MS = 500;
 
@@ -22,8 +23,10 @@ export class Win32Dialogs implements Dialogs {
   readonly #report: (event: BenchReport) => void;
   readonly #scans = new SerialQueue();
   readonly #open = new Set<number>();
-  /** Those that we are giving now. What a person at the bench answers is not known. */
-  readonly #answers = new Map<number, DialogAnswer>();
+  /** One at a time, so that of two clients who answer at once, the log names the right one. */
+  readonly #answers = new SerialQueue();
+  /** The answer that we are giving now. */
+  #giving: DialogClosing | undefined;
 
   constructor(host: HostProgram, report: (event: BenchReport) => void) {
     this.#host = host;
@@ -41,7 +44,8 @@ export class Win32Dialogs implements Dialogs {
       const handles = pids.length > 0 ? await win32("findDialogs", { pids }) : [];
       for (const hwnd of this.open.filter((known) => !handles.includes(known))) {
         this.#open.delete(hwnd);
-        this.#report({ type: "dialog.closed", data: { hwnd, answer: this.#answers.get(hwnd) } });
+        const data = this.#giving?.hwnd === hwnd ? this.#giving : { hwnd };
+        this.#report({ type: "dialog.closed", data });
       }
       const fresh = handles.filter((hwnd) => !this.#open.has(hwnd));
       for (const modal of await readAll(pids, fresh)) {
@@ -55,12 +59,14 @@ export class Win32Dialogs implements Dialogs {
     return readAll(await this.#scanned(), this.open);
   }
 
-  click(hwnd: number, controlId: number): Promise<void> {
-    return this.#answer(hwnd, (modal) => controlMeant(modal, controlId));
+  click(hwnd: number, controlId: number, by?: string): Promise<void> {
+    return this.#answers.run(() =>
+      this.#answer(hwnd, by, (modal) => controlMeant(modal, controlId)),
+    );
   }
 
-  dismiss(hwnd: number, mode: DismissMode): Promise<void> {
-    return this.#answer(hwnd, (modal) => buttonFor(modal, mode));
+  dismiss(hwnd: number, mode: DismissMode, by?: string): Promise<void> {
+    return this.#answers.run(() => this.#answer(hwnd, by, (modal) => buttonFor(modal, mode)));
   }
 
   async fill(hwnd: number, controlId: number, text: string): Promise<string> {
@@ -71,20 +77,24 @@ export class Win32Dialogs implements Dialogs {
   }
 
   /** Its closing is reported before the caller hears, so that the caller's next wait does wait. */
-  async #answer(hwnd: number, choose: (modal: Modal) => number | undefined): Promise<void> {
+  async #answer(
+    hwnd: number,
+    by: string | undefined,
+    choose: (modal: Modal) => number | undefined,
+  ): Promise<void> {
     const pids = await this.#scanned();
     const reading = await win32("readDialog", { pids, hwnd }).catch(refuse);
     if (reading.isHung) throw refusal("ERROR_TIMEOUT", "The dialog did not answer within 500 ms.");
     const modal = modalOf(reading);
     const controlId = choose(modal);
 
-    this.#answers.set(hwnd, answerOf(modal, controlId ?? button.cancel));
+    this.#giving = { hwnd, answer: answerOf(modal, controlId ?? button.cancel), by };
     try {
       if (controlId === undefined) await close(pids, hwnd).catch(refuse);
       else await win32("clickControl", { pids, hwnd, controlId }).catch(refuse);
       await this.scan(pids);
     } finally {
-      this.#answers.delete(hwnd);
+      this.#giving = undefined;
     }
   }
 

@@ -1,8 +1,8 @@
 // What we make of a dialog's controls.
+import { isField } from "../../protocols/dialog-answer.js";
 import {
   button,
   type Control,
-  type DialogAnswer,
   type DismissMode,
   type Modal,
 } from "../../protocols/model/dialogs.js";
@@ -10,8 +10,6 @@ import type { DialogReading } from "../addon/native.js";
 
 const isA = (control: Control, ...classes: string[]): boolean =>
   classes.includes(control.className.toLowerCase());
-
-const isField = (control: Control): boolean => isA(control, "edit", "combobox");
 
 function signatureOf(controls: Control[]): Modal["signature"] {
   if (controls.some(isField)) return "configure";
@@ -30,13 +28,6 @@ export const modalOf = ({ hwnd, title, controls }: DialogReading): Modal => ({
   title,
   signature: signatureOf(controls),
   controls: controls.map((control, at) => labelled(control, controls[at - 1])),
-});
-
-export const answerOf = ({ controls }: Modal, controlId: number): DialogAnswer => ({
-  controlId,
-  fields: controls
-    .filter(isField)
-    .map(({ controlId, label, text }) => ({ controlId, label, text })),
 });
 
 const buttonsOf = ({ controls }: Modal): Control[] =>

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { benchInfo, progress } from "../model/bench.js";
-import { dialogAnswer, modal } from "../model/dialogs.js";
+import { dialogClosing, modal } from "../model/dialogs.js";
 import { fileRef } from "../model/files.js";
 import { commandId, commonEvents, commonReports } from "./common.js";
 import type { FactOf } from "./envelope.js";
@@ -14,7 +14,7 @@ export const benchReports = {
   "command.progress": progress.extend({ commandId }),
   "dialog.opened": modal,
   "dialog.changed": modal,
-  "dialog.closed": z.object({ hwnd: z.int(), answer: dialogAnswer.optional() }),
+  "dialog.closed": dialogClosing,
 };
 export type BenchReport = FactOf<typeof benchReports>;
 

@@ -3,7 +3,7 @@ import { analyzerUpdate } from "../model/analyzer.js";
 import { benchBinding, binding, breakpoint } from "../model/breakpoints.js";
 import { clockRuns, launchSpec, sessionCommand } from "../model/commands.js";
 import * as debug from "../model/debug.js";
-import { dialogAnswer, modal } from "../model/dialogs.js";
+import { dialogClosing, modal } from "../model/dialogs.js";
 import { engineInfo } from "../model/bench.js";
 import { commandId, commonEvents, commonReports } from "./common.js";
 import type { FactOf } from "./envelope.js";
@@ -25,7 +25,7 @@ export const sessionReports = {
   analyzer: z.object({ updates: z.array(analyzerUpdate) }),
   "dialog.opened": modal,
   "dialog.changed": modal,
-  "dialog.closed": z.object({ hwnd: z.int(), answer: dialogAnswer.optional() }),
+  "dialog.closed": dialogClosing,
   "breakpoints.bound": z.object({ bindings: z.array(benchBinding) }),
   /** One event a statement, so that a seq names any moment of a session. */
   "step.recorded": debug.position.extend(debug.stepValues),

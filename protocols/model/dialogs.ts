@@ -28,9 +28,20 @@ export type Modal = z.infer<typeof modal>;
 /** How a dialog was closed: with which button, and what its fields then held. */
 export const dialogAnswer = z.object({
   controlId: z.int(),
+  /** The button's caption. */
+  button: z.string().optional(),
   fields: z.array(z.object({ controlId: z.int(), label: z.string().optional(), text: z.string() })),
 });
 export type DialogAnswer = z.infer<typeof dialogAnswer>;
+
+/** What a person at the bench answers is not known, so that dialog closes with neither field. */
+export const dialogClosing = z.object({
+  hwnd: z.int(),
+  answer: dialogAnswer.optional(),
+  /** The client who answered, as user/label. */
+  by: z.string().optional(),
+});
+export type DialogClosing = z.infer<typeof dialogClosing>;
 
 export const dismissMode = z.enum(["close", "cancel", "ok"]);
 export type DismissMode = z.infer<typeof dismissMode>;

@@ -1,4 +1,5 @@
 import { formatDuration } from "../../protocols/audit-export.js";
+import { describeClosing } from "../../protocols/dialog-answer.js";
 import type { AccessEvent } from "../../protocols/events/access.js";
 import type { BenchEvent } from "../../protocols/events/bench.js";
 import type { Fact } from "../../protocols/events/envelope.js";
@@ -34,6 +35,12 @@ function describe({ type, data }: Known): string {
       return `${data.reason} at ${data.frames[0]?.source}:${data.frames[0]?.line}`;
     case "output":
       return data.entries.map(({ text }) => text).join("");
+    case "dialog.closed": {
+      const filled = (data.answer?.fields ?? []).map(
+        ({ label, controlId, text }) => `${label ?? controlId}=${JSON.stringify(text)}`,
+      );
+      return [describeClosing(data), ...filled].join(" ");
+    }
     case "lease.granted":
       return `${data.user} has the bench`;
     case "lease.ended":

@@ -1,17 +1,11 @@
 // A script's dialog, shown and answered in the debug console.
+import { isField, nameOf } from "../../protocols/dialog-answer.js";
 import { BrokerError } from "../../protocols/errors.js";
 import { benchOf } from "../../protocols/ids.js";
 import type { Control, DismissMode, Modal } from "../../protocols/model/dialogs.js";
 import type { Debuggee } from "./debuggee.js";
 
-const isField = ({ className }: Control): boolean => /^(Edit|ComboBox)$/i.test(className);
 const isCaption = ({ className }: Control): boolean => /^Static$/i.test(className);
-
-/** Without the & that marks a Windows shortcut key, or the colon after a caption. */
-const nameOf = (control: Control): string =>
-  (isField(control) ? (control.label ?? "") : control.text)
-    .replace(/&(.)/g, "$1")
-    .replace(/:$/, "");
 
 function describeControl(control: Control): string {
   const { controlId, text, items, isChecked, isEnabled } = control;

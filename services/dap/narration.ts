@@ -1,4 +1,5 @@
 // What the debug console says of a session's events, beside the script's own output.
+import { describeClosing } from "../../protocols/dialog-answer.js";
 import type { SessionEvent } from "../../protocols/events/session.js";
 import type { SessionCommand } from "../../protocols/model/commands.js";
 import type { Ending } from "../../protocols/model/debug.js";
@@ -37,7 +38,7 @@ export function narrate(event: Watched<SessionEvent>, self: string): string | un
     case "command.unknown":
       return "The bench did not say whether it ran the last command. [OUTCOME_UNKNOWN]";
     case "dialog.closed":
-      return "The dialog has closed.";
+      return `The dialog was ${describeClosing(event.data)}.`;
     default: {
       const deed = event.client === undefined || event.client === self ? undefined : deedIn(event);
       return deed && `${event.client} ${deed}.`;

@@ -164,6 +164,8 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
 
     await agent.call("ui_modal_click", { hwnd, controlId: 1, bench: "local" });
     await vic.seesLine("const cylinder");
+    await vic.sees("Events", "with OK");
+    expect(await vic.panel("Events").textContent()).toMatch(/answered by owner\/\S+ with OK/);
     const offered = await vic.page
       .locator(".view-bar button")
       .evaluateAll((all) => all.map((one) => one.ariaLabel ?? one.textContent));

@@ -325,6 +325,17 @@ describe("what a script shows", () => {
     await editor.type(`.fill ${fuel} Diesel`);
     await editor.type(".click OK");
     await editor.sees("got 950/1");
+    expect(editor.output()).toMatch(/The dialog was answered by owner\/\S+ with OK\./);
+  });
+
+  test("who else answered its dialog, and with which button", async () => {
+    const editor = await lab.launch({ program: form() });
+    await editor.sees('Dialog "Engine"');
+    const other = await lab.stack.connect();
+    const [{ hwnd }] = (await other.call("ui_modal_list", { bench: "local" })).modals;
+    await other.call("ui_modal_dismiss", { bench: "local", hwnd, mode: "cancel" });
+    await editor.sees(`The dialog was answered by ${other.id} with Cancel.`);
+    await editor.sees("given up");
   });
 
   test("its dialog, to an editor that joins later", async () => {

@@ -182,15 +182,20 @@ describeWith(labPcNeeds, "Win32 dialogs", () => {
     const launch = (...lines: string[]) =>
       lab.mcp.call("debug_launch", { bench: "win", program: lab.script("form.ajs", ...lines) });
 
-    test("they work while a COM call is blocked on one, and end the caller's wait", async () => {
+    test("they work while a COM call is blocked on one, and end the caller's wait once", async () => {
       await launch("var a = 1;", "a = 2;");
       const { StepOver } = host.members;
       host.members.StepOver = () =>
         host.order("messageBox", "Host", "Step?", box.yesNo, true).then(() => StepOver());
       const { state, modals } = await lab.mcp.call("debug_step_over");
       expect({ state, modals }).toMatchObject({ state: "running", modals: [{ title: "Host" }] });
+      const waiting = lab.mcp.call("debug_wait_for_paused");
+      await ui("list");
       await ui("click", { hwnd: modals[0].hwnd, controlId: 6 });
-      expect(await lab.mcp.call("debug_wait_for_paused")).toMatchObject({ frames: [{ line: 2 }] });
+      expect(await waiting).toMatchObject({ frames: [{ line: 2 }] });
+      const { events } = await lab.mcp.call("session_events", { types: ["dialog.closed"] });
+      const by = expect.stringMatching(/^owner\//);
+      expect(events).toMatchObject([{ data: { by, answer: { controlId: 6, button: "Yes" } } }]);
       await lab.mcp.call("debug_disconnect");
     });
 

@@ -1,3 +1,4 @@
+import { answerOf, isField } from "../../../protocols/dialog-answer.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Control, DismissMode, Modal } from "../../../protocols/model/dialogs.js";
 import type { Dialogs, EngineEvent } from "../engine.js";
@@ -10,8 +11,6 @@ const STATIC_ID = 0xffff;
 
 /** Shared by all sessions, since dialog calls name a bench and a handle but no session. */
 let lastHwnd = 0x7000_0000;
-
-const isField = ({ className }: Control): boolean => ["Edit", "ComboBox"].includes(className);
 
 /** The one dialog that a script can be blocked on, behaving as its Win32 counterpart does. */
 export class VirtualDialogs implements Dialogs {
@@ -56,7 +55,7 @@ export class VirtualDialogs implements Dialogs {
     return this.#modal ? [this.#modal] : [];
   }
 
-  async click(hwnd: number, controlId: number): Promise<void> {
+  async click(hwnd: number, controlId: number, by?: string): Promise<void> {
     const modal = this.#find(hwnd);
     const { className } = controlOf(modal, controlId);
     if (className !== "Button") {
@@ -64,7 +63,7 @@ export class VirtualDialogs implements Dialogs {
         remedy: "Use ui_modal_fill for a field.",
       });
     }
-    this.#close(modal, controlId);
+    this.#close(modal, controlId, by);
   }
 
   async fill(hwnd: number, controlId: number, text: string): Promise<string> {
@@ -85,23 +84,21 @@ export class VirtualDialogs implements Dialogs {
     return field.text;
   }
 
-  async dismiss(hwnd: number, mode: DismissMode): Promise<void> {
+  async dismiss(hwnd: number, mode: DismissMode, by?: string): Promise<void> {
     const modal = this.#find(hwnd);
     const buttons = modal.controls
       .filter(({ className }) => className === "Button")
       .map(({ controlId }) => controlId);
     const preferred = mode === "ok" ? [OK, YES] : [CANCEL, NO];
     const button = preferred.find((id) => buttons.includes(id)) ?? buttons[0];
-    this.#close(modal, button ?? CANCEL);
+    this.#close(modal, button ?? CANCEL, by);
   }
 
-  #close({ hwnd, controls }: Modal, button: number): void {
-    const fields = controls
-      .filter(isField)
-      .map(({ controlId, label, text }) => ({ controlId, label, text }));
+  #close(modal: Modal, button: number, by: string | undefined): void {
+    const answer = answerOf(modal, button);
     this.#modal = undefined;
-    this.#emit({ type: "dialog.closed", data: { hwnd, answer: { controlId: button, fields } } });
-    this.#answer({ button, texts: fields.map(({ text }) => text) });
+    this.#emit({ type: "dialog.closed", data: { hwnd: modal.hwnd, answer, by } });
+    this.#answer({ button, texts: answer.fields.map(({ text }) => text) });
   }
 
   #find(hwnd: number): Modal {

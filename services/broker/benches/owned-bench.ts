@@ -97,7 +97,7 @@ export class OwnedBench implements SessionHost {
     const worker = this.online;
     const command = { operation: operation.name, args, files: attached.files };
     const { deadlineMs, settleByMs } = scheduleCommand(workTimeMs(operation, args));
-    const body = { to: "bench", ...command } as const;
+    const body = { to: "bench", ...command, client: call.caller.client } as const;
     await this.change(call.author, ({ accepted }) => {
       if (accepted.includes(commandId)) throw duplicateCall(commandId);
       if (operation.effect !== "reads") this.leases.checkHolder(call.caller.user);

@@ -1,5 +1,5 @@
 import type { Stop } from "../../../protocols/model/debug.js";
-import { isBlocked, stateOf } from "../../../statecharts/index.js";
+import { stateOf } from "../../../statecharts/index.js";
 import type { Call } from "../call.js";
 import { SessionEnded, type LiveSession } from "../sessions/live-session.js";
 import { toStop } from "../sessions/stop-view.js";
@@ -12,10 +12,13 @@ interface Wait {
   throughDialogs?: boolean;
 }
 
-/** The next Stop; or, when a dialog opens or the time runs out, the state as it then is. */
+/**
+ * The next Stop; or, when a dialog is news to the client or the time runs out, the state as it then
+ * is. A dialog ends a client's wait once, so that the client can then wait for someone's answer.
+ */
 export async function nextStop(
   session: LiveSession,
-  { signal }: Call,
+  { caller: { client }, signal }: Call,
   { timeoutMs, outcome, throughDialogs }: Wait,
 ): Promise<Stop> {
   // A resume that fails leaves the script paused where it was, which must not pass for a step:
@@ -30,11 +33,13 @@ export async function nextStop(
     });
 
   const isOver = (): boolean => {
-    if (failure !== undefined || (isBlocked(session.state) && !throughDialogs)) return true;
+    if (failure !== undefined) return true;
+    if (!throughDialogs && session.dialogNews.isThereFor(client)) return true;
     const state = stateOf(session.state);
     return settled && (state === "paused" || state === "terminated");
   };
   await session.changed.until(isOver, timeoutMs, signal);
   if (failure !== undefined) throw failure;
+  if (!signal.aborted) session.dialogNews.markTold(client);
   return toStop(session.moment);
 }

@@ -17,6 +17,7 @@ import { Journal } from "../log/journal.js";
 import { CommandFailure, Outcomes } from "../log/outcomes.js";
 import { parseReport } from "../log/reports.js";
 import { forBench, SettingsDelivery } from "./breakpoints.js";
+import { DialogNews } from "./dialog-news.js";
 import { addOutput, noOutput, OutputIndex } from "./output.js";
 import { SessionProgram } from "./session-program.js";
 import type { Moment } from "./stop-view.js";
@@ -56,6 +57,7 @@ export class LiveSession {
   readonly changed = new Condition();
   readonly output: OutputIndex<number>;
   readonly settings = new SettingsDelivery();
+  readonly dialogNews = new DialogNews();
   attendedMs = Date.now();
 
   readonly #context: BrokerContext;
@@ -264,6 +266,7 @@ export class LiveSession {
     this.#lastReport = event.report?.n ?? this.#lastReport;
     this.#outcomes.see(event);
     this.settings.see(event);
+    this.dialogNews.see(event);
     if (event.type === "output") {
       this.output.add(position, event.data.entries.length);
       this.#context.freshOutput.set(position, event.data.entries);

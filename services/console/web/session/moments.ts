@@ -1,4 +1,5 @@
 // The points of a session's timeline, and how each reads.
+import { describeClosing } from "../../../../protocols/dialog-answer.js";
 import type { DataOf } from "../../../../protocols/events/envelope.js";
 import type { SessionCommand } from "../../../../protocols/model/commands.js";
 import type { Position } from "../../../../protocols/model/debug.js";
@@ -83,7 +84,10 @@ const TELLERS: Tellers = {
   "dialog.changed": ["dialog", ({ title }) => ["filled in", title]],
   "dialog.closed": [
     "dialog",
-    ({ answer }) => ["answered", answer?.fields.map(({ text }) => text).join(", ")],
+    (closing) => {
+      const texts = closing.answer?.fields.map(({ text }) => text) ?? [];
+      return ["dialog", [describeClosing(closing), ...texts].join(", ")];
+    },
   ],
   "link.lost": ["fault", () => ["link lost"]],
   "link.restored": ["note", () => ["link restored"]],
