@@ -4,8 +4,9 @@ import type { CommandBody } from "../../protocols/link.js";
 import type { Logger } from "../../protocols/logger.js";
 import type { BenchBreakpoint } from "../../protocols/model/breakpoints.js";
 import type { LaunchRequest, SessionCommand } from "../../protocols/model/commands.js";
-import type { Ending } from "../../protocols/model/debug.js";
+import type { Ending, Evaluation } from "../../protocols/model/debug.js";
 import { underRoots } from "../../protocols/roots.js";
+import { maskResult } from "../../protocols/secrets.js";
 import type { Dialogs, Engine, EngineEvent, Target } from "../engines/engine.js";
 import type { FileCache } from "../file-cache.js";
 import type { Reporter } from "../link/reporter.js";
@@ -159,12 +160,12 @@ export class BenchSession {
         return target.scopes(command.frameId);
       case "variables":
         return target.variables(command);
-      case "evaluate":
-        return command.context === "repl"
-          ? mayAssign(target.evaluate(command))
-          : target.evaluate(command);
+      case "evaluate": {
+        const work = target.evaluate(command);
+        return masked(command.expression, command.context === "repl" ? mayAssign(work) : work);
+      }
       case "setVariable":
-        return mayAssign(target.setVariable?.(command) ?? lacking());
+        return masked(command.name, mayAssign(target.setVariable?.(command) ?? lacking()));
       case "threads":
         return target.threads?.() ?? lacking();
       case "source":
@@ -234,6 +235,12 @@ export class BenchSession {
     if (code === "INTERNAL") this.#setup.logger.error({ err: cause }, "An engine failed");
     return new BrokerError(code, this.#layout.inUsersWords(message), { remedy });
   }
+}
+
+/** Masked on the bench, because the report of a result does not say what it is the value of. */
+async function masked(expression: string, work: Promise<Evaluation>): Promise<Evaluation> {
+  const evaluation = await work;
+  return { ...evaluation, result: maskResult(expression, evaluation.result) };
 }
 
 export const sessionGone = (id: string): BrokerError =>

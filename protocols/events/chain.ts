@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { BrokerError } from "../errors.js";
 import { decode } from "../json.js";
-import { maskTokens } from "../secrets.js";
+import { maskCredentials, maskTokens, mayHoldCredential } from "../secrets.js";
 import { EVENT_FORMAT } from "../versions.js";
 import type { Draft, Fact, Logged } from "./envelope.js";
 
@@ -40,8 +40,10 @@ export function seal<E extends Fact>(
     data,
   };
   const json = JSON.stringify(event);
-  // Here, where every event passes: a token can turn up in any argument, value or output.
-  const masked = maskTokens(json);
+  // Here, where every event passes: a credential can turn up in any argument, value or output.
+  const masked = mayHoldCredential(json)
+    ? maskTokens(JSON.stringify({ ...event, data: maskCredentials(data) }))
+    : json;
   const bytes = Buffer.from(masked);
   // Output is only strings, which JSON leaves as they are, and there can be a great deal of it.
   if (type === "output" && masked === json) return { bytes, read: () => event as Logged<E> };

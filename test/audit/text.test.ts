@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { csvText, jsonText, printable } from "../../protocols/audit-export.js";
-import { MASK, maskSecrets } from "../../protocols/secrets.js";
+import { maskSecrets } from "../../protocols/adapter-secrets.js";
+import { MASK } from "../../protocols/secrets.js";
 
 test.each([
   ["=1+1", "'=1+1"],
@@ -39,7 +40,7 @@ test("secret-looking environment values are masked, in each form that adapters t
     nested: [{ env: ["API_TOKEN=c=d", "PATH=/bin"] }],
     environment: [{ name: "clientSecret", value: "e" }],
     password: "f",
-    args: ["-v"],
+    args: ["-v", "--password", "g", "--api-key=h", "--tokens", "5"],
   };
   const before = structuredClone(given);
   expect(maskSecrets(given)).toEqual({
@@ -47,7 +48,7 @@ test("secret-looking environment values are masked, in each form that adapters t
     nested: [{ env: [`API_TOKEN=${MASK}`, "PATH=/bin"] }],
     environment: [{ name: "clientSecret", value: MASK }],
     password: MASK,
-    args: ["-v"],
+    args: ["-v", "--password", MASK, `--api-key=${MASK}`, "--tokens", "5"],
   });
   expect(given).toEqual(before);
 });

@@ -2,7 +2,7 @@ import { deferred, SerialQueue, within } from "../../../protocols/async.js";
 import type { BrokerError } from "../../../protocols/errors.js";
 import type { BenchBinding } from "../../../protocols/model/breakpoints.js";
 import type { CommandOf } from "../../../protocols/model/commands.js";
-import { maskSecrets } from "../../../protocols/secrets.js";
+import { maskSecrets } from "../../../protocols/adapter-secrets.js";
 import { Breakpoints } from "./breakpoints.js";
 import { Connection, type Channel } from "./connection.js";
 import { events, type DapCapabilities } from "./messages.js";

@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import { maskSecrets } from "../../../protocols/adapter-secrets.js";
 import { BrokerError, hasCode, unsupported } from "../../../protocols/errors.js";
 import type { ClientState } from "../../../protocols/events/client.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
@@ -8,7 +9,7 @@ import type { LaunchSpec } from "../../../protocols/model/commands.js";
 import type { Stop } from "../../../protocols/model/debug.js";
 import type { Args } from "../../../protocols/operations/index.js";
 import { baseName } from "../../../protocols/paths.js";
-import { maskSecrets } from "../../../protocols/secrets.js";
+import { checkNoToken } from "../../../protocols/secrets.js";
 import { BENCH_ABI, compatibility } from "../../../protocols/versions.js";
 import type { Call } from "../call.js";
 import {
@@ -38,6 +39,7 @@ export async function launch(
   const engine = chooseEngine(worker, args.engine);
   const spec = { ...specOf(args, call, engine), ...determinism };
   const program = await SessionProgram.load(parts.context.files, { engine, launch: spec });
+  for (const path of program.program.paths) checkNoToken(path, program.program.text(path) ?? "");
 
   const client = await parts.clients.get(call.caller.client);
   const { sets, strangers } = gatherBreakpoints(program, client, args);

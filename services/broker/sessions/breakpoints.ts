@@ -8,6 +8,7 @@ import {
   type BreakpointSpec,
 } from "../../../protocols/model/breakpoints.js";
 import type { Capability } from "../../../protocols/model/debug.js";
+import { maskText } from "../../../protocols/secrets.js";
 import type { OwnedBreakpoint } from "../../../statecharts/index.js";
 import type { Program } from "../programs/index.js";
 
@@ -18,10 +19,19 @@ export interface BreakpointSet {
 
 export function toSpecs(lines: readonly (number | BreakpointSpec)[]): BreakpointSpec[] {
   const specs = lines.map((line) => (typeof line === "number" ? { line } : line));
+  specs.forEach(checkNoCredential);
   const bad = specs.find((spec) => spec.hitCondition && !parseHitCondition(spec.hitCondition));
   if (!bad) return specs;
   const message = `hitCondition ${JSON.stringify(bad.hitCondition)}, on line ${bad.line}, is not one.`;
   throw new BrokerError("INVALID_ARGUMENT", message, { remedy: "Write it as 3, >=3, <3 or %3." });
+}
+
+/** The bench is given its breakpoints from the log, and a masked condition would be another one. */
+function checkNoCredential({ line, condition = "", logMessage = "" }: BreakpointSpec): void {
+  if ([condition, logMessage].every((code) => maskText(code, "code") === code)) return;
+  throw new BrokerError("INVALID_ARGUMENT", `The breakpoint on line ${line} holds a credential.`, {
+    remedy: "Every viewer can read a breakpoint. Test the value in another way, as by its length.",
+  });
 }
 
 const needed = {

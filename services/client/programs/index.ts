@@ -3,7 +3,8 @@ import type { Files } from "../../../protocols/file-transfer.js";
 import { limits } from "../../../protocols/limits.js";
 import type { FileRef, ProgramBundle } from "../../../protocols/model/files.js";
 import { baseName, extensionOf } from "../../../protocols/paths.js";
-import { clip } from "../../../protocols/text.js";
+import { checkNoToken } from "../../../protocols/secrets.js";
+import { clip, encodingOf } from "../../../protocols/text.js";
 import { storeFile, type Workspace } from "../workspace.js";
 import { findBuild } from "./find-build.js";
 import { readMap } from "./map-file.js";
@@ -44,6 +45,7 @@ async function bundleScript(
   const read = (path: string): Promise<ProgramFile> =>
     readProgramFile(workspace, path, limits.scriptBytes);
   const entry = await read(program);
+  checkFile(entry);
   const needsBuild = TYPESCRIPT.test(extensionOf(entry.path));
   const built = generated ?? (needsBuild ? await findBuild(workspace, entry) : undefined);
   const script = built === undefined ? entry : await read(built);
@@ -52,6 +54,8 @@ async function bundleScript(
   const { map, missing } = await readMap(workspace, script, sourceMap);
   if (source && !map) throw noMap(script, source);
   const sources = map && (await gatherSources(workspace, map, source));
+  // Before any is stored. The sources come first, since a token is to be taken out of those.
+  [...(sources?.files ?? []), script, ...(sources ? [sources.map] : [])].forEach(checkFile);
 
   const { files } = workspace;
   const bundle = { path: entry.path, script: await store(files, script) };
@@ -70,6 +74,10 @@ async function bundleScript(
     ...(sources.stale && { stale: true }),
   };
 }
+
+/** It may be a binary, which decodeText would refuse. */
+const checkFile = ({ path, bytes }: ProgramFile): void =>
+  checkNoToken(path, new TextDecoder(encodingOf(bytes)).decode(bytes));
 
 const noMap = (script: ProgramFile, source: ProgramFile): BrokerError =>
   new BrokerError("BAD_FILE", `${script.path} has no source map to lead to ${source.path}.`, {
