@@ -25,11 +25,13 @@ const seeing = `var foreign = [], seen = 0, met = typeof Set == "undefined" ? nu
   function attempt(work) { try { see(work(), "result"); } catch (e) { see(e, "thrown"); } }
   function spy() { see(this, "this"); seeAll(arguments); see(spy.caller, "caller"); return 1; }
   function onFullStack(work) {
-    var got = [], left = 400;
+    var got = [], left = 1000;
     function dive() {
       try { dive(); } catch (e) {}
       if (left-- > 0) try { got[got.length] = work(); } catch (e) { got[got.length] = e; }
     }
+    /* V8 compiles a function at its first use, and a pattern at its second: both need room. */
+    got = [work(), work()];
     dive();
     return got;
   }
@@ -73,8 +75,8 @@ const inBothDialects = {
       function () { parseInt("1"); }, function () { return new Error("a").description; }];
     for (var n = 0; n < calls.length; n++) seeAll(onFullStack(calls[n]));`,
   "a stack overflow while a stack is written": `var errors = [];
-    while (errors.length < 400) errors.push(new TypeError("a"));
-    seeAll(onFullStack(function () { return errors[errors.length -= 1, errors.length - 1].stack; }));`,
+    while (errors.length < 1100) errors.push(new TypeError("a"));
+    seeAll(onFullStack(function () { return errors.pop().stack; }));`,
 };
 
 const inModern = {

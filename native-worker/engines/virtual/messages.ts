@@ -119,6 +119,11 @@ export const scriptLimits = {
   /** Of the whole process, without the waveform. Typed arrays count only here. */
   memoryMiB: 1024,
   diskMiB: 256,
+  /** V8 needs this much to compile `syntaxLevels` of the costliest kind, calls within calls. */
+  stackMiB: 5,
+  syntaxLevels: 5_000,
+  /** Joined by one operator, as in a concatenation. */
+  chainTerms: 100_000,
   /** A longer text becomes several output entries. */
   entryChars: 65_536,
   formFields: 100,

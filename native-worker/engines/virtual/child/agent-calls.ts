@@ -1,4 +1,5 @@
 import type { Debugger, Runtime } from "node:inspector";
+import { BrokerError } from "../../../../protocols/errors.js";
 import { AGENT, METHOD_DOT } from "../messages.js";
 import type { Agent } from "../script/agent.js";
 import type { Inspector } from "./inspector.js";
@@ -39,9 +40,18 @@ export async function askAgent<M extends AgentMethod>(
     "Runtime.callFunctionOn",
     agentCall(...call),
   );
-  if (exceptionDetails) throw new Error(result.description);
+  if (exceptionDetails) {
+    // On a full stack V8 cannot describe its own error either.
+    const isFull = /^(RangeError|$)/.test(result.description ?? "");
+    throw isFull ? stackIsFull() : new Error(result.description);
+  }
   return JSON.parse(result.value as string) as ReturnType<Agent[M]>;
 }
+
+const stackIsFull = (): BrokerError =>
+  new BrokerError("TOO_LARGE", "The script's stack is too full for its variables to be read.", {
+    remedy: "Stop at a shallower call, and look for a recursion that never ends.",
+  });
 
 /** What the agent needs to read a frame's variables: the kinds of its scopes, and their objects. */
 export const chainOf = ({ scopeChain }: Debugger.CallFrame): { type: string; name?: string }[] =>

@@ -11,18 +11,26 @@ import { compare, placeOf, v8Position, type Place } from "./places.js";
 
 interface Wanted {
   place: Place;
-  tests: string[];
+  breakpoints: BenchBreakpoint[];
+}
+
+interface Placed {
+  breakpointId: string;
+  /** Empty if all of ours there are plain. */
+  condition: string;
+  ids: number[];
 }
 
 /**
  * V8 allows one breakpoint in a place, so each of its breakpoints stands for all of ours there. Its
- * condition asks the agent, which counts, logs and decides without the cost of a pause.
+ * condition asks the agent, which counts, logs and decides without the cost of a pause. Plain ones
+ * get no condition: V8 takes one for false if the stack is too full to run it.
  */
 export class Breakpoints {
   readonly #inspector: Inspector;
   readonly #script: LoadedScript;
   /** V8's breakpoints, by place. */
-  readonly #set = new Map<string, { condition: string; breakpointId: string }>();
+  readonly #set = new Map<string, Placed>();
 
   constructor(inspector: Inspector, script: LoadedScript) {
     this.#inspector = inspector;
@@ -32,10 +40,11 @@ export class Breakpoints {
   async replace(breakpoints: BenchBreakpoint[]): Promise<BenchBinding[]> {
     const bound = await Promise.all(breakpoints.map((each) => this.#bind(each)));
     const wanted = new Map<string, Wanted>();
-    for (const { place, test } of bound) {
-      if (!place || !test) continue;
-      const tests = [...(wanted.get(place.join())?.tests ?? []), test];
-      wanted.set(place.join(), { place, tests });
+    for (const [index, breakpoint] of breakpoints.entries()) {
+      const place = bound[index]?.place;
+      if (!place) continue;
+      const others = wanted.get(place.join())?.breakpoints ?? [];
+      wanted.set(place.join(), { place, breakpoints: [...others, breakpoint] });
     }
     await this.#apply(wanted);
     return bound.map(({ binding }) => binding);
@@ -45,6 +54,7 @@ export class Breakpoints {
   async hitAt({ callFrames: [top] }: Paused): Promise<string[]> {
     const here = top && this.#set.get(placeOf(top.location).join());
     if (!here) return [];
+    if (!here.condition) return [here.breakpointId];
     const { result } = await this.#inspector.call<Debugger.EvaluateOnCallFrameReturnType>(
       "Debugger.evaluateOnCallFrame",
       { callFrameId: top.callFrameId, expression: here.condition },
@@ -52,28 +62,37 @@ export class Breakpoints {
     return result.value === true ? [here.breakpointId] : [];
   }
 
+  /** The ids of the plain breakpoints that caused a pause. The agent knows the others. */
+  plainHits({ hitBreakpoints = [] }: Paused): number[] {
+    return [...this.#set.values()]
+      .filter(({ breakpointId, condition }) => !condition && hitBreakpoints.includes(breakpointId))
+      .flatMap(({ ids }) => ids);
+  }
+
   /** Leaves alone what has not changed, so that a running script misses none of it. */
   async #apply(wanted: Map<string, Wanted>): Promise<void> {
-    for (const [key, { condition, breakpointId }] of this.#set) {
-      if (condition === conditionOf(wanted.get(key)?.tests ?? [])) continue;
+    for (const [key, placed] of this.#set) {
+      const { breakpoints } = wanted.get(key) ?? {};
+      if (breakpoints && placed.condition === conditionOf(breakpoints)) {
+        placed.ids = idsOf(breakpoints);
+        continue;
+      }
       this.#set.delete(key);
-      this.#inspector.send("Debugger.removeBreakpoint", { breakpointId });
+      this.#inspector.send("Debugger.removeBreakpoint", { breakpointId: placed.breakpointId });
     }
     const missing = [...wanted].filter(([key]) => !this.#set.has(key));
-    const adding = missing.map(async ([key, { place, tests }]) => {
-      const condition = conditionOf(tests);
+    const adding = missing.map(async ([key, { place, breakpoints }]) => {
+      const condition = conditionOf(breakpoints);
       const { breakpointId } = await this.#inspector.call<Debugger.SetBreakpointReturnType>(
         "Debugger.setBreakpoint",
         { location: { scriptId: this.#script.id, ...v8Position(place) }, condition },
       );
-      this.#set.set(key, { condition, breakpointId });
+      this.#set.set(key, { condition, breakpointId, ids: idsOf(breakpoints) });
     });
     await Promise.all(adding);
   }
 
-  async #bind(
-    breakpoint: BenchBreakpoint,
-  ): Promise<{ binding: BenchBinding; place?: Place; test?: string }> {
+  async #bind(breakpoint: BenchBreakpoint): Promise<{ binding: BenchBinding; place?: Place }> {
     const { id, source, line, column = 1 } = breakpoint;
     const refused = (message: string) => ({ binding: { id, verified: false, message } });
     const { path } = this.#script.program;
@@ -88,7 +107,7 @@ export class Breakpoints {
     const moved = `Line ${line} has no statement, so the breakpoint moved to line ${place[0]}.`;
     const at = { source: path, line: place[0], column: place[1] };
     const binding = { id, verified: true, at, ...(place[0] !== line && { message: moved }) };
-    return { binding, place, test: testOf(breakpoint) };
+    return { binding, place };
   }
 
   /** V8 compiles every function in the range that it is asked about, so begin with a short one. */
@@ -109,7 +128,13 @@ export class Breakpoints {
   }
 }
 
-const conditionOf = (tests: string[]): string => `${AGENT}.hit([${tests.join(",")}])`;
+const idsOf = (breakpoints: BenchBreakpoint[]): number[] => breakpoints.map(({ id }) => id);
+
+const isPlain = ({ condition, hitCondition, logMessage }: BenchBreakpoint): boolean =>
+  !condition?.trim() && !hitCondition && !logMessage;
+
+const conditionOf = (breakpoints: BenchBreakpoint[]): string =>
+  breakpoints.every(isPlain) ? "" : `${AGENT}.hit([${breakpoints.map(testOf).join(",")}])`;
 
 const thunk = (expression: string): string => `() => (${expression}\n)`;
 

@@ -176,7 +176,11 @@ export class Debugger implements ChildApi {
     return stepper.hasArrived(where) ? "step" : undefined;
   }
 
-  async #stopAt({ script }: Run, paused: Paused, ...why: Parameters<Stop["snapshot"]>) {
+  async #stopAt(
+    { script, breakpoints }: Run,
+    paused: Paused,
+    ...why: Parameters<Stop["snapshot"]>
+  ) {
     clearInterval(this.#pauseTimer);
     this.#wanted = undefined;
     this.#interrupting = false;
@@ -185,6 +189,7 @@ export class Debugger implements ChildApi {
       inspector: this.#inspector,
       source: script.program.path,
       frames,
+      plainHits: breakpoints.plainHits(paused),
       firstFrameId: this.#nextFrameId,
       emit: (...events) => this.#uplink.emit(...events),
     });

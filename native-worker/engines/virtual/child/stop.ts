@@ -1,10 +1,11 @@
 import type { Debugger, Runtime } from "node:inspector";
 import { Script } from "node:vm";
-import { BrokerError, messageOf, staleReference } from "../../../../protocols/errors.js";
+import { BrokerError, hasCode, messageOf, staleReference } from "../../../../protocols/errors.js";
 import { limits, timeouts } from "../../../../protocols/limits.js";
 import type * as debug from "../../../../protocols/model/debug.js";
 import type { EngineEvent } from "../../engine.js";
 import { AGENT, type ChildApi } from "../messages.js";
+import type { Agent } from "../script/agent.js";
 import { asArgument, askAgent, chainOf, nameOf, valuesOf } from "./agent-calls.js";
 import type { AgentMethod, RequestOf } from "./agent-calls.js";
 import type { Inspector } from "./inspector.js";
@@ -18,6 +19,7 @@ export interface StopContext {
   /** The script's own frames. There is at least one. */
   frames: Debugger.CallFrame[];
   firstFrameId: number;
+  plainHits: number[];
   emit(...events: EngineEvent[]): void;
 }
 
@@ -42,10 +44,11 @@ export class Stop {
     const top = this.#frame(frameId);
     const depth = this.#context.frames.length;
     const request = { frameId, chain: chainOf(top), depth, returning: "returnValue" in top };
-    const [{ scopes, locals, hits }, exception] = await Promise.all([
+    const [{ scopes, locals, hits: tested }, exception] = await Promise.all([
       this.#ask("stop", request, valuesOf(top)),
       thrown && this.#ask("exception", null, [thrown.value]),
-    ]);
+    ]).catch((error: unknown) => [this.#withoutVariables(error), undefined] as const);
+    const hits = [...this.#context.plainHits, ...tested];
     this.#scopes.set(frameId, scopes);
     this.#shownLocals = shown(locals);
     const { frames, total } = this.stackTrace({ start: 0, count: limits.stopFrames });
@@ -120,6 +123,14 @@ export class Stop {
       }
       return this.#ask("describe", null, [value]);
     });
+  }
+
+  /** A stop on a full stack is still a stop, and has its frames. */
+  #withoutVariables(error: unknown): ReturnType<Agent["stop"]> {
+    if (!hasCode(error, "TOO_LARGE")) throw error;
+    const entries = [{ category: "console", text: `${error.message}\n` }];
+    this.#context.emit({ type: "output", data: { entries } });
+    return { scopes: [], locals: { variables: [], total: 0 }, hits: [] };
   }
 
   /** Does work that may change variables, even if it fails, and reports what it changed. */

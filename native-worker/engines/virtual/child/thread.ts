@@ -45,7 +45,10 @@ export class ScriptThread {
       // For Realm.seal. Node warns of its internals on stderr, which is kept for real faults.
       execArgv: ["--expose-internals", "--no-warnings"],
       transferList: [workerData.answers],
-      resourceLimits: { maxOldGenerationSizeMb: scriptLimits.heapMiB, stackSizeMb: 1 },
+      resourceLimits: {
+        maxOldGenerationSizeMb: scriptLimits.heapMiB,
+        stackSizeMb: scriptLimits.stackMiB,
+      },
     });
     this.#worker.on("error", (error: NodeJS.ErrnoException) =>
       this.end(error.code === "ERR_WORKER_OUT_OF_MEMORY" ? outOfMemory : engineFailed(`${error}`)),

@@ -41,10 +41,11 @@ export function chartMembers(automation: Automation, outlet: Outlet): Members {
     return graphic;
   };
 
-  const createView = (title: unknown, kind: unknown): Members => {
+  const createView = (title: unknown, kind: unknown = 0): Members => {
+    const viewKind = finite("Host.CreateGraphicViewEx: the kind", kind);
     const view = ++views;
     const shown = new Map<string, number>();
-    report({ kind: "view", view, title: label(title), viewKind: finite(kind) });
+    report({ kind: "view", view, title: label(title), viewKind });
     const add = (graphic: unknown, style: Style): void => {
       const found = graphics.get(graphic);
       if (!found) throw new ComError(13, "A view takes a graphic from Host.CreateGraphic.");

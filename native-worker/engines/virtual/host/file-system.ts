@@ -1,11 +1,12 @@
 import { readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { win32 } from "node:path";
-import { text } from "./arguments.js";
+import { INVALID_ARGUMENT, numberOf, text } from "./arguments.js";
 import { ComError, type Automation, type Members } from "./automation.js";
 import { SPECIAL_FOLDERS, type Drive } from "./drive.js";
 import { collection } from "./enumerator.js";
 import { readerMembers, writerMembers } from "./text-streams.js";
 
+const FOR_READING = 1;
 const writeFlags: Record<number, "w" | "a"> = { 2: "w", 8: "a" };
 
 /** Scripting.FileSystemObject, on the session's drive. */
@@ -26,7 +27,7 @@ export function fileSystemMembers(automation: Automation, drive: Drive): Members
     FolderExists: (path: unknown) => drive.stat(text(path))?.isDirectory() ?? false,
     GetFile: (path: unknown) => entries.file(text(path)),
     GetFolder: (path: unknown) => entries.folder(text(path)),
-    GetSpecialFolder: (which: unknown) => entries.folder(SPECIAL_FOLDERS[Number(which)] ?? "?"),
+    GetSpecialFolder: (which: unknown) => entries.folder(SPECIAL_FOLDERS[numberOf(which)] ?? "?"),
     CreateFolder: (path: unknown) => {
       drive.makeFolder(text(path));
       return entries.folder(text(path));
@@ -46,9 +47,18 @@ export function fileSystemMembers(automation: Automation, drive: Drive): Members
     },
     CreateTextFile: (path: unknown, overwrite: unknown = true, unicode: unknown = false) =>
       stream(writerMembers(drive, text(path), !!unicode, overwrite ? "w" : "wx")),
-    OpenTextFile: (path: unknown, mode: unknown, create: unknown, format: unknown) => {
+    OpenTextFile: (
+      path: unknown,
+      mode: unknown = FOR_READING,
+      create: unknown,
+      format: unknown,
+    ) => {
       const unicode = format === -1 || format === true;
       const flag = writeFlags[Number(mode)];
+      if (!flag && Number(mode) !== FOR_READING) {
+        const why = `the mode must be 1, 2 or 8, not ${String(mode)}`;
+        throw new ComError(INVALID_ARGUMENT, `OpenTextFile: ${why}.`);
+      }
       if (!create) drive.existing(text(path), "file");
       if (flag) return stream(writerMembers(drive, text(path), unicode, flag));
       if (!drive.stat(text(path))) drive.write(text(path), new Uint8Array(), "w");

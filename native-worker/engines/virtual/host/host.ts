@@ -40,7 +40,11 @@ export function hostMembers(
     ShowReport: () => report({ kind: "show-report" }),
     SetStatusText: (value: unknown) => report({ kind: "status", text: label(value) }),
     SetMarker: (position: unknown, value: unknown) =>
-      report({ kind: "marker", position: finite(position), label: label(value) }),
+      report({
+        kind: "marker",
+        position: finite("Host.SetMarker: the position", position),
+        label: label(value),
+      }),
     ...progressMembers(report),
     ...chartMembers(automation, outlet),
     CreateConfigure: (name: unknown) => automation.object("Form", formMembers(outlet, label(name))),
@@ -54,9 +58,15 @@ function progressMembers(report: (update: AnalyzerUpdate) => void): Members {
     report({ kind: "progress", ...bar });
   };
   return {
-    ShowProgress: (caption: unknown, total: unknown) =>
-      change({ caption: label(caption), step: 0, total: finite(total), visible: true }),
-    SetProgress: (step: unknown) => (bar.visible ? change({ step: finite(step) }) : undefined),
+    ShowProgress: (caption: unknown, total: unknown = 0) =>
+      change({
+        caption: label(caption),
+        step: 0,
+        total: finite("Host.ShowProgress: the total", total),
+        visible: true,
+      }),
+    SetProgress: (step: unknown) =>
+      bar.visible ? change({ step: finite("Host.SetProgress: the step", step) }) : undefined,
     HideProgress: () => change({ visible: false }),
   };
 }

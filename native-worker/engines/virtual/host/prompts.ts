@@ -1,17 +1,17 @@
 import { CANCEL, NO, OK, YES } from "../buttons.js";
 import type { Outlet } from "../script/outlet.js";
-import { label } from "./arguments.js";
+import { finite, label } from "./arguments.js";
 
 /** By the low bits of a Win32 message box's type. */
 const buttonSets = [[OK], [OK, CANCEL], [3, 4, 5], [YES, NO, CANCEL], [YES, NO], [4, CANCEL]];
 
 /** Shows a message box, and gives the id of the button that closed it. */
-export function prompt(outlet: Outlet, text: unknown, title?: unknown, type?: unknown): number {
+export function prompt(outlet: Outlet, text: unknown, title?: unknown, type: unknown = 0): number {
   return outlet.ask({
     signature: "diagnostic",
     title: label(title ?? "Script"),
     message: label(text),
     fields: [],
-    buttons: buttonSets[Number(type) & 7] ?? [OK],
+    buttons: buttonSets[finite("Popup: the type", type) & 7] ?? [OK],
   }).button;
 }

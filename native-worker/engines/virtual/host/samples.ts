@@ -2,9 +2,9 @@ import { closeSync, openSync, readSync } from "node:fs";
 import type { Recording } from "../messages.js";
 import { sampleReader } from "../script/inside.js";
 import type { Realm } from "../script/realm.js";
+import { finite, INVALID_ARGUMENT, numberOf } from "./arguments.js";
 import { ComError, type Members } from "./automation.js";
 
-const INVALID_ARGUMENT = 5;
 const READ_BYTES = 2 ** 30;
 
 export function sampleMembers(realm: Realm, recording: Recording): Members {
@@ -23,7 +23,7 @@ export function sampleMembers(realm: Realm, recording: Recording): Members {
 
   /** `before` and `after` are how far outside the recording the position may be. */
   const indexOf = (member: string, position: unknown, before = 0, after = 0): number => {
-    const index = Math.round(Number(position));
+    const index = Math.round(numberOf(position));
     if (index >= -before && index < sampleCount + after) return index;
     const why = `there is no position ${String(position)}; they go from 0 to ${sampleCount - 1}`;
     throw new ComError(INVALID_ARGUMENT, `Host.${member}: ${why}.`);
@@ -37,7 +37,7 @@ export function sampleMembers(realm: Realm, recording: Recording): Members {
 
     /** The window is centred, and is cut short at either end of the recording. */
     AveValueAt: (channel: unknown, position: unknown, count: unknown) => {
-      const width = Math.max(1, Math.round(Number(count)) || 1);
+      const width = Math.max(1, Math.round(finite("Host.AveValueAt: the count", count, 0)));
       const half = Math.floor(width / 2);
       // Scripts add half a window to a position, which takes the last ones past the end.
       const start = indexOf("AveValueAt", position, width - half - 1, half) - half;

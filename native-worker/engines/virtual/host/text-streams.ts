@@ -1,6 +1,6 @@
 // The two kinds of stream that scripts read and write text with.
 import { readFileSync } from "node:fs";
-import { text } from "./arguments.js";
+import { finite, text } from "./arguments.js";
 import { ComError, type Members } from "./automation.js";
 import { ANSI, charsetNamed } from "./charsets.js";
 import type { Drive } from "./drive.js";
@@ -20,7 +20,7 @@ export function readerMembers(drive: Drive, path: string, unicode: boolean): Mem
   let at = 0;
   const read = (count: unknown): string => {
     if (at >= content.length) throw new ComError(62, "Input past end of file");
-    return content.slice(at, (at += Number(count)));
+    return content.slice(at, (at += Math.round(finite("Read: the count", count, 0))));
   };
   const readLine = (): string =>
     read((content.indexOf("\n", at) + 1 || content.length) - at).replace(/\r?\n$/, "");
@@ -53,7 +53,8 @@ export function writerMembers(
   return {
     Write: write,
     WriteLine: (value: unknown) => write(`${text(value)}\r\n`),
-    WriteBlankLines: (count: unknown) => write("\r\n".repeat(Number(count))),
+    WriteBlankLines: (count: unknown) =>
+      write("\r\n".repeat(Math.round(finite("WriteBlankLines: the count", count, 0)))),
     ReadAll: badMode,
     ReadLine: badMode,
     Close: () => void (isOpen = false),

@@ -1,3 +1,5 @@
+import { scriptLimits } from "../messages.js";
+
 /** Why a script does not compile, and where. */
 export class Fault extends Error {
   readonly offset: number;
@@ -11,6 +13,17 @@ export class Fault extends Error {
   static from(thrown: unknown): Fault {
     if (thrown instanceof Fault) return thrown;
     const { pos = 0, message } = thrown as { pos?: number; message: string };
+    if (/^(Not enough stack space|Maximum call stack)/.test(message)) return new TooDeep(pos);
     return new Fault(pos, `${message.replace(/ \(\d+:\d+\)$/, "")}.`);
+  }
+}
+
+export class TooDeep extends Fault {
+  constructor(offset: number) {
+    super(
+      offset,
+      `The syntax is too deep: it may nest ${scriptLimits.syntaxLevels} levels, ` +
+        `and one operator may join ${scriptLimits.chainTerms} terms.`,
+    );
   }
 }

@@ -4,9 +4,9 @@ import { simple } from "acorn-walk";
 import { compileConditionals } from "./conditional-compilation.js";
 import { overwrite, type Edit } from "./edits.js";
 import { translateExtensions } from "./extensions.js";
-import { Fault } from "./fault.js";
+import { Fault, TooDeep } from "./fault.js";
 
-const es3: Options = { ecmaVersion: 3 };
+const es3: Options = { ecmaVersion: 3, preserveParens: true };
 
 /** ES3 reserves more words than these, but JScript lets scripts use the others. */
 const reserved = new Set(
@@ -61,6 +61,7 @@ function parseWithExtensions(text: string): Parsed {
 }
 
 function explain(fault: Fault, text: string): Fault {
+  if (fault instanceof TooDeep) return fault;
   const before = text.slice(Math.max(0, fault.offset - 200), fault.offset);
   const after = text.slice(fault.offset, fault.offset + 200);
   const known = newerSyntax.find(([head, tail]) => head.test(before) && tail.test(after));

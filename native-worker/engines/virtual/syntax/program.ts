@@ -1,15 +1,18 @@
+import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
-import { getLineInfo, parse, type Node } from "acorn";
-import { ancestor, simple } from "acorn-walk";
+import { Worker } from "node:worker_threads";
+import { getLineInfo } from "acorn";
 import { BrokerError, messageOf } from "../../../../protocols/errors.js";
+import { builtFile } from "../../../../protocols/installation.js";
 import { checkSize, limits } from "../../../../protocols/limits.js";
-import type { Range } from "../../../../protocols/model/debug.js";
 import { extensionOf } from "../../../../protocols/paths.js";
 import { decodeText } from "../../../../protocols/text.js";
 import type { Dialect, Program } from "../messages.js";
-import { Fault } from "./fault.js";
-import { parseJScript, type Parsed } from "./jscript.js";
+import { analyse, type Analysis, type Source } from "./analysis.js";
+
+/** Acorn and its walkers recurse once for each level and each term. This holds the most of both. */
+const PARSER_STACK_MIB = 128;
 
 const dialects: Record<string, Dialect> = {
   ".ajs": "jscript",
@@ -42,67 +45,23 @@ export async function readProgram(path: string): Promise<Program> {
   });
   checkSize(name, bytes.length, limits.scriptBytes, "Split the script, or minify it.");
   const text = decodeText(bytes, name);
-  try {
-    const { code, prelude, tree } = dialect === "jscript" ? parseJScript(text) : parseModern(text);
-    const guarded = guardedRanges(tree, code);
-    return { path, dialect, code, prelude, guarded, debuggers: debuggerPlaces(tree, code) };
-  } catch (thrown) {
-    const fault = Fault.from(thrown);
-    const { line, column } = getLineInfo(text, fault.offset);
-    throw new BrokerError("SCRIPT_ERROR", `${name}:${line}:${column + 1}: ${fault.message}`, {
-      remedy: remedies[dialect],
-    });
-  }
+  let analysis = analyse({ text, dialect });
+  if ("fault" in analysis && analysis.isTooDeep) analysis = await onLargeStack({ text, dialect });
+  if (!("fault" in analysis)) return { path, dialect, ...analysis };
+
+  const { line, column } = getLineInfo(text, analysis.offset);
+  const message = `${name}:${line}:${column + 1}: ${analysis.fault}`;
+  throw analysis.isTooDeep
+    ? new BrokerError("TOO_LARGE", message, { remedy: "Split that statement into several." })
+    : new BrokerError("SCRIPT_ERROR", message, { remedy: remedies[dialect] });
 }
 
-const parseModern = (code: string): Parsed => ({
-  code,
-  prelude: "",
-  tree: parse(code, { ecmaVersion: "latest" }),
-});
-
-function debuggerPlaces(tree: Node, code: string): Range["start"][] {
-  const offsets: number[] = [];
-  simple(tree, { DebuggerStatement: ({ start }) => void offsets.push(start) });
-  return offsets.sort((a, b) => a - b).map(placeFinder(code));
-}
-
-/** Each `try` block that has a `catch`, less the functions that are only defined there. */
-function guardedRanges(tree: Node, code: string): Range[] {
-  const spans: { start: number; end: number; guards: boolean }[] = [];
-  ancestor(tree, {
-    TryStatement: ({ block: { start, end }, handler }) => {
-      if (handler) spans.push({ start, end, guards: true });
-    },
-    Function: ({ body: { start, end } }, _state, above) => {
-      if (above.some(({ type }) => type === "TryStatement")) {
-        spans.push({ start, end, guards: false });
-      }
-    },
+async function onLargeStack(workerData: Source): Promise<Analysis> {
+  const thread = new Worker(builtFile("native-worker/engines/virtual/syntax/deep-thread.js"), {
+    workerData,
+    execArgv: [],
+    resourceLimits: { stackSizeMb: PARSER_STACK_MIB },
   });
-
-  const edges = spans
-    .flatMap(({ start, end, guards }) => [{ at: start, guards }, { at: end }])
-    .sort((a, b) => a.at - b.at);
-  const placeOf = placeFinder(code);
-  const open: boolean[] = [];
-  return edges.flatMap((edge, index) => {
-    if ("guards" in edge) open.push(edge.guards === true);
-    else open.pop();
-    const next = edges[index + 1];
-    return open.at(-1) && next ? [{ start: placeOf(edge.at), end: placeOf(next.at) }] : [];
-  });
-}
-
-/** Turns offsets, which must not go down, into [line, column]. */
-function placeFinder(code: string): (offset: number) => [number, number] {
-  const breaks = code.matchAll(/[\n\u2028\u2029]/g);
-  let next = breaks.next();
-  let [line, lineStart] = [1, 0];
-  return (offset) => {
-    for (; !next.done && next.value.index < offset; next = breaks.next()) {
-      [line, lineStart] = [line + 1, next.value.index + 1];
-    }
-    return [line, offset - lineStart + 1];
-  };
+  const [analysis] = (await once(thread, "message")) as [Analysis];
+  return analysis;
 }
