@@ -28,6 +28,10 @@ export const limits = {
   sessionOutputBytes: 512 * MiB,
   /** The events of a session that is replayed or exported, as stored. */
   recordingEventBytes: 2048 * MiB,
+  /** What the recordings in a broker's memory may take, and those of one user. */
+  replayMemoryBytes: 1024 * MiB,
+  replayMemoryPerUserBytes: 512 * MiB,
+  replaysPerUser: 64,
   callsPerUser: 1024,
   leaseQueue: 200,
 } as const;

@@ -33,5 +33,11 @@ export const recordingHeader = recordingIdentity.extend({
       (files) => files.reduce((sum, { size }) => sum + size, 0) <= FILES_BYTES,
       "they are too large in all",
     ),
+  /** The public key of the lab that exported it, and its signature. An unsigned one has neither. */
+  key: z
+    .string()
+    .regex(/^[\w-]{43}$/)
+    .optional(),
+  signature: z.string().optional(),
 });
 export type RecordingHeader = z.infer<typeof recordingHeader>;

@@ -17,6 +17,7 @@ import {
   recordingIdentity,
   type RecordingHeader,
 } from "./format.js";
+import { signatureHolds } from "./signature.js";
 
 export interface RecordingVisitor {
   /** An event has been checked in itself; the next one, or the header, vouches for it. */
@@ -82,7 +83,7 @@ async function readHeader(name: string, reader: ByteReader): Promise<RecordingHe
   });
   const json = tryDecode(line);
   const version = recordingIdentity.safeParse(json).data?.version;
-  if (version === undefined) {
+  if (!line || version === undefined) {
     throw new BrokerError("BAD_FILE", `${name} is not a scopebus recording.`, {
       remedy: "Give a file that `scopebus export` or session_export wrote.",
     });
@@ -97,8 +98,10 @@ async function readHeader(name: string, reader: ByteReader): Promise<RecordingHe
     );
   }
   const header = recordingHeader.safeParse(json);
-  if (header.success) return header.data;
-  throw new AlteredRecording(name, `in its header, ${describeIssues(header.error)}`);
+  if (!header.success)
+    throw new AlteredRecording(name, `in its header, ${describeIssues(header.error)}`);
+  if (signatureHolds(line, header.data)) return header.data;
+  throw new AlteredRecording(name, "it was changed after it was signed");
 }
 
 async function readEvents(

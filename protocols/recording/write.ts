@@ -1,45 +1,65 @@
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
+import { setImmediate } from "node:timers/promises";
 import { createGzip } from "node:zlib";
 import { hashOf } from "../events/chain.js";
 import type { Files } from "../file-transfer.js";
+import { KiB } from "../limits.js";
+import type { SigningKey } from "../signing.js";
 import { RECORDING_FORMAT, RECORDING_VERSION, type RecordingHeader } from "./format.js";
+import { signedLine } from "./signature.js";
 
 const NEWLINE = Uint8Array.of(0x0a);
 /** Each write to the compressor is a trip to the thread pool, so lines go in bunches. */
-const EVENTS_A_WRITE = 200;
+const BUNCH_BYTES = 256 * KiB;
 
 export interface RecordingContent {
   sessionId: string;
-  /** As stored. */
-  events: readonly Uint8Array[];
+  /** As stored. Any that are added during the writing are left out. */
+  events: Pick<readonly Uint8Array[], "length" | "at">;
   fileHandles: readonly string[];
 }
 
 export async function writeRecording(
   path: string,
-  content: RecordingContent,
+  { sessionId, events, fileHandles }: RecordingContent,
   files: Files,
-): Promise<void> {
-  const { sessionId, events, fileHandles } = content;
+  key?: SigningKey,
+): Promise<RecordingHeader> {
+  const count = events.length;
+  let eventBytes = 0;
+  for (const { length } of linesOf(events, count)) {
+    eventBytes += length;
+    await setImmediate();
+  }
   const header: RecordingHeader = {
     format: RECORDING_FORMAT,
     version: RECORDING_VERSION,
     sessionId,
     exportedAt: new Date().toISOString(),
-    events: events.length,
-    eventBytes: events.reduce((sum, { length }) => sum + length + 1, 0),
-    head: hashOf(events.at(-1) ?? new Uint8Array()),
+    events: count,
+    eventBytes,
+    head: hashOf(events.at(count - 1) ?? new Uint8Array()),
     files: await Promise.all([...new Set(fileHandles)].map((handle) => files.info(handle))),
   };
   async function* parts(): AsyncGenerator<Uint8Array> {
-    yield Buffer.from(`${JSON.stringify(header)}\n`);
-    for (let at = 0; at < events.length; at += EVENTS_A_WRITE) {
-      yield Buffer.concat(
-        events.slice(at, at + EVENTS_A_WRITE).flatMap((event) => [event, NEWLINE]),
-      );
-    }
+    yield key ? signedLine(header, key) : Buffer.from(JSON.stringify(header));
+    yield NEWLINE;
+    yield* linesOf(events, count);
     for (const { hash } of header.files) yield* files.read(hash);
   }
   await pipeline(parts, createGzip(), createWriteStream(path, { mode: 0o600 }));
+  return header;
+}
+
+function* linesOf(events: RecordingContent["events"], count: number): Generator<Buffer> {
+  for (let at = 0; at < count;) {
+    const bunch: Uint8Array[] = [];
+    for (let bytes = 0; at < count && bytes < BUNCH_BYTES; at++) {
+      const event = events.at(at) ?? new Uint8Array();
+      bunch.push(event, NEWLINE);
+      bytes += event.length;
+    }
+    yield Buffer.concat(bunch);
+  }
 }

@@ -1,5 +1,6 @@
 // The copy as its signed batches.
 import { MiB } from "../../protocols/limits.js";
+import type { PublicKey } from "../../protocols/signing.js";
 import type { StoredMessage } from "../../protocols/transport/stream.js";
 import { tooNew } from "./copy.js";
 import {
@@ -11,7 +12,6 @@ import {
   type Checkpoint,
 } from "./format.js";
 import { linesOf, type Segment } from "./segments.js";
-import type { PublicKey } from "./signing.js";
 
 /** More than any batch that we write, so that a copy with no checkpoints is not read whole. */
 const BLOCK_BYTES = 1024 * MiB;

@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { BrokerError } from "../../protocols/errors.js";
 import { MiB } from "../../protocols/limits.js";
 import type { AuditFault } from "../../protocols/model/audit.js";
+import type { PublicKey, SigningKey } from "../../protocols/signing.js";
 import type { StoredMessage } from "../../protocols/transport/stream.js";
 import {
   AUDIT_FORMAT,
@@ -16,7 +17,6 @@ import {
   type Checkpoint,
 } from "./format.js";
 import { listSegments, segmentName, type Segment } from "./segments.js";
-import type { PublicKey, SigningKey } from "./signing.js";
 
 const SEGMENT_BYTES = 16 * MiB;
 

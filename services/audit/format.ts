@@ -5,8 +5,8 @@ import { z } from "zod";
 import { anyEvent } from "../../protocols/events/envelope.js";
 import { decode } from "../../protocols/json.js";
 import { auditFault } from "../../protocols/model/audit.js";
+import type { PublicKey, SigningKey } from "../../protocols/signing.js";
 import type { StoredMessage } from "../../protocols/transport/stream.js";
-import type { PublicKey, SigningKey } from "./signing.js";
 
 export const AUDIT_FORMAT = 1;
 export const NEWLINE = 0x0a;

@@ -1,3 +1,3 @@
 export { AuditService, type AuditOptions } from "./service.js";
-export { newSigningKey, PublicKey, SigningKey } from "./signing.js";
+export { newSigningKey, PublicKey, SigningKey } from "../../protocols/signing.js";
 export { verifyCopy } from "./verify.js";

@@ -1,5 +1,5 @@
 import type { Reader } from "../../protocols/audit-link.js";
-import { benchOf } from "../../protocols/ids.js";
+import { benchOf, REPLAY_BENCH } from "../../protocols/ids.js";
 import { limits, MiB } from "../../protocols/limits.js";
 import type { AuditEvent } from "../../protocols/model/audit.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
@@ -18,7 +18,8 @@ export const windowOf = ({ from, to }: Query): { fromMs: number; toMs: number } 
 });
 
 export const maySee = (reader: Reader | undefined, bench: string): boolean =>
-  reader?.benches?.includes(bench) ?? true;
+  // A replay is its user's own affair.
+  !reader || (bench !== REPLAY_BENCH && (reader.benches?.includes(bench) ?? true));
 
 const textIn = (data: unknown, name: string): string | undefined => {
   const value = (data as Record<string, unknown> | null | undefined)?.[name];

@@ -5,6 +5,7 @@ import { encodeFailure, encodeResult } from "../../protocols/calls.js";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
 import { decode } from "../../protocols/json.js";
 import type { Logger } from "../../protocols/logger.js";
+import { SigningKey } from "../../protocols/signing.js";
 import { streams } from "../../protocols/streams.js";
 import { Bus } from "../../protocols/transport/bus.js";
 import { Stream } from "../../protocols/transport/stream.js";
@@ -13,7 +14,6 @@ import { Copy, type View } from "./copy.js";
 import { queryHolders } from "./holders.js";
 import { lockFolder, type Lock } from "./lock.js";
 import { queryEvents } from "./query.js";
-import { SigningKey } from "./signing.js";
 import { verifyLog } from "./verify.js";
 
 /** One write and one fsync serve all that came in this time, so a step does not feel them. */

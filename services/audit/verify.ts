@@ -1,4 +1,5 @@
 import type { AuditFault, Verdict } from "../../protocols/model/audit.js";
+import type { PublicKey } from "../../protocols/signing.js";
 import { log as subjects } from "../../protocols/subjects.js";
 import type { StoredMessage, Stream } from "../../protocols/transport/stream.js";
 import { blocksOf, copiedEvents, type Block } from "./blocks.js";
@@ -6,7 +7,6 @@ import type { View } from "./copy.js";
 import { Chains, explain, faultAt, sameBytes } from "./faults.js";
 import { Retired } from "./retired.js";
 import { listSegments, type Segment } from "./segments.js";
-import type { PublicKey } from "./signing.js";
 
 /** For a batch that its checkpoint does not vouch for, when no one event can be blamed. */
 function brokenBlock({ events: [first], checkpoint, signed }: Block): AuditFault {

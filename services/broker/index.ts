@@ -26,7 +26,7 @@ import { labHandlers } from "./handlers/lab.js";
 import type { Parts } from "./handlers/parts.js";
 import { sessionListHandlers } from "./handlers/session-list.js";
 import { sessionHandlers } from "./handlers/sessions.js";
-import { Access, connectAccounts, type BrokerCredentials } from "./identity/index.js";
+import { Access, connectAccounts, labKeyOf, type BrokerCredentials } from "./identity/index.js";
 import { InFlight } from "./in-flight.js";
 import { Journal } from "./log/journal.js";
 import { openStreams, type StoreOptions } from "./open-streams.js";
@@ -122,7 +122,10 @@ async function assemble(
 
   const data = new DataService(context.files, join(options.folder, "data"));
 
-  const replays = replayService(parts, options.folder);
+  const replays = replayService(parts, {
+    folder: options.folder,
+    labKey: () => labKeyOf(credentials),
+  });
   router.replayHandlers = replays.inReplay;
   router.handlers = {
     ...replays.handlers,
@@ -154,6 +157,7 @@ async function assemble(
   });
   const stopTimers = [
     startUpkeep(parts),
+    replays.stop,
     startRetention(parts, { files: fileStream, system }, options.retention),
     watchAuditLag(context),
   ];

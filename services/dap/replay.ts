@@ -3,11 +3,13 @@ import type { Input } from "../client/index.js";
 import { Debuggee, type Desk, type Move } from "./debuggee.js";
 import { describeEnding } from "./narration.js";
 
-/** A recording. It has no log to watch: each move gives its stop at once. */
+/** A recording. It has no events to follow: each move gives its stop at once. */
 export class Replay extends Debuggee {
   #first: Stop = { state: "idle" };
   /** A console cannot take output back, so each piece is printed when it is first reached. */
   #printed = 0;
+  /** Keeps the replay open for as long as the editor is there. */
+  #watch: { stop(): void } | undefined;
 
   static async open(
     desk: Desk,
@@ -19,6 +21,7 @@ export class Replay extends Debuggee {
     replay.#first = first;
     const { sessionId } = replay;
     replay.advertise((await desk.client.call("session_describe", { sessionId })).capabilities);
+    replay.#watch = await desk.client.watchSession(sessionId, { onEvent: () => undefined });
     return replay;
   }
 
@@ -45,6 +48,7 @@ export class Replay extends Debuggee {
 
   async leave(): Promise<void> {
     this.isOver = true;
+    this.#watch?.stop();
     await this.desk.client.call("debug_disconnect", { sessionId: this.sessionId });
   }
 

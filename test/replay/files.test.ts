@@ -6,6 +6,7 @@ import { SUM } from "../broker/scripts.js";
 import { cleanEnv, runCli } from "../rigs/cli.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 import { TempFolder } from "../rigs/temp.js";
+import { forged } from "./forgery.js";
 
 let stack: Stack;
 let client: Client;
@@ -88,9 +89,13 @@ const repacked = (change: (lines: string[]) => unknown) => (bytes: Buffer) => {
 const withHeader = (change: (header: any) => unknown) =>
   repacked((lines) => {
     const header = JSON.parse(lines[0]);
+    // Unsigned, or the signature would refuse it before the check that is under test.
+    delete header.key;
+    delete header.signature;
     change(header);
     lines[0] = JSON.stringify(header);
   });
+const NOT_HELD = `sha256:${"0".repeat(64)}`;
 /** Members of a gzip stream may follow one another: this is a gigabyte in a megabyte. */
 const bomb = () => Buffer.concat(Array(100).fill(gzipSync(Buffer.alloc(10_000_000))));
 
@@ -142,6 +147,12 @@ test.each([
     ),
     "BAD_FILE",
     /too large/,
+  ],
+  [
+    "using a stored file that it does not hold",
+    (bytes) => forged(bytes, ([created]) => (created.data.launch.dataFile.hash = NOT_HELD)),
+    "BAD_FILE",
+    /lacks the file/,
   ],
   ["nothing but padding", bomb, "BAD_FILE", /not a scopebus recording/],
   [

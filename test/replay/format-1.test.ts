@@ -32,6 +32,7 @@ test("a recording of format 1 opens whole", async () => {
   await expectTheBatterySession(await stack.connect(), { file: fixture("session.scopebus") });
   expect(await stack.run(["audit", "verify", fixture("session.scopebus")])).toMatchObject({
     code: 0,
+    stdout: expect.stringContaining("is unsigned, and holds"),
   });
 });
 
@@ -55,4 +56,10 @@ test("a home of format 1 opens whole, and can be added to", async () => {
     (await ada.call("debug_launch", { program: stack.temp.write("new.ajs", "var a = 1;") })).state,
   ).toBe("paused");
   expect(await stack.run(["audit", "verify"])).toMatchObject({ code: 0 });
+
+  const file = stack.temp.at("old.scopebus");
+  await ada.call("session_export", { sessionId: sessions[0].sessionId, file });
+  expect((await stack.run(["audit", "verify", file])).stdout).toContain(
+    "signed by this home's lab",
+  );
 });

@@ -1,3 +1,5 @@
+import type { SigningKey } from "../../../protocols/signing.js";
+import type { BrokerCredentials } from "./accounts.js";
 import type { LabKeys, Trust } from "./keys.js";
 
 export { Access } from "./access.js";
@@ -7,3 +9,10 @@ export type { LabKeys, Trust };
 
 export const createLabKeys = async (): Promise<LabKeys> =>
   (await import("./keys.js")).createLabKeys();
+
+/** The lab's key. It signs tokens and exports, so whoever has a token knows its public half. */
+export const labKeyOf = async ({ tokenSigner }: BrokerCredentials): Promise<SigningKey> =>
+  (await import("./nkeys.js")).signingKeyOf(tokenSigner);
+
+export const labKeyIn = async (token: string): Promise<string | undefined> =>
+  (await import("./nkeys.js")).issuerOf(token);

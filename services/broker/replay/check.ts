@@ -22,14 +22,17 @@ export async function check(
   call: Call,
 ): Promise<Result<"session_check">> {
   const { recordings } = replays;
-  const before = await recordings.latest(await replays.originOf(call, "file", args.sessionId));
+  const before = await recordings.latest(
+    call,
+    await replays.originOf(call, "file", args.sessionId),
+  );
   const limitMs = args.maxMs ?? DEFAULT_LIMIT_MS;
   const rerun = new Rerun(parts, call, before, await alignWithNew(parts, before, call));
 
   const startMs = Date.now();
   const sessionId = await rerun.run(args.program, limitMs);
   const tookMs = Date.now() - startMs;
-  const after = await recordings.latest({ sessionId });
+  const after = await recordings.latest(call, { sessionId });
   const exceptions = countExceptions(after);
 
   const verdict = await compare(

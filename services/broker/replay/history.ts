@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { limits } from "../../../protocols/limits.js";
 import type { Variable } from "../../../protocols/model/debug.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import type { Point, Timeline } from "./timeline.js";
@@ -12,6 +13,7 @@ export async function historyOf(
 ): Promise<Result<"session_history">> {
   const changes: Result<"session_history">["changes"] = [];
   const seen = new WeakMap<Point, string | undefined>();
+  let chars = 0;
 
   for (const [at, point] of timeline.points.entries()) {
     if (at % POINTS_A_TURN === POINTS_A_TURN - 1) await setImmediate();
@@ -19,9 +21,12 @@ export async function historyOf(
     const { seq, source, line, previous } = point;
     const before = previous && seen.get(previous);
     const value = valueAt(timeline, point, variable, before);
+    if (previous) seen.delete(previous);
     seen.set(point, value);
     if (value === undefined || value === before || seq <= cursor) continue;
-    if (changes.length === limit) return { changes, nextCursor: seq - 1, hasMore: true };
+    if (changes.length === limit || chars > limits.pageBytes)
+      return { changes, nextCursor: seq - 1, hasMore: true };
+    chars += source.length + value.length;
     changes.push({ seq, source, line, afterLine: previous?.line, value });
   }
   return { changes, nextCursor: timeline.events.length, hasMore: false };

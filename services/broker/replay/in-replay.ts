@@ -70,12 +70,9 @@ export function inReplayHandlers({ clients }: Parts, replays: Replays): Handlers
     },
 
     async debug_disconnect(_args, call) {
-      const replay = await replays.get(call);
-      await replays.close(replay);
-      await clients.update(call, ({ sessionId, ...rest }) =>
-        sessionId === replay.id ? rest : { ...rest, sessionId },
-      );
-      return { sessionId: replay.id, state: "terminated", reason: "disconnected" };
+      const { sessionId = "" } = call;
+      await replays.close(call, sessionId);
+      return { sessionId, state: "terminated", reason: "disconnected" };
     },
 
     async debug_set_breakpoints({ source: wanted, lines }, call) {
@@ -153,6 +150,12 @@ export function inReplayHandlers({ clients }: Parts, replays: Replays): Handlers
       return { ...toStop(replay.moment), controller: replay.state.owner };
     },
 
+    // A replay has no news. Watching one keeps it open, without keeping its recording in memory.
+    async session_watch(_args, call) {
+      await replays.attend(call, call.sessionId ?? "");
+      return { lastSeq: 0 };
+    },
+
     session_detach: () => ({ ok: true }),
     session_describe: async (_args, call) => describe(await replays.get(call)),
 
@@ -160,7 +163,7 @@ export function inReplayHandlers({ clients }: Parts, replays: Replays): Handlers
       const { recording } = await replays.get(call);
       await recording.catchUp();
       const { events } = recording.timeline;
-      return pageOfEvents(events.slice(query.cursor), events.length, query);
+      return pageOfEvents(events.from(query.cursor), events.length, query);
     },
   };
 }

@@ -1,4 +1,5 @@
 import { BrokerError } from "../../../protocols/errors.js";
+import type { SigningKey } from "../../../protocols/signing.js";
 import type { Call, Handlers } from "../call.js";
 import type { Parts } from "../handlers/parts.js";
 import { toStop } from "../sessions/stop-view.js";
@@ -6,21 +7,35 @@ import { historyOf } from "./history.js";
 import { inReplayHandlers } from "./in-replay.js";
 import { Recordings, type Recording } from "./recordings.js";
 import { Replays } from "./replays.js";
+import { Turns } from "./turns.js";
 
 export interface ReplayService {
   handlers: Handlers;
   /** For calls whose session is a replay. */
   inReplay: Handlers;
+  stop: () => void;
 }
 
-export function replayService(parts: Parts, folder: string): ReplayService {
-  const recordings = new Recordings(parts.context, folder);
+export interface ReplayOptions {
+  /** For working copies. */
+  folder: string;
+  /** Signs exports. */
+  labKey(): Promise<SigningKey>;
+}
+
+const SWEEP_MS = 10_000;
+/** These work through whole recordings, so a user's calls of each take turns. */
+const IN_TURN = new Set(["session_history", "session_export", "session_compare"]);
+
+export function replayService(parts: Parts, options: ReplayOptions): ReplayService {
+  const recordings = new Recordings(parts.context, options.folder);
   const replays = new Replays(parts, recordings);
   const recordingOf = async (
     call: Call,
     argument: string,
     sessionId?: string,
-  ): Promise<Recording> => recordings.latest(await replays.originOf(call, argument, sessionId));
+  ): Promise<Recording> =>
+    recordings.latest(call, await replays.originOf(call, argument, sessionId));
 
   /** These take a session and a replay of it alike. */
   const either: Handlers = {
@@ -28,9 +43,8 @@ export function replayService(parts: Parts, folder: string): ReplayService {
       historyOf((await recordingOf(call, "file", call.sessionId)).timeline, args),
 
     async session_export(_args, call) {
-      const recording = await recordingOf(call, "file", call.sessionId);
-      const events = recording.timeline.events.length;
-      const { hash, size } = await recordings.export(recording);
+      const origin = await replays.originOf(call, "file", call.sessionId);
+      const { hash, size, events } = await recordings.export(call, origin, await options.labKey());
       return { handle: hash, size, events };
     },
   };
@@ -65,5 +79,41 @@ export function replayService(parts: Parts, folder: string): ReplayService {
     },
   };
 
-  return { handlers, inReplay: { ...either, ...inReplayHandlers(parts, replays) } };
+  return {
+    handlers: bounded(handlers, recordings),
+    inReplay: bounded({ ...either, ...inReplayHandlers(parts, replays) }, recordings),
+    stop: startSweeping(parts, replays),
+  };
+}
+
+/** The same handlers, each of which lets go of its recordings as it ends. */
+function bounded(handlers: Handlers, recordings: Recordings): Handlers {
+  type Handler = (args: unknown, call: Call) => unknown;
+  const bound = ([name, handler]: [string, Handler]): [string, Handler] => {
+    const turns = IN_TURN.has(name) ? new Turns() : undefined;
+    const run: Handler = async (args, call) => {
+      try {
+        return await handler(args, call);
+      } finally {
+        recordings.release(call);
+      }
+    };
+    return [name, turns ? (args, call) => turns.run(call.caller.user, () => run(args, call)) : run];
+  };
+  return Object.fromEntries(Object.entries(handlers as Record<string, Handler>).map(bound));
+}
+
+/** Returns the function that stops it. */
+function startSweeping(
+  { context: { core, logger, unattendedMs } }: Parts,
+  replays: Replays,
+): () => void {
+  const sweep = (): void => {
+    if (!core.isUp) return;
+    replays.closeUnattended().catch((err: unknown) => {
+      logger.warn({ err }, "Could not close the unattended replays");
+    });
+  };
+  const timer = setInterval(sweep, Math.min(SWEEP_MS, unattendedMs / 2));
+  return () => clearInterval(timer);
 }

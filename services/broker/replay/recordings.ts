@@ -1,19 +1,27 @@
 import { appendFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { LRUCache } from "lru-cache";
 import { SerialQueue } from "../../../protocols/async.js";
 import { unseal } from "../../../protocols/events/chain.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
-import { limits, MiB } from "../../../protocols/limits.js";
+import { limits } from "../../../protocols/limits.js";
 import type { FileInfo, FileRef } from "../../../protocols/model/files.js";
-import { readRecording, writeRecording } from "../../../protocols/recording/index.js";
+import {
+  AlteredRecording,
+  readRecording,
+  writeRecording,
+} from "../../../protocols/recording/index.js";
+import type { SigningKey } from "../../../protocols/signing.js";
 import { log } from "../../../protocols/subjects.js";
+import type { Call } from "../call.js";
 import type { BrokerContext } from "../context.js";
 import { Archive } from "../sessions/archive.js";
 import { noSuchSession } from "../sessions/live-session.js";
-import { SessionProgram } from "../sessions/session-program.js";
-import { Snapshots } from "./snapshots.js";
-import { Timeline } from "./timeline.js";
+import type { SessionProgram } from "../sessions/session-program.js";
+import { Loading } from "./loading.js";
+import { SharedCache, type Resize } from "./shared-cache.js";
+import type { Snapshots } from "./snapshots.js";
+import type { Timeline } from "./timeline.js";
+import { Turns } from "./turns.js";
 
 export type Origin = { sessionId: string } | { file: FileRef };
 
@@ -28,57 +36,68 @@ export interface Recording {
 export const originKey = (origin: Origin): string =>
   "file" in origin ? origin.file.hash : origin.sessionId;
 
-const CACHE = { recordings: 16, idleMs: 600_000 };
+const IDLE_MS = 600_000;
 
-/** Recordings, from the log or from files, kept in memory for as long as they are in use. */
+/** Recordings, from the log or from files, kept in memory within each user's share of it. */
 export class Recordings {
   readonly #context: BrokerContext;
   readonly #folder: string;
-  readonly #cache: LRUCache<string, Recording, { origin: Origin }>;
+  readonly #cache = new SharedCache<Recording>({
+    totalBytes: limits.replayMemoryBytes,
+    userBytes: limits.replayMemoryPerUserBytes,
+    idleMs: IDLE_MS,
+  });
+  /** Loads at once would each take part of a share, and none might finish. */
+  readonly #loads = new Turns();
 
   constructor(context: BrokerContext, folder: string) {
     this.#context = context;
     this.#folder = folder;
-    this.#cache = new LRUCache({
-      max: CACHE.recordings,
-      maxSize: limits.recordingEventBytes + MiB,
-      sizeCalculation: ({ timeline }) => timeline.bytes,
-      ttl: CACHE.idleMs,
-      ttlAutopurge: true,
-      updateAgeOnGet: true,
-      ignoreFetchAbort: true,
-      fetchMethod: (_key, _stale, { context: { origin } }) =>
-        "file" in origin ? this.#fromFile(origin.file) : this.#fromLog(origin.sessionId),
-    });
   }
 
-  open(origin: Origin): Promise<Recording> {
-    return this.#cache.forceFetch(originKey(origin), { context: { origin } });
+  /** Held for the call until `release`. A call is known by its `caller`, which its copies share. */
+  open({ caller }: Call, origin: Origin): Promise<Recording> {
+    return this.#cache.hold(caller, originKey(origin), (resize) =>
+      this.#loads.run(caller.user, () =>
+        "file" in origin
+          ? this.#fromFile(origin.file, resize)
+          : this.#fromLog(origin.sessionId, resize),
+      ),
+    );
   }
 
   /** As it is now, if its session is still live. */
-  async latest(origin: Origin): Promise<Recording> {
-    const recording = await this.open(origin);
+  async latest(call: Call, origin: Origin): Promise<Recording> {
+    const recording = await this.open(call, origin);
     await recording.catchUp();
     return recording;
   }
 
-  export({ timeline }: Recording): Promise<FileInfo> {
+  release({ caller }: Call): void {
+    this.#cache.release(caller);
+  }
+
+  /** The lab signs only what is in its own log. A file leaves as it came, signed or not. */
+  async export(
+    call: Call,
+    origin: Origin,
+    key: SigningKey,
+  ): Promise<FileInfo & { events: number }> {
     const { files } = this.#context;
-    const { sessionId } = timeline;
-    const { bundle, dataFile } = timeline.created.data.launch;
-    const used = [bundle?.script, bundle?.map, ...(bundle?.sources ?? []), dataFile];
-    const fileHandles = used.flatMap((file) => file?.hash ?? []);
+    const { timeline } = await this.latest(call, origin);
+    const { sessionId, events } = timeline;
+    if ("file" in origin) return { ...(await files.info(origin.file.hash)), events: events.length };
     return this.#inScratch(async (scratch) => {
       const path = join(scratch, "recording");
-      await writeRecording(path, { sessionId, events: [...timeline.events], fileHandles }, files);
-      return files.putFile(`${sessionId}.scopebus`, path);
+      const content = { sessionId, events, fileHandles: filesOf(timeline) };
+      const header = await writeRecording(path, content, files, key);
+      return { ...(await files.putFile(`${sessionId}.scopebus`, path)), events: header.events };
     });
   }
 
-  async #fromLog(sessionId: string): Promise<Recording> {
+  async #fromLog(sessionId: string, resize: Resize): Promise<Recording> {
     const { log: stream, index } = this.#context;
-    const timeline = new Timeline(sessionId);
+    const loading = new Loading(sessionId, resize);
     const queue = new SerialQueue();
     let next = (await new Archive(index).find(sessionId))?.firstPosition ?? 1;
     const catchUp = (): Promise<void> =>
@@ -87,40 +106,37 @@ export class Recordings {
         if (!last) throw noSuchSession(sessionId);
         if (last.position < next) return;
         for await (const { bytes, position } of stream.read(log.session(sessionId), next)) {
-          timeline.add(unseal<SessionEvent>(bytes), bytes);
+          loading.add(unseal<SessionEvent>(bytes), bytes);
           next = position + 1;
         }
         // Retention took the rest while we read, and a part must not pass for the whole.
         if (next <= last.position) throw noSuchSession(sessionId);
       });
     await catchUp();
-    return this.#recording(timeline, catchUp);
+    return loading.finish(this.#context.files, catchUp);
   }
 
   /** Its files reach the store only once all of it has proved sound. */
-  #fromFile({ path, hash }: FileRef): Promise<Recording> {
+  #fromFile({ path, hash }: FileRef, resize: Resize): Promise<Recording> {
     const { files } = this.#context;
     return this.#inScratch(async (scratch) => {
       const copyOf = (file: FileInfo): string => join(scratch, file.hash.slice(-64));
-      let timeline: Timeline | undefined;
+      let loading: Loading | undefined;
       const header = await readRecording(path, files.read(hash), {
         event(event, bytes) {
-          timeline ??= new Timeline(event.subject.slice(log.session("").length));
-          timeline.add(event, bytes);
+          loading ??= new Loading(event.subject.slice(log.session("").length), resize);
+          loading.add(event, bytes);
         },
         chunk: (file, bytes) => appendFile(copyOf(file), bytes),
       });
+      loading ??= new Loading(header.sessionId, resize);
+      checkWhole(path, loading.timeline, header.files);
       for (const file of header.files) {
         if (file.size === 0) await writeFile(copyOf(file), "");
         await files.putFile(file.name, copyOf(file));
       }
-      return this.#recording(timeline ?? new Timeline(header.sessionId), () => Promise.resolve());
+      return loading.finish(files, () => Promise.resolve());
     });
-  }
-
-  async #recording(timeline: Timeline, catchUp: Recording["catchUp"]): Promise<Recording> {
-    const program = await SessionProgram.load(this.#context.files, timeline.created.data);
-    return { timeline, program, snapshots: new Snapshots(timeline, program), catchUp };
   }
 
   async #inScratch<T>(work: (scratch: string) => Promise<T>): Promise<T> {
@@ -132,4 +148,17 @@ export class Recordings {
       await rm(scratch, { recursive: true, force: true });
     }
   }
+}
+
+function filesOf({ created }: Timeline): string[] {
+  const { bundle, dataFile } = created.data.launch;
+  const used = [bundle?.script, bundle?.map, ...(bundle?.sources ?? []), dataFile];
+  return used.flatMap((file) => file?.hash ?? []);
+}
+
+/** Or a recording could be made to show any stored file, by naming its hash as a source. */
+function checkWhole(name: string, timeline: Timeline, files: FileInfo[]): void {
+  const held = new Set(files.map(({ hash }) => hash));
+  const missing = filesOf(timeline).find((hash) => !held.has(hash));
+  if (missing) throw new AlteredRecording(name, `it lacks the file ${missing}, which it uses`);
 }

@@ -1,4 +1,5 @@
 import { BrokerError } from "../../../protocols/errors.js";
+import { checkSize, limits } from "../../../protocols/limits.js";
 import type { Binding } from "../../../protocols/model/breakpoints.js";
 import type { ResumeMode, Snapshot } from "../../../protocols/model/debug.js";
 import type { BreakpointSet } from "../sessions/breakpoints.js";
@@ -22,12 +23,18 @@ export interface ReplayState {
   hit?: boolean;
 }
 
+/** Where the breakpoints that were last run to hit. It is costly to find, and goes with its recording. */
+const lastHits = new WeakMap<
+  Recording,
+  { of: BreakpointSet[]; ofPoints: number; seqs: Set<number> }
+>();
+
 /** A place in a recording, and the ways to move it. It never touches a bench. */
 export class Replay {
   readonly id: string;
   readonly recording: Recording;
-  state: ReplayState;
-  #hits: { seqs: Set<number>; ofPoints: number } | undefined;
+  /** Changed in place, as calls at the same moment share it. */
+  readonly state: ReplayState;
 
   constructor(id: string, recording: Recording, state: ReplayState) {
     this.id = id;
@@ -70,11 +77,8 @@ export class Replay {
 
   seek(seq: number): void {
     const { timeline } = this.recording;
-    this.state = {
-      ...this.state,
-      seq: timeline.points[timeline.indexAt(seq)]?.seq ?? 0,
-      hit: false,
-    };
+    this.state.seq = timeline.points[timeline.indexAt(seq)]?.seq ?? 0;
+    this.state.hit = false;
   }
 
   /** Gives false if the recording ran out first, leaving the replay at that end of it. */
@@ -91,7 +95,8 @@ export class Replay {
       const hit = move !== "back" && move !== "into" && this.#isHit(point);
       if (!hit && !endsMove(move, from, point)) continue;
       const isOwn = this.state.breakpoints !== null && !endsMove(move, from, point);
-      this.state = { ...this.state, seq: point.seq, hit: isOwn && point.reason !== "exception" };
+      this.state.seq = point.seq;
+      this.state.hit = isOwn && point.reason !== "exception";
       return true;
     }
     this.seek(reached.seq);
@@ -100,8 +105,15 @@ export class Replay {
 
   setBreakpoints({ source, specs }: BreakpointSet): Binding[] {
     const others = this.state.breakpoints?.filter((set) => set.source !== source) ?? [];
-    this.state = { ...this.state, breakpoints: [...others, { source, specs }] };
-    this.#hits = undefined;
+    const breakpoints = specs.length > 0 ? [...others, { source, specs }] : others;
+    const { length } = JSON.stringify(breakpoints);
+    checkSize(
+      "The text of a replay's breakpoints",
+      length,
+      limits.pageBytes,
+      "Clear some of them.",
+    );
+    this.state.breakpoints = breakpoints;
     return specs.map((spec) => bindInReplay(this.recording, source, spec).binding);
   }
 
@@ -111,13 +123,15 @@ export class Replay {
     if (breakpoints === null) return reason === "breakpoint";
     // The recording of a live session grows.
     const ofPoints = this.recording.timeline.points.length;
-    if (this.#hits?.ofPoints !== ofPoints) {
+    let hits = lastHits.get(this.recording);
+    if (hits?.of !== breakpoints || hits.ofPoints !== ofPoints) {
       const seqs = breakpoints.flatMap(({ source, specs }) =>
         specs.flatMap((spec) => bindInReplay(this.recording, source, spec).seqs),
       );
-      this.#hits = { seqs: new Set(seqs), ofPoints };
+      hits = { of: breakpoints, ofPoints, seqs: new Set(seqs) };
+      lastHits.set(this.recording, hits);
     }
-    return this.#hits.seqs.has(seq);
+    return hits.seqs.has(seq);
   }
 }
 

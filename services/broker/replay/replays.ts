@@ -1,41 +1,27 @@
-import { LRUCache } from "lru-cache";
 import { BrokerError } from "../../../protocols/errors.js";
 import * as ids from "../../../protocols/ids.js";
-import { decode, encode } from "../../../protocols/json.js";
 import { checkBench } from "../admission.js";
+import type { OwnedBench } from "../benches/owned-bench.js";
 import type { Call } from "../call.js";
 import type { Parts } from "../handlers/parts.js";
 import { noSuchSession } from "../sessions/live-session.js";
+import { OpenReplays, storedReplay } from "./open-replays.js";
 import { originKey, type Origin, type Recordings } from "./recordings.js";
 import { Replay, type ReplayState } from "./replay.js";
 
-const subjectOf = (id: string): string => `index.replay.${id}`;
-
-const CACHE = { replays: 64, idleMs: 600_000 };
-
 /**
- * The open replays. Who opened what is in the log; where each one stands is only in the index,
- * since scrubbing through a recording is no part of the lab's record.
+ * Replays, as their callers may use them. A replay belongs to the user who opened it. Who opened
+ * what is in the log; where each one stands is not, since scrubbing is no part of the lab's record.
  */
 export class Replays {
   readonly recordings: Recordings;
   readonly #parts: Parts;
-  readonly #open: LRUCache<string, Replay>;
+  /** Read afresh with each takeover, since another broker may have moved them. */
+  readonly #open = new WeakMap<OwnedBench, Promise<OpenReplays>>();
 
   constructor(parts: Parts, recordings: Recordings) {
     this.recordings = recordings;
     this.#parts = parts;
-    this.#open = new LRUCache({
-      max: CACHE.replays,
-      ttl: CACHE.idleMs,
-      ttlAutopurge: true,
-      updateAgeOnGet: true,
-      ignoreFetchAbort: true,
-      fetchMethod: async (id) => {
-        const state = await this.#stored(id);
-        return state && new Replay(id, await recordings.latest(state.origin), state);
-      },
-    });
   }
 
   /** What a call names: a file that it attached as `argument`, a session, or a replay of either. */
@@ -53,50 +39,93 @@ export class Replays {
       );
     }
     if (!ids.sessionId.safeParse(id).success) throw noSuchSession(JSON.stringify(id));
-    const origin = ids.isReplay(id) ? (await this.#stored(id))?.origin : { sessionId: id };
-    if (!origin) throw noSuchSession(id);
-    checkAccess(call, origin);
-    return origin;
+    return allowed(
+      call,
+      ids.isReplay(id) ? (await this.attend(call, id)).origin : { sessionId: id },
+    );
   }
 
   async open(call: Call, origin: Origin, at: number): Promise<Replay> {
     const id = ids.newSessionId(ids.REPLAY_BENCH);
     const state = { origin, owner: call.caller.client, seq: 0, breakpoints: null };
-    const replay = new Replay(id, await this.recordings.latest(origin), state);
+    const replay = new Replay(id, await this.recordings.latest(call, origin), state);
     replay.seek(at);
     const opened = {
       type: "replay.opened",
       data: { sessionId: id, of: originKey(origin) },
     } as const;
     await this.#parts.benches.require(ids.REPLAY_BENCH).change(call.author, () => [opened]);
-    await this.save(replay);
-    this.#open.set(id, replay);
+    await (await this.#replays()).add(id, state);
     return replay;
   }
 
+  /** Good for this call only, after which its recording may leave memory. */
   async get(call: Call): Promise<Replay> {
     const id = call.sessionId ?? "";
-    const replay = await this.#open.fetch(id);
-    if (!replay) throw noSuchSession(id);
-    checkAccess(call, replay.state.origin);
-    return replay;
+    const state = await this.attend(call, id);
+    return new Replay(id, await this.recordings.open(call, allowed(call, state.origin)), state);
   }
 
-  async save({ id, state }: Replay): Promise<void> {
-    await this.#parts.context.index.put(subjectOf(id), encode(state));
+  /** The caller's own replay, which this keeps open. */
+  async attend(call: Call, id: string): Promise<ReplayState> {
+    const { benches, context } = this.#parts;
+    const replays = benches.ours(ids.REPLAY_BENCH) && (await this.#replays());
+    const state = replays ? replays.get(id) : await storedReplay(context.index, id);
+    if (state && ids.userOf(state.owner) === call.caller.user) {
+      await replays?.attend(id);
+      return state;
+    }
+    await this.#leave(call, id);
+    throw state ? notYours(id) : notOpen(id);
   }
 
-  async close({ id }: Replay): Promise<void> {
-    await this.#parts.context.index.purge(subjectOf(id));
-    this.#open.delete(id);
+  async save({ id }: Replay): Promise<void> {
+    await (await this.#replays()).save(id);
   }
 
-  async #stored(id: string): Promise<ReplayState | undefined> {
-    const message = await this.#parts.context.index.last(subjectOf(id));
-    return message && (decode(message.bytes) as ReplayState);
+  async close(call: Call, id: string): Promise<void> {
+    await this.attend(call, id);
+    await (await this.#replays()).close(id);
+    await this.#leave(call, id);
+  }
+
+  /** Takes the replays over if their broker is gone, since their clients may be gone too. */
+  async closeUnattended(): Promise<void> {
+    const { benches } = this.#parts;
+    if (!benches.ours(ids.REPLAY_BENCH) && !(await benches.hasLog(ids.REPLAY_BENCH))) return;
+    if (typeof (await benches.owner(ids.REPLAY_BENCH)) === "string") return;
+    await (await this.#replays()).closeUnattended();
+  }
+
+  #leave(call: Call, id: string): Promise<void> {
+    return this.#parts.clients.update(call, (state) =>
+      state.sessionId === id ? { ...state, sessionId: undefined } : state,
+    );
+  }
+
+  #replays(): Promise<OpenReplays> {
+    const bench = this.#parts.benches.require(ids.REPLAY_BENCH);
+    let replays = this.#open.get(bench);
+    if (!replays) {
+      replays = OpenReplays.read(this.#parts.context);
+      this.#open.set(bench, replays);
+      replays.catch(() => this.#open.delete(bench));
+    }
+    return replays;
   }
 }
 
-function checkAccess({ caller }: Call, origin: Origin): void {
+const notYours = (id: string): BrokerError =>
+  new BrokerError("FORBIDDEN", `The replay ${id} is another user's.`, {
+    remedy: "Open your own with session_replay, from the session's id or the recording's file.",
+  });
+
+const notOpen = (id: string): BrokerError =>
+  new BrokerError("NO_SESSION", `There is no replay ${id}. One that is left unused is closed.`, {
+    remedy: "Open it again with session_replay.",
+  });
+
+function allowed({ caller }: Call, origin: Origin): Origin {
   if ("sessionId" in origin) checkBench(caller, ids.benchOf(origin.sessionId));
+  return origin;
 }

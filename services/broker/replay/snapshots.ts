@@ -1,4 +1,5 @@
-import { limits } from "../../../protocols/limits.js";
+import { LRUCache } from "lru-cache";
+import { limits, MiB } from "../../../protocols/limits.js";
 import type { Frame, Snapshot, Variable } from "../../../protocols/model/debug.js";
 import type { SessionProgram } from "../sessions/session-program.js";
 import type { Point, Timeline } from "./timeline.js";
@@ -8,12 +9,21 @@ const FIRST_MADE_ID = 1_000_000_000;
 const IDS_A_POINT = 64;
 /** A statement holds only what changed, so every so often its locals are kept whole. */
 const KEEP_EVERY = 32;
+export const KEPT_LOCALS_BYTES = 4 * MiB;
+const LOCAL_BYTES = 64;
 
 /** What was on the stack and in the locals at each point of a timeline. */
 export class Snapshots {
   readonly #timeline: Timeline;
   readonly #program: SessionProgram;
-  readonly #kept = new WeakMap<Point, Variable[]>();
+  readonly #kept = new LRUCache<Point, Variable[]>({
+    maxSize: KEPT_LOCALS_BYTES,
+    sizeCalculation: (locals) =>
+      locals.reduce(
+        (sum, { name, value }) => sum + name.length + value.length + LOCAL_BYTES,
+        LOCAL_BYTES,
+      ),
+  });
 
   constructor(timeline: Timeline, program: SessionProgram) {
     this.#timeline = timeline;

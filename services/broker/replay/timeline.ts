@@ -6,6 +6,8 @@ import { checkSize, limits } from "../../../protocols/limits.js";
 import type { Ending } from "../../../protocols/model/debug.js";
 import type { Modal } from "../../../protocols/model/dialogs.js";
 import { addOutput, noOutput, OutputIndex, type RecentOutput } from "../sessions/output.js";
+import { lastAtMost } from "./last-at-most.js";
+import { PackedEvents } from "./packed-events.js";
 
 type EventOf<T extends SessionEvent["type"]> = Logged<Extract<SessionEvent, { type: T }>>;
 
@@ -32,9 +34,10 @@ export interface Point {
 /** A session's events, indexed by moment. They are kept as stored, and parsed when looked at. */
 export class Timeline {
   readonly sessionId: string;
-  readonly events: Uint8Array[] = [];
+  readonly events = new PackedEvents();
   readonly points: Point[] = [];
   readonly output = new OutputIndex<number>((seq) => this.event<"output">(seq).data.entries);
+  /** Of the events, as stored. */
   bytes = 0;
   ending: (Ending & { at: string }) | undefined;
   /** The seq at which recordSteps reached its cap. */
@@ -47,9 +50,17 @@ export class Timeline {
   #sinceResume = noOutput;
   #sincePoint = noOutput;
   #modals: readonly Modal[] = [];
+  /** Of the points, and of all that they keep from the events. */
+  #indexBytes = 0;
+  #largestOutputBytes = 0;
 
   constructor(sessionId: string) {
     this.sessionId = sessionId;
+  }
+
+  /** An estimate that errs high. The output index keeps the last event that it read. */
+  get memoryBytes(): number {
+    return this.events.memoryBytes + this.#indexBytes + PARSED * this.#largestOutputBytes;
   }
 
   get created(): EventOf<"session.created"> {
@@ -57,7 +68,7 @@ export class Timeline {
   }
 
   event<T extends SessionEvent["type"] = SessionEvent["type"]>(seq: number): EventOf<T> {
-    const bytes = this.events[seq - 1];
+    const bytes = this.events.at(seq - 1);
     if (bytes) return unseal<SessionEvent>(bytes) as EventOf<T>;
     throw new BrokerError("NOT_RECORDED", `The recording has no event ${seq}.`, {
       remedy: `Its last is ${this.events.length}.`,
@@ -95,6 +106,8 @@ export class Timeline {
         this.cappedAt = event.seq;
         return;
       case "output":
+        this.#indexBytes += OUTPUT_BYTES;
+        this.#largestOutputBytes = Math.max(this.#largestOutputBytes, bytes.length);
         this.output.add(event.seq, event.data.entries.length);
         this.#sinceResume = addOutput(this.#sinceResume, event.data.entries);
         this.#sincePoint = addOutput(this.#sincePoint, event.data.entries);
@@ -107,10 +120,12 @@ export class Timeline {
       case "dialog.closed": {
         const others = this.#modals.filter(({ hwnd }) => hwnd !== event.data.hwnd);
         this.#modals = event.type === "dialog.closed" ? others : [...others, event.data];
+        this.#indexBytes += PARSED * bytes.length + POINTER_BYTES * others.length;
         return;
       }
       case "session.ended":
         this.ending = { ...event.data, at: event.at };
+        this.#indexBytes += PARSED * bytes.length;
         this.#modals = [];
         return this.#addPoint({
           seq: event.seq,
@@ -151,7 +166,8 @@ export class Timeline {
   ): void {
     const { seq, reason, isStop, line, depth } = at;
     // One copy of each path, however many points there are.
-    const source = this.#sources.get(at.source) ?? at.source;
+    const known = this.#sources.get(at.source);
+    const source = known ?? at.source;
     this.#sources.set(source, source);
     // Spelt out: an object that begins as a spread and then grows is many times slower to make.
     const point: Point = {
@@ -168,6 +184,9 @@ export class Timeline {
       output: isStop ? this.#sinceResume : this.#sincePoint,
       modals: this.#modals,
     };
+    const output = point.output === this.points.at(-1)?.output ? "" : point.output.text;
+    const chars = (known ? 0 : source.length) + reason.length + (name?.length ?? 0) + output.length;
+    this.#indexBytes += POINT_BYTES + CHAR_BYTES * chars;
     this.points.push(point);
     this.#stack.length = this.#names.length = Math.max(0, Math.min(depth, DEEPEST));
     if (depth >= 0 && depth <= DEEPEST) [this.#stack[depth], this.#names[depth]] = [point, name];
@@ -175,20 +194,8 @@ export class Timeline {
   }
 }
 
+/** What V8 takes for each of these, and for a byte of JSON once it is parsed. */
+const [POINT_BYTES, OUTPUT_BYTES, POINTER_BYTES, CHAR_BYTES, PARSED] = [200, 64, 8, 2, 3];
+
 /** Deeper than V8 or Python can go. A recording may say anything. */
 const DEEPEST = 100_000;
-
-/** In ascending `items`, the index of the last whose key is at most `limit`; -1 if none is. */
-export function lastAtMost<T>(
-  items: readonly T[],
-  keyOf: (item: T) => number,
-  limit: number,
-): number {
-  let [low, high] = [0, items.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (keyOf(items[middle] as T) <= limit) low = middle + 1;
-    else high = middle;
-  }
-  return low - 1;
-}

@@ -3,10 +3,12 @@ import { jsonText, printable } from "../../../protocols/audit-export.js";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import type { AuditFault, Verdict } from "../../../protocols/model/audit.js";
 import { AlteredRecording, readRecording } from "../../../protocols/recording/index.js";
-import { PublicKey, SigningKey, verifyCopy } from "../../audit/index.js";
+import { PublicKey, SigningKey } from "../../../protocols/signing.js";
+import { verifyCopy } from "../../audit/index.js";
 import { withClient, type EndpointFlags } from "../connect.js";
 import { reportFailure } from "../failure.js";
 import { readSigningKey } from "../stack/keys.js";
+import { signerOf } from "./signer.js";
 
 export interface VerifyFlags extends EndpointFlags {
   after?: number;
@@ -18,6 +20,9 @@ export interface VerifyFlags extends EndpointFlags {
 const HOLDS = 0;
 const DIFFERS = 1;
 const CANNOT_JUDGE = 2;
+
+const UNPROVEN =
+  "That rules out damage, but not forgery: anyone could have made it, or edited it and hashed it again.";
 
 interface Finding {
   result: Record<string, unknown> & {
@@ -32,7 +37,7 @@ interface Finding {
 export async function verify(file: string | undefined, flags: VerifyFlags): Promise<number> {
   try {
     const { result, lines } =
-      file === undefined ? await checkTrail(flags) : await checkRecording(file);
+      file === undefined ? await checkTrail(flags) : await checkRecording(file, flags);
     const text = (result.fault ? [result.fault.message] : lines).map(printable).join("\n");
     console.log(flags.json ? jsonText(result) : text);
     return result.ok ? HOLDS : DIFFERS;
@@ -80,14 +85,26 @@ async function checkCopy(folder: string, { key, after }: VerifyFlags): Promise<V
   return verdict;
 }
 
-async function checkRecording(file: string): Promise<Finding> {
+async function checkRecording(file: string, flags: VerifyFlags): Promise<Finding> {
+  const wanted = flags.key === undefined ? undefined : new PublicKey(flags.key).text;
   try {
-    const { sessionId, events, files, head } = await readRecording(file, createReadStream(file));
+    const { sessionId, events, files, head, key } = await readRecording(
+      file,
+      createReadStream(file),
+    );
+    const { known, who } = await signerOf(key, flags);
+    const result = { sessionId, events, head, signed: key !== undefined, key, known };
+    if (wanted !== undefined && wanted !== key) {
+      const message = `The recording of ${sessionId} is ${key ? `signed by ${key}, which is not` : "unsigned, and so not signed by"} the key given.`;
+      return { result: { ok: false, ...result, fault: { message } }, lines: [] };
+    }
     const lines = [
-      `The recording of ${sessionId} holds: ${events} events, ${files.length} files.`,
+      `The recording of ${sessionId} is ${who}, and holds: ${events} events, ${files.length} files.`,
+      ...(known ? [] : [UNPROVEN]),
+      ...(key ? [`Key:  ${key}`] : []),
       `Head: ${head}`,
     ];
-    return { result: { ok: true, sessionId, events, head }, lines };
+    return { result: { ok: true, ...result }, lines };
   } catch (cause) {
     if (cause instanceof AlteredRecording) {
       return {

@@ -42,7 +42,7 @@ function addVerify(audit: Command): void {
     .argument("[file]", "check this recording instead; it needs no stack")
     .option("--after <position>", "pass over known faults up to here", count(0))
     .option("--copy <folder>", "check this audit folder by itself; it needs no stack")
-    .option("--key <key>", "the public key that must have signed the copy")
+    .option("--key <key>", "the public key that must have signed the copy or the recording")
     .option("--json")
     // A mistyped flag must not read as "differs".
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))

@@ -193,6 +193,9 @@ export async function stepThrough(client: Client, recording: string, at?: number
   const stepper = new Stepper(client, first);
   console.log(`${await stepper.show()}\nType help to see the commands.`);
 
+  // A replay that nobody calls on or watches is closed.
+  const watch = await client.watchSession(first.sessionId ?? "", { onEvent: () => undefined });
+
   const terminal = createInterface({
     input: process.stdin,
     output: process.stdout,
@@ -217,5 +220,6 @@ export async function stepThrough(client: Client, recording: string, at?: number
     if (isOpen) terminal.prompt();
   }
   terminal.close();
+  watch.stop();
   await client.call("debug_disconnect", { sessionId: first.sessionId });
 }

@@ -47,17 +47,21 @@ export function noted(failure: Failure): Failure {
   return failure;
 }
 
-export async function request(path: string, body: object, signal?: AbortSignal): Promise<Response> {
+function send(path: string, body: object, options: RequestInit): Promise<Response | undefined> {
   const isFile = body instanceof Blob;
-  const response = await fetch(`/api/${path}`, {
+  return fetch(`/api/${path}`, {
     method: "POST",
     headers: {
       "content-type": isFile ? "application/octet-stream" : "application/json",
       "x-scopebus-key": localStorage.getItem(KEY_ITEM) ?? "",
     },
     body: isFile ? body : JSON.stringify(body),
-    signal,
+    ...options,
   }).catch(() => undefined);
+}
+
+export async function request(path: string, body: object, signal?: AbortSignal): Promise<Response> {
+  const response = await send(path, body, { signal });
   if (response?.ok) return response;
   const answer = (await response?.json().catch(() => undefined)) as
     { error?: WireError } | undefined;
@@ -73,3 +77,7 @@ export const call = <N extends OperationName>(
   args: Input<N>,
   signal?: AbortSignal,
 ): Promise<Result<N>> => post("call", { operation, args }, signal);
+
+/** A call that outlives the page, and whose answer nobody waits for. */
+export const callOnLeaving = <N extends OperationName>(operation: N, args: Input<N>): void =>
+  void send("call", { operation, args }, { keepalive: true });

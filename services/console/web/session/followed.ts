@@ -13,6 +13,10 @@ const MOST_MOMENTS = 600_000;
 export class Followed extends Observable {
   static #last: Followed | undefined;
 
+  static {
+    addEventListener("pagehide", () => Followed.#last?.replay.close());
+  }
+
   readonly id: string;
   readonly history = new History();
   readonly replay: Replay;
@@ -28,8 +32,9 @@ export class Followed extends Observable {
 
   /** The last one is kept, so that a look at its waveform does not cost reading it again. */
   static of(id: string): Followed {
-    if (Followed.#last?.id !== id || Followed.#last.failure) Followed.#last = new Followed(id);
-    return Followed.#last;
+    if (Followed.#last?.id === id && !Followed.#last.failure) return Followed.#last;
+    Followed.#last?.replay.close();
+    return (Followed.#last = new Followed(id));
   }
 
   get isLive(): boolean {

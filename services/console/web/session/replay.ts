@@ -1,5 +1,5 @@
 import { SerialQueue } from "../../../../protocols/async.js";
-import { call } from "../lib/api.js";
+import { call, callOnLeaving, Failure } from "../lib/api.js";
 
 type Work<T> = (sessionId: string) => Promise<T>;
 
@@ -22,12 +22,25 @@ export class Replay {
 
   /** In turns, because a replay stands at one place at a time. */
   at<T>(seq: number, work: Work<T>): Promise<T> {
-    return this.#turns.run(async () => {
-      const origin = isRecording(this.#id) ? { file: this.#id } : { sessionId: this.#id };
-      const sessionId = (this.#sessionId ??= (await call("session_replay", origin))
-        .sessionId as string);
-      await call("replay_seek", { sessionId, at: seq });
-      return work(sessionId);
-    });
+    return this.#turns.run(async () => work(await this.#seek(seq)));
+  }
+
+  /** It opens again if it is needed again. */
+  close(): void {
+    if (this.#sessionId) callOnLeaving("debug_disconnect", { sessionId: this.#sessionId });
+    this.#sessionId = undefined;
+  }
+
+  async #seek(at: number): Promise<string> {
+    const sessionId = this.#sessionId;
+    try {
+      if (sessionId) return await call("replay_seek", { sessionId, at }).then(() => sessionId);
+    } catch (error) {
+      // The broker closes a replay that is left unused, as in a tab that was out of sight.
+      if (Failure.from(error).code !== "NO_SESSION") throw error;
+    }
+    const origin = isRecording(this.#id) ? { file: this.#id } : { sessionId: this.#id };
+    const opened = await call("session_replay", { ...origin, at });
+    return (this.#sessionId = opened.sessionId as string);
   }
 }

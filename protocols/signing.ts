@@ -6,7 +6,7 @@ import {
   verify,
   type KeyObject,
 } from "node:crypto";
-import { BrokerError } from "../../protocols/errors.js";
+import { BrokerError } from "./errors.js";
 
 /** A new Ed25519 key, as PKCS #8 PEM. */
 export const newSigningKey = (): string =>
@@ -38,9 +38,10 @@ export class SigningKey {
   readonly public: PublicKey;
   readonly #key: KeyObject;
 
-  constructor(pem: string) {
+  /** As PEM, or ready made. */
+  constructor(key: string | KeyObject) {
     try {
-      this.#key = createPrivateKey(pem);
+      this.#key = typeof key === "string" ? createPrivateKey(key) : key;
       this.public = new PublicKey(this.#key.export({ format: "jwk" }).x ?? "");
     } catch (cause) {
       throw new BrokerError("SETUP_FAILED", "The audit service's signing key is damaged.", {

@@ -1,0 +1,122 @@
+import { BrokerError } from "../../../protocols/errors.js";
+import { formatBytes } from "../../../protocols/limits.js";
+
+export interface CacheLimits {
+  totalBytes: number;
+  userBytes: number;
+  idleMs: number;
+}
+
+/** Whoever is using entries, until it is released. */
+export interface Holder {
+  user: string;
+}
+
+/** Says how large an entry has become. Throws if there is no room for that. */
+export type Resize = (bytes: number) => void;
+
+interface Entry<T> {
+  user: string;
+  value: Promise<T>;
+  bytes: number;
+  holders: Set<Holder>;
+  idle?: NodeJS.Timeout;
+}
+
+/**
+ * Recordings in memory, of which each user has a share. An entry is counted from its first byte,
+ * and cannot be dropped while it is held, so the limits cover loads and calls under way.
+ */
+export class SharedCache<T> {
+  readonly #limits: CacheLimits;
+  /** Least recently used first. */
+  readonly #entries = new Map<string, Entry<T>>();
+  readonly #userBytes = new Map<string, number>();
+  #totalBytes = 0;
+
+  constructor(limits: CacheLimits) {
+    this.#limits = limits;
+  }
+
+  hold(holder: Holder, name: string, load: (resize: Resize) => Promise<T>): Promise<T> {
+    const key = `${holder.user} ${name}`;
+    const entry = this.#entries.get(key) ?? this.#begin(key, holder.user, load);
+    this.#entries.delete(key);
+    this.#entries.set(key, entry);
+    clearTimeout(entry.idle);
+    entry.holders.add(holder);
+    return entry.value;
+  }
+
+  release(holder: Holder): void {
+    for (const [key, entry] of this.#entries) {
+      if (!entry.holders.delete(holder) || entry.holders.size > 0) continue;
+      entry.idle = setTimeout(() => this.#drop(key, entry), this.#limits.idleMs).unref();
+    }
+    // An entry that was refused more room is left a little over.
+    this.#makeRoom(holder.user);
+  }
+
+  #begin(key: string, user: string, load: (resize: Resize) => Promise<T>): Entry<T> {
+    const resize: Resize = (bytes) => {
+      // Its holder gave up on it during the load, and it has been dropped.
+      if (this.#entries.get(key) !== entry) throw this.#noRoom(user);
+      this.#count(entry, bytes);
+      if (!this.#makeRoom(user)) throw this.#noRoom(user);
+    };
+    const value = Promise.resolve(resize).then(load);
+    const entry: Entry<T> = { user, value, bytes: 0, holders: new Set() };
+    value.catch(() => this.#drop(key, entry));
+    return entry;
+  }
+
+  /** Drops idle entries: past a user's share their own, and past the total the largest user's. */
+  #makeRoom(user: string): boolean {
+    const { userBytes, totalBytes } = this.#limits;
+    while (this.#bytesOf(user) > userBytes) if (!this.#dropOldestOf(user)) return false;
+    while (this.#totalBytes > totalBytes) {
+      const largestFirst = [...this.#userBytes].sort(([, a], [, b]) => b - a);
+      if (!largestFirst.some(([each]) => this.#dropOldestOf(each))) return false;
+    }
+    return true;
+  }
+
+  #dropOldestOf(user: string): boolean {
+    const oldest = [...this.#entries].find(
+      ([, entry]) => entry.user === user && entry.holders.size === 0,
+    );
+    if (oldest) this.#drop(...oldest);
+    return oldest !== undefined;
+  }
+
+  #drop(key: string, entry: Entry<T>): void {
+    clearTimeout(entry.idle);
+    this.#count(entry, 0);
+    if (this.#entries.get(key) === entry) this.#entries.delete(key);
+  }
+
+  #count(entry: Entry<T>, bytes: number): void {
+    const more = bytes - entry.bytes;
+    entry.bytes = bytes;
+    this.#totalBytes += more;
+    this.#userBytes.set(entry.user, this.#bytesOf(entry.user) + more);
+  }
+
+  #bytesOf(user: string): number {
+    return this.#userBytes.get(user) ?? 0;
+  }
+
+  #noRoom(user: string): BrokerError {
+    const { userBytes } = this.#limits;
+    if (this.#bytesOf(user) <= userBytes) {
+      return new BrokerError("RATE_LIMITED", "The broker's memory for recordings is all in use.", {
+        remedy: "Try again when the calls under way have ended.",
+      });
+    }
+    const message = `The recordings that ${user} is using need more than a user's ${formatBytes(userBytes)} of the broker's memory.`;
+    return new BrokerError("TOO_LARGE", message, {
+      remedy:
+        "Use one at a time. A session that is too large alone can be read with session_events.",
+    });
+  }
+}
