@@ -3,6 +3,7 @@ import { BrokerError } from "../protocols/errors.js";
 import type { DataOf, Logged } from "../protocols/events/envelope.js";
 import type { LeaseEvent } from "../protocols/events/lease.js";
 import { limits } from "../protocols/limits.js";
+import { benchOffline } from "./session-rules.js";
 
 type Claim = DataOf<LeaseEvent, "lease.granted">;
 
@@ -64,6 +65,8 @@ export function evolveLease(lease: Lease, event: Logged<LeaseEvent>): Lease {
 export interface Circumstances {
   bench: string;
   nowMs: number;
+  /** With no worker, a bench is granted to nobody. Its holder and its queue stay. */
+  offline?: boolean;
   /** The user whose session is on an exclusive engine, which holds the bench like a lease. */
   occupant?: string | undefined;
 }
@@ -71,22 +74,32 @@ export interface Circumstances {
 export type LeaseRequest =
   | { type: "acquire"; ticket: string; user: string; ttlMs: number; waitMs: number }
   | { type: "end"; user: string; reason: DataOf<LeaseEvent, "lease.ended">["reason"] }
-  | { type: "leave"; ticket: string }
-  /** Time has passed. `activeMs` is when the holder last used the bench. */
-  | { type: "tick"; activeMs: number };
+  | Tick;
+
+/** Time has passed. */
+interface Tick {
+  type: "tick";
+  /** When the holder last used the bench. */
+  activeMs: number;
+  /** The users who have a call waiting. A place in the queue lasts no longer than that. */
+  waiting: { has(user: string): boolean };
+}
+
+export const placeOf = (user: string, { queue }: Lease): Claim | undefined =>
+  queue.find((claim) => claim.user === user);
 
 /** Each request yields one change at most; a `tick` that yields one is to be followed by another. */
 export function decideLease(request: LeaseRequest, lease: Lease, now: Circumstances): LeaseEvent[] {
-  const { held, queue } = lease;
   switch (request.type) {
     case "acquire":
-      return [acquire(request, lease, now)];
-    case "end":
-      return held?.user === request.user ? [ended(held, request.reason, now)] : [];
-    case "leave":
-      return queue.filter(({ ticket }) => ticket === request.ticket).map(unqueued);
+      return acquire(request, lease, now);
+    case "end": {
+      if (lease.held?.user === request.user) return [ended(lease.held, request.reason, now)];
+      const place = placeOf(request.user, lease);
+      return place && request.reason === "released" ? [unqueued(place)] : [];
+    }
     case "tick":
-      return tick(request.activeMs, lease, now);
+      return tick(request, lease, now);
   }
 }
 
@@ -94,24 +107,33 @@ function acquire(
   { ticket, user, ttlMs, waitMs }: Extract<LeaseRequest, { type: "acquire" }>,
   lease: Lease,
   now: Circumstances,
-): LeaseEvent {
+): LeaseEvent[] {
   const untilMs = now.nowMs + ttlMs;
-  if (lease.held?.user === user) return { type: "lease.renewed", data: { ttlMs, untilMs } };
+  if (lease.held?.user === user) return [{ type: "lease.renewed", data: { ttlMs, untilMs } }];
+  if (now.offline) throw benchOffline(now.bench);
+  const place = placeOf(user, lease);
   // Whoever occupies the bench already has it, so taking a lease on it passes nobody.
   const ahead = lease.held?.user ?? now.occupant ?? lease.queue[0]?.user;
   if (ahead === undefined || ahead === user) {
-    return { type: "lease.granted", data: { ticket, user, ttlMs, untilMs } };
+    return [
+      { type: "lease.granted", data: { ticket: place?.ticket ?? ticket, user, ttlMs, untilMs } },
+    ];
   }
+  if (place && waitMs > 0) return [];
   if (waitMs === 0 || lease.queue.length >= limits.leaseQueue) throw benchBusy(now.bench, ahead);
-  return { type: "lease.queued", data: { ticket, user, ttlMs, untilMs: now.nowMs + waitMs } };
+  return [{ type: "lease.queued", data: { ticket, user, ttlMs, untilMs: now.nowMs + waitMs } }];
 }
 
-function tick(activeMs: number, { held, queue }: Lease, now: Circumstances): LeaseEvent[] {
-  const tired = queue.find(({ untilMs }) => untilMs <= now.nowMs);
-  if (tired) return [unqueued(tired)];
+function tick(
+  { activeMs, waiting }: Tick,
+  { held, queue }: Lease,
+  now: Circumstances,
+): LeaseEvent[] {
+  const deserted = queue.find(({ user }) => !waiting.has(user));
+  if (deserted) return [unqueued(deserted)];
   if (!held) {
     const next = queue.find(({ user }) => (now.occupant ?? user) === user);
-    return next
+    return next && !now.offline
       ? [{ type: "lease.granted", data: { ...next, untilMs: now.nowMs + next.ttlMs } }]
       : [];
   }

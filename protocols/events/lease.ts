@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { FactOf } from "./envelope.js";
 
-/** A ticket is the id of the call that asked for the bench. */
+/** A ticket ties a place in the queue to the lease that it becomes. */
 const claim = { ticket: z.string(), user: z.string(), ttlMs: z.int(), untilMs: z.number() };
 
 /** These are in the bench's log. Each is a whole change, so none can be left half made. */
@@ -13,7 +13,7 @@ export const leaseEvents = {
     reason: z.enum(["released", "expired", "evicted", "revoked"]),
     heldMs: z.number(),
   }),
-  /** `untilMs` is when the wait ends. */
+  /** `untilMs` is when this wait ends. The user's later calls share the place, and may outlast it. */
   "lease.queued": z.object(claim),
   "lease.unqueued": z.object({ ticket: z.string(), user: z.string() }),
 };

@@ -56,7 +56,8 @@ export const leaseOperations = [
   }),
   operation({
     name: "bench_release",
-    summary: "Give up your lease. With force, an admin evicts whoever has the bench.",
+    summary:
+      "Give up your lease or place in the queue. With force, an admin evicts whoever has the bench.",
     role: "operator",
     toolset: "lab",
     effect: "changes",

@@ -22,6 +22,8 @@ export interface Call {
   /** For the events that the call causes. */
   author: Author;
   attached: Attachments;
+  /** The subject on which the caller awaits the reply. */
+  reply: string;
   /** For a `session` operation: the one named, else the client's latest, if it has one. */
   sessionId?: string | undefined;
   /** The bench that was named or defaulted to, or that of the session. */

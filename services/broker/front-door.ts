@@ -42,6 +42,7 @@ type Serve = (
   parts: FrontDoorParts,
   sender: string,
   data: Uint8Array,
+  reply: string,
 ) => Promise<Uint8Array | undefined>;
 
 const ANY_BROKER = "brokers";
@@ -56,7 +57,7 @@ export function openFrontDoor(parts: FrontDoorParts): () => void {
         // The server does not hold a reply subject to the sender's permissions. Unchecked,
         // our answer could be steered to another user, or to a bench as a command.
         if (!reply?.startsWith(`${edge.inbox(sender)}.`)) return;
-        void serve(parts, sender, data)
+        void serve(parts, sender, data, reply)
           .catch(encodeFailure)
           .then((bytes) => bytes && parts.edge.publish(reply, bytes));
       },
@@ -86,7 +87,7 @@ const wrongKind = ({ name, kind }: Principal): BrokerError =>
       "A worker needs a token from `scopebus bench add`; a client, one from `scopebus user add`.",
   });
 
-const serveCall: Serve = async (parts, user, data) => {
+const serveCall: Serve = async (parts, user, data, reply) => {
   const attempt: Attempt = { operation: "", author: { actor: user } };
   try {
     checkSize("The call", data.length, limits.callBytes, "Send large content with file_put.");
@@ -98,7 +99,7 @@ const serveCall: Serve = async (parts, user, data) => {
     if (principal.kind !== "user") throw wrongKind(principal);
     checkProtocol(message.protocol);
     const caller = { user, client, role: principal.role, benches: principal.benches };
-    return encodeReply(await admitAndRun(parts, caller, message, attempt));
+    return encodeReply(await admitAndRun(parts, caller, { ...message, reply }, attempt));
   } catch (error) {
     await parts.refusals.log(attempt, error);
     // A revocation cancels its user's calls, and they are to be told that it was that.
@@ -110,7 +111,7 @@ const serveCall: Serve = async (parts, user, data) => {
 async function admitAndRun(
   { targets, inFlight, router }: FrontDoorParts,
   caller: Caller,
-  { id, attached = { files: {} }, ...message }: CallMessage,
+  { id, attached = { files: {} }, reply, ...message }: CallMessage & { reply: string },
   attempt: Attempt,
 ): Promise<unknown> {
   const operation = operationNamed(message.operation);
@@ -120,7 +121,7 @@ async function admitAndRun(
   const target = await targets.resolve(caller, operation, args);
   Object.assign(attempt, target);
   authorise(caller, operation, target);
-  return inFlight.run({ id, operation, caller, attached, ...target }, (call) =>
+  return inFlight.run({ id, operation, caller, attached, reply, ...target }, (call) =>
     router.run(call, args),
   );
 }

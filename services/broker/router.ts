@@ -14,7 +14,10 @@ import type { Refusals } from "./refusals.js";
 type Arguments = Record<string, unknown>;
 
 /** A call on its way to the broker that owns its bench. It has been authorised already. */
-interface Forwarded extends Pick<Call, "id" | "caller" | "attached" | "sessionId" | "bench"> {
+interface Forwarded extends Pick<
+  Call,
+  "id" | "caller" | "attached" | "reply" | "sessionId" | "bench"
+> {
   operation: string;
   args: Arguments;
 }
@@ -60,11 +63,12 @@ export class Router {
     call: Call,
     args: Arguments,
   ): Promise<{ result: unknown } | undefined> {
-    const { id, caller, attached, sessionId, bench, operation, signal } = call;
+    const { id, caller, attached, reply, sessionId, bench, operation, signal } = call;
     const question: Forwarded = {
       id,
       caller,
       attached,
+      reply,
       sessionId,
       bench,
       operation: operation.name,

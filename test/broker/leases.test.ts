@@ -1,11 +1,13 @@
 import type { Client } from "../../services/client/index.js";
-import { allBenchEvents, eventIn, ofType } from "../rigs/sessions.js";
+import { startBareWorker } from "../rigs/bare-worker.js";
+import { allBenchEvents, allEvents, eventIn, ofType } from "../rigs/sessions.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 import { COUNTER } from "./scripts.js";
 
 let stack: Stack;
 let admin: Client;
 let program: string;
+const workers = [];
 const tokens: Record<string, string> = {};
 
 async function user(name: string) {
@@ -14,7 +16,8 @@ async function user(name: string) {
 }
 
 async function newBench(name: string) {
-  await stack.addBench(name);
+  const endpoint = { url: stack.discovery.natsUrl, token: await stack.addBench(name) };
+  workers.push(await startBareWorker(endpoint, stack.temp.at(name)));
   return { bench: name };
 }
 
@@ -28,7 +31,10 @@ beforeAll(async () => {
   admin = await stack.connect();
   program = stack.temp.write("counter.ajs", COUNTER);
 });
-afterAll(() => stack.stop());
+afterAll(async () => {
+  await Promise.all(workers.map((worker) => worker.close()));
+  await stack.stop();
+});
 
 test("under another's lease nothing changes the bench, and a former holder's late step is refused", async () => {
   const [ada, bo] = [await user("ada"), await user("bo")];
@@ -107,6 +113,93 @@ test("by tags, a free bench is taken; with none free, the first to come free, an
   expect(await summaryOf(held[0].bench)).toMatchObject({ holder: "ada", queue: [] });
 });
 
+test("a bench is not leased when it has never had a worker, nor the moment after its worker died", async () => {
+  const ada = await user("ada");
+  await stack.addBench("empty");
+  await (await stack.startWorker("dead")).kill();
+  for (const bench of ["empty", "dead"]) {
+    await expect(ada.call("bench_acquire", { bench, waitMs: 30_000 })).rejects.toMatchObject({
+      code: "BENCH_OFFLINE",
+    });
+  }
+});
+
+test("the next in the queue gets a bench whose worker died only when a worker is back", async () => {
+  const on = { bench: "flaky" };
+  const worker = await stack.startWorker("flaky");
+  const [ada, bo] = [await user("ada"), await user("bo")];
+  await ada.call("bench_acquire", on);
+  const waiting = bo.call("bench_acquire", { ...on, waitMs: 50_000 });
+  await queuedFor(on, "bo");
+  await worker.kill();
+  await ada.call("bench_release", on);
+  expect(await summaryOf("flaky")).toMatchObject({ online: false, holder: null, queue: ["bo"] });
+  await stack.startWorker("flaky");
+  expect((await waiting).holder).toBe("bo");
+});
+
+test("a client that is killed loses its place in the queue", async () => {
+  const on = await newBench("deserted");
+  await (await user("ada")).call("bench_acquire", on);
+  const args = ["call", "bench_acquire", JSON.stringify({ ...on, waitMs: 600_000 })];
+  const caller = stack.spawn(args);
+  await queuedFor(on, "owner");
+  await caller.kill();
+  await eventIn(admin, on, ofType("lease.unqueued"));
+  expect(await summaryOf("deserted")).toMatchObject({ holder: "ada", queue: [] });
+});
+
+test("bench_release leaves the queue, and ends the call that waits there", async () => {
+  const on = await newBench("quit");
+  await (await user("ada")).call("bench_acquire", on);
+  const waiting = (await user("bo"))
+    .call("bench_acquire", { ...on, waitMs: 600_000 })
+    .catch((error) => error);
+  await queuedFor(on, "bo");
+  expect(await (await user("bo")).call("bench_release", on)).toEqual({ ok: true, released: true });
+  expect(await waiting).toMatchObject({ code: "CANCELLED" });
+  expect(await summaryOf("quit")).toMatchObject({ holder: "ada", queue: [] });
+});
+
+test("a user's calls share one place, which lasts as long as any of them", async () => {
+  const on = await newBench("shared");
+  const [ada, bo, cy] = [await user("ada"), await user("bo"), await user("cy")];
+  await ada.call("bench_acquire", on);
+  const wait = { ...on, waitMs: 50_000 };
+  const abort = new AbortController();
+  bo.call("bench_acquire", wait, { signal: abort.signal }).catch(() => undefined);
+  await queuedFor(on, "bo");
+  cy.call("bench_acquire", wait).catch(() => undefined);
+  await queuedFor(on, "cy");
+  const second = bo.call("bench_acquire", { ...wait, ttlMs: 70_000 });
+  await expect(bo.call("bench_acquire", { ...on, waitMs: 1 })).rejects.toMatchObject({
+    code: "BENCH_BUSY",
+  });
+  abort.abort();
+  expect((await summaryOf("shared")).queue).toEqual(["bo", "cy"]);
+  await ada.call("bench_release", on);
+  expect(await second).toMatchObject({ holder: "bo", ttlMs: 70_000 });
+});
+
+test("no command is logged after another user's lease, even one that was waiting for the log", async () => {
+  const on = { bench: "local" };
+  const [ada, bo] = [await user("ada"), await user("bo")];
+  await admin.call("bench_release", { ...on, force: true });
+  const { sessionId } = await ada.call("debug_launch", { ...on, program });
+  const calls = Array.from({ length: 100 }, () => ada.call("debug_evaluate", { expression: "1" }));
+  const settled = Promise.allSettled(calls);
+  // Once this is answered, the calls before it have been let in.
+  await ada.call("debug_current_state", {});
+  await bo.call("bench_acquire", on);
+  const { lastSeq } = await bo.call("session_describe", { sessionId });
+  await settled;
+  const accepted = await allEvents(ada, sessionId, ["command.accepted"]);
+  expect(accepted.length).toBeGreaterThan(1);
+  expect(accepted.filter(({ seq }) => seq > lastSeq)).toEqual([]);
+  await bo.call("bench_release", on);
+  await ada.call("debug_disconnect", {});
+});
+
 test("a revoked holder loses the bench", async () => {
   const on = await newBench("left");
   await (await user("gone")).call("bench_acquire", on);
@@ -145,7 +238,7 @@ test("twenty clients race for one bench, 200 times: never two holders, and serve
   expect(served).toEqual([...asked]);
 }, 240_000);
 
-test("a restart in mid-acquire leaves the holder and the queue as the log had them", async () => {
+test("a crash of the broker leaves the holder, and no place for a call that died with it", async () => {
   const on = await newBench("kept");
   await (await user("ada")).call("bench_acquire", on);
   (await user("bo")).call("bench_acquire", { ...on, waitMs: 600_000 }).catch(() => undefined);
@@ -153,7 +246,8 @@ test("a restart in mid-acquire leaves the holder and the queue as the log had th
   await stack.kill();
   await stack.restart();
   admin = await stack.connect();
-  expect(await summaryOf("kept")).toMatchObject({ holder: "ada", queue: ["bo"] });
+  await eventIn(admin, on, ofType("lease.unqueued"));
+  expect(await summaryOf("kept")).toMatchObject({ holder: "ada", queue: [] });
   // This one is opened from a checkpoint, and its early events must still be found.
   expect(await summaryOf("raced")).toMatchObject({ holder: null, queue: [] });
   const { events } = await admin.call("bench_events", { bench: "raced", cursor: 700, limit: 2 });
@@ -161,7 +255,7 @@ test("a restart in mid-acquire leaves the holder and the queue as the log had th
 });
 
 test("a call with another's id does not take their place in the queue", async () => {
-  await stack.addBench("tickets");
+  await newBench("tickets");
   const [holder, first, second] = await Promise.all(
     ["has", "next", "later"].map(async (name) =>
       stack.connect({ token: await stack.addUser(name, "operator") }),

@@ -1,6 +1,8 @@
 // Real clients that keep a lab busy, and write down every answer that they get.
 import { setTimeout as delay } from "node:timers/promises";
 import { Condition, within } from "../../protocols/async.js";
+import type { Worker } from "../../native-worker/index.js";
+import { startBareWorker } from "../rigs/bare-worker.js";
 import { connectDap, type DapClient } from "../rigs/dap.js";
 import type { Deployment, Part } from "../rigs/deployment.js";
 import { startMcp, type Mcp } from "../rigs/mcp.js";
@@ -51,6 +53,8 @@ export class Workload {
   readonly #random: Random;
   readonly #loops: Promise<void>[] = [];
   #sessionId: string | undefined;
+  /** The bench that the leasers compete for. */
+  #spare: Worker | undefined;
   #pokes = 0;
   #stopping = false;
 
@@ -63,7 +67,8 @@ export class Workload {
     const admin = await this.#lab.connect("admin");
     const tokenOf = async (name: string) =>
       (await admin.call("user_add", { name, role: "operator" })).token;
-    await admin.call("bench_add", { name: "spare" });
+    const { token } = await admin.call("bench_add", { name: "spare" });
+    this.#spare = await startBareWorker({ url: this.#lab.url, token }, this.#lab.temp.at("spare"));
     const [agent, editor] = [await tokenOf("agent"), await tokenOf("editor")];
     const program = this.#lab.temp.write("turns.ajs", SCRIPT);
 
@@ -79,6 +84,7 @@ export class Workload {
     this.#stopping = true;
     await Promise.all(this.#loops);
     await this.mcp?.close();
+    await this.#spare?.close();
   }
 
   #repeat(round: () => Promise<unknown>) {

@@ -11,7 +11,12 @@ const acquire = (user, waitMs = 0) => ({
   ttlMs: 1000,
   waitMs,
 });
-const tick = (activeMs = 0) => ({ type: "tick", activeMs });
+const tick = (activeMs = 0, waiting = ["bo", "cy"]) => ({
+  type: "tick",
+  activeMs,
+  waiting: new Set(waiting),
+});
+const unqueued = (user) => ({ type: "lease.unqueued", data: { ticket: `${user}-1`, user } });
 
 const fold = (events) =>
   events.reduce(
@@ -20,8 +25,8 @@ const fold = (events) =>
   );
 
 const given = (...events) => ({
-  when: (request, nowMs = 0, occupant?) =>
-    decideLease(request, fold(events), { bench: "b", nowMs, occupant }),
+  when: (request, nowMs = 0, occupant?, offline?) =>
+    decideLease(request, fold(events), { bench: "b", nowMs, occupant, offline }),
 });
 
 test("a free bench is granted, and a held one refused with its holder's name", () => {
@@ -53,9 +58,27 @@ test("the queue is served in order, and a newcomer does not pass it", () => {
   expect(freed.when(acquire("dee", 100), 10)).toEqual([queued("dee", 110)]);
 });
 
-test("a wait that has run out leaves the queue, and is not granted", () => {
-  expect(given(queued("bo", 50)).when(tick(), 50)).toEqual([
-    { type: "lease.unqueued", data: { ticket: "bo-1", user: "bo" } },
+test("a place for which no call waits leaves the queue, and is not granted", () => {
+  expect(given(queued("bo")).when(tick(0, []))).toEqual([unqueued("bo")]);
+});
+
+test("a user who asks again keeps the one place, and is granted it", () => {
+  const again = { ...acquire("bo", 100), ticket: "bo-2" };
+  expect(given(granted("ada"), queued("bo")).when(again)).toEqual([]);
+  expect(given(queued("bo")).when(again)).toEqual([granted("bo")]);
+});
+
+test("a log that has one user in the queue twice folds to both places", () => {
+  const second = { type: "lease.queued", data: { ...claim("bo", 5000), ticket: "bo-2" } };
+  expect(fold([queued("bo"), second]).queue).toEqual([queued("bo").data, second.data]);
+});
+
+test("an offline bench is granted to nobody, and its holder may still renew", () => {
+  const offline = [0, undefined, true] as const;
+  expect(() => given().when(acquire("ada", 100), ...offline)).toThrow("No worker is listening");
+  expect(given(queued("bo")).when(tick(), ...offline)).toEqual([]);
+  expect(given(granted("ada")).when(acquire("ada"), ...offline)).toMatchObject([
+    { type: "lease.renewed" },
   ]);
 });
 

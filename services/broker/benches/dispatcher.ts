@@ -1,3 +1,4 @@
+import { randomId } from "../../../protocols/ids.js";
 import { encode } from "../../../protocols/json.js";
 import { timeouts } from "../../../protocols/limits.js";
 import type { CommandMessage } from "../../../protocols/link.js";
@@ -15,7 +16,7 @@ export function scheduleCommand(takesMs: number): { deadlineMs: number; settleBy
   return { deadlineMs, settleByMs: deadlineMs + takesMs + timeouts.deliveryMs };
 }
 
-/** Sends a logged command to its bench, once. */
+/** Sends a logged command to its bench, once, and finds out whether anyone is there to hear. */
 export class Dispatcher {
   readonly #bus: Bus;
   readonly #broker: string;
@@ -46,6 +47,29 @@ export class Dispatcher {
 
   cancel({ bench, boot }: Addressee, id: string): void {
     this.#publish(bench, { id, boot, deadlineMs: 0, body: { to: "cancel" } });
+  }
+
+  /** False when NATS knows that no worker listens. To cancel a command that never was does nothing. */
+  reachesWorker({ bench, boot }: Addressee): Promise<boolean> {
+    const message: CommandMessage = { id: randomId(), boot, deadlineMs: 0, body: { to: "cancel" } };
+    return this.#reaches(bench, edge.command(bench), encode(message));
+  }
+
+  /** False when NATS knows that a call's sender has gone. A client ignores a reply to no request. */
+  reachesCaller(user: string, reply: string): Promise<boolean> {
+    return this.#reaches(user, reply.replace(/[^.]+$/, "probe"), new Uint8Array());
+  }
+
+  async #reaches(name: string, subject: string, data: Uint8Array): Promise<boolean> {
+    if (!this.#bus.isUp) return true;
+    const reply = edge.undelivered(name, this.#broker, randomId());
+    let isHeard = true;
+    this.#inFlight.set(reply, () => (isHeard = false));
+    this.#bus.publish(subject, data, reply);
+    // The server says that nobody listens before it answers the flush. A lost link proves nothing.
+    await this.#bus.flush().catch(() => undefined);
+    this.#inFlight.delete(reply);
+    return isHeard;
   }
 
   #publish(bench: string, message: CommandMessage, reply?: string): void {

@@ -1,21 +1,38 @@
-import { cancelled } from "../../../protocols/errors.js";
+import { SerialQueue } from "../../../protocols/async.js";
+import { BrokerError, cancelled } from "../../../protocols/errors.js";
 import type { Author } from "../../../protocols/events/envelope.js";
 import { randomId } from "../../../protocols/ids.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import * as chart from "../../../statecharts/index.js";
 import type { Call } from "../call.js";
 import { byBroker } from "../sessions/live-session.js";
+import type { Dispatcher } from "./dispatcher.js";
 import type { OwnedBench } from "./owned-bench.js";
 
 type Reason = Extract<chart.LeaseRequest, { type: "end" }>["reason"];
 
+/** One user's calls of bench_acquire that are under way. They share a place in the queue. */
+interface Waiters {
+  calls: number;
+  /** Whether the user knows that they have the lease. */
+  told: boolean;
+}
+
+const PROBE_CALLER_MS = 500;
+
 /** Runs one bench's lease chart against the clock. */
 export class Leases {
   readonly #bench: OwnedBench;
+  readonly #dispatcher: Dispatcher;
+  readonly #waiting = new Map<string, Waiters>();
+  readonly #turns = new SerialQueue();
+  /** The appends to sessions' logs that the lease has allowed, and that are not yet stored. */
+  readonly #allowed = new Set<Promise<unknown>>();
   #activeMs = 0;
 
-  constructor(bench: OwnedBench) {
+  constructor(bench: OwnedBench, dispatcher: Dispatcher) {
     this.#bench = bench;
+    this.#dispatcher = dispatcher;
   }
 
   get holder(): string | undefined {
@@ -24,47 +41,53 @@ export class Leases {
 
   /** Any call of the holder's on the bench renews the lease, at the next tick. */
   touch(user: string): void {
-    const { held } = this.#lease;
-    if (held?.user === user) this.#activeMs = Date.now();
+    if (this.#isHeldBy(user)) this.#activeMs = Date.now();
   }
 
   checkHolder(user: string): void {
     chart.checkHolder(user, this.#lease, this.#now);
   }
 
-  /** For a session's own commands, where who has control is the only other question. */
-  checkLease(user: string): void {
-    chart.checkHolder(user, this.#lease, { ...this.#now, occupant: undefined });
+  /**
+   * Runs an append to a session's log, unless another user has the lease. The lease is in another
+   * log, so the store cannot refuse a late append: instead, the lease changes only between appends.
+   */
+  async allow<T>(user: string, append: () => Promise<T>): Promise<T> {
+    const { appending } = await this.#turns.run(() => {
+      this.#checkLease(user);
+      const appending = append();
+      this.#allowed.add(appending);
+      return { appending };
+    });
+    return appending.finally(() => this.#allowed.delete(appending));
   }
 
-  async acquire(
-    call: Call,
-    { ttlMs, waitMs }: Args<"bench_acquire">,
-  ): Promise<Result<"bench_acquire">> {
-    const { caller, author, signal } = call;
-    // Not the call's id, which its caller chooses, and so might share with another in the queue.
-    const ticket = randomId();
-    const { user } = caller;
+  async acquire(call: Call, args: Args<"bench_acquire">): Promise<Result<"bench_acquire">> {
+    const { user } = call.caller;
     await this.tick();
-    await this.#request(author, { type: "acquire", ticket, user, ttlMs, waitMs });
-
-    const isOurs = (): boolean => this.#lease.held?.user === user;
-    const isQueued = (): boolean => this.#lease.queue.some((claim) => claim.ticket === ticket);
-    await this.#bench.log.changed.until(() => isOurs() || !isQueued(), waitMs, signal);
-    if (isQueued()) await this.#request(author, { type: "leave", ticket });
-
-    const { held } = this.#lease;
-    if (signal.aborted) {
-      // Nobody is left to be told, so the bench must not stay with them.
-      if (held?.ticket === ticket) await this.end(author, user, "released");
-      throw cancelled();
+    const waiters = this.#waiting.get(user) ?? { calls: 0, told: this.#isHeldBy(user) };
+    this.#waiting.set(user, waiters);
+    waiters.calls++;
+    try {
+      const lease = await this.#obtain(call, args);
+      waiters.told = true;
+      return lease;
+    } finally {
+      if (--waiters.calls === 0) {
+        this.#waiting.delete(user);
+        // Nobody is left to be told, so neither a place nor the bench may stay with them.
+        if (!waiters.told) await this.end(call.author, user, "released");
+      }
     }
-    if (held?.user !== user) throw chart.benchBusy(this.#bench.name, this.holder ?? "Someone else");
-    const until = new Date(held.untilMs).toISOString();
-    return { bench: this.#bench.name, holder: user, until, ttlMs: held.ttlMs };
   }
 
-  /** Gives whether `user` had the lease. */
+  /** Gives up the user's lease or their place in the queue, and gives whether they had either. */
+  async release(author: Author, user: string): Promise<boolean> {
+    if (!this.#isQueued(user)) this.#checkLease(user);
+    return this.end(author, user, "released");
+  }
+
+  /** Gives whether `user` had the lease or, with the reason `released`, a place in the queue. */
   async end(author: Author, user: string, reason: Reason): Promise<boolean> {
     const ended = await this.#request(author, { type: "end", user, reason });
     await this.tick();
@@ -72,22 +95,86 @@ export class Leases {
   }
 
   async tick(): Promise<void> {
-    const tick = (): chart.LeaseRequest => ({ type: "tick", activeMs: this.#activeMs });
+    const tick = (): chart.LeaseRequest => ({
+      type: "tick",
+      activeMs: this.#activeMs,
+      waiting: this.#waiting,
+    });
     while (chart.decideLease(tick(), this.#lease, this.#now).length > 0) {
       await this.#request(byBroker, tick());
     }
   }
 
+  async #obtain(
+    call: Call,
+    { ttlMs, waitMs }: Args<"bench_acquire">,
+  ): Promise<Result<"bench_acquire">> {
+    const { user } = call.caller;
+    // Not the call's id, which its caller chooses, and so might share with another in the queue.
+    const claim = { type: "acquire", ticket: randomId(), user, ttlMs } as const;
+    await this.#request(call.author, { ...claim, waitMs });
+    if (this.#isQueued(user)) await this.#waitInQueue(call, waitMs);
+    if (call.signal.aborted) throw cancelled();
+    // A place that an earlier call took is granted on that call's terms.
+    if (this.#isHeldBy(user) && this.#lease.held?.ttlMs !== ttlMs) {
+      await this.#request(call.author, { ...claim, waitMs: 0 });
+    }
+
+    const { held } = this.#lease;
+    if (held?.user !== user) throw this.#whyNot(user);
+    const until = new Date(held.untilMs).toISOString();
+    return { bench: this.#bench.name, holder: user, until, ttlMs: held.ttlMs };
+  }
+
+  /** A caller that has crashed cancels nothing, so we look whether it is still there. */
+  async #waitInQueue({ caller: { user }, reply, signal }: Call, waitMs: number): Promise<void> {
+    const isOver = (): boolean => !this.#isQueued(user);
+    const untilMs = Date.now() + waitMs;
+    do {
+      const spanMs = Math.min(PROBE_CALLER_MS, untilMs - Date.now());
+      await this.#bench.log.changed.until(isOver, spanMs, signal);
+      if (!(await this.#dispatcher.reachesCaller(user, reply))) throw cancelled();
+    } while (!isOver() && !signal.aborted && Date.now() < untilMs);
+  }
+
+  #whyNot(user: string): BrokerError {
+    const { name, state } = this.#bench;
+    if (!this.#isQueued(user)) {
+      return new BrokerError("CANCELLED", `${user} has left the queue for the bench ${name}.`, {
+        remedy: "Join it again with bench_acquire.",
+      });
+    }
+    if (!state.linkUp) return chart.benchOffline(name);
+    return chart.benchBusy(name, this.holder ?? "Someone else");
+  }
+
   /** Gives whether anything changed. */
-  async #request(author: Author, request: chart.LeaseRequest): Promise<boolean> {
-    let changed = false;
-    await this.#bench.change(author, ({ lease }) => {
-      const events = chart.decideLease(request, lease, this.#now);
-      changed = events.length > 0;
-      if (events.some(({ type }) => type === "lease.ended")) this.#activeMs = 0;
-      return events;
+  #request(author: Author, request: chart.LeaseRequest): Promise<boolean> {
+    return this.#turns.run(async () => {
+      if (request.type !== "end" && !this.#lease.held) await this.#bench.probeLink();
+      await Promise.allSettled(this.#allowed);
+      let changed = false;
+      await this.#bench.change(author, ({ lease }) => {
+        const events = chart.decideLease(request, lease, this.#now);
+        changed = events.length > 0;
+        if (events.some(({ type }) => type === "lease.ended")) this.#activeMs = 0;
+        return events;
+      });
+      return changed;
     });
-    return changed;
+  }
+
+  /** For a session's own commands, where who has control is the only other question. */
+  #checkLease(user: string): void {
+    chart.checkHolder(user, this.#lease, { ...this.#now, occupant: undefined });
+  }
+
+  #isHeldBy(user: string): boolean {
+    return this.#lease.held?.user === user;
+  }
+
+  #isQueued(user: string): boolean {
+    return chart.placeOf(user, this.#lease) !== undefined;
   }
 
   get #lease(): chart.Lease {
@@ -95,6 +182,7 @@ export class Leases {
   }
 
   get #now(): chart.Circumstances {
-    return { bench: this.#bench.name, nowMs: Date.now(), occupant: this.#bench.sessions.occupant };
+    const { name: bench, state, sessions } = this.#bench;
+    return { bench, nowMs: Date.now(), offline: !state.linkUp, occupant: sessions.occupant };
   }
 }

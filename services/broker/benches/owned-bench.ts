@@ -37,7 +37,7 @@ export class OwnedBench implements SessionHost {
     this.log = log;
     this.#context = context;
     this.sessions = new BenchSessions(context, this);
-    this.leases = new Leases(this);
+    this.leases = new Leases(this, context.dispatcher);
     this.intake = new ReportIntake(this);
     log.onEvent = (event) => {
       this.#outcomes.see(event);
@@ -84,6 +84,12 @@ export class OwnedBench implements SessionHost {
       await this.change(byBroker, ({ linkUp }) => (linkUp === up ? [] : [{ type, data: {} }]));
     }
     await this.sessions.followLink();
+  }
+
+  /** Notices now that the worker has gone, where its silence would take seconds to tell. */
+  async probeLink(): Promise<void> {
+    if (!this.state.linkUp) return;
+    if (!(await this.#context.dispatcher.reachesWorker(this.online))) await this.setLink(false);
   }
 
   linkLost(): void {

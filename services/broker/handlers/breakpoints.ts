@@ -6,9 +6,11 @@ import { checkLive, type Session } from "../../../statecharts/index.js";
 import type { Call, Handlers } from "../call.js";
 import { bindingOf, breakpointsSet, toSpecs, type BreakpointSet } from "../sessions/breakpoints.js";
 import type { LiveSession } from "../sessions/live-session.js";
-import { findSession, sessionToChange, type Parts } from "./parts.js";
+import { findSession, underLease, type Parts } from "./parts.js";
 
 const SOURCES_KEPT = 200;
+
+type Settings = (session: Session) => SessionEvent[];
 
 export function breakpointHandlers(parts: Parts): Handlers {
   /** The call's session, if it is one that a setting can still reach. */
@@ -21,7 +23,12 @@ export function breakpointHandlers(parts: Parts): Handlers {
       throw error;
     });
     if (session && named !== undefined) checkLive(session.state);
-    return session && !session.hasEnded ? sessionToChange(parts, call) : undefined;
+    return session?.hasEnded ? undefined : session;
+  }
+
+  async function configure(session: LiveSession, call: Call, decide: Settings): Promise<void> {
+    await underLease(parts, call, () => logSettings(session, call, decide));
+    await deliverSettings(session, call);
   }
 
   async function keepForLaunch(
@@ -70,16 +77,15 @@ export function breakpointHandlers(parts: Parts): Handlers {
   };
 }
 
-/** Logs a change of settings, and gives it to the bench: now, or when its link is back. */
-export async function configure(
-  session: LiveSession,
-  call: Call,
-  decide: (session: Session) => SessionEvent[],
-): Promise<void> {
-  await session.change(call.author, (state) => {
+export function logSettings(session: LiveSession, call: Call, decide: Settings): Promise<void> {
+  return session.change(call.author, (state) => {
     checkLive(state);
     return decide(state);
   });
+}
+
+/** Gives the bench the settings in the log: now, or when its link is back. */
+export async function deliverSettings(session: LiveSession, call: Call): Promise<void> {
   await session.sendSettings(call).catch((error: unknown) => {
     if (!hasCode(error, "BENCH_OFFLINE")) throw error;
   });

@@ -6,10 +6,10 @@ import type { ResumeMode, Stop } from "../../../protocols/model/debug.js";
 import type { Args } from "../../../protocols/operations/index.js";
 import { checkControl, stateOf } from "../../../statecharts/index.js";
 import type { Call, Handlers } from "../call.js";
-import { SessionEnded } from "../sessions/live-session.js";
+import { SessionEnded, type CommandOptions } from "../sessions/live-session.js";
 import { toStop } from "../sessions/stop-view.js";
 import { launch } from "./launch.js";
-import { findSession, sessionOf, sessionToChange, type Parts } from "./parts.js";
+import { askUnderLease, findSession, sessionOf, underLease, type Parts } from "./parts.js";
 import { nextStop } from "./waiting.js";
 
 export function controlHandlers(parts: Parts): Handlers {
@@ -17,9 +17,9 @@ export function controlHandlers(parts: Parts): Handlers {
     (mode: ResumeMode) =>
     async ({ threadId, timeoutMs }: Args<"debug_continue">, call: Call): Promise<Stop> => {
       const startMs = performance.now();
-      const session = await sessionToChange(parts, call);
+      const session = await sessionOf(parts, call);
       const { program } = await session.program();
-      const { outcome } = await session.send(call, () => ({ kind: "resume", mode, threadId }), {
+      const options: CommandOptions = {
         extra: ({ context: { stop } }) => {
           const from = mode === "over" || mode === "into" ? stop?.frames[0] : undefined;
           // Stepping over a bundle's wrapper would step over the whole program.
@@ -28,7 +28,10 @@ export function controlHandlers(parts: Parts): Handlers {
           }
           return { through: from && program.through(from) };
         },
-      });
+      };
+      const { outcome } = await underLease(parts, call, () =>
+        session.send(call, () => ({ kind: "resume", mode, threadId }), options),
+      );
       const stop = await nextStop(session, call, { timeoutMs, outcome });
       if (stop.reason === "step") metrics.step_seconds.observeSince(startMs);
       return stop;
@@ -42,10 +45,12 @@ export function controlHandlers(parts: Parts): Handlers {
     debug_step_out: resume("out"),
 
     async debug_pause({ threadId, timeoutMs }, call) {
-      const session = await sessionToChange(parts, call);
-      if (stateOf(session.state) === "paused") return toStop(session.moment);
-      const { outcome } = await session.send(call, () => ({ kind: "pause", threadId }));
-      return nextStop(session, call, { timeoutMs, outcome, throughDialogs: true });
+      const session = await sessionOf(parts, call);
+      const sent = await underLease(parts, call, async () => {
+        if (stateOf(session.state) === "paused") return undefined;
+        return session.send(call, () => ({ kind: "pause", threadId }));
+      });
+      return nextStop(session, call, { timeoutMs, ...sent, throughDialogs: true });
     },
 
     async debug_wait_for_paused({ timeoutMs }, call) {
@@ -70,9 +75,8 @@ export function controlHandlers(parts: Parts): Handlers {
     },
 
     async debug_custom_request({ command, arguments: args }, call) {
-      const session = await sessionToChange(parts, call);
       const request = { kind: "custom", command, arguments: args } as const;
-      return { body: await session.ask(call, request, { takesMs: timeouts.waitMs }) };
+      return { body: await askUnderLease(parts, call, request, { takesMs: timeouts.waitMs }) };
     },
   };
 }

@@ -12,7 +12,7 @@ import {
 } from "../sessions/bench-results.js";
 import type { LiveSession } from "../sessions/live-session.js";
 import { fromSnapshot, stackFrom, toSnapshot, toStop } from "../sessions/stop-view.js";
-import { findSession, sessionOf, sessionToChange, type Parts } from "./parts.js";
+import { askUnderLease, findSession, sessionOf, type Parts } from "./parts.js";
 
 export function inspectHandlers(parts: Parts): Handlers {
   async function paused(call: Call): Promise<{ session: LiveSession; snapshot: Snapshot }> {
@@ -67,17 +67,15 @@ export function inspectHandlers(parts: Parts): Handlers {
     },
 
     async debug_evaluate({ sessionId, ...request }, call) {
-      const session = await sessionToChange(parts, call);
       const options = { takesMs: request.timeoutMs };
       return benchResults.evaluate.parse(
-        await session.ask(call, { kind: "evaluate", ...request }, options),
+        await askUnderLease(parts, call, { kind: "evaluate", ...request }, options),
       );
     },
 
     async debug_set_variable({ sessionId, ...request }, call) {
-      const session = await sessionToChange(parts, call);
       return benchResults.evaluate.parse(
-        await session.ask(call, { kind: "setVariable", ...request }),
+        await askUnderLease(parts, call, { kind: "setVariable", ...request }),
       );
     },
 

@@ -58,8 +58,7 @@ export function labHandlers(parts: Parts): Handlers {
       const { leases, sessions } = parts.benches.require(call.bench);
       const holder = leases.holder;
       if (!force || holder === undefined) {
-        leases.checkLease(caller.user);
-        return { ok: true, released: await leases.end(author, caller.user, "released") };
+        return { ok: true, released: await leases.release(author, caller.user) };
       }
       checkRole(caller, "admin", "Evicting");
       for (const session of sessions.live.filter(({ created }) => created.engine.exclusive)) {
@@ -104,8 +103,8 @@ async function acquireAny(
     try {
       return await acquire(name, 0, call.signal);
     } catch (error) {
-      if (!hasCode(error, "BENCH_BUSY")) throw error;
-      refusal = error;
+      if (!hasCode(error, "BENCH_BUSY", "BENCH_OFFLINE")) throw error;
+      if (!hasCode(refusal, "BENCH_BUSY")) refusal = error;
     }
   }
   if (args.waitMs === 0) throw refusal;

@@ -1,4 +1,5 @@
 import { BrokerError } from "../../../protocols/errors.js";
+import type { SessionCommand } from "../../../protocols/model/commands.js";
 import type { Benches } from "../benches/benches.js";
 import type { Call } from "../call.js";
 import type { Clients } from "../clients.js";
@@ -6,7 +7,7 @@ import type { BrokerContext } from "../context.js";
 import type { Access } from "../identity/index.js";
 import type { Peers } from "../peers.js";
 import type { Router } from "../router.js";
-import type { LiveSession } from "../sessions/live-session.js";
+import type { CommandOptions, LiveSession } from "../sessions/live-session.js";
 
 /** What handlers are built from. */
 export interface Parts {
@@ -37,9 +38,20 @@ export async function sessionOf(parts: Parts, call: Call): Promise<LiveSession> 
   });
 }
 
-/** The session of a call that changes it, which another user's lease on the bench forbids. */
-export async function sessionToChange(parts: Parts, call: Call): Promise<LiveSession> {
+/** Runs the append by which a call changes its session. Another user's lease on the bench forbids it. */
+export const underLease = <T>(
+  { benches }: Parts,
+  call: Call,
+  append: () => Promise<T>,
+): Promise<T> => benches.require(call.bench).leases.allow(call.caller.user, append);
+
+/** Logs a command that may change the call's session, sends it, and gives its result. */
+export async function askUnderLease(
+  parts: Parts,
+  call: Call,
+  command: SessionCommand,
+  options?: CommandOptions,
+): Promise<unknown> {
   const session = await sessionOf(parts, call);
-  parts.benches.require(call.bench).leases.checkLease(call.caller.user);
-  return session;
+  return (await underLease(parts, call, () => session.send(call, () => command, options))).outcome;
 }

@@ -7,18 +7,18 @@ import { checkRole } from "../admission.js";
 import type { Handlers } from "../call.js";
 import { bindingOf } from "../sessions/breakpoints.js";
 import { toStop } from "../sessions/stop-view.js";
-import { configure } from "./breakpoints.js";
-import { sessionOf, sessionToChange, type Parts } from "./parts.js";
+import { deliverSettings, logSettings } from "./breakpoints.js";
+import { sessionOf, underLease, type Parts } from "./parts.js";
 
 export function sessionHandlers(parts: Parts): Handlers {
   return {
     async session_attach({ control }, call) {
       if (control) checkRole(call.caller, "operator", "Taking control");
-      const session = await (control ? sessionToChange : sessionOf)(parts, call);
-      if (control !== undefined) {
-        const type = control ? "take-control" : "hand-back";
-        await session.request(call.author, { type, by: call.caller.client });
-      }
+      const session = await sessionOf(parts, call);
+      const request = (type: "take-control" | "hand-back"): Promise<void> =>
+        session.request(call.author, { type, by: call.caller.client });
+      if (control) await underLease(parts, call, () => request("take-control"));
+      else if (control === false) await request("hand-back");
       await parts.clients.update(call, (state) => ({ ...state, sessionId: session.id }));
       return { ...toStop(session.moment), controller: session.summary.controller };
     },
@@ -35,7 +35,10 @@ export function sessionHandlers(parts: Parts): Handlers {
       };
       // Control goes last, so that whoever gets it cannot run into the leaver's breakpoints.
       try {
-        if (clearOwn(session.state).length > 0) await configure(session, call, clearOwn);
+        if (clearOwn(session.state).length > 0) {
+          await logSettings(session, call, clearOwn);
+          await deliverSettings(session, call);
+        }
       } catch (error) {
         if (!hasCode(error, "NO_SESSION")) throw error;
       } finally {

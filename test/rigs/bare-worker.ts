@@ -1,0 +1,18 @@
+// A worker in the test's own process, for a bench that need only be online. Uses none of Jest's globals.
+import { benchConfig, startWorker } from "../../native-worker/index.js";
+import { silentLogger } from "../../protocols/logger.js";
+import type { Endpoint } from "../../protocols/token.js";
+
+export async function startBareWorker(endpoint: Endpoint, folder: string) {
+  const config = benchConfig.parse({});
+  const worker = await startWorker({
+    endpoint,
+    folder,
+    config,
+    roots: [],
+    logger: silentLogger,
+    parts: [],
+  });
+  await worker.ready;
+  return worker;
+}
