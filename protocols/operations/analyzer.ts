@@ -20,7 +20,7 @@ const series = z.object({
   name: z.string(),
   axis: z.string(),
   hidden: z.boolean().optional(),
-  /** These three are of all its points; `points` is an even selection. */
+  /** These three are of all its points; `points` may be only its ends and each stretch's extremes. */
   pointCount: z.int(),
   x: span.optional(),
   y: span.optional(),

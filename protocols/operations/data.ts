@@ -61,6 +61,11 @@ export const dataOperations = [
     summary: "A page of samples, or with `buckets` the whole span as min/max pairs.",
     input: taking({
       buckets: z.int().min(1).max(4000).optional(),
+      positions: z
+        .array(z.number())
+        .max(500)
+        .optional()
+        .describe("Only these samples, such as markers'."),
       cursor: arg.cursor,
       limit: z.int().min(1).max(10_000).default(200),
     }),
@@ -69,6 +74,8 @@ export const dataOperations = [
       ...paged,
       /** Of each sample, or of each bucket's first. */
       timesS: z.array(z.number()),
+      /** A sample's time cannot be worked out from sampleIntervalS. */
+      uneven: z.literal(true).optional(),
       channels: z.array(
         z.object({
           ...channel,

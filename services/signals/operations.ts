@@ -30,7 +30,11 @@ const analyses: Analyses = {
     ...spanOf(part),
     channels: part.channels.map((channel) => measure(part, channel)),
   }),
-  data_read: (part, args) => ({ ...spanOf(part), ...readSamples(part, args) }),
+  data_read: (part, args) => ({
+    ...spanOf(part),
+    ...(part.timesS && { uneven: true }),
+    ...readSamples(part, args),
+  }),
   data_edges: (part, args) => ({
     ...findEdges(part, firstChannel(part), args),
     notes: spanOf(part).notes,

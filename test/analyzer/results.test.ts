@@ -64,7 +64,7 @@ describe("analyzer_results", () => {
     });
   });
 
-  test("counts what it leaves out, and ranges are of every point", async () => {
+  test("counts what it leaves out, and keeps a series' ends, spikes and ranges", async () => {
     const script = `
       var all = [];
       for (var n = 0; n < 5; n++) all.push(Host.CreateGraphic("s" + n, "V", 0));
@@ -77,7 +77,7 @@ describe("analyzer_results", () => {
       links: 997,
       markers: 997,
       series: 2,
-      points: 99_996,
+      points: 99_997,
     });
     const [series] = results.charts[0].series;
     expect(series).toMatchObject({
@@ -85,7 +85,11 @@ describe("analyzer_results", () => {
       x: { max: 99_999 },
       y: { min: -5, max: 1 },
     });
-    expect(series.points.at(-1)[0]).toBeGreaterThan(75_000);
+    expect(series.points).toEqual([
+      [0, 1],
+      [77_777, -5],
+      [99_999, 1],
+    ]);
   });
 
   test("many views of the same series do not multiply the reply", async () => {

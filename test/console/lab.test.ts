@@ -178,6 +178,24 @@ describeWith(needsChromium, "the console", () => {
       expect(Math.max(...sizes)).toBeLessThanOrEqual(4000);
     }, 240_000);
 
+    test("puts a marker, a link and a cursor at a sample's own time, where times are uneven", async () => {
+      const { temp } = suite.stack;
+      const { sessionId } = await (
+        await suite.stack.connect()
+      ).call("debug_launch", {
+        program: temp.write("mark.js", 'Host.SetMarker(3, "Third");'),
+        dataFile: temp.write("uneven.csv", "Time (s),Level (V)\n0,1\n1,2\n2,3\n3,7\n50,5\n100,6\n"),
+        stopOnEntry: false,
+        bench: "local",
+      });
+      const vic = await suite.visit(`/waveform?session=${sessionId}&sample=3`, tokens.vic);
+      await vic.sees("Markers", /Third\s*3 s/);
+      await vic.sees("Cursors", /A 3 s\s*7 V/);
+      await vic.page.keyboard.press("0");
+      await vic.page.keyboard.press("c");
+      await vic.sees("Cursors", /B 50 s\s*5 V/);
+    });
+
     test("captures from an instrument, and asks how to read a file that has no time", async () => {
       const bo = await suite.visit("/", tokens.bo);
       await bo.page.getByRole("link", { name: "simulated" }).click();

@@ -221,6 +221,35 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     await ada.seesLocal("n", "2");
   });
 
+  test("a page opens its replay again if that has ended, and closes it on leaving", async () => {
+    const { path } = await launch("again.js", SUM, [4]);
+    await agent.call("debug_continue");
+    await agent.call("debug_disconnect");
+    const ada = await suite.visit(path);
+    await ada.sees("Output", "total 2");
+    await ada.page.keyboard.press("Shift+ArrowLeft");
+    await ada.seesLocal("n", "2");
+    const owner = await suite.stack.connect();
+    async function replayThatEvaluates(expression: string, answer: RegExp) {
+      await ada.page.getByLabel("Expression").fill(expression);
+      await ada.page.keyboard.press("Enter");
+      await ada.sees("Evaluate", answer);
+      const { events } = await owner.call("audit_query", { types: ["replay.opened"] });
+      return { sessionId: events.at(-1).sessionId };
+    }
+
+    await owner.call("debug_disconnect", await replayThatEvaluates("n", /n\s*2/));
+    const second = await replayThatEvaluates("pair", /double: 4/);
+    await owner.call("debug_current_state", second);
+    await ada.page.goto("about:blank");
+    await eventually(() =>
+      owner.call("debug_current_state", second).then(
+        () => false,
+        ({ code }) => code === "NO_SESSION",
+      ),
+    );
+  });
+
   test("recorded statements can be visited, and a live session looked back on", async () => {
     const { path } = await launch("steps.js", `${SUM}total = -1;\n`, [8], { recordSteps: true });
     const ada = await suite.visit(path);

@@ -3,14 +3,25 @@ import type { SeriesResult } from "../../../protocols/operations/analyzer.js";
 type Value = number | null;
 type Span = SeriesResult["x"];
 
-/** A series of any length, in bounded memory. */
+interface Point {
+  index: number;
+  x: Value;
+  y: Value;
+}
+
+/** The least and the greatest of some points in a row. */
+type Run = [low: Point, high: Point];
+
+/** A series of any length, in bounded memory. Thinning it keeps its ends and its spikes. */
 export class Series {
   readonly #label: Pick<SeriesResult, "name" | "axis">;
   readonly #maxPoints: number;
-  /** Every `#stride`th point. */
-  #kept: Value[][] = [];
+  /** Each of `#stride` points. */
+  #runs: Run[] = [];
   #stride = 1;
   #count = 0;
+  #first: Point | undefined;
+  #last: Point | undefined;
   #x: Span;
   #y: Span;
 
@@ -22,18 +33,40 @@ export class Series {
   add(x: Value, y: Value): void {
     this.#x = widened(this.#x, x);
     this.#y = widened(this.#y, y);
-    if (this.#count++ % this.#stride !== 0 || this.#maxPoints === 0) return;
-    if (this.#kept.push([x, y]) <= 2 * this.#maxPoints) return;
-    this.#kept = this.#kept.filter((_, index) => index % 2 === 0);
-    this.#stride *= 2;
+    const point = { index: this.#count++, x, y };
+    if (this.#maxPoints === 0) return;
+    this.#first ??= point;
+    this.#last = point;
+    if (point.index === 2 * this.#maxPoints * this.#stride) {
+      this.#runs = grouped(this.#runs, this.#maxPoints);
+      this.#stride *= 2;
+    }
+    const begun = point.index % this.#stride === 0 ? undefined : this.#runs.pop();
+    this.#runs.push(begun ? joined(begun, [point, point]) : [point, point]);
   }
 
   result(maxPoints: number): SeriesResult {
-    const length = Math.min(maxPoints, this.#maxPoints, this.#kept.length);
-    const step = (this.#kept.length - 1) / Math.max(1, length - 1);
-    const points = Array.from({ length }, (_, index) => this.#kept[Math.round(index * step)] ?? []);
+    const room = Math.min(maxPoints, this.#maxPoints);
+    const runs = this.#count <= room ? this.#runs : grouped(this.#runs, Math.floor(room / 2) - 1);
+    const points = [...new Set([this.#first ?? [], this.#last ?? [], ...runs].flat())]
+      .slice(0, room)
+      .sort((a, b) => a.index - b.index)
+      .map(({ x, y }) => [x, y]);
     return { ...this.#label, pointCount: this.#count, x: this.#x, y: this.#y, points };
   }
+}
+
+const joined = ([low, high]: Run, [otherLow, otherHigh]: Run): Run => [
+  (otherLow.y ?? Infinity) < (low.y ?? Infinity) ? otherLow : low,
+  (otherHigh.y ?? -Infinity) > (high.y ?? -Infinity) ? otherHigh : high,
+];
+
+/** Neighbours joined, so that `count` runs are left. There must be that many at least. */
+function grouped(runs: Run[], count: number): Run[] {
+  const startOf = (group: number): number => Math.floor((group * runs.length) / count);
+  return Array.from({ length: count }, (_, group) =>
+    runs.slice(startOf(group), startOf(group + 1)).reduce(joined),
+  );
 }
 
 function widened(span: Span, value: Value): Span {

@@ -1,3 +1,4 @@
+import { BrokerError } from "../../../protocols/errors.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import { tidyTimeAt, type Waveform } from "../waveform.js";
 import { bucketBounds, extremes } from "./envelope.js";
@@ -11,8 +12,19 @@ const orNull = (value: number): number | null => (Number.isFinite(value) ? value
 
 export function readSamples(
   waveform: Waveform,
-  { buckets, cursor, limit }: Pick<Args<"data_read">, "buckets" | "cursor" | "limit">,
+  {
+    buckets,
+    positions,
+    cursor,
+    limit,
+  }: Pick<Args<"data_read">, "buckets" | "positions" | "cursor" | "limit">,
 ): Page {
+  if (positions && buckets !== undefined) {
+    throw new BrokerError("INVALID_ARGUMENT", "data_read: both positions and buckets were given.", {
+      remedy: "Give one of them.",
+    });
+  }
+  if (positions) return chosen(waveform, positions);
   return buckets === undefined ? page(waveform, cursor, limit) : decimated(waveform, buckets);
 }
 
@@ -28,6 +40,24 @@ function page(waveform: Waveform, cursor: number, limit: number): Page {
     })),
     nextCursor: end,
     hasMore: end < waveform.sampleCount,
+  };
+}
+
+/** A position may lie between samples, or outside them, where time goes on at the mean spacing. */
+function chosen(waveform: Waveform, positions: number[]): Page {
+  const { sampleCount, sampleIntervalS } = waveform;
+  return {
+    timesS: positions.map((position) => {
+      const inside = Math.max(0, Math.min(position, sampleCount - 1));
+      return tidyTimeAt(waveform, inside) + (position - inside) * sampleIntervalS;
+    }),
+    channels: waveform.channels.map(({ name, unit, samples }) => ({
+      name,
+      unit,
+      values: positions.map((position) => orNull(samples[Math.round(position)] ?? NaN)),
+    })),
+    nextCursor: sampleCount,
+    hasMore: false,
   };
 }
 

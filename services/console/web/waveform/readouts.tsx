@@ -8,7 +8,7 @@ import { Panel } from "../ui/controls.js";
 import { Await, Hint } from "../ui/states.js";
 import type { Cursors } from "./lanes.js";
 import type { Span } from "./span.js";
-import { readAt, timeDigits, type Wave } from "./wave.js";
+import { sampleNearest, timeDigits, type Wave } from "./wave.js";
 
 /** Measuring takes longer than drawing, so it waits until the view has come to rest. */
 export const REST_MS = 250;
@@ -108,12 +108,18 @@ export function Measurements({
 }
 
 export function CursorReadout({ wave, cursors }: { wave: Wave; cursors: Cursors }): VNode {
-  const placed = Object.entries(cursors);
-  const { value: levels = [] } = useLoad(
-    () => Promise.all(placed.map(([, timeS]) => readAt(wave, timeS))),
+  const { value: placed = [] } = useLoad(
+    () =>
+      Promise.all(
+        Object.entries(cursors).map(async ([name, timeS]) => ({
+          name,
+          ...(await sampleNearest(wave, timeS)),
+        })),
+      ),
     [cursors],
   );
-  const apartS = Math.abs((cursors.B ?? NaN) - (cursors.A ?? NaN));
+  const [first, second] = placed;
+  const apartS = first && second ? Math.abs(second.timeS - first.timeS) : 0;
   const tools = apartS > 0 && (
     <span>
       Δt {formatSi(apartS, "s")} <span class="dim">· {formatSi(1 / apartS, "Hz")}</span>
@@ -128,13 +134,13 @@ export function CursorReadout({ wave, cursors }: { wave: Wave; cursors: Cursors 
           <table class="figures">
             <Head wave={wave} />
             <tbody>
-              {placed.map(([name, timeS], row) => (
+              {placed.map(({ name, timeS, levels }) => (
                 <tr>
                   <th>
                     <strong>{name}</strong> {formatSi(timeS, "s", timeDigits(wave))}
                   </th>
                   {wave.channels.map(({ unit }, channel) => (
-                    <Figure value={levels[row]?.[channel]} unit={unit} />
+                    <Figure value={levels[channel]} unit={unit} />
                   ))}
                 </tr>
               ))}

@@ -3,15 +3,15 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Result } from "../../../../protocols/operations/index.js";
 import { formatSi } from "../../../signals/format.js";
-import { clamp, count } from "../lib/format.js";
-import { useKeys } from "../lib/hooks.js";
+import { count } from "../lib/format.js";
+import { useKeys, useLoad } from "../lib/hooks.js";
 import { Button, Panel } from "../ui/controls.js";
 import { Charts } from "./charts.js";
 import { Lanes, Overview, type Cursors, type Marker } from "./lanes.js";
 import { CursorReadout, Measurements } from "./readouts.js";
 import { centred, panned, valueAt, widthOf, zoomed, type Span } from "./span.js";
 import { Spectrum } from "./spectrum.js";
-import { onSample, timeDigits, timeOf, type Wave } from "./wave.js";
+import { onSample, timeDigits, timesOf, type Wave } from "./wave.js";
 
 const LEAST_SAMPLES = 8;
 /** How much of the whole a link to a sample shows. */
@@ -21,16 +21,17 @@ interface Props {
   wave: Wave;
   results: Result<"analyzer_results"> | undefined;
   query: URLSearchParams;
+  /** The time of the sample that the address links to. */
+  linkedS: number | undefined;
 }
 
-export function Scope({ wave, results, query }: Props): VNode {
+export function Scope({ wave, results, query, linkedS }: Props): VNode {
   const { whole, sampleIntervalS } = wave;
   const leastS = LEAST_SAMPLES * sampleIntervalS;
   const around = (timeS: number): Span =>
     centred(timeS, Math.max(leastS, widthOf(whole) * LINKED_SHARE), whole);
-  const linkedS = clamp(timeOf(wave, parseFloat(query.get("sample") ?? "")), ...whole);
-  const [span, setSpan] = useState(Number.isNaN(linkedS) ? whole : around(linkedS));
-  const [cursors, setCursors] = useState<Cursors>(Number.isNaN(linkedS) ? {} : { A: linkedS });
+  const [span, setSpan] = useState(linkedS === undefined ? whole : around(linkedS));
+  const [cursors, setCursors] = useState<Cursors>(linkedS === undefined ? {} : { A: linkedS });
 
   const zoom = (factor: number, share = 0.5): void =>
     setSpan((old) => zoomed(old, factor, share, whole, leastS));
@@ -52,13 +53,19 @@ export function Scope({ wave, results, query }: Props): VNode {
   const { A, B } = cursors;
   const between: Span | undefined =
     A !== undefined && B !== undefined ? [Math.min(A, B), Math.max(A, B)] : undefined;
-  const markers =
-    results?.markers.map(({ position, label }) => ({ label, timeS: timeOf(wave, position) })) ?? [];
+  const { value: markers = [] } = useLoad(async () => {
+    const set = results?.markers ?? [];
+    const timesS = await timesOf(
+      wave,
+      set.map(({ position }) => position),
+    );
+    return set.map(({ label }, at) => ({ label, timeS: timesS[at] ?? NaN }));
+  }, [wave, results]);
   const tools = (
     <>
       <span class="dim place" role="status" aria-label="Span">
-        {formatSi(widthOf(span), "s")} · {count(Math.round(widthOf(span) / sampleIntervalS) + 1)}{" "}
-        samples
+        {formatSi(widthOf(span), "s")}
+        {!wave.isUneven && ` · ${count(Math.round(widthOf(span) / sampleIntervalS) + 1)} samples`}
       </span>
       <span class="segments">
         <button aria-pressed={hasCursors} title="Cursors (C)" onClick={toggleCursors}>

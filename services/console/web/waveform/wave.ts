@@ -22,7 +22,9 @@ export type WaveFile = ReadOptions & { dataFile: string };
 export interface Wave {
   file: WaveFile;
   sampleCount: number;
+  /** The mean, where the samples are uneven. */
   sampleIntervalS: number;
+  isUneven: boolean;
   whole: Span;
   channels: Channel[];
   notes: string[];
@@ -55,7 +57,15 @@ export async function openWave(file: WaveFile): Promise<Wave> {
     return { name, unit, overview, range: rangeOf(overview.y) };
   });
   const whole = [startTimeS, startTimeS + Math.max(1, sampleCount - 1) * sampleIntervalS] as const;
-  return { file, sampleCount, sampleIntervalS, whole, channels, notes };
+  return {
+    file,
+    sampleCount,
+    sampleIntervalS,
+    isUneven: read.uneven === true,
+    whole,
+    channels,
+    notes,
+  };
 }
 
 /** A sample more on each side, so that the line reaches the edges. */
@@ -71,24 +81,37 @@ export async function readSpan(
   return tracesOf(await call("data_read", { ...file, ...span, buckets }));
 }
 
-/** Each channel's sample nearest to a time. */
-export async function readAt(
-  { file, sampleIntervalS }: Wave,
-  timeS: number,
-): Promise<(number | null)[]> {
-  const { channels } = await call("data_read", {
-    ...file,
-    fromS: timeS - sampleIntervalS / 2,
-    limit: 1,
-  });
-  return channels.map(({ values }) => values?.[0] ?? null);
+export interface Sample {
+  timeS: number;
+  /** Of each channel. */
+  levels: (number | null)[];
 }
 
-export const timeOf = ({ whole, sampleIntervalS }: Wave, position: number): number =>
+export async function sampleNearest({ file }: Wave, timeS: number): Promise<Sample> {
+  const upTo = await call("data_read", { ...file, toS: timeS, limit: 1 });
+  const around = { ...file, cursor: upTo.sampleCount - 1, limit: 2 };
+  const {
+    timesS: [before = timeS, after = Infinity],
+    channels,
+  } = await call("data_read", around);
+  const at = Number(after - timeS < timeS - before);
+  return { timeS: at ? after : before, levels: channels.map(({ values }) => values?.[at] ?? null) };
+}
+
+const evenTimeOf = ({ whole, sampleIntervalS }: Wave, position: number): number =>
   whole[0] + position * sampleIntervalS;
 
+/** The times of positions, as a script counts them. Only the broker has those of uneven samples. */
+export async function timesOf(wave: Wave, positions: number[]): Promise<number[]> {
+  if (!wave.isUneven) return positions.map((position) => evenTimeOf(wave, position));
+  return (await call("data_read", { ...wave.file, positions })).timesS;
+}
+
+/** Among uneven samples a cursor moves freely, and its readout names the nearest. */
 export const onSample = (wave: Wave, timeS: number): number =>
-  timeOf(wave, Math.round((timeS - wave.whole[0]) / wave.sampleIntervalS));
+  wave.isUneven
+    ? timeS
+    : evenTimeOf(wave, Math.round((timeS - wave.whole[0]) / wave.sampleIntervalS));
 
 /** Enough significant digits to tell any sample's time from the next one's. */
 export const timeDigits = ({ whole, sampleIntervalS }: Wave): number =>

@@ -6,7 +6,7 @@ import { formatSi } from "../../../signals/format.js";
 import { may } from "../lib/account.js";
 import { call } from "../lib/api.js";
 import { follow } from "../lib/feed.js";
-import { counted } from "../lib/format.js";
+import { clamp, counted } from "../lib/format.js";
 import { useLab, useLoad, useTitle, type Loaded } from "../lib/hooks.js";
 import { sessionHref } from "../lib/route.js";
 import { Followed } from "../session/followed.js";
@@ -17,7 +17,7 @@ import { Capture } from "./capture.js";
 import { Charts } from "./charts.js";
 import { ReadAs, readOptionsOf } from "./read-as.js";
 import { Scope } from "./scope.js";
-import { openWave } from "./wave.js";
+import { openWave, timesOf, type Wave, type WaveFile } from "./wave.js";
 
 type Analysis = Result<"session_describe"> & { results: Result<"analyzer_results"> };
 
@@ -31,7 +31,7 @@ export function WaveformView({ query }: { query: URLSearchParams }): VNode {
   const file = analysis?.dataFile?.hash ?? query.get("file");
   const name = baseName(analysis?.dataFile?.path ?? query.get("name") ?? "Waveform");
   const wanted = file === null ? undefined : { dataFile: file, ...readOptionsOf(query) };
-  const wave = useLoad(async () => wanted && openWave(wanted), [JSON.stringify(wanted)]);
+  const wave = useLoad(async () => wanted && openAt(wanted, query), [JSON.stringify(wanted)]);
   const shown = wave.isStale ? undefined : wave.value;
   useTitle(name);
 
@@ -50,7 +50,15 @@ export function WaveformView({ query }: { query: URLSearchParams }): VNode {
     }
     return (
       <Await loaded={{ ...wave, value: shown }} what="Reading the waveform">
-        {(value) => <Scope key={file} wave={value} results={analysis?.results} query={query} />}
+        {(value) => (
+          <Scope
+            key={file}
+            wave={value}
+            linkedS={value.linkedS}
+            results={analysis?.results}
+            query={query}
+          />
+        )}
       </Await>
     );
   }
@@ -78,6 +86,17 @@ export function WaveformView({ query }: { query: URLSearchParams }): VNode {
       {body()}
     </div>
   );
+}
+
+async function openAt(
+  file: WaveFile,
+  query: URLSearchParams,
+): Promise<Wave & { linkedS?: number }> {
+  const wave = await openWave(file);
+  const position = parseFloat(query.get("sample") ?? "");
+  if (!Number.isFinite(position)) return wave;
+  const [linkedS] = await timesOf(wave, [clamp(position, 0, wave.sampleCount - 1)]);
+  return { ...wave, linkedS };
 }
 
 /** What a session's script has made, kept up to date while it runs. */
