@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
 import type { z } from "zod";
 import { BrokerError, messageOf } from "../protocols/errors.js";
 import { describeIssues } from "../protocols/json.js";
+import { parseJsonc } from "../protocols/jsonc.js";
 import { decodeText } from "../protocols/text.js";
 
 /** Reads a file of JSON with comments. An empty one counts as `{}`. */
@@ -18,13 +18,7 @@ export async function readSettingsFile<S extends z.ZodType>(
   const bytes = await readFile(file).catch((error: unknown) => {
     throw bad(messageOf(error), `Check that ${resolve(file)} is a file that you may read.`);
   });
-  const text = decodeText(bytes, file);
-  const errors: ParseError[] = [];
-  const json: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors[0]) {
-    const line = text.slice(0, errors[0].offset).split("\n").length;
-    throw bad(`${printParseErrorCode(errors[0].error)} on line ${line}`);
-  }
+  const json = parseJsonc(decodeText(bytes, file), bad);
   const parsed = schema.safeParse(json ?? {});
   if (!parsed.success) throw bad(describeIssues(parsed.error));
   return parsed.data;

@@ -14,6 +14,8 @@ export const limits = {
   messageBytes: 8 * MiB,
   callBytes: 1 * MiB,
   reportBytes: 4 * MiB,
+  /** Levels of arrays and objects. Whatever walks or prints JSON recurses, and has only so much stack. */
+  jsonDepth: 256,
   pageBytes: 512 * KiB,
   spoolBytes: 64 * MiB,
   stopFrames: 50,
@@ -25,6 +27,8 @@ export const limits = {
   breakpointsPerSource: 500,
   recordedSteps: 200_000,
   sessionsPerBench: 64,
+  /** However many users share a bench, each may have this many of its sessions. */
+  leastSessionShare: 16,
   sessionOutputBytes: 512 * MiB,
   /** The events of a session that is replayed or exported, as stored. */
   recordingEventBytes: 2048 * MiB,

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { BrokerError } from "../errors.js";
-import { describeIssues } from "../json.js";
+import { checkDepth, describeIssues } from "../json.js";
 import { timeouts } from "../limits.js";
 import { accessOperations } from "./access.js";
 import { analyzerOperations } from "./analyzer.js";
@@ -63,7 +63,9 @@ export function operationNamed(name: string): Operation {
   });
 }
 
+/** Every gateway, the client library and the broker check a call's arguments here. */
 export function parseArgs(op: Operation, args: unknown): Record<string, unknown> {
+  checkDepth(`An argument of ${op.name}`, args, "Flatten it, or give the deep part as a string.");
   const parsed = op.input.safeParse(args ?? {});
   if (parsed.success) return parsed.data;
   throw new BrokerError("INVALID_ARGUMENT", `${op.name}: ${describeIssues(parsed.error)}.`, {

@@ -6,7 +6,7 @@ import { hashOf, unseal, type ChainEnd } from "../events/chain.js";
 import { anyEvent, type Logged } from "../events/envelope.js";
 import { sessionEvents, type SessionEvent } from "../events/session.js";
 import { handleOf } from "../file-transfer.js";
-import { decode, describeIssues } from "../json.js";
+import { decode, describeIssues, isTooDeep } from "../json.js";
 import { KiB, limits, MiB } from "../limits.js";
 import type { FileInfo } from "../model/files.js";
 import { log } from "../subjects.js";
@@ -39,6 +39,8 @@ export class AlteredRecording extends BrokerError {
   }
 }
 
+/** About the most that JSON.stringify can print, and so that any release can have logged. */
+const EVENT_DEPTH = 4000;
 const HEADER_BYTES = 2 * MiB;
 
 /**
@@ -119,6 +121,7 @@ async function readEvents(
     const bytes = await reader.line(limits.messageBytes);
     const envelope = anyEvent.safeParse(tryDecode(bytes)).data;
     if (!bytes || !envelope) throw fault(seq, "is unreadable, or was cut from the end");
+    if (isTooDeep(envelope.data, EVENT_DEPTH)) throw fault(seq, "is nested too deeply");
     if (envelope.seq !== seq)
       throw fault(seq, `was removed or moved: event ${envelope.seq} is in its place`);
     if (envelope.prev !== end.hash) throw fault(Math.max(1, seq - 1), "was edited");

@@ -131,7 +131,8 @@ export function agentSetups(mcpUrl?: string): Promise<AgentSetup[]> {
 }
 
 async function isInstalled(agent: Agent, scope: Scope): Promise<boolean> {
-  const text = await readFile(inScope(scope, agent.settings[scope]), "utf8").catch(() => "");
-  const settings = parse(text) as Record<string, Record<string, unknown> | undefined> | undefined;
+  const settings = await readFile(inScope(scope, agent.settings[scope]), "utf8")
+    .then((text) => parse(text) as Record<string, Record<string, unknown> | undefined> | undefined)
+    .catch(() => undefined);
   return settings?.[agent.key]?.[SERVER_NAME] !== undefined;
 }

@@ -69,6 +69,17 @@ test("a resent report is known from the log, by a broker that has restarted", as
   expect(await allBenchEvents(client, "again", ["bench.started"])).toHaveLength(1);
 });
 
+test("a report that is nested too deeply is logged as rejected, and holds up no other", async () => {
+  const { send, launch } = await playBench("deep");
+  const { client, sessionId, print } = await launch();
+  const data = { channel: "token", message: JSON.parse("[".repeat(3000) + "]".repeat(3000)) };
+  const reports = [{ n: 2, sessionId, type: "trace", data }, print(3)];
+  expect((await send(reports, { acked: 1 })).acked).toBe(3);
+  expect(await allEvents(client, sessionId, ["report.rejected"])).toMatchObject([
+    { data: { type: "trace", why: "it is nested too deeply" } },
+  ]);
+});
+
 test("an illegal or malformed report is logged as rejected and acknowledged", async () => {
   const { send, launch } = await playBench("odd");
   const { client, sessionId, print } = await launch();

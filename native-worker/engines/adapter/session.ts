@@ -2,6 +2,7 @@ import { deferred, SerialQueue, within } from "../../../protocols/async.js";
 import type { BrokerError } from "../../../protocols/errors.js";
 import type { BenchBinding } from "../../../protocols/model/breakpoints.js";
 import type { CommandOf } from "../../../protocols/model/commands.js";
+import { isTooDeep } from "../../../protocols/json.js";
 import { maskSecrets } from "../../../protocols/adapter-secrets.js";
 import { Breakpoints } from "./breakpoints.js";
 import { Connection, type Channel } from "./connection.js";
@@ -49,7 +50,8 @@ export class DapSession {
     this.#owner = owner;
     const label = number === 0 ? "dap" : `dap.${number}`;
     const trace = (direction: string, message: object): void => {
-      const data = { channel: `${label}.${direction}`, message: maskSecrets(message) };
+      const shown = isTooDeep(message) ? "[nested too deeply]" : maskSecrets(message);
+      const data = { channel: `${label}.${direction}`, message: shown };
       run.emit({ type: "trace", data });
     };
     this.connection = new Connection(

@@ -1,4 +1,5 @@
 import { BrokerError, unsupported } from "../../../protocols/errors.js";
+import { checkDepth } from "../../../protocols/json.js";
 import { timeouts } from "../../../protocols/limits.js";
 import type { CommandOf, SessionCommand } from "../../../protocols/model/commands.js";
 import type {
@@ -145,7 +146,10 @@ export class AdapterTarget implements Target {
     }
     // Less than the broker waits, so that the caller hears of it from us.
     const options = { timeoutMs: timeouts.waitMs - timeouts.deliveryMs, mayBeSlow: true };
-    return this.#changingLocals(this.#current().connection.send(command, args ?? {}, options));
+    const answer = this.#current().connection.send(command, args ?? {}, options);
+    const body = await this.#changingLocals(answer);
+    checkDepth(`The adapter's answer to ${command}`, body, "Ask for a smaller part of it.");
+    return body;
   }
 
   hold(held: boolean): void {

@@ -1,7 +1,8 @@
 import type { z } from "zod";
 import type { DataOf, FactOf } from "../../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
-import { describeIssues } from "../../../protocols/json.js";
+import { describeIssues, isTooDeep } from "../../../protocols/json.js";
+import { limits } from "../../../protocols/limits.js";
 import type { NumberedReport } from "../../../protocols/link.js";
 
 export type Rejection = { type: "report.rejected"; data: DataOf<SessionEvent, "report.rejected"> };
@@ -11,6 +12,10 @@ export function parseReport<Table extends Record<string, z.ZodType>>(
   table: Table,
   { type, data }: NumberedReport,
 ): FactOf<Table> | Rejection {
+  // The report itself is one level, around a result or a message that may have the whole depth.
+  if (isTooDeep(data, limits.jsonDepth + 1)) {
+    return { type: "report.rejected", data: { type, why: "it is nested too deeply" } };
+  }
   const parsed = Object.hasOwn(table, type) ? table[type]?.safeParse(data) : undefined;
   if (parsed?.success) return { type, data: parsed.data } as FactOf<Table>;
   const why = parsed ? describeIssues(parsed.error) : "there is no such report";

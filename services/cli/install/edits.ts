@@ -1,6 +1,7 @@
 // Changes to the text of an agent's files, which leave all that is not ours as it was.
 import * as jsonc from "jsonc-parser";
 import { BrokerError } from "../../../protocols/errors.js";
+import { parseJsonc } from "../../../protocols/jsonc.js";
 import { agentGuide } from "../../client/agent-guide.js";
 import { SERVER_NAME } from "../../client/agent-settings.js";
 
@@ -33,17 +34,11 @@ function mergeEntry(old: Entry | undefined, entry: Entry): Entry {
 }
 
 function serversIn(file: string, text: string, key: string): Entry {
-  const errors: jsonc.ParseError[] = [];
-  const options = { allowTrailingComma: true, allowEmptyContent: true };
-  const settings: unknown = jsonc.parse(text, errors, options);
   const refuse = (why: string): BrokerError =>
     new BrokerError("BAD_FILE", `${file} was left as it is: ${why}.`, {
       remedy: "Mend it, then run this again.",
     });
-  if (errors[0]) {
-    const line = text.slice(0, errors[0].offset).split("\n").length;
-    throw refuse(`line ${line} is not JSON (${jsonc.printParseErrorCode(errors[0].error)})`);
-  }
+  const settings = parseJsonc(text, refuse);
   if (settings === undefined) return {};
   if (!isObject(settings)) throw refuse("it is not a JSON object");
   const { [key]: servers = {} } = settings;

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
 import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
+import { parseJsonc } from "../../../protocols/jsonc.js";
 import { appendTo } from "./append.js";
 import { detect, type Configuration } from "./detect.js";
 import { Workspace } from "./workspace.js";
@@ -47,15 +47,11 @@ function covers(entry: Record<string, unknown>, wanted: Configuration): boolean 
 }
 
 function configurationsIn(text: string, path: string): Record<string, unknown>[] {
-  const errors: ParseError[] = [];
-  const json: unknown = parse(text.replace(/^\uFEFF/, " "), errors, { allowTrailingComma: true });
-  const [error] = errors;
-  const parsed = launchFile.safeParse(json);
-  if (!error && parsed.success) return parsed.data.configurations;
-  const why = error
-    ? `${printParseErrorCode(error.error)} on line ${text.slice(0, error.offset).split("\n").length}`
-    : "it has no list of configurations";
-  throw new BrokerError("BAD_FILE", `Cannot update ${path}: ${why}.`, {
-    remedy: "Mend it, or move it away. It has not been changed.",
-  });
+  const refuse = (why: string): BrokerError =>
+    new BrokerError("BAD_FILE", `Cannot update ${path}: ${why}.`, {
+      remedy: "Mend it, or move it away. It has not been changed.",
+    });
+  const parsed = launchFile.safeParse(parseJsonc(text.replace(/^\uFEFF/, " "), refuse));
+  if (parsed.success) return parsed.data.configurations;
+  throw refuse("it has no list of configurations");
 }
