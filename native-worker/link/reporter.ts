@@ -3,6 +3,7 @@ import type { BenchReport } from "../../protocols/events/bench.js";
 import type { SessionReport } from "../../protocols/events/session.js";
 import { KiB, limits } from "../../protocols/limits.js";
 import type { OutputEntry } from "../../protocols/model/debug.js";
+import { shorten } from "./shorten.js";
 import type { Uplink } from "./uplink.js";
 
 /** What may be dropped, and counted, when there is no room. The rest changes state. */
@@ -101,7 +102,9 @@ export class Reporter {
       const bytes = this.#uplink.report(event, this.#sessionId);
       if (expendable.has(event.type)) this.#bytesLeft -= bytes;
     } catch {
-      this.#countLost(event);
+      if (expendable.has(event.type)) this.#countLost(event);
+      // Without this report, the log would never learn that the state has changed.
+      else this.#uplink.report(shorten(event), this.#sessionId);
     }
   }
 

@@ -44,9 +44,18 @@ describeWith(needsDebugpy, "debugpy, on a program's second thread", () => {
 });
 
 describeWith(needsLldb, "lldb-dap", () => {
-  beforeAll(() => void compile(stack.temp.at("contract.c"), stack.temp.at("contract")));
+  beforeAll(() => {
+    compile(stack.temp.at("contract.c"), stack.temp.at("contract"));
+    compile(stack.temp.at("throwing.cc"), stack.temp.at("throwing"));
+  });
   engineContract("lldb-dap", async () => ({
     ...(await setup("c", stack.temp.at("contract"), stack.temp.at("contract.c"))),
     lines: { callee: 4, call: 16, afterCall: 17, print: 19 },
+    throwing: {
+      launch: { engine: "c", program: stack.temp.at("throwing") },
+      source: stack.temp.at("throwing.cc"),
+      line: 3,
+      caught: true,
+    },
   }));
 });

@@ -27,10 +27,11 @@ export const needsDebugpy: Need[] = [
 export const needsLldb: Need[] = [
   { what: "lldb-dap", present: lldbDap !== undefined, install: "apt install lldb-19" },
   program("cc", "apt install gcc"),
+  program("c++", "apt install g++"),
 ];
 
 export function compile(source: string, output: string) {
-  execFileSync("cc", ["-g", "-O0", "-o", output, source]);
+  execFileSync(source.endsWith(".cc") ? "c++" : "cc", ["-g", "-O0", "-o", output, source]);
   return output;
 }
 

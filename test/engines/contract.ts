@@ -35,8 +35,11 @@ export interface EngineSetup extends Program {
   capabilities: Capability[];
   /** A program that prints "spinning", flushes, and loops without end. */
   endless: Program;
-  /** One that throws "boom" at `line` and does not catch it, if the language has exceptions. */
-  throwing?: Program & { line: number };
+  /**
+   * One that throws "boom" at `line`, which an engine that declares `exceptionBreakpoints` must give.
+   * It is `caught` only where the debugger can stop at every throw, but knows no uncaught one.
+   */
+  throwing?: Program & { line: number; caught?: boolean };
   /** A request of the engine's own that succeeds while paused, if it has `customRequest`. */
   customRequest?: { command: string; arguments?: object };
 }
@@ -234,19 +237,28 @@ export function engineContract(name: string, setup: () => EngineSetup | Promise<
         expect(logged).toEqual([1, 4, 9, 16].map((part) => `part is ${part}`));
       }));
 
-    test("exceptionBreakpoints: an uncaught exception stops it, unless turned off", async () => {
+    test("exceptionBreakpoints: an exception stops it, unless turned off", async () => {
       await launch([engine.lines.call]);
       const turnOff = () => call("debug_set_exception_breakpoints", { mode: "none" });
       await given("exceptionBreakpoints", turnOff(), async () => {
         const { throwing } = engine;
-        if (!throwing) return;
+        if (!throwing)
+          throw new Error("The engine has exceptionBreakpoints, but no throwing program.");
         await call("debug_disconnect");
-        const stop = await launch([], throwing);
-        expect(stop).toMatchObject({
-          reason: "exception",
-          exception: { message: expect.stringContaining("boom") },
-        });
-        expect(stop.frames[0].line).toBe(throwing.line);
+        let stop = await launch([], throwing, { stopOnEntry: throwing.caught ?? false });
+        if (throwing.caught) {
+          await call("debug_set_exception_breakpoints", { mode: "all" });
+          stop = await call("debug_continue");
+        }
+        const { reason, exception, frames } = stop;
+        expect(reason).toBe("exception");
+        if (throwing.caught) {
+          // The top frame is then the language's own routine for throwing.
+          expect(frames[1]).toMatchObject({ source: throwing.source, line: throwing.line });
+        } else {
+          expect(exception.message).toContain("boom");
+          expect(frames[0].line).toBe(throwing.line);
+        }
         await call("debug_disconnect");
 
         await launch([], throwing, { stopOnEntry: true });

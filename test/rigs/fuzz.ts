@@ -1,12 +1,15 @@
 import fc from "fast-check";
 
-/** The same cases on every run, in bounded time. FUZZ_SEED tries others, and ten times as many. */
-export function fuzzing(runs: number) {
+/**
+ * The same cases on every run. FUZZ_SEED tries others, and ten times as many. Each case has a time
+ * limit, and the run has none: fast-check passes a run that it cuts short, even in a case that hangs.
+ */
+export function fuzzing(runs: number, { caseMs = 10_000 } = {}) {
   const seed = process.env.FUZZ_SEED;
   return {
     seed: Number(seed ?? 1),
     numRuns: seed ? 10 * runs : runs,
-    interruptAfterTimeLimit: seed ? 40_000 : 8000,
+    timeout: caseMs,
   };
 }
 
