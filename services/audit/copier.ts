@@ -8,7 +8,7 @@ import { metrics } from "../../protocols/metrics.js";
 import type { AuditFault } from "../../protocols/model/audit.js";
 import { log as subjects } from "../../protocols/subjects.js";
 import { Durable } from "../../protocols/transport/durable.js";
-import type { Stream } from "../../protocols/transport/stream.js";
+import type { StoredMessage, Stream } from "../../protocols/transport/stream.js";
 import type { Copy, View } from "./copy.js";
 import { faultAt } from "./faults.js";
 import { verifyLog } from "./verify.js";
@@ -74,27 +74,41 @@ export class Copier {
   }
 
   async #copyPending(): Promise<void> {
-    for (let left = Infinity; left > 0;) {
+    const { lastPosition } = await this.#log.usage();
+    do {
       let progress = await this.#consumer.progress();
       if (progress?.delivered !== this.#copy.position || progress.unacked > 0) {
         progress = await this.#consumer.restartAfter(this.#copy.position);
       }
       metrics.audit_lag_events.set(progress.pending);
-      left = Math.min(left, progress.pending);
-      if (left === 0) return;
+      // The server acknowledges an event before its consumers count it, so a count of none may be old.
+      const pending = progress.pending || Number(await this.#hasUncopied(lastPosition));
+      if (pending === 0) return;
 
-      const { messages, ack } = await this.#consumer.fetch(progress, this.#batchSize);
+      const { messages, ack } = await this.#consumer.fetch(
+        { ...progress, pending },
+        this.#batchSize,
+      );
       if (messages.length === 0) return;
       await this.#copy.append(messages);
       await ack();
-      left -= messages.length;
-      metrics.audit_lag_events.set(progress.pending - messages.length);
+      metrics.audit_lag_events.set(pending - messages.length);
       const largest = Math.max(...messages.map(({ bytes }) => bytes.length));
       this.#batchSize = Math.max(
         BATCH.least,
         Math.min(BATCH.most, Math.floor(BATCH.bytes / largest)),
       );
-    }
+    } while (this.#copy.position < lastPosition);
+  }
+
+  async #hasUncopied(lastPosition: number): Promise<boolean> {
+    return this.#copy.position < lastPosition && (await this.#firstUncopied()) !== undefined;
+  }
+
+  async #firstUncopied(): Promise<StoredMessage | undefined> {
+    for await (const first of this.#log.read(subjects.all, this.#copy.position + 1, 1))
+      return first;
+    return undefined;
   }
 
   async #getInStep(): Promise<void> {
@@ -129,9 +143,6 @@ export class Copier {
   async #cutCopy(): Promise<AuditFault | undefined> {
     const { position } = this.#copy;
     if (((await this.#consumer.progress())?.acked ?? 0) <= position) return undefined;
-    for await (const first of this.#log.read(subjects.all, position + 1, 1)) {
-      return faultAt("cut", "copy", first);
-    }
-    return faultAt("cut", "copy", { position: position + 1 });
+    return faultAt("cut", "copy", (await this.#firstUncopied()) ?? { position: position + 1 });
   }
 }

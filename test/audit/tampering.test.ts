@@ -139,6 +139,14 @@ test("a consumer that will not deliver is made anew, and the copy misses nothing
   expect(await copied()).toHaveLength(13);
 });
 
+test("catching up copies an event that the consumer has not counted yet", async () => {
+  const { consumers } = log.manager;
+  const info = consumers.info.bind(consumers);
+  consumers.info = async (...args) => ({ ...(await info(...args)), num_pending: 0 });
+  await put(history.slice(0, 2));
+  expect(await service.copier.catchUp()).toBe(14);
+});
+
 test("what is written while it verifies is no fault", async () => {
   const view = await service.copier.view();
   await log.put(A, Buffer.from("not yet judged"));
