@@ -32,11 +32,27 @@ export const errorCodes = {
   STORE_UNAVAILABLE: "The event log is full or cannot be reached.",
   VERSION_MISMATCH: "A client, bench or file is of a version that cannot be used.",
   SETUP_FAILED:
-    "A program, port, key, setting or disk space that scopebus needs is missing or wrong.",
+    "A program, port, path, key, setting or disk space that scopebus needs is missing or wrong.",
   INTERNAL: "A fault in scopebus itself.",
 } as const;
 
 export type ErrorCode = keyof typeof errorCodes;
+
+const NOT_ALLOWED = "Give this user the right to it, or name another place.";
+const IN_THE_WAY = "A file stands where a folder is needed. Move it away, or name another place.";
+
+/** By the system's own code, with which Node begins its message. */
+const pathRemedies: Record<string, string> = {
+  EACCES: NOT_ALLOWED,
+  EPERM: NOT_ALLOWED,
+  EROFS: "Mount that disk for writing, or name another place.",
+  ENOTDIR: IN_THE_WAY,
+  EEXIST: IN_THE_WAY,
+  EISDIR: "A folder stands where a file is needed. Move it away, or name another place.",
+  ENOENT: "Check that the path, and each link in it, leads somewhere.",
+  ELOOP: "Its links lead in a circle. Mend them, or name another place.",
+  ENAMETOOLONG: "Name a shorter path.",
+};
 
 export class BrokerError extends Error {
   override readonly name = "BrokerError";
@@ -59,6 +75,13 @@ export class BrokerError extends Error {
     if (/^(ENOSPC: no space|EDQUOT: )/.test(messageOf(thrown))) {
       return new BrokerError("SETUP_FAILED", `A disk is full (${messageOf(thrown)}).`, {
         remedy: "Make room on it, then try again. `scopebus doctor` shows where the data is kept.",
+        cause: thrown,
+      });
+    }
+    const remedy = pathRemedies[/^(?:listen )?(E[A-Z]+): /.exec(messageOf(thrown))?.[1] ?? ""];
+    if (remedy !== undefined) {
+      return new BrokerError("SETUP_FAILED", `A path cannot be used (${messageOf(thrown)}).`, {
+        remedy: `${remedy} SCOPEBUS_HOME says where scopebus keeps its own files.`,
         cause: thrown,
       });
     }
