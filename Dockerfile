@@ -18,7 +18,7 @@ WORKDIR /var/lib/scopebus
 RUN ln -s /opt/scopebus/dist/services/cli/main.js /usr/local/bin/scopebus \
   && mkdir -p keys/nats keys/broker keys/audit keys/owner keys/local \
     tls/authority tls/server tls/public store broker audit benches \
-    /srv/files /mnt/nats-1 /mnt/nats-2 /mnt/nats-3 \
+    /srv/files /mnt/nats-2 /mnt/nats-3 \
   && chown -R node:node . /srv/files /mnt/nats-* \
   && chmod -R go= . /mnt/nats-*
 

@@ -38,7 +38,7 @@ x-part: &part
 
 x-nats: &nats
   <<: *confined
-  image: nats:${NATS_VERSION:-2.11}-alpine
+  image: nats:${NATS_VERSION:-2.15}-alpine
   restart: unless-stopped
   networks:
     default: { aliases: [nats] }
@@ -69,7 +69,7 @@ services:
       - tls-server:/var/lib/scopebus/tls/server
       - tls-public:/var/lib/scopebus/tls/public
       # Mounted here first, so that they belong to our user and not to the NATS image's root.
-      - store-1:/mnt/nats-1
+      - store-1:/var/lib/scopebus/store
       - store-2:/mnt/nats-2
       - store-3:/mnt/nats-3
 
@@ -118,6 +118,8 @@ services:
       - *certificate
       - keys-broker:/var/lib/scopebus/keys/broker:ro
       - broker:/var/lib/scopebus/broker
+      # Only to see how much room its disk has.
+      - store-1:/var/lib/scopebus/store:ro
     depends_on:
       nats-1: { condition: service_healthy }
       nats-2: { condition: service_healthy, required: false }

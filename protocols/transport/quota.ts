@@ -10,9 +10,8 @@ export class StoreFull extends BrokerError {
 const READING_LASTS_MS = 1_000;
 
 /**
- * Holds a stream to a size. The server's own max_bytes cannot be trusted to: 2.9 admits a message
- * by its payload alone, finds the stream over the limit, and drops the oldest message to fit,
- * even when told to discard new ones.
+ * Holds a stream to a size. The server's own max_bytes would also refuse what must be stored in a
+ * full log, such as a revocation, or the record of retention that makes room.
  */
 export class Quota {
   readonly #stream: string;

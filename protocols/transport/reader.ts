@@ -21,9 +21,9 @@ interface Span {
 }
 
 /**
- * A read ends at the last match, not by the consumer's count of what is pending: nats-server 2.9
- * undercounts a wildcard's matches, and on a cluster the consumer's node may be behind. The count
- * serves only where the server names no last match, as it does not once that has been deleted.
+ * A read ends at the last match, not by the consumer's count of what is pending: on a cluster the
+ * consumer's node may be behind. The count serves only where the server names no last match, as it
+ * may not once that has been deleted.
  */
 export async function* readStream(
   stream: Stream,

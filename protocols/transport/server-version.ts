@@ -1,4 +1,5 @@
 // Which versions of nats-server may keep the store.
+import { BrokerError } from "../errors.js";
 
 /** Earlier ones never sync to disk, and on a cluster they let two writers fork a log. */
 export const OLDEST_SERVER = "2.10";
@@ -10,3 +11,12 @@ export const compareVersions = (one: string, other: string): number =>
 
 export const isAtLeast = (version: string, wanted: string): boolean =>
   compareVersions(version, wanted) >= 0;
+
+/** For a server that someone else runs. */
+export function checkServerSyncs(version: string): void {
+  if (isAtLeast(version, OLDEST_SERVER)) return;
+  const message = `nats-server ${version} never syncs to disk, so a power cut would lose events.`;
+  throw new BrokerError("SETUP_FAILED", message, {
+    remedy: `Run \`scopebus init\` again, and start ${CURRENT_SERVER} or later on the same store.`,
+  });
+}

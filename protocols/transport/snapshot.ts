@@ -1,5 +1,6 @@
 // JetStream's own snapshots of a stream, which keep every message's position.
-import { createInbox, Empty, type NatsConnection } from "nats";
+import { createInbox, Empty, type JetStreamManager, type NatsConnection } from "nats";
+import { BrokerError } from "../errors.js";
 import { decode, encode } from "../json.js";
 import { KiB } from "../limits.js";
 import type { Bus } from "./bus.js";
@@ -60,6 +61,51 @@ export function takeSnapshot(
       clearTimeout(silence);
       chunks.unsubscribe();
     }
+  });
+}
+
+/**
+ * An empty stream that marks a server while a restore fills it. The server restores one stream at
+ * a time, and keeps the part of one that it was sent, so the streams cannot say if they are whole.
+ */
+const RESTORE_MARK = "RESTORING";
+
+const managerOf = ({ connection }: Bus): Promise<JetStreamManager> =>
+  connection.jetstreamManager({ checkAPI: false });
+
+const streamsOn = async (bus: Bus): Promise<string[]> =>
+  (await managerOf(bus)).streams.names().next();
+
+/** Marks the server. Any of `streams` that it has must be an unfinished restore's, and are removed. */
+export function beginRestore(bus: Bus, streams: string[]): Promise<void> {
+  return guarded(async () => {
+    const [manager, present] = await Promise.all([managerOf(bus), streamsOn(bus)]);
+    const inTheWay = streams.filter((name) => present.includes(name));
+    if (present.includes(RESTORE_MARK)) {
+      for (const name of inTheWay) await manager.streams.delete(name);
+    } else if (inTheWay.length > 0) {
+      throw new BrokerError(
+        "SETUP_FAILED",
+        "nats-server has a store, and a restore replaces nothing.",
+        {
+          remedy: "Start it on an empty store folder, and restore before any broker starts.",
+        },
+      );
+    } else await manager.streams.add({ name: RESTORE_MARK });
+  });
+}
+
+export function finishRestore(bus: Bus): Promise<void> {
+  return guarded(async () => {
+    const manager = await managerOf(bus);
+    if ((await streamsOn(bus)).includes(RESTORE_MARK)) await manager.streams.delete(RESTORE_MARK);
+  });
+}
+
+export async function checkNoRestoreIsOpen(bus: Bus): Promise<void> {
+  if (!(await guarded(() => streamsOn(bus))).includes(RESTORE_MARK)) return;
+  throw new BrokerError("SETUP_FAILED", "A restore into this nats-server has not finished.", {
+    remedy: "Unless it still runs, run `scopebus restore --url` again: it begins afresh.",
   });
 }
 

@@ -2,7 +2,8 @@ import type { NatsError } from "nats";
 import { BrokerError, messageOf } from "../errors.js";
 import { StoreFull } from "./quota.js";
 
-const NO_ROOM = [10002, 10023, 10047, 10077];
+/** Not 10077, which is any failure to store, and may pass. */
+const NO_ROOM = [10002, 10023, 10047];
 const NO_PLACEMENT = 10005;
 
 export const apiCode = (error: unknown): number | undefined =>
@@ -18,7 +19,7 @@ export function storeUnavailable(cause: unknown): BrokerError {
   const remedy =
     apiCode(cause) === NO_PLACEMENT
       ? "Check that every node of the cluster runs. If they all do, restart them one at a time."
-      : "Check that nats-server runs and its disk has room (`scopebus doctor`), then try again.";
+      : "Check that nats-server runs and its disk has room (`scopebus doctor`). After a failed write, it must be restarted.";
   return new BrokerError("STORE_UNAVAILABLE", `The store failed: ${messageOf(cause)}.`, {
     remedy,
     cause,

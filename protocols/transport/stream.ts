@@ -70,10 +70,14 @@ export class Stream {
     return guarded(async () => {
       const stream = await Stream.attach(bus, spec.name);
       const { manager } = stream;
-      await manager.streams.info(spec.name).catch((error: unknown) => {
+      const { config } = await manager.streams.info(spec.name).catch((error: unknown) => {
         if (apiCode(error) !== NOT_FOUND.stream) throw error;
         return manager.streams.add(configOf(spec));
       });
+      // As when one node's backup has been restored into a cluster.
+      if (config.num_replicas < (spec.replicas ?? 1)) {
+        await manager.streams.update(spec.name, { num_replicas: spec.replicas ?? 1 });
+      }
       const usedBytes = async (): Promise<number> => (await stream.usage()).bytes;
       if (spec.maxBytes) stream.#quota = new Quota(spec.name, spec.maxBytes, usedBytes);
       stream.#checkRoom = spec.checkRoom;

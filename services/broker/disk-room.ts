@@ -6,8 +6,8 @@ import { StoreFull } from "../../protocols/transport/quota.js";
 const KEPT_FREE = { usually: 64 * MiB, always: 1 * MiB };
 
 /**
- * Throws StoreFull rather than let a write meet a full disk, which deadlocks nats-server 2.9's
- * store until it is restarted.
+ * Throws StoreFull rather than let a write meet a full disk, after which nats-server takes no more
+ * writes to that stream until it is restarted.
  */
 export function checkDiskRoom(folder: string, bytes: number, vital: boolean): void {
   const { blocks, bavail, bsize } = statfsSync(folder);

@@ -1,7 +1,13 @@
-import { BrokerError } from "../../protocols/errors.js";
+import { existsSync } from "node:fs";
 import type { Logger } from "../../protocols/logger.js";
 import { streams } from "../../protocols/streams.js";
 import type { Bus } from "../../protocols/transport/bus.js";
+import {
+  checkServerSyncs,
+  CURRENT_SERVER,
+  isAtLeast,
+} from "../../protocols/transport/server-version.js";
+import { checkNoRestoreIsOpen } from "../../protocols/transport/snapshot.js";
 import { Stream } from "../../protocols/transport/stream.js";
 import { checkDiskRoom } from "./disk-room.js";
 
@@ -14,16 +20,17 @@ export interface StoreOptions {
   logger: Logger;
 }
 
-const CANNOT_FENCE = /^2\.\d\./;
-/** These start the goroutine that sends Raft's messages before the account that it needs is set. */
-const MAY_START_MUTE = /^2\.10\.2[3-9]\b/;
-
 /** The log, the index and the files. */
-export function openStreams(core: Bus, options: StoreOptions): Promise<[Stream, Stream, Stream]> {
+export async function openStreams(
+  core: Bus,
+  options: StoreOptions,
+): Promise<[Stream, Stream, Stream]> {
   const { replicas = 1, maxStoreBytes: maxBytes, storeFolder } = options;
-  if (replicas > 1) checkForReplicas(core.serverVersion, replicas, options.logger);
+  checkServer(core.serverVersion, options.logger);
+  await checkNoRestoreIsOpen(core);
+  const seesDisk = storeFolder !== undefined && existsSync(storeFolder);
   const checkRoom = (bytes: number, vital: boolean): void => {
-    if (storeFolder !== undefined) checkDiskRoom(storeFolder, bytes, vital);
+    if (seesDisk) checkDiskRoom(storeFolder, bytes, vital);
   };
   return Promise.all([
     Stream.open(core, { ...streams.log, replicas, maxBytes, checkRoom }),
@@ -32,17 +39,9 @@ export function openStreams(core: Bus, options: StoreOptions): Promise<[Stream, 
   ]);
 }
 
-function checkForReplicas(version: string, replicas: number, logger: Logger): void {
-  if (CANNOT_FENCE.test(version)) {
-    const message =
-      `nats-server ${version} cannot keep ${replicas} replicas safely: before 2.10, ` +
-      "two racing writers can both pass the expected-sequence check that fences a former broker.";
-    throw new BrokerError("SETUP_FAILED", message, {
-      remedy: "Upgrade every node to nats-server 2.10 or later, or run one node with one replica.",
-    });
-  }
-  if (MAY_START_MUTE.test(version)) {
-    const remedy = "Upgrade to 2.11 or later, or start each node with GOMAXPROCS=1.";
-    logger.warn({ version, remedy }, "A node of this nats-server may start unable to vote");
-  }
+function checkServer(version: string, logger: Logger): void {
+  checkServerSyncs(version);
+  if (isAtLeast(version, CURRENT_SERVER)) return;
+  const remedy = `Upgrade to ${CURRENT_SERVER} or later, which opens the same store.`;
+  logger.warn({ version, remedy }, "This nats-server is no longer mended by its makers");
 }

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
 import { scopebusHome } from "../../protocols/installation.js";
 import { describeIssues } from "../../protocols/json.js";
+import { draftIn, syncToDisk } from "./drafts.js";
 
 export { scopebusHome };
 
@@ -22,13 +23,13 @@ export function privateFolder(path: string): string {
   }
 }
 
-/** A reader sees the old file or the new one, never a part. */
+/** A reader sees the old file or the new one, never a part, even after a power cut. */
 export function writePrivate(path: string, text: string): string {
-  privateFolder(dirname(path));
-  const draft = `${path}.${process.pid}.tmp`;
+  const draft = draftIn(privateFolder(dirname(path)));
   try {
-    writeFileSync(draft, text, { mode: 0o600 });
+    writeFileSync(draft, text, { mode: 0o600, flush: true });
     renameSync(draft, path);
+    syncToDisk(dirname(path));
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;

@@ -1,12 +1,23 @@
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { appendFileSync, cpSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { serverConfig } from "../../services/cli/nats/config.js";
 import { provideNatsServer } from "../../services/cli/nats/obtain.js";
 import type { Client } from "../../services/client/index.js";
 import { Process } from "../rigs/cli.js";
 import { startStack, type Stack } from "../rigs/stack.js";
-import { config, runSession } from "./rig.js";
+import { config, eventually, runSession } from "./rig.js";
 
 let stack: Stack;
 let client: Client;
@@ -36,9 +47,15 @@ beforeAll(async () => {
 });
 afterAll(() => stack.stop());
 
-async function expectRestored(folder: string, events: unknown) {
-  const prepare = async (next: Stack) =>
+async function expectRestored(
+  folder: string,
+  events: unknown,
+  before?: (next: Stack) => Promise<void>,
+) {
+  const prepare = async (next: Stack) => {
+    await before?.(next);
     expect(await next.run(["restore", folder])).toMatchObject({ code: 0, stderr: "" });
+  };
   const restored = await startStack({ config, prepare });
   try {
     const ada = await restored.connect({ token: tokens.ada });
@@ -94,7 +111,77 @@ test.each([
   expect(["keys", "store", "audit"].filter((name) => existsSync(join(home, name)))).toEqual([]);
 });
 
-test("with --url, a nats-server that runs apart is backed up, and another is filled", async () => {
+let pipes = 0;
+
+/** Starts a restore, and resolves when it has the log and half of the files, and waits for more. */
+async function restoreHalf(on: Stack, args: string[] = [], env = {}) {
+  const folder = stack.temp.at(`piped-${pipes++}`);
+  cpSync(backup, folder, { recursive: true });
+  const path = join(folder, "streams/FILES.tar.s2");
+  const bytes = readFileSync(path);
+  rmSync(path);
+  execFileSync("mkfifo", [path]);
+  const restore = on.spawn(["restore", folder, ...args], env);
+  // It reads each file twice, the first time for its hash.
+  await writeFile(path, bytes);
+  await eventually(async () => existsSync(join({ ...on.env, ...env }.SCOPEBUS_HOME, "restoring")));
+  const pipe = await open(path, "w");
+  await pipe.writeFile(bytes.subarray(0, bytes.length >> 1));
+  return { restore, pipe, rest: bytes.subarray(bytes.length >> 1) };
+}
+
+test("nothing starts on a home whose restore was killed, and a second restore fills it", async () => {
+  await expectRestored(backup, await eventsBy(client), async (next) => {
+    const { restore, pipe } = await restoreHalf(next);
+    await restore.kill();
+    await pipe.close();
+    for (const args of [["up", "--port", "0"], ["serve", "audit"], ["init"], ["backup", "out"]]) {
+      expect([args, await next.run(args)]).toMatchObject([
+        args,
+        { code: 1, stderr: expect.stringMatching(/has not finished[^]*scopebus restore/) },
+      ]);
+    }
+  });
+});
+
+test("Ctrl-C during a restore leaves the home empty", async () => {
+  const home = stack.temp.at("interrupted");
+  const { restore, pipe, rest } = await restoreHalf(stack, [], { SCOPEBUS_HOME: home });
+  restore.child.kill("SIGINT");
+  await pipe.writeFile(rest).catch(() => undefined);
+  await pipe.close();
+  expect([await restore.exited, restore.stderr]).toEqual([1, expect.stringContaining("CANCELLED")]);
+  expect(readdirSync(home).filter((name) => name !== "stack-nats.conf")).toEqual([]);
+});
+
+test("an interrupted backup leaves no backup, and what a killed one left goes with the next", async () => {
+  const parent = stack.temp.at("backups");
+  // The backup waits at each of these until it is opened from here.
+  const gates = ["a", "b"].map((name) => join(stack.home, "keys", name));
+  execFileSync("mkfifo", gates);
+  const pass = async (gate: string) => (await open(gate, "w")).close();
+  try {
+    const killed = stack.spawn(["backup", join(parent, "monday")]);
+    await pass(gates[0]);
+    await killed.kill();
+    expect(readdirSync(parent)).toEqual([expect.stringMatching(/\.tmp$/)]);
+
+    const interrupted = stack.spawn(["backup", join(parent, "tuesday")]);
+    await pass(gates[0]);
+    interrupted.child.kill("SIGINT");
+    // Open for reading too, so that this does not wait for a backup that has already left.
+    const last = await open(gates[1], "r+");
+    expect(await interrupted.exited.finally(() => last.close())).toBe(1);
+    expect([interrupted.stderr, readdirSync(parent)]).toEqual([
+      expect.stringContaining("CANCELLED"),
+      [],
+    ]);
+  } finally {
+    gates.forEach((gate) => rmSync(gate));
+  }
+});
+
+test("with --url, a nats-server that runs apart is backed up, and another is filled whole or not served", async () => {
   const folder = stack.temp.at("apart");
   const { natsUrl } = stack.discovery;
   expect(await stack.run(["backup", folder, "--url", natsUrl])).toMatchObject({ code: 0 });
@@ -111,11 +198,25 @@ test("with --url, a nats-server that runs apart is backed up, and another is fil
   const env = { SCOPEBUS_HOME: stack.temp.at("apart-home") };
   try {
     const [, url] = await server.waitFor(/client connections on (\S+)[^]*Server is ready/);
+    const { restore, pipe } = await restoreHalf(stack, ["--url", url], env);
+    await restore.kill();
+    await pipe.close();
+    // From a home that knows nothing of the restore, as on another machine.
+    expect(await stack.run(["serve", "broker", "--url", url, "--port", "0"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("has not finished"),
+    });
+
     expect(await stack.run(["restore", folder, "--url", url], { env })).toMatchObject({ code: 0 });
+    const again = { env: { SCOPEBUS_HOME: stack.temp.at("again") } };
+    expect((await stack.run(["restore", folder, "--url", url], again)).stderr).toContain(
+      "replaces nothing",
+    );
     const broker = stack.spawn(["serve", "broker", "--url", url, "--port", "0"], env);
     await broker.waitFor(/"msg":"ready"/);
     const ada = await stack.connect({ url, token: tokens.ada });
     expect(await eventsBy(ada)).toEqual(await eventsBy(client));
+    expect(wave.equals(await ada.files.getBytes(handle))).toBe(true);
     await Promise.all([ada.close(), broker.stop()]);
   } finally {
     await server.stop();

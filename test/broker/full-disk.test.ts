@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readdirSync, symlinkSync } from "node:fs";
 import { MiB } from "../../protocols/limits.js";
 import type { Client } from "../../services/client/index.js";
+import { eventually, withLog } from "../audit/rig.js";
 import { describeWith } from "../rigs/needs.js";
 import { namespaces } from "../rigs/network.js";
 import { allOutput, eventIn, localsOf, ofType } from "../rigs/sessions.js";
@@ -57,6 +58,20 @@ describeWith(namespaces, "a stack on a small disk", () => {
     const isLater = (event) => ofType("stopped")(event) && event.data.reason !== "entry";
     await eventIn(client, { sessionId }, isLater);
     expect(await allOutput(client, sessionId)).toBe(printed(100_000));
+    expect(await stack.run(["audit", "verify"])).toMatchObject({ code: 0 });
+  });
+
+  test("after a write has met the full disk, the stack goes on by itself once there is room", async () => {
+    const { sessionId } = await launch(COUNTER);
+    disk.fillLeaving(0);
+    // Past the broker's check, as when another program takes the last room at that very moment.
+    const write = withLog(stack, (log) => log.put("log.system", randomBytes(100_000)));
+    await expect(write).rejects.toMatchObject({ code: "STORE_UNAVAILABLE" });
+
+    disk.empty();
+    let tries = 0;
+    await eventually(() => stack.addUser(`newcomer-${tries++}`, "viewer").catch(() => false));
+    expect((await client.call("debug_current_state", { sessionId })).state).toBe("paused");
     expect(await stack.run(["audit", "verify"])).toMatchObject({ code: 0 });
   });
 

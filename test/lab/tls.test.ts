@@ -1,5 +1,5 @@
 import { X509Certificate } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "../../services/client/index.js";
 import { connectDap } from "../rigs/dap.js";
@@ -116,6 +116,35 @@ describe("scopebus init", () => {
       env: { SCOPEBUS_HOME: stack.temp.at("advised") },
     });
     expect(stdout).toContain(` up --host 0.0.0.0 --port 8420 --no-bench ${own.join(" ")}\n`);
+  });
+
+  test.each([3, 8, 10, 12])(
+    "that is killed before its write number %i is finished by the next",
+    async (write) => {
+      const killer = `
+      import fs from "node:fs";
+      import { syncBuiltinESMExports } from "node:module";
+      const { renameSync } = fs;
+      let writes = 0;
+      fs.renameSync = (...paths) =>
+        ++writes === ${write} ? process.kill(process.pid, "SIGKILL") : renameSync(...paths);
+      syncBuiltinESMExports();`;
+      const home = stack.temp.at(`killed-${write}`);
+      const NODE_OPTIONS = `--import=${stack.temp.write("killer.mjs", killer)}`;
+      const init = (env = {}) =>
+        stack.run(["init", "--cluster", "a,b,c"], { env: { SCOPEBUS_HOME: home, ...env } });
+      expect([(await init({ NODE_OPTIONS })).code, (await init()).code]).toEqual([null, 0]);
+
+      const { stdout } = await stack.run(["doctor"], { env: { SCOPEBUS_HOME: home } });
+      expect(stdout).toMatch(/ok +The lab's keys are whole.\nok +The TLS certificate ends/);
+      const files = readdirSync(home, { recursive: true, encoding: "utf8" });
+      expect(files).toContain("keys/broker/store.json");
+      expect(files.filter((name) => name.endsWith(".tmp"))).toEqual([]);
+    },
+  );
+
+  test("does not make a cluster of a home whose store the cluster would discard", async () => {
+    expect((await stack.run(["init", "--cluster", "a,b,c"])).stderr).toContain("would discard");
   });
 
   test("gives no two labs the same secret", () => {

@@ -1,17 +1,18 @@
 import { existsSync, readdirSync } from "node:fs";
-import { copyFile, open, readdir, rename, rm, rmdir } from "node:fs/promises";
+import { copyFile, mkdir, open, readdir, rename, rm, rmdir } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
-import { randomId } from "../../../protocols/ids.js";
 import { packageVersion } from "../../../protocols/installation.js";
 import { withSlashes } from "../../../protocols/paths.js";
 import { streams } from "../../../protocols/streams.js";
 import type { Bus } from "../../../protocols/transport/bus.js";
-import { takeSnapshot } from "../../../protocols/transport/snapshot.js";
+import { checkNoRestoreIsOpen, takeSnapshot } from "../../../protocols/transport/snapshot.js";
+import { draftIn, syncToDisk, syncTree } from "../drafts.js";
 import { inHome, privateFolder, scopebusHome, writeJson } from "../home.js";
 import { askStack } from "../stack/control.js";
 import { checkKeys } from "../stack/keys.js";
 import { findServer } from "../stack/serve.js";
+import { interruptibly } from "./interruption.js";
 import {
   BACKUP_FORMAT,
   hashOfFile,
@@ -21,6 +22,7 @@ import {
   snapshotPath,
   type Manifest,
 } from "./manifest.js";
+import { checkNotHalfRestored } from "./restore-mark.js";
 import { onOwnServer, onServer, withHomeLocked } from "./store-access.js";
 
 export interface BackupFlags {
@@ -29,6 +31,7 @@ export interface BackupFlags {
 }
 
 export async function backup(given: string, flags: BackupFlags): Promise<void> {
+  checkNotHalfRestored();
   const folder = resolve(given);
   const unusable = (why: string, cause?: unknown): BrokerError =>
     new BrokerError("BAD_FILE", `Cannot back up to ${folder}: ${why}.`, {
@@ -42,16 +45,22 @@ export async function backup(given: string, flags: BackupFlags): Promise<void> {
     });
   }
 
-  // The folder appears whole or not at all.
-  const draft = `${folder}.${randomId(6)}.part`;
+  let draft: string | undefined;
   try {
     if (existsSync(folder) && readdirSync(folder).length > 0) throw unusable("it is not empty");
-    const write = (core: Bus): Promise<Manifest> => writeBackup(core, privateFolder(draft));
-    const made = await (isRunning
-      ? onServer(findServer(flags), write)
-      : withHomeLocked(() => onOwnServer(write)));
+    await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
+    const into = (draft = draftIn(dirname(folder)));
+    await mkdir(into, { mode: 0o700 });
+    const made = await interruptibly("backup", (interrupted) => {
+      const write = (core: Bus): Promise<Manifest> => writeBackup(core, into, interrupted);
+      return isRunning
+        ? onServer(findServer(flags), write)
+        : withHomeLocked(() => onOwnServer(write));
+    });
+    syncTree(draft);
     if (existsSync(folder)) await rmdir(folder);
     await rename(draft, folder);
+    syncToDisk(dirname(folder));
     const events = String(made.streams[streams.log.name]?.state.messages);
     console.log(
       `Backed up ${events} events to ${folder}. It holds the lab's keys: keep it secret.`,
@@ -59,30 +68,33 @@ export async function backup(given: string, flags: BackupFlags): Promise<void> {
   } catch (error) {
     throw error instanceof BrokerError ? error : unusable(messageOf(error), error);
   } finally {
-    await rm(draft, { recursive: true, force: true });
+    if (draft !== undefined) await rm(draft, { recursive: true, force: true });
   }
 }
 
 /** The audit copy before the log, and the log before the files: none then names what a later lacks. */
-async function writeBackup(core: Bus, folder: string): Promise<Manifest> {
+async function writeBackup(core: Bus, folder: string, interrupted: AbortSignal): Promise<Manifest> {
+  await checkNoRestoreIsOpen(core);
   const at = new Date().toISOString();
   const made: Manifest = { v: BACKUP_FORMAT, at, release: packageVersion, files: {}, streams: {} };
   const paths = await homeFiles();
-  for (const path of paths) await copyDurably(inHome(path), join(folder, path));
+  for (const path of paths) await copyInto(folder, scopebusHome(), path, interrupted);
 
   privateFolder(join(folder, "streams"));
   for (const { name } of [streams.log, streams.index, streams.files]) {
     const file = await open(join(folder, snapshotPath(name)), "wx", 0o600);
     try {
-      made.streams[name] = await takeSnapshot(core, name, (chunk) => file.appendFile(chunk));
-      await file.sync();
+      made.streams[name] = await takeSnapshot(core, name, (chunk) => {
+        interrupted.throwIfAborted();
+        return file.appendFile(chunk);
+      });
     } finally {
       await file.close();
     }
     paths.push(snapshotPath(name));
   }
   for (const path of paths) made.files[path] = await hashOfFile(join(folder, path));
-  await syncFile(writeJson(join(folder, MANIFEST), made));
+  writeJson(join(folder, MANIFEST), made);
   return made;
 }
 
@@ -99,13 +111,13 @@ async function homeFiles(): Promise<string[]> {
     .sort();
 }
 
-async function syncFile(path: string): Promise<void> {
-  const file = await open(path, process.platform === "win32" ? "r+" : "r");
-  await file.sync().finally(() => file.close());
-}
-
-export async function copyDurably(from: string, to: string): Promise<void> {
-  privateFolder(dirname(to));
-  await copyFile(from, to);
-  await syncFile(to);
+export async function copyInto(
+  to: string,
+  from: string,
+  path: string,
+  interrupted: AbortSignal,
+): Promise<void> {
+  interrupted.throwIfAborted();
+  privateFolder(dirname(join(to, path)));
+  await copyFile(join(from, path), join(to, path));
 }

@@ -1,6 +1,12 @@
 // The lab's own certificate authority, and the one certificate that its servers show.
-import { createPrivateKey, KeyObject, webcrypto, X509Certificate } from "node:crypto";
-import { existsSync } from "node:fs";
+import {
+  createPrivateKey,
+  createPublicKey,
+  KeyObject,
+  webcrypto,
+  X509Certificate,
+} from "node:crypto";
+import { existsSync, rmSync } from "node:fs";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
 import { inHome, readNamedFile, writePrivate } from "../home.js";
@@ -42,6 +48,8 @@ async function ensureAuthority(): Promise<{
         await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
       ],
     });
+    // What an earlier authority signed must not outlast it.
+    rmSync(labTlsFiles().certFile, { force: true });
     writePrivate(keyFile, pemOf(keys.privateKey));
     writePrivate(labCaFile(), `${certificate.toString()}\n`);
   }
@@ -56,13 +64,17 @@ async function ensureAuthority(): Promise<{
 }
 
 async function issue(names: string[]): Promise<void> {
-  const [authority, keys] = await Promise.all([ensureAuthority(), newKeys()]);
+  const authority = await ensureAuthority();
+  const { certFile, keyFile } = labTlsFiles();
+  // The key is kept, so that a renewal is one write, and cannot be left half done.
+  if (!existsSync(keyFile)) writePrivate(keyFile, pemOf((await newKeys()).privateKey));
+  const publicKey = createPublicKey(readNamedFile(keyFile, "the TLS key"));
   const { serverAuth, clientAuth } = x509.ExtendedKeyUsage;
   const certificate = await x509.X509CertificateGenerator.create({
     ...validFor(SERVER_DAYS),
     subject: "CN=scopebus",
     issuer: authority.certificate.subject,
-    publicKey: keys.publicKey,
+    publicKey: publicKey.export({ type: "spki", format: "der" }),
     signingKey: authority.key,
     signingAlgorithm: ALGORITHM,
     extensions: [
@@ -75,8 +87,6 @@ async function issue(names: string[]): Promise<void> {
       await x509.AuthorityKeyIdentifierExtension.create(authority.certificate.publicKey),
     ],
   });
-  const { certFile, keyFile } = labTlsFiles();
-  writePrivate(keyFile, pemOf(keys.privateKey));
   writePrivate(certFile, `${certificate.toString()}\n`);
 }
 
@@ -85,7 +95,7 @@ async function issue(names: string[]): Promise<void> {
  * Names that it had are kept. Gives all its names, the first being the one to tell others.
  */
 export async function ensureCertificate(wanted: string[], fallback: string): Promise<string[]> {
-  const { certFile } = labTlsFiles();
+  const { certFile, keyFile } = labTlsFiles();
   const current =
     existsSync(certFile) && existsSync(labCaFile())
       ? readNamedFile(certFile, "the TLS certificate")
@@ -97,7 +107,9 @@ export async function ensureCertificate(wanted: string[], fallback: string): Pro
   ];
   const endsAtMs = current === undefined ? 0 : Date.parse(new X509Certificate(current).validTo);
   const isGood =
-    wanted.every((name) => had.includes(name)) && endsAtMs > Date.now() + RENEW_DAYS * DAY_MS;
+    existsSync(keyFile) &&
+    wanted.every((name) => had.includes(name)) &&
+    endsAtMs > Date.now() + RENEW_DAYS * DAY_MS;
   if (isGood) return had;
   await issue(names);
   return names;

@@ -1,12 +1,14 @@
 // `scopebus init`: keys, certificates and nats-server's configuration. It can be run again.
 import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
 import { isIP } from "node:net";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
+import { checkNotHalfRestored } from "../audit/restore-mark.js";
 import { inHome, readJson, scopebusHome, writeJson, writePrivate } from "../home.js";
-import { serverConfig, type Cluster } from "../nats/config.js";
+import { labConfigFile, serverConfig, type Cluster } from "../nats/config.js";
 import {
   hostAndPort,
   labCaFile,
@@ -32,8 +34,10 @@ export interface InitFlags {
 }
 
 const storedCluster = z.object({ nodes: z.array(z.string()), password: z.string() });
+const clusterFile = (): string => inHome("keys/nats/cluster.json");
 
 export async function init(flags: InitFlags): Promise<string> {
+  checkNotHalfRestored();
   const wanted = [...(flags.name ?? []), ...(flags.cluster ?? [])].map(checkName);
   const own = ownCertificate(flags);
   if (flags.cluster) checkCluster(flags.cluster);
@@ -52,7 +56,7 @@ export async function init(flags: InitFlags): Promise<string> {
     monitorPort,
     cluster,
   };
-  const configFile = writePrivate(inHome("keys/nats/nats.conf"), serverConfig(settings));
+  const configFile = writePrivate(labConfigFile(), serverConfig(settings));
 
   const run = ownCommand();
   const upFlags = [
@@ -95,16 +99,27 @@ function checkCluster(nodes: string[]): void {
       remedy: "Name each, such as --cluster nats-1,nats-2,nats-3.",
     });
   }
+  // A cluster's node deletes the streams that the cluster did not make.
+  if (existsSync(inHome("store/jetstream")) && !existsSync(clusterFile())) {
+    throw new BrokerError(
+      "SETUP_FAILED",
+      `${inHome("store")} holds a single server's store, which a cluster would discard.`,
+      {
+        remedy:
+          "Back it up and move it away. Once the cluster runs, fill it with `scopebus restore --url`.",
+      },
+    );
+  }
 }
 
 /** A cluster stays one: its streams cannot be served by a lone node. */
 function clusterOf({ cluster: nodes, ca }: InitFlags): Cluster | undefined {
-  const file = inHome("keys/nats/cluster.json");
+  const file = clusterFile();
   let cluster = readJson(file, storedCluster, "Delete it, and give --cluster again.");
   if (nodes) {
     cluster = { nodes, password: cluster?.password ?? randomBytes(24).toString("hex") };
     writeJson(file, cluster);
-    writeReplicas(3);
   }
+  if (cluster) writeReplicas(3);
   return cluster && { ...cluster, caFile: ca === undefined ? labCaFile() : resolve(ca) };
 }

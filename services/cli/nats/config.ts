@@ -1,5 +1,8 @@
+import { existsSync, readFileSync } from "node:fs";
+import { BrokerError } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
 import type { Trust } from "../../broker/index.js";
+import { inHome } from "../home.js";
 
 export interface ServerSettings {
   trust: Trust;
@@ -31,6 +34,19 @@ const ROUTE_PORT = 6222;
 const PINGS = { cluster: { intervalS: 1, missed: 4 }, alone: { intervalS: 2, missed: 3 } };
 
 const quote = (text: string): string => JSON.stringify(text);
+
+/** The one that `scopebus init` writes, for a server that runs apart. */
+export const labConfigFile = (): string => inHome("keys/nats/nats.conf");
+
+/** A file that was written for nats-server 2.9 would keep a later server from syncing too. */
+export function checkConfigSyncs(): void {
+  const file = labConfigFile();
+  if (!existsSync(file) || /^[^#\n]*sync(_interval)?\W+always/m.test(readFileSync(file, "utf8")))
+    return;
+  throw new BrokerError("SETUP_FAILED", `${file} does not have nats-server sync every write.`, {
+    remedy: "Run `scopebus init` again with the same flags, and restart nats-server.",
+  });
+}
 
 /** The text of nats-server's configuration file. */
 export function serverConfig(settings: ServerSettings): string {

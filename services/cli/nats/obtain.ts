@@ -1,8 +1,9 @@
 // Gets a current nats-server into our cache, with no root and no compiler.
-import { chmodSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { chmodSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { CURRENT_SERVER } from "../../../protocols/transport/server-version.js";
+import { draftIn, syncToDisk } from "../drafts.js";
 import { privateFolder } from "../home.js";
 import { debianMirrors, debianPackage } from "./debian.js";
 import {
@@ -34,13 +35,14 @@ export async function obtainNatsServer(
   const missing = `nats-server ${CURRENT_SERVER} or later is not installed`;
   const failures: string[] = [];
   for (const source of sources) {
-    const folder = mkdtempSync(join(privateFolder(cache), "download-"));
+    const folder = privateFolder(draftIn(privateFolder(cache)));
     tell(`${missing}; getting ${source.name}...`);
     try {
       const fetched = await source.fetchInto(folder);
       chmodSync(fetched, 0o755);
       const { version } = await inspectNatsServer(fetched);
       if (!isCurrent(version)) throw new Error(`it has version ${version}`);
+      syncToDisk(fetched);
       renameSync(fetched, path);
       return { path, version };
     } catch (error) {

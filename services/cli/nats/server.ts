@@ -1,10 +1,12 @@
 // Runs nats-server as our child: started again if it dies, and never left behind.
 import { spawn, type ChildProcess } from "node:child_process";
+import { statfs } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { deferred } from "../../../protocols/async.js";
 import { BrokerError } from "../../../protocols/errors.js";
+import { MiB } from "../../../protocols/limits.js";
 import type { Logger } from "../../../protocols/logger.js";
 import { inHome, writePrivate } from "../home.js";
 import { PortBusy } from "../network/ports.js";
@@ -15,6 +17,9 @@ import type { NatsProgram } from "./locate.js";
 const START_TIMEOUT_MS = 120_000;
 const STOP_TIMEOUT_MS = 10_000;
 const RESTART_TRIES = 5;
+/** After one of these in its log, the server takes no more writes until it is restarted. */
+const STORE_GAVE_UP = /critical write error|will be DISABLED/i;
+const ROOM_TO_RESTART_BYTES = 4 * MiB;
 
 /**
  * The shell becomes nats-server, having forked a watcher that reads a pipe from us. However we
@@ -70,6 +75,10 @@ export class NatsServer {
 
   async close(): Promise<void> {
     this.#closing = true;
+    await this.#stop();
+  }
+
+  async #stop(): Promise<void> {
     if (!this.#running) return;
     const { child, exited } = this.#running;
     const timer = setTimeout(() => child.kill("SIGKILL"), STOP_TIMEOUT_MS);
@@ -89,7 +98,8 @@ export class NatsServer {
     this.#running = { child, exited };
 
     const timer = setTimeout(() => child.kill("SIGKILL"), START_TIMEOUT_MS);
-    const outcome = await followLog(child.stderr as Readable, logger);
+    const gaveUp = deferred();
+    const outcome = await followLog(child.stderr as Readable, logger, gaveUp.resolve);
     clearTimeout(timer);
     if ("lastLine" in outcome) {
       await exited;
@@ -97,6 +107,21 @@ export class NatsServer {
     }
     this.#port = outcome.port;
     void exited.then(() => this.#restart());
+    void gaveUp.promise.then(() => this.#stopOnceThereIsRoom(child));
+  }
+
+  /** Until then it still serves reads. Like any server that stops, it is started again. */
+  async #stopOnceThereIsRoom(child: ChildProcess): Promise<void> {
+    const { folder, logger } = this.#options;
+    logger.error({ folder }, "nats-server could not write; it is restarted once the disk has room");
+    const hasRoom = (): Promise<boolean> =>
+      statfs(folder).then(
+        ({ blocks, bavail, bsize }) => blocks === 0 || bavail * bsize >= ROOM_TO_RESTART_BYTES,
+        () => false,
+      );
+    do await delay(1_000, undefined, { ref: false });
+    while (!(await hasRoom()));
+    if (this.#running?.child === child) await this.#stop();
   }
 
   async #restart(triesLeft = RESTART_TRIES): Promise<void> {
@@ -117,6 +142,7 @@ export class NatsServer {
 function followLog(
   output: Readable,
   logger: Logger,
+  onStoreGaveUp: () => void,
 ): Promise<{ port: number } | { lastLine: string }> {
   return new Promise((resolve) => {
     let [port, lastLine] = [0, ""];
@@ -127,6 +153,7 @@ function followLog(
       const routine = level === "INF" || text.includes("JetStream not enabled for account");
       logger[routine ? "debug" : "info"]({ part: "nats-server" }, text);
       if (!routine) lastLine = text;
+      if (level === "ERR" && STORE_GAVE_UP.test(text)) onStoreGaveUp();
       port = Number(/^Listening for client connections on .*:(\d+)$/.exec(text)?.[1] ?? port);
       if (text === "Server is ready") resolve({ port });
     });

@@ -3,10 +3,12 @@ import { existsSync } from "node:fs";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { GatewayOptions, HttpService } from "../../client/index.js";
 import { startAudit } from "../audit/service.js";
+import { checkNotHalfRestored } from "../audit/restore-mark.js";
 import { givenEndpoint } from "../endpoint.js";
 import { inHome, privateFolder, readDiscovery, readNamedFile } from "../home.js";
 import { loginService } from "../lab/login-service.js";
 import { createLogger } from "../logging.js";
+import { checkConfigSyncs } from "../nats/config.js";
 import { exposureOf, labCaFile, type Exposure, type ExposureFlags } from "../network/exposure.js";
 import { startHttp } from "../network/http.js";
 import { DEFAULT_PORTS } from "../network/ports.js";
@@ -54,6 +56,7 @@ const parts: Record<string, { httpPort: number; start(host: Host): Promise<Serve
 export async function serve(name: string, flags: ServeFlags): Promise<void> {
   const part = parts[name];
   if (!part) throw notServed(name);
+  checkNotHalfRestored();
   const logger = createLogger(name, flags.logLevel ?? "info");
   const exposure = exposureOf(flags);
   const gateway = { ...findServer(flags), roots: checkRoots(flags.root ?? []), logger };
@@ -96,7 +99,13 @@ export function findServer(
 async function serveBroker({ life, flags, gateway: { url, ca, logger } }: Host): Promise<Served> {
   const { startBroker } = await import("../../broker/index.js");
   const credentials = await readBrokerCredentials();
-  const store = { replicas: flags.replicas ?? readReplicas(), ...brokerLimits(flags) };
+  checkConfigSyncs();
+  const store = {
+    replicas: flags.replicas ?? readReplicas(),
+    // It is there if nats-server runs on this home too.
+    storeFolder: inHome("store"),
+    ...brokerLimits(flags),
+  };
   const folder = privateFolder(inHome("broker"));
   const { access } = life.keep(
     await startBroker({ url, ca, credentials, folder, logger, ...store }),
