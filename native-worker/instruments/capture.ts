@@ -11,6 +11,7 @@ import { tidy } from "../../services/signals/waveform.js";
 import type { BenchCall } from "../part.js";
 import { act, commandsFor, POLL_MS } from "./acquisition.js";
 import { checkChannels } from "./configure.js";
+import { unitIn } from "./dialects/common.js";
 import type { Trace } from "./dialects/dialect.js";
 import type { Scope } from "./dialects/index.js";
 import type { Instrument } from "./instrument.js";
@@ -116,6 +117,7 @@ async function readRecord(scope: Scope, channels: number[], call: BenchCall): Pr
     );
     checkValueCount(sampleCount * channels.length);
     Object.assign(header, { sampleCount, sampleIntervalS, startTimeS });
+    const unit = unitIn(await scpi.query(dialect.unitQuery(channel)));
 
     let [bytes, clipped] = [0, 0];
     for await (const part of trace.codes()) {
@@ -129,7 +131,7 @@ async function readRecord(scope: Scope, channels: number[], call: BenchCall): Pr
         message: `Reading channel ${channel}`,
       });
     }
-    header.channels.push({ name: `CH${channel}`, unit: "V", ...trace.coding });
+    header.channels.push({ name: `CH${channel}`, unit, ...trace.coding });
     if (clipped > 0)
       header.notes.push(
         `CH${channel} is clipped in ${clipped} samples: raise voltsPerDiv, or move offsetV.`,

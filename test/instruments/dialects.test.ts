@@ -40,6 +40,14 @@ afterAll(async () => {
 /** What the simulator has on channel 2. */
 const sine = (timeS: number) =>
   2 * Math.sin(2000 * Math.PI * timeS) + 0.1 * Math.sin(6000 * Math.PI * timeS);
+/** How each answers for a channel with a current probe. */
+const AMPERES = {
+  rigol: "AMP",
+  keysight: "AMP",
+  siglent: "A",
+  "siglent-legacy": "C1:UNIT A",
+  tektronix: '"A"',
+};
 const DATA = /DATA\?$|CURV\?|WF\?/;
 
 describe.each(scopes)("$name", ({ name, dialect, divisions, deep }) => {
@@ -68,6 +76,16 @@ describe.each(scopes)("$name", ({ name, dialect, divisions, deep }) => {
     const status = await call("device_status");
     expect(status).toMatchObject({ dialect, simulated: true, state: "running" });
     expect(status.settings.channels).toHaveLength(4);
+  });
+
+  test("stores a channel in the unit that the scope gives it", async () => {
+    const capturedUnit = async () => {
+      const { dataFile } = await call("device_capture", { channels: [1] });
+      return (await client.call("data_read", { dataFile, limit: 1 })).channels[0].unit;
+    };
+    expect(await capturedUnit()).toBe("V");
+    taps[name].intercept(/UNIT\?$/, (worker) => worker.write(`${AMPERES[dialect]}\n`));
+    expect(await capturedUnit()).toBe("A");
   });
 
   test("reports what it really took", async () => {

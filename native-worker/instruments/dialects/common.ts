@@ -71,6 +71,14 @@ export const stateBy =
     return state;
   };
 
+const unitWords: Record<string, string> = { VOLT: "V", AMP: "A", WATT: "W", UNKN: "" };
+
+/** A unit comes as a word, as a symbol after an echoed header, or as a symbol in quotes. */
+export function unitIn(reply: string): string {
+  const unit = /"(.*)"/.exec(reply)?.[1] ?? wordOf(reply);
+  return Object.entries(unitWords).find(([word]) => unit.startsWith(word))?.[1] ?? unit;
+}
+
 const MAX_ERRORS = 40;
 
 export async function errorQueue(scpi: Connection): Promise<string[]> {

@@ -45,6 +45,8 @@ export interface Dialect {
   /** Empties the error queue. */
   errors(scpi: Connection): Promise<string[]>;
   trace(scpi: Connection, channel: number, model: string): Promise<Trace>;
+  /** Asks what the channel just traced measures: with a current probe, it is not volts. */
+  unitQuery(channel: number): string;
   /** A PNG or a BMP. */
   screenshot(scpi: Connection, model: string): Promise<Buffer>;
 }

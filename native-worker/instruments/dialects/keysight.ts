@@ -76,5 +76,7 @@ export const keysight: Dialect = {
     };
   },
 
+  unitQuery: (channel) => `:CHAN${channel}:UNIT?`,
+
   screenshot: (scpi) => scpi.ask(":DISP:DATA? PNG,COLOR").block(MAX_PICTURE_BYTES),
 };

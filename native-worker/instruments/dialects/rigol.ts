@@ -79,6 +79,8 @@ export const rigol: Dialect = {
     };
   },
 
+  unitQuery: (channel) => `:CHAN${channel}:UNIT?`,
+
   screenshot(scpi, model) {
     const format = hasTwelveBits(model)
       ? " PNG"

@@ -66,5 +66,7 @@ export const siglentLegacy: Dialect = {
     };
   },
 
+  unitQuery: (channel) => `C${channel}:UNIT?`,
+
   screenshot: (scpi) => scpi.ask("SCDP").barePicture(),
 };

@@ -77,6 +77,8 @@ export const siglent: Dialect = {
     return { ...described, codes: () => pages(scpi, described.sampleCount, width) };
   },
 
+  unitQuery: (channel) => `:CHAN${channel}:UNIT?`,
+
   screenshot: (scpi) => scpi.ask(":PRIN? PNG").barePicture(),
 };
 

@@ -80,6 +80,8 @@ export const tektronix: Dialect = {
     };
   },
 
+  unitQuery: () => "WFMO:YUNIT?",
+
   async screenshot(scpi) {
     scpi.send(`SAVE:IMAG ${SCREENSHOT}`);
     await scpi.number("*OPC?");

@@ -39,6 +39,7 @@ export const keysight: Personality = {
       "CHANnel#:DISPlay": knobs.enabled,
       "CHANnel#:PROBe": knobs.probe,
       "CHANnel#:COUPling": knobs.coupling,
+      "CHANnel#:UNITs": { query: () => "VOLT" },
       "CHANnel#:SCALe": knobs.scale,
       "CHANnel#:OFFSet": knobs.offset,
       "TIMebase:SCALe": knobs.timebase,

@@ -32,6 +32,7 @@ export const rigol: Personality = {
       "CHANnel#:DISPlay": knobs.enabled,
       "CHANnel#:PROBe": knobs.probe,
       "CHANnel#:COUPling": knobs.coupling,
+      "CHANnel#:UNITs": { query: () => "VOLT" },
       "CHANnel#:SCALe": knobs.scale,
       "CHANnel#:OFFSet": knobs.offset,
       "TIMebase[:MAIN]:SCALe": knobs.timebase,

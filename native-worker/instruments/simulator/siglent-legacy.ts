@@ -25,6 +25,7 @@ export const siglentLegacy: Personality = {
       "C#:TRAce": knobs.enabled,
       "C#:ATTN": knobs.probe,
       "C#:CPL": knobs.coupling,
+      "C#:UNIT": { query: () => "V" },
       "C#:VDIV": knobs.scale,
       "C#:OFST": knobs.offset,
       TDIV: knobs.timebase,

@@ -40,6 +40,7 @@ export const siglent: Personality = {
         set: (argument, n) => knobs.probe.set?.(argument.replace(/^VAL(UE)?,/i, ""), n),
       },
       "CHANnel#:COUPling": knobs.coupling,
+      "CHANnel#:UNIT": { query: () => "V" },
       "CHANnel#:SCALe": knobs.scale,
       "CHANnel#:OFFSet": knobs.offset,
       "TIMebase:SCALe": knobs.timebase,

@@ -168,6 +168,7 @@ function waveformCommands(scope: ScopeModel): Commands {
     "WFMOutpre:PT_Off": { query: () => String(pointOffset(chosen())) },
     "WFMOutpre:YMUlt": field(({ channel }) => channel.voltsPerDiv / converter().codesPerDiv),
     "WFMOutpre:YOFf": field(() => 0),
+    "WFMOutpre:YUNit": { query: () => '"V"' },
     "WFMOutpre:YZEro": field(({ channel }) => channel.offsetV),
     CURVe: {
       query: () =>
