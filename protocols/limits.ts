@@ -9,6 +9,8 @@ export const limits = {
   sourceMapBytes: 64 * MiB,
   dataFileBytes: 2048 * MiB,
   filePutBytes: 32 * MiB,
+  /** Of the store, by default, for a user who is no admin. */
+  userShareBytes: 20 * 1024 * MiB,
   fileChunkBytes: 512 * KiB,
   /** nats-server's max_payload. */
   messageBytes: 8 * MiB,

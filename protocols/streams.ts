@@ -7,6 +7,6 @@ export const streams = {
   log: { name: "LOG", subjects: log.all, announce: true },
   /** Files by hash. */
   files: { name: "FILES", subjects: "files.>" },
-  /** What saves reading the log whole, and where open replays stand. No event is only here. */
+  /** Who holds each file, where open replays stand, and what saves reading the log whole. No event is only here. */
   index: { name: "INDEX", subjects: "index.>", lastOnly: true },
 } satisfies Record<string, StreamSpec>;

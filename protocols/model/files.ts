@@ -21,6 +21,9 @@ export const programBundle = z.object({
 });
 export type ProgramBundle = z.infer<typeof programBundle>;
 
+export const filesOfBundle = (bundle: ProgramBundle | undefined): FileRef[] =>
+  bundle ? [bundle.script, ...(bundle.map ? [bundle.map] : []), ...bundle.sources] : [];
+
 /** What the client stored for a call's path arguments, by the argument's name. */
 export const attachments = z.object({
   files: z.record(z.string(), fileRef).default({}),

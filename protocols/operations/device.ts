@@ -58,6 +58,7 @@ export const deviceOperations = [
   operation({
     ...changing,
     name: "device_capture",
+    stores: "dataFile",
     summary:
       "Arm, wait for a trigger (or force one, or take the current record), and store it as a dataFile.",
     takesMs: timeouts.longestWaitMs,
@@ -80,6 +81,7 @@ export const deviceOperations = [
   operation({
     ...reading,
     name: "device_screenshot",
+    stores: "file",
     summary: "A picture of a scope's screen.",
     input: z.strictObject(which),
     /** `image` is absent when it is too large for a reply; `file` is the stored PNG. */
@@ -88,6 +90,7 @@ export const deviceOperations = [
   operation({
     ...changing,
     name: "device_scpi",
+    stores: "file",
     summary: "Send one raw SCPI line, if the bench allows it.",
     effect: "destroys",
     input: z.strictObject({ command: z.string().min(1).max(1000), ...which }),

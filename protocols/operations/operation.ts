@@ -31,6 +31,8 @@ export interface Operation {
   recordings?: readonly string[];
   /** The argument that names a program, which the client attaches with its map and sources. */
   program?: string;
+  /** The field of the result that is the handle of a file which the bench stored for the caller. */
+  stores?: string;
   /** How long its work may take, when no `timeoutMs` or `waitMs` argument says. */
   takesMs?: number;
 }

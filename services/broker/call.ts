@@ -35,5 +35,5 @@ export interface Call {
 
 export type Handlers = HandlersWith<Call>;
 
-export const maySee = (caller: Caller, bench: string): boolean =>
+export const maySee = (caller: Pick<Caller, "benches">, bench: string): boolean =>
   caller.benches?.includes(bench) ?? true;

@@ -38,6 +38,7 @@ interface Advance<State, E extends Fact> {
   event: Logged<E>;
   state: State;
   hash: string;
+  size: number;
 }
 
 const EMPTY: Head = { seq: 0, hash: null, position: 0 };
@@ -56,6 +57,7 @@ export class Journal<State, E extends Fact> {
   readonly #queue = new SerialQueue();
   #state: State;
   #head: Head;
+  #bytes = 0;
 
   private constructor(log: Stream, subject: string, options: JournalOptions<State, E>) {
     this.subject = subject;
@@ -81,6 +83,11 @@ export class Journal<State, E extends Fact> {
 
   get head(): Head {
     return this.#head;
+  }
+
+  /** Of the events that this journal has read or stored. */
+  get bytes(): number {
+    return this.#bytes;
   }
 
   /** Reads what other writers have added. */
@@ -175,11 +182,17 @@ export class Journal<State, E extends Fact> {
   }
 
   #advanceBy(event: Logged<E>, bytes: Uint8Array): Advance<State, E> {
-    return { event, state: this.#options.evolve(this.#state, event), hash: hashOf(bytes) };
+    return {
+      event,
+      state: this.#options.evolve(this.#state, event),
+      hash: hashOf(bytes),
+      size: bytes.length,
+    };
   }
 
-  #commit({ event, state, hash }: Advance<State, E>, position: number): void {
+  #commit({ event, state, hash, size }: Advance<State, E>, position: number): void {
     this.#state = state;
+    this.#bytes += size;
     this.#head = { seq: event.seq, hash, position };
     this.#options.onEvent?.(event, position, state);
   }

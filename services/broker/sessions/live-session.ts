@@ -121,6 +121,10 @@ export class LiveSession {
     return this.#positions.length;
   }
 
+  get logBytes(): number {
+    return this.#journal.bytes;
+  }
+
   get firstPosition(): number {
     return this.#positions[0] ?? 1;
   }
