@@ -2,6 +2,7 @@
 import { BrokerError } from "../protocols/errors.js";
 import type { Modal } from "../protocols/model/dialogs.js";
 import type { HandlersWith } from "../protocols/operations/index.js";
+import { maskNamed } from "../protocols/secrets.js";
 import type { Dialogs } from "./engines/engine.js";
 import type { BenchCall } from "./part.js";
 
@@ -41,7 +42,12 @@ export function dialogOperations({ all, host }: DialogSources): HandlersWith<Ben
       return { ok: true };
     },
     async ui_modal_fill({ hwnd, controlId, text }) {
-      return { previousText: await (await ownerOf(hwnd)).fill(hwnd, controlId, text) };
+      const owner = await ownerOf(hwnd);
+      const previousText = await owner.fill(hwnd, controlId, text);
+      // The result is logged, and does not itself say which field it is of.
+      const { controls = [] } = (await owner.list()).find((open) => open.hwnd === hwnd) ?? {};
+      const label = controls.find((control) => control.controlId === controlId)?.label;
+      return { previousText: maskNamed(label ?? "", previousText) };
     },
     async ui_modal_dismiss({ hwnd, mode }, { client }) {
       await (await ownerOf(hwnd)).dismiss(hwnd, mode, client);

@@ -33,6 +33,8 @@ export interface WorkerOptions {
   folder: string;
   config: BenchConfig;
   roots: readonly string[];
+  /** Whether a script on this bench can read the lab's keys. */
+  sharesKeys?: boolean;
   logger: Logger;
   /** What the bench is made of, for a program that embeds a worker. */
   parts?: PartFactory[];
@@ -106,7 +108,7 @@ async function assemble(bus: Bus, bench: string, options: WorkerOptions): Promis
     reporter.report(event);
     sessions.shareDialog(event);
   };
-  report({ type: "bench.started", data: describe(parts, sessions.engines, config) });
+  report({ type: "bench.started", data: describe(parts, sessions.engines, options) });
   early.forEach(report);
   const pruning = setInterval(() => void cache.prune().catch(warn), PRUNE_EVERY_MS);
 
@@ -155,11 +157,16 @@ function enginesOf(parts: Part[], { defaultEngine }: BenchConfig): Engine[] {
   );
 }
 
-const describe = (parts: Part[], engines: Engine[], { tags }: BenchConfig): BenchInfo => ({
+const describe = (
+  parts: Part[],
+  engines: Engine[],
+  { config, sharesKeys = false }: WorkerOptions,
+): BenchInfo => ({
   abi: BENCH_ABI,
   server: `scopebus-worker ${packageVersion}`,
   platform: process.platform,
-  tags,
+  tags: config.tags,
+  sharesKeys,
   engines: engines.map(({ name, kind, exclusive, takesUploads }) => ({
     name,
     kind,

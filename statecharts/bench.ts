@@ -2,6 +2,7 @@
 import type { BenchEvent } from "../protocols/events/bench.js";
 import type { Logged } from "../protocols/events/envelope.js";
 import type { BenchInfo } from "../protocols/model/bench.js";
+import type { FileRef } from "../protocols/model/files.js";
 import { evolveLease, noLease, type Lease } from "./lease.js";
 
 export interface Bench {
@@ -19,6 +20,8 @@ export interface Bench {
   /** The ids of the latest commands and launches, which are not to run again. */
   accepted: readonly string[];
   lease: Lease;
+  /** The waveform that each user last opened in the host program, the latest last. */
+  waveforms: readonly { user: string; file: FileRef }[];
 }
 
 export const newBench: Bench = {
@@ -31,7 +34,12 @@ export const newBench: Bench = {
   pending: {},
   accepted: [],
   lease: noLease,
+  waveforms: [],
 };
+
+/** Until its worker has said, the bench that `scopebus up` runs is taken to share them. */
+export const sharesKeys = ({ name, state }: { name: string; state: Bench }): boolean =>
+  state.info?.sharesKeys ?? name === "local";
 
 const BOOTS_REMEMBERED = 16;
 const COMMANDS_REMEMBERED = 1000;
@@ -46,8 +54,16 @@ export function evolveBench(before: Bench, event: Logged<BenchEvent>): Bench {
       return { ...bench, broker: event.data.broker };
     case "bench.started": {
       const boots = [event.report?.boot ?? "", ...bench.boots].slice(0, BOOTS_REMEMBERED);
-      return { ...bench, boots, info: event.data, linkUp: true };
+      // A real host program outlives its worker, with its waveform open.
+      const waveforms = event.data.addon ? bench.waveforms : [];
+      return { ...bench, boots, info: event.data, linkUp: true, waveforms };
     }
+    case "waveform.opened": {
+      const others = bench.waveforms.filter(({ user }) => user !== event.actor);
+      return { ...bench, waveforms: [...others, { user: event.actor, file: event.data.file }] };
+    }
+    case "waveform.closed":
+      return { ...bench, waveforms: [] };
     case "link.lost":
     case "link.restored":
       return { ...bench, linkUp: event.type === "link.restored" };

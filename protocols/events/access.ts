@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { role } from "../model/access.js";
+import { rights } from "../model/access.js";
 import type { FactOf } from "./envelope.js";
 
 const added = z.object({
@@ -12,7 +12,7 @@ const added = z.object({
 const named = z.object({ name: z.string() });
 
 export const accessEvents = {
-  "user.added": added.extend({ role, benches: z.array(z.string()).optional() }),
+  "user.added": added.extend(rights.shape),
   "user.revoked": named,
   "bench.added": added,
   "bench.revoked": named,

@@ -29,6 +29,10 @@ export const benchEvents = {
     files: z.record(z.string(), fileRef),
     settleByMs: z.number(),
   }),
+  /** The event's actor opened it in the bench's host program. */
+  "waveform.opened": z.object({ file: fileRef }),
+  /** The host program was stopped, and so has no waveform open. */
+  "waveform.closed": z.object({}),
   "session.opened": z.object({
     sessionId: z.string(),
     owner: z.string(),

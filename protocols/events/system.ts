@@ -1,12 +1,18 @@
 import { z } from "zod";
+import { diskUse } from "../model/access.js";
 import { refusalEvents } from "./common.js";
 import type { FactOf } from "./envelope.js";
 
 const reason = z.enum(["age", "size"]);
 
+/** With a bench, it is that bench which opens the path; otherwise a gateway does. */
+const onDisk = diskUse.extend({ bench: z.string().optional() });
+
 /** The log of what belongs to no session or bench. A removal is logged before it is made. */
 export const systemEvents = {
   ...refusalEvents,
+  "disk.used": onDisk,
+  "disk.refused": onDisk,
   "retention.session": z.object({
     sessionId: z.string(),
     reason,

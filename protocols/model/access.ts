@@ -7,7 +7,22 @@ export type Role = z.infer<typeof role>;
 export const roleAllows = (held: Role, needed: Role): boolean =>
   role.options.indexOf(held) >= role.options.indexOf(needed);
 
+/** What a user was given. */
+export const rights = z.object({
+  role,
+  /** The benches that they may see. Absent means all. */
+  benches: z.array(z.string()).optional(),
+  /** The folders of the server's disk that they may use. An admin needs none. */
+  roots: z.array(z.string()).optional(),
+});
+export type Rights = z.infer<typeof rights>;
+
+/** A path on the server's disk, as a caller's argument led to it. */
+export const diskUse = z.object({
+  path: z.string().max(8192),
+  purpose: z.enum(["read", "write", "run"]),
+});
+export type DiskUse = z.infer<typeof diskUse>;
+
 /** Someone whom the access log knows and has not revoked. */
-export type Principal =
-  | { kind: "user"; name: string; role: Role; /** Absent means all. */ benches?: string[] }
-  | { kind: "bench"; name: string };
+export type Principal = ({ kind: "user"; name: string } & Rights) | { kind: "bench"; name: string };

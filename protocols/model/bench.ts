@@ -19,6 +19,8 @@ export const benchInfo = z.object({
   server: z.string(),
   platform: z.string(),
   tags: z.array(z.string()),
+  /** The lab's keys are in the worker's home, so code that runs there can make itself admin. */
+  sharesKeys: z.boolean().optional(),
   /** The first is the default. */
   engines: z.array(engineInfo),
   instruments: z.array(instrumentInfo),

@@ -157,6 +157,8 @@ export const stop = z.object({
   link: z.literal("down").optional(),
   /** In a replay: the recorded event that this is. */
   seq: z.int().optional(),
+  /** From a launch that gave no dataFile: the waveform that the script reads. */
+  waveform: z.string().optional(),
   warnings: z.array(z.string()).optional(),
   /** How much was left out, of frames, locals or outputChars. */
   omitted: z.record(z.string(), z.int()).optional(),

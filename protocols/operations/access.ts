@@ -1,7 +1,7 @@
 import { z } from "zod";
 import * as ids from "../ids.js";
-import { role } from "../model/access.js";
-import { done, operation } from "./operation.js";
+import { diskUse, rights, role } from "../model/access.js";
+import { arg, done, operation } from "./operation.js";
 
 const TEN_YEARS_MS = 10 * 366 * 24 * 3_600_000;
 
@@ -22,8 +22,6 @@ const member = z.object({
   expiresAt: z.string().optional(),
 });
 
-const rights = { role, benches: z.array(z.string()).optional() };
-
 const code = z
   .string()
   .regex(/^[A-Za-z]{4}[- ]?[A-Za-z]{4}$/, "use the eight letters that `scopebus login` shows");
@@ -41,7 +39,20 @@ export const accessOperations = [
     input: z.strictObject({
       name: ids.name,
       role,
-      benches: z.array(ids.name).min(1).max(200).optional().describe("By default, all."),
+      benches: z
+        .array(ids.name)
+        .min(1)
+        .max(200)
+        .optional()
+        .describe(
+          "By default, all. An operator runs code on a bench that shares the lab's keys only if it is named here.",
+        ),
+      roots: z
+        .array(arg.path.regex(/^([/\\]|[A-Za-z]:[/\\])/, "use a full path on the server"))
+        .min(1)
+        .max(50)
+        .optional()
+        .describe("The folders of the server's disk that they may use. By default, none."),
       ttlMs,
     }),
     output: issued,
@@ -76,7 +87,7 @@ export const accessOperations = [
     summary: "The users and benches that have been given a token.",
     effect: "reads",
     input: z.strictObject({}),
-    output: z.object({ users: z.array(member.extend(rights)), benches: z.array(member) }),
+    output: z.object({ users: z.array(member.extend(rights.shape)), benches: z.array(member) }),
   }),
   operation({
     name: "login_approve",
@@ -100,6 +111,15 @@ export const accessOperations = [
     output: asker,
   }),
   operation({
+    name: "disk_log",
+    summary: "For a gateway: log that it is about to open a path for you, or that it refused to.",
+    role: "viewer",
+    target: "lab",
+    effect: "changes",
+    input: z.strictObject({ ...diskUse.shape, refused: z.boolean() }),
+    output: done,
+  }),
+  operation({
     name: "whoami",
     summary: "Who you are, what you may do, and the broker's version.",
     role: "viewer",
@@ -108,7 +128,7 @@ export const accessOperations = [
     input: z.strictObject({}),
     output: z.object({
       name: z.string(),
-      ...rights,
+      ...rights.shape,
       expiresAt: z.string().optional(),
       broker: z.object({ version: z.string(), protocol: z.string() }),
     }),

@@ -11,7 +11,7 @@ const lease = z.object({
 });
 
 export const benchSummary = benchInfo
-  .pick({ tags: true, engines: true, instruments: true })
+  .pick({ tags: true, sharesKeys: true, engines: true, instruments: true })
   .extend({
     name: z.string(),
     online: z.boolean(),

@@ -3,6 +3,7 @@ import { BrokerError } from "../../protocols/errors.js";
 import { benchOf, isReplay, REPLAY_BENCH } from "../../protocols/ids.js";
 import { roleAllows, type Role } from "../../protocols/model/access.js";
 import type { Operation } from "../../protocols/operations/operation.js";
+import { sharesKeys, type Bench } from "../../statecharts/index.js";
 import type { Benches } from "./benches/benches.js";
 import { maySee, type Call, type Caller } from "./call.js";
 import type { Clients } from "./clients.js";
@@ -23,6 +24,28 @@ export function checkBench(caller: Caller, bench: string): void {
   if (bench === REPLAY_BENCH || maySee(caller, bench)) return;
   throw new BrokerError("FORBIDDEN", `${caller.user} has no access to the bench ${bench}.`, {
     remedy: "bench_list shows the benches that you may use. An admin can give you more.",
+  });
+}
+
+type NamedBench = { name: string; state: Bench };
+
+const mayRunCode = ({ role, benches }: Caller, bench: NamedBench): boolean =>
+  role === "admin" || !sharesKeys(bench) || benches?.includes(bench.name) === true;
+
+/** Of the operations on a bench: those that start a script, or that drive its dialogs or host. */
+export const runsCode = ({ target, program, effect, toolset }: Operation): boolean =>
+  target === "worker"
+    ? effect !== "reads" && toolset !== "device"
+    : target === "bench" && program !== undefined;
+
+/** Code on a bench that shares the lab's keys can make its author an admin. */
+export function checkMayRunCode(caller: Caller, bench: NamedBench): void {
+  if (mayRunCode(caller, bench)) return;
+  const message = `The bench ${bench.name} shares the lab's keys, so ${caller.user} may not run code on it.`;
+  throw new BrokerError("FORBIDDEN", message, {
+    remedy:
+      "Use another bench: bench_list shows them. An admin who would trust you with the keys " +
+      `can grant this one with \`scopebus user add --bench ${bench.name}\`.`,
   });
 }
 
@@ -70,7 +93,7 @@ export class Targets {
   }
 
   async #defaultBench(caller: Caller, op: Operation): Promise<string> {
-    const visible = this.#visible(caller);
+    const visible = runsCode(op) ? await this.#runnable(caller) : this.#visible(caller);
     if (visible.length === 1 && visible[0] !== undefined) return visible[0];
     const latest = benchOf((await this.#clients.get(caller.client)).sessionId ?? "");
     // A dialog is most likely that of the script which the client is debugging.
@@ -89,6 +112,16 @@ export class Targets {
         remedy: `The benches are: ${visible.join(", ")}.`,
       },
     );
+  }
+
+  /** Leaves out `local` for one who would be refused there, unless they have no other bench. */
+  async #runnable(caller: Caller): Promise<string[]> {
+    const visible = this.#visible(caller);
+    if (caller.role === "admin" || visible.length === 1 || !visible.includes("local"))
+      return visible;
+    const local = await this.#benches.log("local");
+    if (!this.#benches.ours("local")) await local.journal.refresh();
+    return mayRunCode(caller, local) ? visible : visible.filter((name) => name !== "local");
   }
 
   #visible(caller: Caller): string[] {

@@ -35,6 +35,7 @@ import { Refusals } from "./refusals.js";
 import { replayService } from "./replay/index.js";
 import { startRetention, type RetentionPolicy } from "./retention/index.js";
 import { Router } from "./router.js";
+import { ServerDisk } from "./server-disk.js";
 import { freshOutput } from "./sessions/output.js";
 import { startUpkeep } from "./upkeep.js";
 import { Watchers } from "./watchers.js";
@@ -118,7 +119,8 @@ async function assemble(
   const inFlight = new InFlight(core, edge);
   const refusals = new Refusals(benches, system, logger);
   const router = new Router({ benches, peers, inFlight, refusals });
-  const parts: Parts = { context, access, benches, clients, peers, router };
+  const disk = new ServerDisk(access, system);
+  const parts: Parts = { context, disk, access, benches, clients, peers, router };
 
   const data = new DataService(context.files, join(options.folder, "data"));
 
@@ -140,6 +142,7 @@ async function assemble(
     ...data.handlers,
     ...auditHandlers(context),
     ...access.handlers,
+    ...disk.handlers,
   };
   access.onRevoked((name) => inFlight.cutOff(name));
 

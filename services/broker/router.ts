@@ -3,8 +3,10 @@ import { isReplay } from "../../protocols/ids.js";
 import { timeouts } from "../../protocols/limits.js";
 import { handlerOf, operationNamed, workTimeMs } from "../../protocols/operations/index.js";
 import { NoAnswer } from "../../protocols/transport/bus.js";
+import { checkMayRunCode, runsCode } from "./admission.js";
 import type { Benches } from "./benches/benches.js";
 import { notOurs } from "./benches/owned-bench.js";
+import { followWaveform } from "./benches/waveforms.js";
 import type { Call, Handlers } from "./call.js";
 import type { InFlight } from "./in-flight.js";
 import { CommandFailure, outcomeUnknown } from "./log/outcomes.js";
@@ -103,12 +105,20 @@ export class Router {
     });
   }
 
+  async #runOnWorker(call: Call, args: Arguments): Promise<unknown> {
+    const bench = this.#parts.benches.require(call.bench);
+    const result = await bench.run(call, args);
+    await followWaveform(bench, call, args);
+    return result;
+  }
+
   #handle(call: Call, args: Arguments): unknown {
     const { operation, sessionId, caller } = call;
     const bench = this.#parts.benches.ours(call.bench ?? "");
+    // Here, since only a bench's owner is sure to know what its worker last said.
+    if (runsCode(operation)) checkMayRunCode(caller, this.#parts.benches.require(call.bench));
     bench?.leases.touch(caller.user);
-    if (operation.target === "worker")
-      return this.#parts.benches.require(call.bench).run(call, args);
+    if (operation.target === "worker") return this.#runOnWorker(call, args);
 
     const inReplay = sessionId !== undefined && isReplay(sessionId);
     const handler = handlerOf(inReplay ? this.replayHandlers : this.handlers, operation);

@@ -22,14 +22,17 @@ import { edge, log } from "../../protocols/subjects.js";
 import { connectToEdge, type Endpoint } from "../../protocols/token.js";
 import { NoAnswer, type Bus } from "../../protocols/transport/bus.js";
 import { CALL_PROTOCOL } from "../../protocols/versions.js";
-import { Disk } from "./disk.js";
+import { Disk, type ServerDisk } from "./disk.js";
 import { withFiles, type Send } from "./with-files.js";
 import { Watch, type WatchOptions, type WatchSource } from "./watch.js";
 
 export interface ClientOptions extends Endpoint {
   /** With the user, this is who holds control, breakpoints and a default session. */
   label: string;
-  /** The only folders in which paths may lie. A network gateway must give them. */
+  /**
+   * A network gateway must give these: the only folders in which paths may lie. The user is then
+   * also held to those that they were granted, and each use is logged.
+   */
   roots?: readonly string[];
   /** What relative paths start from. */
   cwd?: string;
@@ -62,7 +65,10 @@ export class Client {
     this.user = user;
     this.id = ids.clientId(user, options.label);
     this.files = Files.over(bus, user);
-    this.disk = new Disk(options);
+    this.disk = new Disk({
+      cwd: options.cwd,
+      server: options.roots && this.#serverDisk(options.roots),
+    });
     this.closed = bus.closed;
     this.#bus = bus;
     this.#label = options.label;
@@ -120,6 +126,17 @@ export class Client {
 
   close(): Promise<void> {
     return this.#bus.close();
+  }
+
+  #serverDisk(roots: readonly string[]): ServerDisk {
+    // Asked once: a user's rights change only by a revocation, which closes this connection.
+    let asked: ReturnType<ServerDisk["caller"]> | undefined;
+    const ask: ServerDisk["caller"] = () =>
+      this.call("whoami", {}).catch((error: unknown) => {
+        asked = undefined;
+        throw error;
+      });
+    return { roots, caller: () => (asked ??= ask()), log: (use) => this.call("disk_log", use) };
   }
 
   async #watch<E extends SessionEvent | BenchEvent>(

@@ -13,7 +13,7 @@ export async function exportTo(
   send: Send,
 ): Promise<Result<"session_export">> {
   if (file === undefined) return (await send(args)) as Result<"session_export">;
-  const path = await disk.allowed(file);
+  const path = await disk.allowed(file, "write");
   const bad = (why: string): BrokerError =>
     new BrokerError("BAD_FILE", `Cannot write ${disk.absolute(file)}: ${why}.`, {
       remedy: "Give a new name in a folder that exists.",

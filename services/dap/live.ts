@@ -34,7 +34,11 @@ export class LiveSession extends Debuggee {
     args: Input<"debug_launch">,
     signal: AbortSignal,
   ): Promise<LiveSession> {
-    const { sessionId = "" } = await desk.client.call("debug_launch", { ...args, timeoutMs: 0 });
+    const { sessionId = "", waveform } = await desk.client.call("debug_launch", {
+      ...args,
+      timeoutMs: 0,
+    });
+    if (waveform) desk.editor.say(`No dataFile was given, so the waveform is ${waveform}.`);
     const session = new LiveSession(desk, sessionId, "launched");
     try {
       await session.#started(signal);

@@ -90,6 +90,8 @@ export class Sources {
   /** A file that was edited since the launch does not count: its lines would be the wrong ones. */
   async #isOnDisk(sessionId: string, source: string, local: string): Promise<boolean> {
     const { client } = this.#options;
+    // Asked first, so that the log has no refusal of a path that the editor never named.
+    if (!(await client.disk.hasFile(local))) return false;
     const text = await client.disk
       .readable(local, limits.scriptBytes)
       .then(async (path) => decodeText(await readFile(path), local))

@@ -106,15 +106,15 @@ test("others than admins see their own events and their benches', and cannot ver
 
 test("the command prints a table, JSON or CSV, in which users' text stays text", async () => {
   const hostile = stack.temp.write("=cmd.txt", "");
-  const { handle } = await ada.call("file_put", { name: "w.csv", content: "1" });
-  const stop = await ada.call("debug_launch", {
+  const { handle } = await owner.call("file_put", { name: "w.csv", content: "1" });
+  const stop = await owner.call("debug_launch", {
     program: "=absent\x1b[2J",
     engine: "stub",
     dataFile: handle,
   });
-  await ada.call("debug_set_breakpoints", { source: hostile, lines: [1] });
-  await ada.call("debug_evaluate", { expression: HOSTILE });
-  await ada.call("debug_disconnect", {});
+  await owner.call("debug_set_breakpoints", { source: hostile, lines: [1] });
+  await owner.call("debug_evaluate", { expression: HOSTILE });
+  await owner.call("debug_disconnect", {});
   const print = async (...more: string[]) =>
     (
       await stack.run([
@@ -122,7 +122,7 @@ test("the command prints a table, JSON or CSV, in which users' text stays text",
         "--session",
         stop.sessionId,
         "--actor",
-        "ada",
+        "owner",
         "--from",
         "1h",
         ...more,

@@ -10,8 +10,14 @@ let program: string;
 const workers = [];
 const tokens: Record<string, string> = {};
 
+/** Naming `local` lets an operator run code there, and holds them to the benches that are named. */
+const benches =
+  "local second empty dead flaky brief used taken deserted quit shared left raced kept tickets".split(
+    " ",
+  );
+
 async function user(name: string) {
-  tokens[name] ??= await stack.addUser(name, "operator");
+  tokens[name] ??= await stack.addUser(name, "operator", { benches });
   return stack.connect({ token: tokens[name] });
 }
 

@@ -66,7 +66,7 @@ export class Workload {
   async start() {
     const admin = await this.#lab.connect("admin");
     const tokenOf = async (name: string) =>
-      (await admin.call("user_add", { name, role: "operator" })).token;
+      (await admin.call("user_add", { name, role: "operator", benches: ["local", "spare"] })).token;
     const { token } = await admin.call("bench_add", { name: "spare" });
     this.#spare = await startBareWorker({ url: this.#lab.url, token }, this.#lab.temp.at("spare"));
     const [agent, editor] = [await tokenOf("agent"), await tokenOf("editor")];

@@ -165,7 +165,7 @@ test("no token, and a token with another name put in, are refused", async () => 
 test("a root that holds the stack's home does not give away its keys", async () => {
   const gateway = stack.spawn(["serve", "mcp", "--port", "0", "--root", join(stack.home, "..")]);
   const [, port] = await gateway.waitFor(/"httpPort":(\d+)/);
-  const mcp = await connectMcp(`http://127.0.0.1:${port}/mcp`, tokens.bo);
+  const mcp = await connectMcp(`http://127.0.0.1:${port}/mcp`, tokens.ada);
   opened.push(mcp);
   const read = (dataFile: string) => mcp.call("data_read", { dataFile });
   await expect(read(join(stack.home, "../absent.csv"))).rejects.toMatchObject({ code: "BAD_FILE" });

@@ -38,8 +38,8 @@ describe("adding", () => {
     expect((Date.parse(me.expiresAt) - Date.now()) / 86_400_000).toBeCloseTo(30, 1);
 
     const { stdout } = await stack.run(["user", "list"]);
-    expect(stdout).toMatch(/^ada +operator +local +active +20\S+ +owner$/m);
-    expect(stdout).toMatch(/^owner +admin +all +active +never +broker$/m);
+    expect(stdout).toMatch(/^ada +operator +local +active +20\S+ +owner +none$/m);
+    expect(stdout).toMatch(/^owner +admin +all +active +never +broker +all$/m);
   });
 
   test.each([
@@ -125,7 +125,7 @@ describe("a user who is held to some benches", () => {
 
 describe("revoking", () => {
   test("cuts off a user on NATS, MCP and DAP", async () => {
-    const token = await stack.addUser("leaver", "operator");
+    const token = await stack.addUser("leaver", "operator", { benches: ["local"] });
     const client = await stack.connect({ token });
     const mcp = await connectMcp(`${stack.discovery.httpUrl}/mcp`, token);
     const editor = await connectDap(stack, { token });
@@ -138,7 +138,9 @@ describe("revoking", () => {
     await expect(mcp.call("session_list")).rejects.toThrow(/refused the token/);
     await editor.take("terminated");
     await expect(stack.connect({ token })).rejects.toEqual(refused("UNAUTHENTICATED"));
-    expect((await stack.run(["user", "list"])).stdout).toMatch(/^leaver +operator +all +revoked/m);
+    expect((await stack.run(["user", "list"])).stdout).toMatch(
+      /^leaver +operator +local +revoked/m,
+    );
     editor.vanish();
     await mcp.close();
   });

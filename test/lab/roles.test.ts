@@ -35,7 +35,14 @@ afterAll(async () => {
 
 /** Aimed at a bench that has no worker, so that a call which is let in does no harm. */
 const aimed = { bench: "unplugged", sessionId: "unplugged-0000000000" };
-const samples = { ...aimed, program: "loop.ajs", dataFile: "wave.csv", code: "BCDF-GHJK" };
+const samples = {
+  ...aimed,
+  a: aimed.sessionId,
+  b: aimed.sessionId,
+  program: "loop.ajs",
+  dataFile: "wave.csv",
+  code: "BCDF-GHJK",
+};
 
 function sampleOf(name: string, { type, enum: choices, minimum = 1, anyOf }: any): unknown {
   if (anyOf) return sampleOf(name, anyOf[0]);
@@ -109,7 +116,7 @@ test("with no token, NATS lets nobody connect to call anything", async () => {
 test("a viewer changes nothing but what is their own", () => {
   const open = operations.filter((op) => op.role === "viewer" && op.effect !== "reads");
   const own =
-    /^(session_(attach|detach|replay|export)|debug_(step_back|reverse_continue)|replay_\w+|file_put|login_\w+)$/;
+    /^(session_(attach|detach|replay|export)|debug_(step_back|reverse_continue)|replay_\w+|file_put|disk_log|login_\w+)$/;
   expect(open.map(({ name }) => name).filter((name) => !own.test(name))).toEqual([]);
 });
 

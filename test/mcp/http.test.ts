@@ -327,9 +327,10 @@ test("`serve mcp` is the same gateway, as a process with no token of its own", a
   const examples = join(packageRoot, "examples");
   const gateway = stack.spawn(["serve", "mcp", "--port", "0", "--root", examples], env);
   const [, port] = await gateway.waitFor(/"httpPort":(\d+)/);
-  const ada = await connectMcp(`http://127.0.0.1:${port}/mcp`, tokens.ada);
-  cleanUps.push(() => ada.close());
-  const resolved = await ada.call("debug_resolve_source", {
+  const token = await stack.addUser("reader", "viewer", { roots: [examples] });
+  const reader = await connectMcp(`http://127.0.0.1:${port}/mcp`, token);
+  cleanUps.push(() => reader.close());
+  const resolved = await reader.call("debug_resolve_source", {
     source: "battery/src/battery.ts",
     line: 9,
   });

@@ -52,9 +52,10 @@ test("a home of format 1 opens whole, and can be added to", async () => {
   const returning = await stack.connect({ token, label: "cli" });
   expect((await returning.call("debug_current_state", {})).sessionId).toBe(sessions[0].sessionId);
   expect((await stack.run(["user", "list"])).stdout).toMatch(/gone\s+viewer.*revoked/);
-  expect(
-    (await ada.call("debug_launch", { program: stack.temp.write("new.ajs", "var a = 1;") })).state,
-  ).toBe("paused");
+  const program = stack.temp.write("new.ajs", "var a = 1;");
+  await expect(ada.call("debug_launch", { program })).rejects.toThrow("shares the lab's keys");
+  await stack.startWorker("rig");
+  expect((await ada.call("debug_launch", { program })).state).toBe("paused");
   expect(await stack.run(["audit", "verify"])).toMatchObject({ code: 0 });
 
   const file = stack.temp.at("old.scopebus");

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Role } from "../../protocols/model/access.js";
 import type { Discovery } from "../../services/cli/home.js";
-import { Client, type ClientOptions } from "../../services/client/index.js";
+import { Client, type ClientOptions, type Input } from "../../services/client/index.js";
 import { cleanEnv, Process, runCli, type Env, type RunOptions } from "./cli.js";
 import { TempFolder } from "./temp.js";
 
@@ -67,9 +67,15 @@ export class Stack {
     return started;
   }
 
-  /** Gives the token. */
-  async addUser(name: string, role: Role, more: { benches?: string[]; ttlMs?: number } = {}) {
-    return (await (await this.#asAdmin()).call("user_add", { name, role, ...more })).token;
+  /**
+   * Gives the token. Unless `more` says otherwise, the user is granted the stack's folder, and an
+   * operator `local` and the benches added so far. Give undefined for what `user add` does alone.
+   */
+  async addUser(name: string, role: Role, more: Partial<Input<"user_add">> = {}) {
+    const roots = role === "admin" ? undefined : [this.temp.path];
+    const benches = role === "operator" ? ["local", ...this.#benchTokens.keys()] : undefined;
+    const args = { name, role, roots, benches, ...more };
+    return (await (await this.#asAdmin()).call("user_add", args)).token;
   }
 
   /** Gives the token. */

@@ -16,15 +16,15 @@ export const virtualEngine: Engine = {
   create: (launch, emit) => new VirtualTarget(launch, emit),
 };
 
-/** The engine, and a host program that, like a real one, keeps a waveform open between launches. */
+/** The engine, and a stand-in for a host program. The broker gives each launch its waveform. */
 export const virtualPart: PartFactory = (context) => {
   let running = true;
-  let open: { name: string; copy: string } | undefined;
+  let openFile: string | undefined;
   const state = () => ({
     running,
     program: `scopebus virtual host ${packageVersion}`,
     ...(running && { pid: process.pid, startedByUs: true }),
-    openFile: open?.name,
+    openFile,
   });
 
   const spare = new SpareChild();
@@ -35,11 +35,8 @@ export const virtualPart: PartFactory = (context) => {
       // Starting a process blocks us for a moment, which the report of the end need not wait for.
       if (event.type === "session.ended") setTimeout(() => spare.prepare(), REPORT_FIRST_MS);
     };
-    const dataFile = launch.dataFile ?? open?.copy;
-    return new VirtualTarget(
-      { ...launch, dataFile, recordedSteps: context.config.recordedSteps },
-      hear,
-      () => spare.take(),
+    return new VirtualTarget({ ...launch, recordedSteps: context.config.recordedSteps }, hear, () =>
+      spare.take(),
     );
   };
 
@@ -62,16 +59,15 @@ export const virtualPart: PartFactory = (context) => {
       }),
       remote_host: ({ action }) => {
         if (action !== "status") running = action === "start";
-        if (!running) open = undefined;
+        if (!running) openFile = undefined;
         return state();
       },
       app_open_file: async (_args, { files: { dataFile } }) => {
         if (!dataFile) throw new Error("The call came without its dataFile.");
-        const copy = await context.fetch(dataFile);
         // A file that cannot be read is refused now, and not at each later launch.
-        await loadWaveform(copy);
+        await loadWaveform(await context.fetch(dataFile));
         running = true;
-        open = { name: dataFile.path, copy };
+        openFile = dataFile.path;
         return state();
       },
     },

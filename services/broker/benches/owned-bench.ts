@@ -3,7 +3,8 @@ import type { BenchEvent } from "../../../protocols/events/bench.js";
 import type { Author } from "../../../protocols/events/envelope.js";
 import { timeouts } from "../../../protocols/limits.js";
 import type { BenchInfo, Progress } from "../../../protocols/model/bench.js";
-import { workTimeMs } from "../../../protocols/operations/index.js";
+import { workTimeMs, type Args } from "../../../protocols/operations/index.js";
+import { MASK, maskNamed } from "../../../protocols/secrets.js";
 import { benchOffline, type Bench } from "../../../statecharts/index.js";
 import type { Call } from "../call.js";
 import type { BrokerContext } from "../context.js";
@@ -102,12 +103,16 @@ export class OwnedBench implements SessionHost {
     const { dispatcher } = this.#context;
     const worker = this.online;
     const command = { operation: operation.name, args, files: attached.files };
+    const logged =
+      operation.name === "ui_modal_fill"
+        ? { ...command, args: this.#maskFill(args as Args<"ui_modal_fill">) }
+        : command;
     const { deadlineMs, settleByMs } = scheduleCommand(workTimeMs(operation, args));
     const body = { to: "bench", ...command, client: call.caller.client } as const;
     await this.change(call.author, ({ accepted }) => {
       if (accepted.includes(commandId)) throw duplicateCall(commandId);
       if (operation.effect !== "reads") this.leases.checkHolder(call.caller.user);
-      return [{ type: "command.accepted", data: { commandId, ...command, settleByMs } }];
+      return [{ type: "command.accepted", data: { commandId, ...logged, settleByMs } }];
     });
 
     const outcome = this.#outcomes.of(commandId, settleByMs);
@@ -152,6 +157,14 @@ export class OwnedBench implements SessionHost {
     work.catch((err: unknown) => {
       this.#context.logger.warn({ err, bench: this.name }, "Upkeep of a bench failed");
     });
+  }
+
+  /** What is typed goes by its field's label. A field that no session shows may be a password's. */
+  #maskFill(args: Args<"ui_modal_fill">): Args<"ui_modal_fill"> {
+    const modals = this.sessions.live.flatMap(({ state }) => state.context.modals);
+    const { controls = [] } = modals.find(({ hwnd }) => hwnd === args.hwnd) ?? {};
+    const field = controls.find(({ controlId }) => controlId === args.controlId);
+    return { ...args, text: field ? maskNamed(field.label ?? "", args.text) : MASK };
   }
 
   #abandon(): void {

@@ -21,6 +21,17 @@ export function inspectHandlers(parts: Parts): Handlers {
     return { session, snapshot: session.state.context.stop as Snapshot };
   }
 
+  /** The program and the files of its stack are the session's. Any other is the bench's own. */
+  async function readOnBench(session: LiveSession, call: Call, source: string): Promise<unknown> {
+    const frames = session.state.context.stop?.frames ?? [];
+    const shown = [session.created.launch.program, ...frames.map((frame) => frame.source)];
+    if (!shown.includes(source)) {
+      const bench = parts.benches.require(call.bench);
+      await parts.disk.admit(call, bench, { path: source, purpose: "read" });
+    }
+    return session.ask(call, { kind: "source", source });
+  }
+
   return {
     async debug_current_state(_args, call) {
       const session = await findSession(parts, call);
@@ -95,8 +106,7 @@ export function inspectHandlers(parts: Parts): Handlers {
       const wanted = args.source ?? session.created.launch.program;
       const source = found.find(wanted);
       if (source === undefined) throw noSuchSource(wanted, found.program.paths);
-      const text =
-        found.program.text(source) ?? (await session.ask(call, { kind: "source", source }));
+      const text = found.program.text(source) ?? (await readOnBench(session, call, source));
       return sourceResult(source, benchResults.source.parse(text));
     },
 

@@ -3,6 +3,7 @@ import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import { timeouts } from "../../../protocols/limits.js";
 import { operationNamed, type Args, type Result } from "../../../protocols/operations/index.js";
 import type { BenchSummary } from "../../../protocols/operations/lease.js";
+import { sharesKeys } from "../../../statecharts/index.js";
 import { checkRole } from "../admission.js";
 import type { OwnedBench } from "../benches/owned-bench.js";
 import { maySee, type Call, type Handlers } from "../call.js";
@@ -18,6 +19,7 @@ function summaryOf({ name, state, leases, sessions }: OwnedBench): BenchSummary 
     online: linkUp,
     platform: info?.platform,
     tags: info?.tags ?? [],
+    sharesKeys: sharesKeys({ name, state }) || undefined,
     engines: info?.engines ?? [],
     instruments: info?.instruments ?? [],
     holder: leases.holder ?? null,

@@ -11,6 +11,7 @@ import type { Args } from "../../../protocols/operations/index.js";
 import { baseName } from "../../../protocols/paths.js";
 import { checkNoToken } from "../../../protocols/secrets.js";
 import { BENCH_ABI, compatibility } from "../../../protocols/versions.js";
+import { chooseWaveform, logOpened, usesHostProgram } from "../benches/waveforms.js";
 import type { Call } from "../call.js";
 import {
   bindingOf,
@@ -31,13 +32,17 @@ export async function launch(
   parts: Parts,
   args: Args<"debug_launch">,
   call: Call,
-  determinism: Determinism = { seed: randomInt(2 ** 32) },
+  determinism?: Determinism,
 ): Promise<Stop> {
   const bench = parts.benches.require(call.bench);
   bench.leases.checkHolder(call.caller.user);
   const worker = bench.online;
   const engine = chooseEngine(worker, args.engine);
-  const spec = { ...specOf(args, call, engine), ...determinism };
+  const { dataFile, told } = chooseWaveform(bench, engine, call, { isRerun: !!determinism });
+  const spec = { ...specOf(args, call, engine), dataFile, ...determinism };
+  for (const path of [engine.takesUploads ? undefined : spec.program, spec.oscilloscopePath]) {
+    if (path !== undefined) await parts.disk.admit(call, bench, { path, purpose: "run" });
+  }
   const program = await SessionProgram.load(parts.context.files, { engine, launch: spec });
   for (const path of program.program.paths) checkNoToken(path, program.program.text(path) ?? "");
 
@@ -54,6 +59,7 @@ export async function launch(
     program,
   );
   await session.change(call.author, () => firstSettings(session, program, sets, client, call));
+  if (dataFile && usesHostProgram(bench, engine)) await logOpened(bench, call, dataFile);
 
   const { outcome } = await session.send(call, () => ({ kind: "launch" }), {
     takesMs: timeouts.launchMs,
@@ -78,7 +84,7 @@ export async function launch(
   }));
 
   const warnings = [...(spec.bundle?.warnings ?? []), ...strangers, ...bindingWarnings(session)];
-  return { ...stop, warnings: warnings.length > 0 ? warnings : undefined };
+  return { ...stop, waveform: told, warnings: warnings.length > 0 ? warnings : undefined };
 }
 
 function chooseEngine(worker: BenchInfo & { bench: string }, name: string | undefined): EngineInfo {
@@ -97,11 +103,7 @@ function chooseEngine(worker: BenchInfo & { bench: string }, name: string | unde
   );
 }
 
-function specOf(
-  args: Args<"debug_launch">,
-  { attached }: Call,
-  engine: EngineInfo,
-): Omit<LaunchSpec, "seed"> {
+function specOf(args: Args<"debug_launch">, { attached }: Call, engine: EngineInfo): LaunchSpec {
   const bundle = attached.program;
   if (engine.takesUploads && !bundle) {
     throw new BrokerError("BAD_FILE", `Cannot read ${args.program}: there is no such file.`, {
@@ -112,11 +114,11 @@ function specOf(
     engine: engine.name,
     program: bundle?.path ?? args.program,
     bundle,
-    dataFile: attached.files.dataFile,
     oscilloscopePath: args.oscilloscopePath,
     adapterArguments: args.adapterArguments,
     stopOnEntry: false,
     recordSteps: args.recordSteps,
+    seed: randomInt(2 ** 32),
   };
 }
 

@@ -1,5 +1,6 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { SessionCommand } from "../../../protocols/model/commands.js";
+import { checkMayRunCode } from "../admission.js";
 import type { Benches } from "../benches/benches.js";
 import type { Call } from "../call.js";
 import type { Clients } from "../clients.js";
@@ -7,6 +8,7 @@ import type { BrokerContext } from "../context.js";
 import type { Access } from "../identity/index.js";
 import type { Peers } from "../peers.js";
 import type { Router } from "../router.js";
+import type { ServerDisk } from "../server-disk.js";
 import type { CommandOptions, LiveSession } from "../sessions/live-session.js";
 
 /** What handlers are built from. */
@@ -15,6 +17,7 @@ export interface Parts {
   access: Access;
   benches: Benches;
   clients: Clients;
+  disk: ServerDisk;
   peers: Peers;
   router: Router;
 }
@@ -38,12 +41,19 @@ export async function sessionOf(parts: Parts, call: Call): Promise<LiveSession> 
   });
 }
 
-/** Runs the append by which a call changes its session. Another user's lease on the bench forbids it. */
-export const underLease = <T>(
+/**
+ * Runs the append by which a call changes its session. Another user's lease on the bench forbids
+ * it; and since any change may run code, so does a bench on which the caller may run none.
+ */
+export async function underLease<T>(
   { benches }: Parts,
   call: Call,
   append: () => Promise<T>,
-): Promise<T> => benches.require(call.bench).leases.allow(call.caller.user, append);
+): Promise<T> {
+  const bench = benches.require(call.bench);
+  checkMayRunCode(call.caller, bench);
+  return bench.leases.allow(call.caller.user, append);
+}
 
 /** Logs a command that may change the call's session, sends it, and gives its result. */
 export async function askUnderLease(

@@ -93,6 +93,11 @@ export class Access {
     return this.member(name)?.principal;
   }
 
+  rootsOf(user: string): string[] | undefined {
+    const principal = this.principal(user);
+    return principal?.kind === "user" ? principal.roots : undefined;
+  }
+
   /** Another broker may have added the name a moment ago. */
   async principalFresh(name: string): Promise<Principal | undefined> {
     if (!this.member(name)) await this.#refresh();

@@ -1,5 +1,6 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import { packageVersion } from "../../../protocols/installation.js";
+import { rights } from "../../../protocols/model/access.js";
 import type { Result } from "../../../protocols/operations/index.js";
 import { CALL_PROTOCOL } from "../../../protocols/versions.js";
 import type { Handlers } from "../call.js";
@@ -13,9 +14,9 @@ function expiryAfter(ttlMs: number | undefined): string | undefined {
 }
 
 export const accessHandlers = (access: Access): Handlers => ({
-  async user_add({ name, role, benches, ttlMs }, { author }) {
+  async user_add({ name, ttlMs, ...given }, { author }) {
     const expiresAt = expiryAfter(ttlMs);
-    const data = { name, role, benches, expiresAt };
+    const data = { name, ...given, expiresAt };
     const token = await access.add(
       (key) => ({ type: "user.added", data: { ...data, key } }),
       author,
@@ -61,7 +62,7 @@ export const accessHandlers = (access: Access): Handlers => ({
       const status = statusOf(member, Date.now());
       const row = { name: principal.name, status, addedAt, addedBy, expiresAt };
       if (principal.kind === "bench") listed.benches.push(row);
-      else listed.users.push({ ...row, role: principal.role, benches: principal.benches });
+      else listed.users.push({ ...row, ...rights.parse(principal) });
     }
     return listed;
   },
@@ -70,6 +71,7 @@ export const accessHandlers = (access: Access): Handlers => ({
     name: user,
     role,
     benches,
+    roots: access.rootsOf(user),
     expiresAt: access.member(user)?.expiresAt,
     broker: { version: packageVersion, protocol: CALL_PROTOCOL },
   }),

@@ -56,8 +56,8 @@ export function evolve(roster: Roster, event: Logged<AccessEvent>): Roster {
 
 function principalOf({ type, data }: Admission): Principal {
   if (type === "bench.added") return { kind: "bench", name: data.name };
-  const { name, role, benches } = data;
-  return { kind: "user", name, role, ...(benches && { benches }) };
+  const { name, role, benches, roots } = data;
+  return { kind: "user", name, role, ...(benches && { benches }), ...(roots && { roots }) };
 }
 
 export function checkAdmission(roster: Roster, { type, data }: Admission, nowMs: number): void {
@@ -86,6 +86,12 @@ export function checkAdmission(roster: Roster, { type, data }: Admission, nowMs:
     refuse(
       "An admin cannot be held to some benches: they could add a user who is not.",
       "Leave out the benches, or give the role operator.",
+    );
+  }
+  if (type === "user.added" && data.role === "admin" && data.roots) {
+    refuse(
+      "An admin cannot be held to some folders: they may use all of the server's roots.",
+      "Leave out the roots, or give the role operator.",
     );
   }
 }

@@ -4,7 +4,14 @@ import type { ConsoleFlags } from "../console.js";
 import type { InitFlags } from "../lab/init.js";
 import type { LoginFlags } from "../lab/login.js";
 import type { AddFlags, AddUserFlags, Kind } from "../lab/members.js";
-import { certificateOptions, durationMs, listed, port, publicUrlOption } from "../options.js";
+import {
+  certificateOptions,
+  durationMs,
+  listed,
+  port,
+  publicUrlOption,
+  repeated,
+} from "../options.js";
 
 const members = () => import("../lab/members.js");
 const logins = () => import("../lab/login.js");
@@ -17,8 +24,14 @@ export function addLabCommands(program: Command): void {
     )
     .option(
       "--bench <names>",
-      "the only benches that they may see; repeatable (default: all)",
+      "the only benches that they may see; repeatable (default: all). Naming one that shares " +
+        "the lab's keys, as local does, lets an operator run code there, and so become an admin",
       listed,
+    )
+    .option(
+      "--root <folder>",
+      "a folder of the server's disk that they may read and write; repeatable (default: none)",
+      repeated,
     )
     .action(async (name: string, flags: AddUserFlags) => (await members()).addUser(name, flags));
   addMembers(program, "bench").action(async (name: string, flags: AddFlags) =>

@@ -44,7 +44,7 @@ function addUp(program: Command): void {
     )
     .option(
       "--root <folder>",
-      "a folder that network callers may read; repeatable (default: this one)",
+      "a folder that admins, and users granted it, may use over the network; repeatable (default: this one)",
       repeated,
     )
     .option("--config <file>", CONFIG)
@@ -124,7 +124,7 @@ function addServe(program: Command): void {
     .option("--health-port <port>", "dap: for health and metrics (default: 7425)", port)
     .option(
       "--root <folder>",
-      "gateways: a folder that callers may read; repeatable (default: none)",
+      "gateways: a folder that admins, and users granted it, may use; repeatable (default: none)",
       repeated,
     )
     .option(

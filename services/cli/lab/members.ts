@@ -1,4 +1,5 @@
 // `scopebus user` and `scopebus bench`. Standard output gets only what a script would want.
+import { resolve, win32 } from "node:path";
 import type { Role } from "../../../protocols/model/access.js";
 import type { Client, Result } from "../../client/index.js";
 import { withClient, type EndpointFlags } from "../connect.js";
@@ -19,15 +20,34 @@ export interface AddFlags extends EndpointFlags {
 export interface AddUserFlags extends AddFlags {
   role: Role;
   bench?: string[];
+  root?: string[];
 }
 
 export async function addUser(name: string, flags: AddUserFlags): Promise<void> {
-  const args = { name, role: flags.role, benches: flags.bench, ttlMs: flags.expires };
+  const roots = flags.root?.map((root) => (win32.isAbsolute(root) ? root : resolve(root)));
+  const args = { name, role: flags.role, benches: flags.bench, roots, ttlMs: flags.expires };
   await withClient(flags, async (client) => {
     const issued = await client.call("user_add", args);
     await handOver(issued, flags, `To sign in, ${name} runs:\n\n  scopebus login`);
     if (flags.bench) await warnOfUnknown(client, flags.bench);
+    if (flags.role === "operator") await tellOfKeys(client, name, flags.bench);
+    if (roots) {
+      console.error(
+        `${name} may read and write files in ${roots.join(", ")}, where that lies under a --root of the server's.`,
+      );
+    }
   });
+}
+
+async function tellOfKeys(client: Client, name: string, named?: string[]): Promise<void> {
+  const { benches } = await client.call("bench_list", {});
+  const sharing = benches.filter(({ sharesKeys }) => sharesKeys).map((bench) => bench.name);
+  for (const bench of sharing.filter((each) => named?.includes(each) ?? true)) {
+    const meaning = named
+      ? `${name} may run code on it, and so can read the keys and every file of this server's account, and become an admin.`
+      : `${name} may not run code on it. \`--bench ${bench}\` would grant that.`;
+    console.error(`The bench ${bench} shares the lab's keys. ${meaning}`);
+  }
 }
 
 /** They are allowed, since a bench may be added later; but more often it is a slip. */
@@ -84,12 +104,13 @@ export async function list(kind: Kind, flags: EndpointFlags & { json?: true }): 
   const rows =
     kind === "user"
       ? [
-          ["NAME", "ROLE", "BENCHES", ...headings],
+          ["NAME", "ROLE", "BENCHES", ...headings, "ROOTS"],
           ...users.map((user) => [
             user.name,
             user.role,
             user.benches?.join(",") ?? "all",
             ...standing(user),
+            user.roots?.join(",") ?? (user.role === "admin" ? "all" : "none"),
           ]),
         ]
       : [["NAME", ...headings], ...benches.map((bench) => [bench.name, ...standing(bench)])];

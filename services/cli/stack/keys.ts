@@ -21,6 +21,12 @@ function hasKeys(): boolean {
   });
 }
 
+/** Whether this home has a key that is worth more than a bench's own token. */
+export const holdsLabKeys = (): boolean =>
+  ["broker/credentials.json", "owner/token", "audit/token"].some((name) =>
+    existsSync(inHome("keys", name)),
+  );
+
 /** Whether this home has keys. Throws if they are damaged. */
 export async function checkKeys(): Promise<boolean> {
   if (!hasKeys()) return false;

@@ -165,7 +165,9 @@ async function startLocalBench(
     token: await access.founderToken("bench", "local", readToken("local")),
   };
   const folder = privateFolder(inHome("benches/local"));
-  const worker = life.keep(await startWorker({ endpoint, folder, config, roots, logger }));
+  const worker = life.keep(
+    await startWorker({ endpoint, folder, config, roots, logger, sharesKeys: true }),
+  );
   void worker.closed.then((err) => err && logger.warn({ err }, "the bench local has stopped"));
   // With a full store the bench cannot even say that it is there, but the log can still be read.
   const isLate = await Promise.race([worker.ready, delay(BENCH_PATIENCE_MS, true, { ref: false })]);

@@ -8,6 +8,7 @@ import { openInvitation } from "../lab/invitation.js";
 import { createLogger } from "../logging.js";
 import { exposureOf } from "../network/exposure.js";
 import { startHttp } from "../network/http.js";
+import { holdsLabKeys } from "./keys.js";
 import { Lifetime } from "./lifetime.js";
 import { checkRoots } from "./roots.js";
 
@@ -42,7 +43,10 @@ export async function work(flags: WorkerFlags): Promise<void> {
 
     logger.info({ bench, natsUrl: endpoint.url }, "connecting");
     const folder = privateFolder(inHome("benches", bench));
-    const worker = life.keep(await startWorker({ endpoint, folder, config, roots, logger }));
+    const sharesKeys = holdsLabKeys();
+    const worker = life.keep(
+      await startWorker({ endpoint, folder, config, roots, logger, sharesKeys }),
+    );
     void worker.closed.then((failure) => life.end(failure));
     await worker.ready;
     isReady = () => worker.isUp;

@@ -1,6 +1,4 @@
 // Finds the script that was built from a source.
-import type { Dirent } from "node:fs";
-import { readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { BrokerError } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
@@ -92,7 +90,7 @@ async function filesUnder(disk: Disk, top: string, folderLimit: number): Promise
   const folders = [top];
   const files: string[] = [];
   for (const folder of folders) {
-    for (const entry of await entriesOf(disk, folder)) {
+    for (const entry of await disk.entriesOf(folder)) {
       const path = join(folder, entry.name);
       if (!entry.isDirectory()) files.push(path);
       else if (folders.length < folderLimit && entry.name !== "node_modules") folders.push(path);
@@ -100,10 +98,3 @@ async function filesUnder(disk: Disk, top: string, folderLimit: number): Promise
   }
   return files.sort();
 }
-
-/** Nothing, for a folder that is missing or outside the roots. */
-const entriesOf = (disk: Disk, folder: string): Promise<Dirent[]> =>
-  disk
-    .allowed(folder)
-    .then((allowed) => readdir(allowed, { withFileTypes: true }))
-    .catch(() => []);

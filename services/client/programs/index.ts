@@ -4,7 +4,7 @@ import { limits } from "../../../protocols/limits.js";
 import type { FileRef, ProgramBundle } from "../../../protocols/model/files.js";
 import { baseName, extensionOf } from "../../../protocols/paths.js";
 import { checkNoToken } from "../../../protocols/secrets.js";
-import { clip, encodingOf } from "../../../protocols/text.js";
+import { clip } from "../../../protocols/text.js";
 import { storeFile, type Workspace } from "../workspace.js";
 import { findBuild } from "./find-build.js";
 import { readMap } from "./map-file.js";
@@ -75,9 +75,7 @@ async function bundleScript(
   };
 }
 
-/** It may be a binary, which decodeText would refuse. */
-const checkFile = ({ path, bytes }: ProgramFile): void =>
-  checkNoToken(path, new TextDecoder(encodingOf(bytes)).decode(bytes));
+const checkFile = ({ path, bytes }: ProgramFile): void => checkNoToken(path, bytes);
 
 const noMap = (script: ProgramFile, source: ProgramFile): BrokerError =>
   new BrokerError("BAD_FILE", `${script.path} has no source map to lead to ${source.path}.`, {
