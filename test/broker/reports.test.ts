@@ -95,6 +95,22 @@ test("an illegal or malformed report is logged as rejected and acknowledged", as
   expect(await allOutput(client)).toBe("5 ");
 });
 
+test.each([
+  ["stopped", { reason: "step", frames: [{ line: 1.5 }] }],
+  ["session.ended", { reason: "exited", exitCode: null }],
+])("a malformed %s report ends its session, and the worker is told", async (type, data) => {
+  const { send, launch } = await playBench(`garbled-${type.length}`);
+  const { client, sessionId } = await launch();
+  expect((await send([{ n: 2, sessionId, type, data }])).drop).toEqual([sessionId]);
+  expect(await client.call("debug_current_state", { sessionId })).toMatchObject({
+    state: "terminated",
+    error: {
+      code: "ENGINE_FAILED",
+      message: expect.stringContaining(`${type} report is malformed`),
+    },
+  });
+});
+
 test("a worker that is too busy for a heartbeat is still told to drop a session that has ended", async () => {
   const { send, launch } = await playBench("busy");
   const { sessionId, print } = await launch();

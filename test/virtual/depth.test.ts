@@ -60,16 +60,27 @@ test("a mistake that follows deep syntax is reported as itself", async () => {
   });
 });
 
-test("a breakpoint stops a script whose stack is all but full", async () => {
-  // Wide frames fill the stack in few calls, which keeps the pause quick.
-  const names = Array.from({ length: 1000 }, (_, n) => `v${n} = ${n}`);
-  const script = `var left = 2;
+test.each([1, 2])(
+  "a breakpoint stops a script whose stack has room for under %i calls",
+  async (calls) => {
+    // Wide frames fill the stack in few calls, which keeps the pause quick.
+    const names = Array.from({ length: 1000 }, (_, n) => `v${n} = ${n}`);
+    const script = `var left = ${calls};
     function dive() { var ${names.join()}; try { dive(); } catch (e) {} if (--left == 0)
       ReportOut("reached"); }
     dive();`;
-  const run = await Run.start(script, { breakpoints: [3], exceptions: "none" });
-  expect(await run.stop()).toMatchObject({ line: 3, hitBreakpointIds: [1], locals: [] });
-  expect(run.output).toContain("too full for its variables to be read");
-  await expect(run.evaluate("1")).rejects.toMatchObject({ code: "TOO_LARGE" });
-  expect(await run.runToEnd()).toMatchObject({ reason: "exited" });
+    const run = await Run.start(script, { breakpoints: [3], exceptions: "none" });
+    expect(await run.stop()).toMatchObject({ line: 3, hitBreakpointIds: [1], locals: [] });
+    expect(run.output).toContain("too full for its variables to be read");
+    await expect(run.evaluate("1")).rejects.toMatchObject({ code: "TOO_LARGE" });
+    expect(await run.runToEnd()).toMatchObject({ reason: "exited" });
+  },
+);
+
+test("a breakpoint in a function with 100,000 locals stops it", async () => {
+  const names = Array.from({ length: 100_000 }, (_, n) => `v${n} = ${n}`);
+  const run = await Run.start(`function f() { var ${names.join()};\nReportOut(v7); }\nf();`, {
+    breakpoints: [2],
+  });
+  expect(await run.stop()).toMatchObject({ line: 2, totalLocals: 100_000, values: { v7: "7" } });
 });

@@ -15,7 +15,7 @@ import type { BrokerContext } from "../context.js";
 import { readEventPage, readFewEvents, type EventQuery } from "../log/event-page.js";
 import { Journal } from "../log/journal.js";
 import { CommandFailure, Outcomes } from "../log/outcomes.js";
-import { parseReport } from "../log/reports.js";
+import { endingAfter, parseReport } from "../log/reports.js";
 import { forBench, SettingsDelivery } from "./breakpoints.js";
 import { DialogNews } from "./dialog-news.js";
 import { addOutput, noOutput, OutputIndex } from "./output.js";
@@ -254,7 +254,10 @@ export class LiveSession {
     const author = { actor: this.created.bench, report: { boot, n: report.n } };
     await this.change(author, (session) => {
       if (report.n <= this.#lastReport) return [];
-      if (parsed.type === "report.rejected") return [parsed];
+      if (parsed.type === "report.rejected") {
+        const ending = endingAfter(parsed);
+        return [parsed, ...(ending ? chart.decideSession({ type: "end", ending }, session) : [])];
+      }
       const event = program.toEvent(parsed, session.context.breakpoints);
       return chart.decideSession({ type: "report", event }, session);
     });

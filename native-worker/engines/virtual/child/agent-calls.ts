@@ -36,6 +36,8 @@ export async function askAgent<M extends AgentMethod>(
   inspector: Inspector,
   ...call: Parameters<typeof agentCall<M>>
 ): Promise<ReturnType<Agent[M]>> {
+  // V8 finds a frame's scopes by parsing its function again, which takes stack too.
+  if (call[0].scopeChain.length === 0) throw stackIsFull();
   const { result, exceptionDetails } = await inspector.call<Runtime.CallFunctionOnReturnType>(
     "Runtime.callFunctionOn",
     agentCall(...call),

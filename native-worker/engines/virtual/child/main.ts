@@ -1,6 +1,7 @@
 // The process of one run. Its main thread never runs the script, so it always answers.
 import { join } from "node:path";
-import { BrokerError } from "../../../../protocols/errors.js";
+import { BrokerError, messageOf } from "../../../../protocols/errors.js";
+import { engineFailed } from "../endings.js";
 import type { ChildApi, ToChild } from "../messages.js";
 import { Debugger } from "./debugger.js";
 import { Uplink } from "./uplink.js";
@@ -13,6 +14,10 @@ if (!process.connected) die();
 process.on("SIGINT", () => undefined);
 
 const uplink = new Uplink();
+// Node's own way to end would hang on a paused thread too, and the session would run for ever.
+process.on("uncaughtException", (error) =>
+  uplink.emit({ type: "session.ended", data: engineFailed(messageOf(error)) }),
+);
 const api: ChildApi = new Debugger(join(__dirname, "../script/main.cjs"), uplink);
 
 async function serve({ id, method, args }: ToChild): Promise<void> {
