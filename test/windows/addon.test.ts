@@ -92,7 +92,7 @@ describeWith(labPcNeeds, "the Windows addon", () => {
 
   test("FileSystemObject writes a file and walks a folder, whose files can be a table", async () => {
     const folder = windowsPath(pc.wine.folder.write("Папка/a.txt", "12345").replace("/a.txt", ""));
-    const rows = await pc.inside(async ({ kept, readTable }, folder) => {
+    const { rows } = await pc.inside(async ({ kept, readTable }, folder) => {
       const fs = await kept.com.create("Scripting.FileSystemObject");
       const stream = await fs.call("CreateTextFile", await fs.call("BuildPath", folder, "б.txt"));
       await stream.call("Write", "ok");
@@ -108,6 +108,18 @@ describeWith(labPcNeeds, "the Windows addon", () => {
       { name: "a.txt", value: 5 },
       { name: "б.txt", value: 2 },
     ]);
+  });
+
+  test("a page of a long collection is read, with the collection's true size", async () => {
+    for (let n = 0; n < 1200; n++) pc.wine.folder.write(`many/${n}`, "");
+    const folder = windowsPath(pc.wine.folder.at("many"));
+    const table = await pc.inside(async ({ kept, readTable }, folder) => {
+      const fs = await kept.com.create("Scripting.FileSystemObject");
+      const files = await (await fs.call("GetFolder", folder)).get("Files");
+      const format = { encoding: "objects", fields: { value: "Size" } };
+      return readTable(files, format, () => 0, { start: 1100, count: 2 });
+    }, folder);
+    expect(table).toEqual({ rows: [{ value: 0 }, { value: 0 }], total: 1200 });
   });
 
   test("the browser control's events reach a sink, by the names in its type library", async () => {

@@ -85,9 +85,8 @@ test.each([
   [{ encoding: "rows" }, ["u", "В"]],
 ])("a table in %j is read", async (format, payload) => {
   const fields = { name: 0, value: 1 };
-  expect(await readTable(payload, { ...format, fields } as never, () => undefined)).toEqual([
-    { name: "u", value: "В" },
-  ]);
+  const { rows } = await readTable(payload, { ...format, fields } as never, () => undefined);
+  expect(rows).toEqual([{ name: "u", value: "В" }]);
 });
 
 test.each([

@@ -13,7 +13,7 @@ import {
   type Format,
   type Profile,
 } from "./profile.js";
-import { readTable, type Row } from "./tables.js";
+import { readTable, type Page, type Table } from "./tables.js";
 
 export type Values = Record<string, unknown>;
 
@@ -93,9 +93,13 @@ export class Connection {
     await this.#invoke(object, call, values).catch((error: unknown) => this.#fail(name, error));
   }
 
-  table<F extends string>(payload: unknown, format: Format<F> | undefined): Promise<Row<F>[]> {
-    if (!format) return Promise.resolve([]);
-    const read = (): Promise<Row<F>[]> => readTable(payload, format, (v) => this.#keep(v));
+  table<F extends string>(
+    payload: unknown,
+    format: Format<F> | undefined,
+    page?: Page,
+  ): Promise<Table<F>> {
+    if (!format) return Promise.resolve({ rows: [], total: 0 });
+    const read = (): Promise<Table<F>> => readTable(payload, format, (v) => this.#keep(v), page);
     return this.#bounded(`reading ${format.encoding}`, read);
   }
 

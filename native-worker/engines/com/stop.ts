@@ -13,12 +13,7 @@ import { clip } from "../../../protocols/text.js";
 import { asScriptError, type Answer, type Connection, type Values } from "./connection.js";
 import { fromHost } from "./positions.js";
 import { passes, type CallName } from "./profile.js";
-import { integerOf, textOf, type Row } from "./tables.js";
-
-interface Page {
-  start: number;
-  count: number;
-}
+import { integerOf, textOf, type Page, type Row } from "./tables.js";
 
 type VariableRow = Row<"name" | "value" | "type" | "handle" | "length">;
 
@@ -61,7 +56,7 @@ export class Stop {
   async #readFrames(program: string): Promise<void> {
     const { profile } = this.#connection;
     const stack = this.#event.stack ?? (profile.calls.stack && (await this.#result("stack")));
-    const rows = await this.#connection.table(stack, profile.formats.frames);
+    const { rows } = await this.#connection.table(stack, profile.formats.frames);
     const known: Values[] = rows.length > 0 ? rows : [this.#event];
     for (const [index, row] of known.entries()) {
       const id = this.#nextId();
@@ -82,7 +77,8 @@ export class Stop {
       return [{ name: "Locals", variablesReference: this.#refer({ frame, isTop }) }];
     const scopes =
       (isTop ? this.#event.scopes : undefined) ?? (await this.#result("scopes", { frame }));
-    return (await this.#connection.table(scopes, formats.scopes)).map(({ name, handle }) => ({
+    const { rows } = await this.#connection.table(scopes, formats.scopes);
+    return rows.map(({ name, handle }) => ({
       name: textOf(name),
       variablesReference: this.#refer({ handle }),
     }));
@@ -130,11 +126,11 @@ export class Stop {
     { start, count }: Page,
     skipped = 0,
   ): Promise<VariablePage> {
-    const rows = await this.#connection.table(result, this.#connection.profile.formats.variables);
-    const wanted = rows.slice(start - skipped, start - skipped + count);
+    const format = this.#connection.profile.formats.variables;
+    const table = await this.#connection.table(result, format, { start: start - skipped, count });
     return {
-      variables: wanted.map((row) => this.#variable(row, limits.previewChars)),
-      total: integerOf(total) ?? skipped + rows.length,
+      variables: table.rows.map((row) => this.#variable(row, limits.previewChars)),
+      total: integerOf(total) ?? skipped + table.total,
     };
   }
 
@@ -150,7 +146,7 @@ export class Stop {
     const { result } = await this.#connection.call(name, values, ms).catch(asScriptError);
     const [row = {}] = calls[name]?.plain
       ? [{ value: String(result), type: typeof result }]
-      : await this.#connection.table(result, formats.variables);
+      : (await this.#connection.table(result, formats.variables)).rows;
     const { name: _, value, type = "", ...children } = this.#variable(row, limits.valueChars);
     return { result: value, type, ...children };
   }

@@ -5,22 +5,35 @@ import type { Format } from "./profile.js";
 
 export type Row<F extends string> = Partial<Record<F, unknown>>;
 
-/** Each field of each object is a call of its own, so a collection is read only this far. */
-const MAX_OBJECTS = 1000;
+export interface Page {
+  start: number;
+  count: number;
+}
+
+/** The rows of one page, and how many there are in all. */
+export interface Table<F extends string> {
+  rows: Row<F>[];
+  total: number;
+}
+
+const WHOLE: Page = { start: 0, count: 2 ** 30 };
 
 /** `keep` is shown every value that COM gave, so that objects among them can be released. */
 export async function readTable<F extends string>(
   payload: unknown,
   format: Format<F>,
   keep: (value: unknown) => void,
-): Promise<Row<F>[]> {
-  if (payload === undefined || payload === null || payload === "") return [];
-  const records = await recordsIn(payload, format);
+  { start, count }: Page = WHOLE,
+): Promise<Table<F>> {
+  if (payload === undefined || payload === null || payload === "") return { rows: [], total: 0 };
+  // Each item and each field of a collection is a call, so it is read only to just past the page.
+  const end = start + count;
+  const records = await recordsIn(payload, format, end + 1);
   keep(records);
 
   const fields = Object.entries(format.fields) as [F, string | number][];
   const rows: Row<F>[] = [];
-  for (const record of records) {
+  for (const record of records.slice(start, end)) {
     const row: Row<F> = {};
     for (const [name, key] of fields) {
       if (record instanceof ComObject) keep((row[name] = await record.get(key)));
@@ -28,10 +41,12 @@ export async function readTable<F extends string>(
     }
     rows.push(row);
   }
-  return rows;
+  const hasMore = payload instanceof ComObject && records.length > end;
+  const counted = hasMore ? await payload.get("Count").catch(() => undefined) : undefined;
+  return { rows, total: integerOf(counted) ?? records.length };
 }
 
-async function recordsIn(payload: unknown, format: Format): Promise<unknown[]> {
+async function recordsIn(payload: unknown, format: Format, limit: number): Promise<unknown[]> {
   switch (format.encoding) {
     case "rows":
       if (!Array.isArray(payload)) throw new TypeError("it is not an array");
@@ -40,7 +55,7 @@ async function recordsIn(payload: unknown, format: Format): Promise<unknown[]> {
       if (Array.isArray(payload)) return payload as unknown[];
       if (!(payload instanceof ComObject)) throw new TypeError("it is not an object");
       // What is not a collection is the one row.
-      return payload.items(MAX_OBJECTS).catch(() => [payload]);
+      return payload.items(limit).catch(() => [payload]);
     case "json":
       return [JSON.parse(textIn(payload, format.charset)) as unknown].flat();
     case "text":
