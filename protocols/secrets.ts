@@ -60,7 +60,7 @@ export function maskNamed(name: string, value: string): string {
 const SHAPES = new RegExp(
   [
     /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[^]*?(?:-----END [A-Z ]{0,30}-----|$)/,
-    /\beyJ[\w-]{8,2000}\.eyJ[\w.-]+/,
+    /(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w.-]+/,
     /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|sk-(?:proj|ant)-|AIza)[\w-]{12,}/,
     /\b(?:sk-|npm_)[A-Za-z0-9]{20,}/,
     /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
@@ -101,9 +101,16 @@ function maskAssigned(whole: string, plainName: string | undefined, ...more: unk
 export const maskResult = (expression: string, result: string): string =>
   maskNamed(expression, maskNamed(expression.split("=", 1)[0] ?? "", result));
 
-/** A part of each name and shape above, as JSON spells it. Most events have none, and are not walked. */
-const HINT =
-  /pass[wp]|pwd|secret|credential|authoriz|пароль|(?:db|min|ser|gin|tp)[_-]?pass|key|token|eyJ|gh[pousr]_|github_|glpat|xox|k_live|sk-|npm_|AIza|A[KS]IA|scopebus1_|Bearer|:\/\//i;
+/** Some part of each name and shape above, as JSON spells it. An event with none is not walked. */
+const HINT = new RegExp(
+  [
+    CREDENTIAL,
+    // A field's label comes after its text; any other name comes before its value.
+    /"label"|token.{1,24}[\w+/=.-]{20}/.source,
+    /eyJ|gh[pousr]_|github_|glpat|xox|k_live|sk-|npm_|AIza|A[KS]IA|scopebus1_|Bearer|:\/\//.source,
+  ].join("|"),
+  "i",
+);
 
 export const mayHoldCredential = (text: string): boolean => HINT.test(text);
 

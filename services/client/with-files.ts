@@ -5,6 +5,7 @@ import { checkSize, limits } from "../../protocols/limits.js";
 import type { Attachments } from "../../protocols/model/files.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
 import type { Operation } from "../../protocols/operations/operation.js";
+import { checkNoToken } from "../../protocols/secrets.js";
 import { exportTo } from "./export.js";
 import { bundleProgram } from "./programs/index.js";
 import { storeFile, type Workspace } from "./workspace.js";
@@ -24,7 +25,8 @@ export async function withFiles(
   const sent = await nameSources(workspace, args);
   if (!op.files && !op.program && !op.recordings) return send(sent);
 
-  const attached: Attachments = { files: {} };
+  // The program first, so that nothing is stored for a launch that its sources get refused.
+  const attached: Attachments = { files: {}, program: await attachProgram(workspace, op, args) };
   for (const name of op.files ?? []) {
     const path = args[name];
     if (typeof path === "string") attached.files[name] = await storeFile(workspace, path);
@@ -34,7 +36,6 @@ export async function withFiles(
     if (sessionId.safeParse(given).success && !(await workspace.disk.hasFile(given))) continue;
     attached.files[name] = await storeFile(workspace, given);
   }
-  attached.program = await attachProgram(workspace, op, args);
   return send(sent, attached);
 }
 
@@ -77,6 +78,7 @@ async function putContent(files: Files, args: Args<"file_put">): Promise<Result<
   const { name, content, encoding } = args;
   const bytes = Buffer.from(content, encoding);
   checkSize(name, bytes.length, limits.filePutBytes, "Give a larger file by its path.");
+  checkNoToken(name, bytes);
   const stored = await files.putBytes(name, bytes);
   if (stored.name !== name) await files.rename(stored.hash, name);
   return { handle: stored.hash, name, size: stored.size };

@@ -32,9 +32,14 @@ beforeEach(() => {
 });
 afterEach(() => project.remove());
 
+const asAdmin = {
+  caller: async () => ({ name: "owner", role: "admin" as const }),
+  log: async () => undefined,
+};
+
 const bundle = (program: string, more = {}, roots?: string[]) =>
   bundleProgram(
-    { files, disk: new Disk({ cwd: project.path, roots }) },
+    { files, disk: new Disk({ cwd: project.path, server: roots && { roots, ...asAdmin } }) },
     { program, forAdapter: false, ...more },
   );
 const load = async (program: string, more = {}) => loadProgram(files, await bundle(program, more));
