@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { z } from "zod";
 import { decodeReply } from "./calls.js";
 import { BrokerError } from "./errors.js";
-import { fileHandle, randomId, token } from "./ids.js";
+import { fileHandle, randomId } from "./ids.js";
 import { decodeAs, encode } from "./json.js";
 import { limits, timeouts } from "./limits.js";
 import { fileInfo, type FileInfo } from "./model/files.js";
@@ -18,10 +18,11 @@ const index = z.int().min(0);
 const fileName = z.string().max(255);
 
 export const fileRequest = z.discriminatedUnion("do", [
-  z.object({ do: z.literal("stat"), hash }),
+  /** With `storing`, it asks whether the sender may skip that upload, and counts as the upload. */
+  z.object({ do: z.literal("stat"), hash, storing: z.object({ size: index }).optional() }),
   z.object({ do: z.literal("read"), hash, index }),
-  z.object({ do: z.literal("write"), hash, upload: token, index }),
-  z.object({ do: z.literal("commit"), hash, upload: token, name: fileName, size: index }),
+  z.object({ do: z.literal("write"), hash, index }),
+  z.object({ do: z.literal("commit"), hash, name: fileName, size: index }),
   z.object({ do: z.literal("rename"), hash, name: fileName }),
 ]);
 export type FileRequest = z.infer<typeof fileRequest>;
@@ -43,7 +44,7 @@ export const decodeFileRequest = (head: Uint8Array): FileRequest => decodeAs(fil
 export const chunkCount = (size: number): number => Math.ceil(size / limits.fileChunkBytes);
 
 export const notStored = (handle: string): BrokerError =>
-  new BrokerError("BAD_FILE", `No file is stored as ${handle}.`, {
+  new BrokerError("BAD_FILE", `No file that you may read is stored as ${handle}.`, {
     remedy: "Give a path, or store the file with file_put and use the handle that it gives.",
   });
 
@@ -111,7 +112,7 @@ export class Files {
     );
   }
 
-  /** A handle alone must tell a .js from an .ajs, so the store keeps the name last given. */
+  /** A handle alone must tell a .js from an .ajs, so the store keeps the name that each holder last gave. */
   async rename(handle: string, name: string): Promise<void> {
     await this.#ask({ do: "rename", hash: handle, name });
   }
@@ -150,17 +151,15 @@ export class Files {
 
   async #put(name: string, size: number, chunks: Chunks): Promise<FileInfo> {
     const hash = await handleOf(chunks());
-    const known = await this.stat(hash);
-    if (known) return known;
-    const upload = randomId();
+    const known = await this.#ask({ do: "stat", hash, storing: { size } });
+    if (known.result) return fileInfo.parse(known.result);
     let index = 0;
     for await (const chunk of chunks()) {
-      await this.#ask({ do: "write", hash, upload, index: index++ }, chunk);
+      await this.#ask({ do: "write", hash, index: index++ }, chunk);
     }
     const { result } = await this.#ask({
       do: "commit",
       hash,
-      upload,
       name: name.slice(-255),
       size,
     });

@@ -3,6 +3,7 @@ import type { Logger } from "../../protocols/logger.js";
 import type { Bus } from "../../protocols/transport/bus.js";
 import type { Stream } from "../../protocols/transport/stream.js";
 import type { Dispatcher } from "./benches/dispatcher.js";
+import type { FileStore } from "./files/store.js";
 import type { FreshOutput } from "./sessions/output.js";
 import type { Watchers } from "./watchers.js";
 
@@ -13,6 +14,8 @@ export interface BrokerContext {
   core: Bus;
   log: Stream;
   index: Stream;
+  store: FileStore;
+  /** Reads any file, so it is only for those that a checked call or a session's log names. */
   files: Files;
   dispatcher: Dispatcher;
   watchers: Watchers;

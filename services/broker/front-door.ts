@@ -20,6 +20,7 @@ import { CALL_PROTOCOL, compatibility } from "../../protocols/versions.js";
 import { authorise, checkRole, type Targets } from "./admission.js";
 import type { Benches } from "./benches/benches.js";
 import type { Caller } from "./call.js";
+import { checkAttached } from "./files/calls.js";
 import type { FileStore } from "./files/store.js";
 import type { Access } from "./identity/index.js";
 import type { InFlight } from "./in-flight.js";
@@ -73,14 +74,6 @@ export function openFrontDoor(parts: FrontDoorParts): () => void {
   return () => stops.forEach((stop) => stop());
 }
 
-async function principalOf(access: Access, name: string): Promise<Principal> {
-  const principal = access.principal(name) ?? (await access.principalFresh(name));
-  if (principal) return principal;
-  throw new BrokerError("UNAUTHENTICATED", `${name} is not known, or has been revoked.`, {
-    remedy: "Ask an admin for a new token.",
-  });
-}
-
 const wrongKind = ({ name, kind }: Principal): BrokerError =>
   new BrokerError("FORBIDDEN", `The token of ${name} is a ${kind}'s.`, {
     remedy:
@@ -95,7 +88,7 @@ const serveCall: Serve = async (parts, user, data, reply) => {
     const client = clientId(user, message.label);
     Object.assign(attempt, { operation: message.operation, author: { actor: user, client } });
 
-    const principal = await principalOf(parts.access, user);
+    const principal = await parts.access.require(user);
     if (principal.kind !== "user") throw wrongKind(principal);
     checkProtocol(message.protocol);
     const caller = { user, client, role: principal.role, benches: principal.benches };
@@ -103,13 +96,13 @@ const serveCall: Serve = async (parts, user, data, reply) => {
   } catch (error) {
     await parts.refusals.log(attempt, error);
     // A revocation cancels its user's calls, and they are to be told that it was that.
-    if (hasCode(error, "CANCELLED")) await principalOf(parts.access, user);
+    if (hasCode(error, "CANCELLED")) await parts.access.require(user);
     throw error;
   }
 };
 
 async function admitAndRun(
-  { targets, inFlight, router }: FrontDoorParts,
+  { targets, inFlight, router, store }: FrontDoorParts,
   caller: Caller,
   { id, attached = { files: {} }, reply, ...message }: CallMessage & { reply: string },
   attempt: Attempt,
@@ -121,6 +114,7 @@ async function admitAndRun(
   const target = await targets.resolve(caller, operation, args);
   Object.assign(attempt, target);
   authorise(caller, operation, target);
+  await checkAttached(store, caller, attached);
   return inFlight.run({ id, operation, caller, attached, reply, ...target }, (call) =>
     router.run(call, args),
   );
@@ -135,17 +129,16 @@ function checkProtocol(theirs: string): void {
   });
 }
 
-const serveFile: Serve = async ({ access, store }, sender, data) => {
-  await principalOf(access, sender);
+const serveFile: Serve = async ({ store }, sender, data) => {
   const { head, body } = unframe(data);
-  const answer = await store.serve(decodeFileRequest(head), body);
+  const answer = await store.channel(sender)(decodeFileRequest(head), body);
   return frame(encodeResult(answer.result), answer.body);
 };
 
 const serveReports: Serve = async ({ access, benches }, name, data) => {
   let bench = access.principal(name) && benches.ours(name);
   if (!bench) {
-    const principal = await principalOf(access, name);
+    const principal = await access.require(name);
     if (principal.kind !== "bench") throw wrongKind(principal);
     const owner = await benches.owner(name);
     if (typeof owner === "string") return undefined;

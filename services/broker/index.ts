@@ -2,7 +2,6 @@ import { setTimeout as delay } from "node:timers/promises";
 import { join } from "node:path";
 import { hasCode } from "../../protocols/errors.js";
 import type { Fact } from "../../protocols/events/envelope.js";
-import { Files } from "../../protocols/file-transfer.js";
 import { randomId } from "../../protocols/ids.js";
 import { timeouts } from "../../protocols/limits.js";
 import type { Logger } from "../../protocols/logger.js";
@@ -16,7 +15,7 @@ import { Dispatcher } from "./benches/dispatcher.js";
 import { Clients } from "./clients.js";
 import type { BrokerContext } from "./context.js";
 import { DataService } from "./data/index.js";
-import { FileStore } from "./files/store.js";
+import { openFileStore, type FileOptions } from "./files/index.js";
 import { openFrontDoor } from "./front-door.js";
 import { abiHandlers } from "./handlers/abi.js";
 import { breakpointHandlers } from "./handlers/breakpoints.js";
@@ -29,11 +28,11 @@ import { sessionHandlers } from "./handlers/sessions.js";
 import { Access, connectAccounts, labKeyOf, type BrokerCredentials } from "./identity/index.js";
 import { InFlight } from "./in-flight.js";
 import { Journal } from "./log/journal.js";
-import { openStreams, type StoreOptions } from "./open-streams.js";
+import { openStreams } from "./open-streams.js";
 import { Peers } from "./peers.js";
 import { Refusals } from "./refusals.js";
 import { replayService } from "./replay/index.js";
-import { startRetention, type RetentionPolicy } from "./retention/index.js";
+import { startRetention } from "./retention/index.js";
 import { Router } from "./router.js";
 import { ServerDisk } from "./server-disk.js";
 import { freshOutput } from "./sessions/output.js";
@@ -43,15 +42,13 @@ import { Watchers } from "./watchers.js";
 export * from "./identity/index.js";
 export { trimIndexToLog } from "./log/trim-index.js";
 
-export interface BrokerOptions extends StoreOptions {
+export interface BrokerOptions extends FileOptions {
   url: string;
   ca?: string | undefined;
   credentials: BrokerCredentials;
   /** For working copies. Nothing in it is needed after a restart. */
   folder: string;
   unattendedMs?: number | undefined;
-  /** By default, everything is kept. */
-  retention?: RetentionPolicy;
 }
 
 export interface Broker {
@@ -93,7 +90,7 @@ async function assemble(
 ): Promise<{ access: Access; stop: () => Promise<void> }> {
   const { credentials, unattendedMs = timeouts.unattendedMs } = options;
   const logger = quietOnceClosed(options.logger, core);
-  const [log, index, fileStream] = await openStreams(core, options);
+  const [log, index, files] = await openStreams(core, options);
   const [access, system] = await Promise.all([
     Access.open({ log, core, sys, credentials, logger }),
     Journal.open<null, Fact>(log, subjects.log.system, {
@@ -105,10 +102,11 @@ async function assemble(
 
   const id = randomId(10);
   logger.info({ broker: id }, "starting");
-  const store = new FileStore(fileStream);
+  const store = await openFileStore({ log, index, files }, access, options);
   const context: BrokerContext = {
     ...{ id, core, log, index, logger, unattendedMs },
-    files: new Files(store.serve),
+    store,
+    files: store.unchecked,
     dispatcher: new Dispatcher(edge, id),
     watchers: new Watchers(edge),
     freshOutput: freshOutput(),
@@ -122,7 +120,7 @@ async function assemble(
   const disk = new ServerDisk(access, system);
   const parts: Parts = { context, disk, access, benches, clients, peers, router };
 
-  const data = new DataService(context.files, join(options.folder, "data"));
+  const data = new DataService(store, join(options.folder, "data"));
 
   const replays = replayService(parts, {
     folder: options.folder,
@@ -161,7 +159,7 @@ async function assemble(
   const stopTimers = [
     startUpkeep(parts),
     replays.stop,
-    startRetention(parts, { files: fileStream, system }, options.retention),
+    startRetention(parts, system, options.retention),
     watchAuditLag(context),
   ];
   await edge.flush();

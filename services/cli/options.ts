@@ -41,6 +41,8 @@ const sizeBytes = quantity({ KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 **
 export interface BrokerFlags {
   /** In bytes. */
   maxStore?: number;
+  /** In bytes. */
+  userShare?: number;
   /** In milliseconds. */
   unattended?: number;
   /** In milliseconds. */
@@ -57,6 +59,14 @@ export const brokerOptions = (command: Command): Command =>
         "the most that the log may hold, and again the files, such as 20GiB",
       )
         .env("SCOPEBUS_MAX_STORE")
+        .argParser(sizeBytes),
+    )
+    .addOption(
+      new Option(
+        "--user-share <size>",
+        "the most of the store that a user who is no admin may fill",
+      )
+        .env("SCOPEBUS_USER_SHARE")
         .argParser(sizeBytes),
     )
     .addOption(
@@ -80,11 +90,16 @@ export const brokerOptions = (command: Command): Command =>
 
 export const brokerLimits = ({
   maxStore,
+  userShare,
   unattended,
   keepFor,
   keepSize,
-}: BrokerFlags): Pick<BrokerOptions, "maxStoreBytes" | "unattendedMs" | "retention"> => ({
+}: BrokerFlags): Pick<
+  BrokerOptions,
+  "maxStoreBytes" | "userShareBytes" | "unattendedMs" | "retention"
+> => ({
   maxStoreBytes: maxStore,
+  userShareBytes: userShare,
   unattendedMs: unattended,
   retention: { maxAgeMs: keepFor, maxBytes: keepSize },
 });

@@ -1,5 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
 import type { Client } from "../../services/client/index.js";
+import { nameFor, put, restartLater } from "../files/rig.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 import { config, eventually, everything, runSession, withLog } from "./rig.js";
 
@@ -81,11 +83,31 @@ test("an upload that nothing names goes once it is old enough", async () => {
   const program = file("a.txt", 10);
   await client.call("debug_launch", { program: program.path, engine: "stub" });
 
-  const twoHoursOn = "const now = Date.now; Date.now = () => now() + 7_200_000;";
-  stack.env.NODE_OPTIONS = `--require ${stack.temp.write("clock.cjs", twoHoursOn)}`;
-  await stack.restart();
+  await restartLater(stack, 120);
   client = await stack.connect();
   await eventually(async () => !(await isStored(stray)));
   const { events } = await client.call("audit_query", { types: ["retention.files"], full: true });
   expect(events[0].data).toEqual({ hashes: [stray.handle] });
+});
+
+test("a file that was stored again, or by someone else, outlasts its session by its hour", async () => {
+  await start(["--keep-for", "1s"]);
+  const bo = await stack.connect({ token: await stack.addUser("bo", "viewer") });
+  const [program, again, theirs] = ["a.txt", "again.csv", "theirs.csv"].map((at) => file(at, 10));
+  await put(bo, "bo.csv", readFileSync(theirs.path, "utf8"));
+  await runSession(client, program.path, { dataFile: theirs.path });
+  await client.call("debug_launch", {
+    program: program.path,
+    engine: "stub",
+    dataFile: again.path,
+  });
+  await client.files.putFile("again.csv", again.path);
+  await client.call("debug_continue", {});
+
+  await eventually(async () => !(await isStored(program)));
+  expect([await isStored(again), await nameFor(bo, theirs.handle)]).toEqual([true, "bo.csv"]);
+
+  await restartLater(stack, 62);
+  client = await stack.connect();
+  await eventually(async () => !(await isStored(again)) && !(await isStored(theirs)));
 });

@@ -175,6 +175,7 @@ export class BenchSessions {
     try {
       const session = this.#open.get(sessionId);
       if (session) {
+        await this.#context.store.shares.chargeSession(session.summary, session.logBytes);
         await this.#archive.add({ summary: session.summary, firstPosition: session.firstPosition });
         this.#ended.set(sessionId, session);
       }

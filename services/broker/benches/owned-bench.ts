@@ -8,6 +8,7 @@ import { MASK, maskNamed } from "../../../protocols/secrets.js";
 import { benchOffline, type Bench } from "../../../statecharts/index.js";
 import type { Call } from "../call.js";
 import type { BrokerContext } from "../context.js";
+import { runWithFiles } from "../files/calls.js";
 import { duplicateCall, Outcomes, outcomeUnknown } from "../log/outcomes.js";
 import { byBroker, type SessionHost } from "../sessions/live-session.js";
 import type { BenchLog } from "./bench-log.js";
@@ -99,6 +100,13 @@ export class OwnedBench implements SessionHost {
 
   /** Logs an operation that runs on the bench itself, sends it, and gives its result. */
   async run(call: Call, args: Record<string, unknown>): Promise<unknown> {
+    // A call that is to be refused must not show its files to the bench.
+    const { bench } = this.online;
+    if (call.operation.effect !== "reads") this.leases.checkHolder(call.caller.user);
+    return runWithFiles(this.#context.store, call, bench, () => this.#run(call, args));
+  }
+
+  async #run(call: Call, args: Record<string, unknown>): Promise<unknown> {
     const { id: commandId, operation, attached, signal } = call;
     const { dispatcher } = this.#context;
     const worker = this.online;

@@ -1,22 +1,22 @@
 import { BrokerError } from "../../../protocols/errors.js";
-import type { Files } from "../../../protocols/file-transfer.js";
 import type { FileRef } from "../../../protocols/model/files.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import { baseName } from "../../../protocols/paths.js";
 import type { Analysis } from "../../signals/operations.js";
 import { withScratchFile } from "../../signals/scratch.js";
 import type { Call, Handlers } from "../call.js";
+import type { FileStore } from "../files/store.js";
 import { Analyst, type Job } from "./analyst.js";
 
 /** The data_* operations, over stored files. */
 export class DataService {
   readonly #analyst = new Analyst();
-  readonly #files: Files;
+  readonly #store: FileStore;
   readonly #folder: string;
 
   /** `folder` is for passing copies. */
-  constructor(files: Files, folder: string) {
-    this.#files = files;
+  constructor(store: FileStore, folder: string) {
+    this.#store = store;
     this.#folder = folder;
   }
 
@@ -41,21 +41,18 @@ export class DataService {
     const file = dataFileOf(call);
     return withScratchFile(this.#folder, async (output) => {
       const span = await this.#run({ operation: "data_export", args, file, output }, call);
-      const { hash } = await this.#files.putFile(
-        baseName(file.path).replace(/(\.\w+)?$/, ".csv"),
-        output,
-      );
+      const { hash } = await this.#store
+        .filesOf(call.caller.user)
+        .putFile(baseName(file.path).replace(/(\.\w+)?$/, ".csv"), output);
       return { ...span, dataFile: hash } as Result<"data_export">;
     });
   }
 
   async #run(job: Job, { signal }: Call): Promise<object | undefined> {
-    // The thread may have kept a waveform whose file has since been removed.
-    await this.#files.info(job.file.hash);
     return (
       (await this.#analyst.run(job, signal)) ??
       withScratchFile(this.#folder, async (copy) => {
-        await this.#files.getFile(job.file.hash, copy);
+        await this.#store.unchecked.getFile(job.file.hash, copy);
         return this.#analyst.run({ ...job, copy }, signal);
       })
     );

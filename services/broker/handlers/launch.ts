@@ -13,6 +13,7 @@ import { checkNoToken } from "../../../protocols/secrets.js";
 import { BENCH_ABI, compatibility } from "../../../protocols/versions.js";
 import { chooseWaveform, logOpened, usesHostProgram } from "../benches/waveforms.js";
 import type { Call } from "../call.js";
+import { asPrincipal, sendAttached } from "../files/calls.js";
 import {
   bindingOf,
   breakpointsSet,
@@ -45,6 +46,10 @@ export async function launch(
   }
   const program = await SessionProgram.load(parts.context.files, { engine, launch: spec });
   for (const path of program.program.paths) checkNoToken(path, program.program.text(path) ?? "");
+
+  const { store } = parts.context;
+  await store.shares.check(asPrincipal(call.caller));
+  await sendAttached(store, call, bench.name);
 
   const client = await parts.clients.get(call.caller.client);
   const { sets, strangers } = gatherBreakpoints(program, client, args);

@@ -104,6 +104,20 @@ export class Access {
     return this.principal(name);
   }
 
+  /** Like `principalFresh`, but an unknown name is UNAUTHENTICATED. */
+  async require(name: string): Promise<Principal> {
+    const principal = this.principal(name) ?? (await this.principalFresh(name));
+    if (principal) return principal;
+    throw new BrokerError("UNAUTHENTICATED", `${name} is not known, or has been revoked.`, {
+      remedy: "Ask an admin for a new token.",
+    });
+  }
+
+  /** True of a revoked bench too. */
+  wasBench(name: string): boolean {
+    return this.#journal.state.members.get(name)?.principal.kind === "bench";
+  }
+
   benches(): string[] {
     return activeMembers(this.#journal.state, Date.now()).flatMap(({ principal }) =>
       principal.kind === "bench" ? [principal.name] : [],

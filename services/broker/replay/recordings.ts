@@ -4,7 +4,7 @@ import { SerialQueue } from "../../../protocols/async.js";
 import { unseal } from "../../../protocols/events/chain.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
 import { limits } from "../../../protocols/limits.js";
-import type { FileInfo, FileRef } from "../../../protocols/model/files.js";
+import { filesOfBundle, type FileInfo, type FileRef } from "../../../protocols/model/files.js";
 import {
   AlteredRecording,
   readRecording,
@@ -57,10 +57,12 @@ export class Recordings {
 
   /** Held for the call until `release`. A call is known by its `caller`, which its copies share. */
   open({ caller }: Call, origin: Origin): Promise<Recording> {
-    return this.#cache.hold(caller, originKey(origin), (resize) =>
+    // A file is unpacked for each user, who then holds the files that are in it.
+    const key = "file" in origin ? `${caller.user} ${originKey(origin)}` : originKey(origin);
+    return this.#cache.hold(caller, key, (resize) =>
       this.#loads.run(caller.user, () =>
         "file" in origin
-          ? this.#fromFile(origin.file, resize)
+          ? this.#fromFile(origin.file, caller.user, resize)
           : this.#fromLog(origin.sessionId, resize),
       ),
     );
@@ -83,16 +85,21 @@ export class Recordings {
     origin: Origin,
     key: SigningKey,
   ): Promise<FileInfo & { events: number }> {
-    const { files } = this.#context;
+    const { files, store } = this.#context;
     const { timeline } = await this.latest(call, origin);
     const { sessionId, events } = timeline;
     if ("file" in origin) return { ...(await files.info(origin.file.hash)), events: events.length };
-    return this.#inScratch(async (scratch) => {
-      const path = join(scratch, "recording");
-      const content = { sessionId, events, fileHandles: filesOf(timeline) };
-      const header = await writeRecording(path, content, files, key);
-      return { ...(await files.putFile(`${sessionId}.scopebus`, path)), events: header.events };
-    });
+    // A live session may grow meanwhile.
+    const soFar = { length: events.length, at: (index: number) => events.at(index) };
+    const stored = await store.export(call.caller.user, `${sessionId} ${soFar.length}`, (own) =>
+      this.#inScratch(async (scratch) => {
+        const path = join(scratch, "recording");
+        const content = { sessionId, events: soFar, fileHandles: filesOf(timeline) };
+        await writeRecording(path, content, own, key);
+        return own.putFile(`${sessionId}.scopebus`, path);
+      }),
+    );
+    return { ...stored, events: soFar.length };
   }
 
   async #fromLog(sessionId: string, resize: Resize): Promise<Recording> {
@@ -117,8 +124,8 @@ export class Recordings {
   }
 
   /** Its files reach the store only once all of it has proved sound. */
-  #fromFile({ path, hash }: FileRef, resize: Resize): Promise<Recording> {
-    const { files } = this.#context;
+  #fromFile({ path, hash }: FileRef, user: string, resize: Resize): Promise<Recording> {
+    const { files, store } = this.#context;
     return this.#inScratch(async (scratch) => {
       const copyOf = (file: FileInfo): string => join(scratch, file.hash.slice(-64));
       let loading: Loading | undefined;
@@ -133,7 +140,7 @@ export class Recordings {
       checkWhole(path, loading.timeline, header.files);
       for (const file of header.files) {
         if (file.size === 0) await writeFile(copyOf(file), "");
-        await files.putFile(file.name, copyOf(file));
+        await store.filesOf(user).putFile(file.name, copyOf(file));
       }
       return loading.finish(files, () => Promise.resolve());
     });
@@ -152,8 +159,7 @@ export class Recordings {
 
 function filesOf({ created }: Timeline): string[] {
   const { bundle, dataFile } = created.data.launch;
-  const used = [bundle?.script, bundle?.map, ...(bundle?.sources ?? []), dataFile];
-  return used.flatMap((file) => file?.hash ?? []);
+  return [...filesOfBundle(bundle), dataFile].flatMap((file) => file?.hash ?? []);
 }
 
 /** Or a recording could be made to show any stored file, by naming its hash as a source. */

@@ -5,13 +5,13 @@ import { benchOf } from "../../../protocols/ids.js";
 import { decode, encode } from "../../../protocols/json.js";
 import { timeouts } from "../../../protocols/limits.js";
 import { log as subjects, peer } from "../../../protocols/subjects.js";
-import type { Stream } from "../../../protocols/transport/stream.js";
 import { askAudit } from "../audit.js";
-import { fileSubjects } from "../files/store.js";
+import { UPLOAD_IDLE_MS } from "../files/uploads.js";
 import type { Parts } from "../handlers/parts.js";
 import type { Journal } from "../log/journal.js";
 import { archiveSubject, type Archived } from "../sessions/archive.js";
 import { byBroker } from "../sessions/live-session.js";
+import { FileRemover, GRACE_MS, type InUse } from "./files.js";
 import { References } from "./references.js";
 
 export interface RetentionPolicy {
@@ -20,30 +20,24 @@ export interface RetentionPolicy {
   maxBytes?: number | undefined;
 }
 
-interface Store {
-  files: Stream;
-  system: Journal<null, Fact>;
-}
+export const isOn = ({ maxAgeMs, maxBytes }: RetentionPolicy = {}): boolean =>
+  maxAgeMs !== undefined || maxBytes !== undefined;
 
 const SWEEP_MS = { least: 500, most: 10_000 };
 const SESSIONS_PER_SWEEP = 1000;
-const FILES_PER_EVENT = 1000;
-/** A file that nothing names yet may be on its way to a launch. */
-const UPLOAD_GRACE_MS = 3_600_000;
 /** Every broker listens here, to drop a removed session from its memory. */
 const REMOVED = peer("all", "removed");
 
-/** Starts to apply the policy, if there is one. Returns the function that stops it. */
+/** Starts to remove leftovers, and to apply the policy if there is one. Returns the function that stops it. */
 export function startRetention(
   parts: Parts,
-  store: Store,
+  system: Journal<null, Fact>,
   policy: RetentionPolicy = {},
 ): () => void {
   const { core, logger } = parts.context;
   core.subscribe(REMOVED, ({ data }) => forget(parts, decode(data) as string));
-  if (policy.maxAgeMs === undefined && policy.maxBytes === undefined) return () => undefined;
 
-  const retention = new Retention(parts, store, policy);
+  const retention = new Retention(parts, system, policy);
   const everyMs = Math.max(
     SWEEP_MS.least,
     Math.min(SWEEP_MS.most, (policy.maxAgeMs ?? Infinity) / 2),
@@ -59,8 +53,8 @@ export function startRetention(
       )
       .finally(() => (sweeping = false));
   };
-  const timer = setInterval(sweep, everyMs);
-  return () => clearInterval(timer);
+  const timers = [setTimeout(sweep, SWEEP_MS.least), setInterval(sweep, everyMs)];
+  return () => timers.forEach(clearTimeout);
 }
 
 const forget = ({ benches }: Parts, sessionId: string): void =>
@@ -69,20 +63,28 @@ const forget = ({ benches }: Parts, sessionId: string): void =>
 /** Removes whole ended sessions, oldest first, and the files that nothing refers to. */
 class Retention {
   readonly #parts: Parts;
-  readonly #store: Store;
+  readonly #system: Journal<null, Fact>;
   readonly #policy: RetentionPolicy;
   readonly #references: References;
+  readonly #files: FileRemover;
+  #leftoversDueMs = 0;
   #straysDueMs = 0;
 
-  constructor(parts: Parts, store: Store, policy: RetentionPolicy) {
+  constructor(parts: Parts, system: Journal<null, Fact>, policy: RetentionPolicy) {
     this.#parts = parts;
-    this.#store = store;
+    this.#system = system;
     this.#policy = policy;
     this.#references = new References(parts.context.log);
+    this.#files = new FileRemover(parts.context.store, (event) => this.#record(event));
   }
 
   async sweep(): Promise<void> {
     const { index, core } = this.#parts.context;
+    if (Date.now() >= this.#leftoversDueMs) {
+      this.#leftoversDueMs = Date.now() + UPLOAD_IDLE_MS;
+      await this.#files.removeLeftovers();
+    }
+    if (!isOn(this.#policy)) return;
     await this.#removeStrayFiles();
     let copied: number | undefined;
     for (let position = 0, count = 0; count < SESSIONS_PER_SWEEP; count++) {
@@ -102,22 +104,21 @@ class Retention {
 
   async #reasonToRemove({ summary }: Archived): Promise<"age" | "size" | undefined> {
     if (Date.parse(summary.endedAt ?? summary.startedAt) < this.#oldestKeptMs) return "age";
-    return (await this.#isOverSize()) ? "size" : undefined;
+    // No session need go to make up for files that are about to.
+    return (await this.#isOverSize(this.#files.sparedBytes)) ? "size" : undefined;
   }
 
-  async #isOverSize(): Promise<boolean> {
+  async #isOverSize(leavingBytes = 0): Promise<boolean> {
     const { maxBytes } = this.#policy;
     if (maxBytes === undefined) return false;
-    const [log, files] = await Promise.all([
-      this.#parts.context.log.usage(),
-      this.#store.files.usage(),
-    ]);
-    return log.bytes + files.bytes > maxBytes;
+    const { log, store } = this.#parts.context;
+    const [{ bytes }, fileBytes] = await Promise.all([log.usage(), store.contents.usedBytes()]);
+    return bytes + fileBytes - leavingBytes > maxBytes;
   }
 
   /** The archive's entry goes last, so that a removal which a crash cuts short is taken up again. */
   async #remove(session: Archived, reason: "age" | "size", copied: number): Promise<void> {
-    const { log, index, core } = this.#parts.context;
+    const { log, index, core, store } = this.#parts.context;
     const { sessionId } = session.summary;
     const last = await log.last(subjects.session(sessionId));
     if (last && last.position > copied) return;
@@ -129,43 +130,30 @@ class Retention {
       await this.#record({ type: "retention.session", data });
       await log.purge(subjects.session(sessionId));
     }
+    await store.shares.refundSession(session.summary);
     await index.purge(archiveSubject(sessionId));
     forget(this.#parts, sessionId);
     core.publish(REMOVED, encode(sessionId));
-    await this.#removeFiles(this.#references.release(sessionId));
+    await this.#files.removeWith(session.summary, this.#references.release(sessionId), this.#inUse);
   }
 
-  /** Those that no session ever named: uploads that were only measured, or were cut short. */
+  /** Those that no session names, such as uploads that were only measured. */
   async #removeStrayFiles(): Promise<void> {
     if (Date.now() < this.#straysDueMs) return;
-    this.#straysDueMs = Date.now() + UPLOAD_GRACE_MS;
-    const graceMs = Date.now() - UPLOAD_GRACE_MS;
+    this.#straysDueMs = Date.now() + GRACE_MS;
+    const graceMs = Date.now() - GRACE_MS;
     const beforeMs = (await this.#isOverSize()) ? graceMs : Math.min(graceMs, this.#oldestKeptMs);
-    await this.#references.catchUp();
-    const { files } = this.#store;
-    const hashes = new Set((await files.subjects()).map(fileSubjects.hashIn));
-    const strays: string[] = [];
-    for (const hash of hashes) {
-      if (this.#references.holds(hash, this.#oldestKeptMs)) continue;
-      if ((await files.lastStoredMs(fileSubjects.all(hash))) < beforeMs) strays.push(hash);
-    }
-    await this.#removeFiles(strays);
+    await this.#files.removeStrays(beforeMs, this.#inUse);
   }
 
-  async #removeFiles(candidates: string[]): Promise<void> {
-    for (let at = 0; at < candidates.length; at += FILES_PER_EVENT) {
-      // A launch may have named one of them since we last looked.
-      await this.#references.catchUp();
-      const hashes = candidates
-        .slice(at, at + FILES_PER_EVENT)
-        .filter((hash) => !this.#references.holds(hash, this.#oldestKeptMs));
-      if (hashes.length > 0) await this.#record({ type: "retention.files", data: { hashes } });
-      for (const hash of hashes) await this.#store.files.purge(fileSubjects.all(hash));
-    }
-  }
+  readonly #inUse: InUse = async (hashes) => {
+    // A launch may have named one of them since we last looked.
+    await this.#references.catchUp();
+    return new Set(hashes.filter((hash) => this.#references.holds(hash, this.#oldestKeptMs)));
+  };
 
   async #record(event: SystemEvent): Promise<void> {
-    await this.#store.system.append({ ...event, ...byBroker });
+    await this.#system.append({ ...event, ...byBroker });
   }
 }
 
