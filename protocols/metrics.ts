@@ -1,5 +1,5 @@
 // What a process counts about itself, in Prometheus's text format. Each part records here, and
-// the process's HTTP server shows it at /metrics.
+// the process's HTTP server shows it at /metrics. That needs no token, so nothing here is named.
 
 const BUCKETS_S = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, Infinity];
 
@@ -39,19 +39,21 @@ class Gauge {
     this.help = help;
   }
 
-  set(value: number, bench?: string): void {
-    this.#values.set(bench === undefined ? "" : `{bench="${bench}"}`, value);
+  /** The gauge is the sum of its parts. */
+  set(value: number, part = ""): void {
+    this.#values.set(part, value);
   }
 
   samples(): string[] {
-    return [...this.#values].map(([labels, value]) => `${labels} ${value}`);
+    const parts = [...this.#values.values()];
+    return parts.length === 0 ? [] : [` ${parts.reduce((sum, value) => sum + value)}`];
   }
 }
 
 export const metrics = {
   step_seconds: new Histogram("A step, from the broker's receiving the call to its reply."),
   append_seconds: new Histogram("Storing one event in the log."),
-  spool_bytes: new Gauge("Reports that wait on a bench for the broker's acknowledgement."),
+  spool_bytes: new Gauge("Reports that wait on the benches for the broker's acknowledgement."),
   audit_lag_events: new Gauge("Events in the log that the audit service has yet to copy."),
 };
 

@@ -20,6 +20,8 @@ export const benchSummary = benchInfo
     holder: z.string().nullable(),
     /** When the lease ends unless it is renewed. */
     until: z.string().optional(),
+    /** Reports that wait on the bench for the broker's acknowledgement. */
+    spoolBytes: z.int().optional(),
     queue: z.array(z.string()),
     sessions: z.array(z.string()),
   });

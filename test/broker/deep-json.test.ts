@@ -116,6 +116,15 @@ test("arguments at the limit reach an adapter whole, and can be read from the lo
   await mcp.close();
 });
 
+test("an adapter's deep answer fails that request alone, with tracing on too", async () => {
+  const client = await stack.connect();
+  await client.call("debug_launch", launchArgs(1));
+  const ask = (levels: number) =>
+    client.call("debug_custom_request", { command: "nest", arguments: { levels } });
+  await expect(ask(3000)).rejects.toMatchObject(refusal("TOO_LARGE"));
+  expect(await ask(limits.jsonDepth)).toEqual({ body: JSON.parse(nested(limits.jsonDepth)) });
+});
+
 test("a recording opens with any depth that a release could log, and is refused past that", async () => {
   const client = await stack.connect();
   const script = stack.temp.write("short.ajs", "var a;");

@@ -195,7 +195,13 @@ describe("its HTTP server", () => {
     expect(await sample("step_seconds_count")).toBe(steps + 3);
     expect(await sample('step_seconds_bucket{le="\\+Inf"}')).toBe(steps + 3);
     expect(await sample("append_seconds_count")).toBeGreaterThanOrEqual(appends + 6);
-    expect(await sample('spool_bytes{bench="local"}')).toBeGreaterThanOrEqual(0);
+    expect(await sample("spool_bytes")).toBeGreaterThanOrEqual(0);
+  });
+
+  test("names no bench in its metrics, which need no token", async () => {
+    const { benches } = await (await stack.connect()).call("bench_list", {});
+    expect(benches.find(({ name }) => name === "local").spoolBytes).toBeGreaterThanOrEqual(0);
+    expect((await get("/metrics")).body).not.toContain("local");
   });
 });
 

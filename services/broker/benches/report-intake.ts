@@ -15,6 +15,8 @@ const BATCHES_QUEUED = 32;
 /** Takes a worker's reports into the log: each once, in order, and only then acknowledged. */
 export class ReportIntake {
   heardMs = Date.now();
+  /** As the worker last told this broker. */
+  spoolBytes: number | undefined;
 
   readonly #bench: OwnedBench;
   readonly #queue = new SerialQueue();
@@ -47,6 +49,7 @@ export class ReportIntake {
       return acked === 0 && !boots.includes(boot) ? { acked } : { acked, superseded: true };
     }
     this.heardMs = Date.now();
+    this.spoolBytes = spoolBytes;
     metrics.spool_bytes.set(spoolBytes ?? 0, this.#bench.name);
     if (isNewBoot) await this.#endEarlierBoot();
     else await this.#bench.setLink(true);

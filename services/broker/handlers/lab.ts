@@ -12,7 +12,7 @@ import type { Parts } from "./parts.js";
 
 const BENCHES_A_PAGE = 250;
 
-function summaryOf({ name, state, leases, sessions }: OwnedBench): BenchSummary {
+function summaryOf({ name, state, leases, sessions, intake }: OwnedBench): BenchSummary {
   const { info, lease, linkUp } = state;
   return {
     name,
@@ -24,6 +24,7 @@ function summaryOf({ name, state, leases, sessions }: OwnedBench): BenchSummary 
     instruments: info?.instruments ?? [],
     holder: leases.holder ?? null,
     until: lease.held ? new Date(lease.held.untilMs).toISOString() : undefined,
+    spoolBytes: intake.spoolBytes,
     queue: lease.queue.map(({ user }) => user),
     sessions: sessions.live.filter(({ hasEnded }) => !hasEnded).map(({ id }) => id),
   };
