@@ -73,7 +73,7 @@ test("what a small recording unpacks to counts", async () => {
   const program = await put(owner, "a.ajs", "var a;");
   await owner.call("debug_launch", { program, dataFile, stopOnEntry: false });
   const recording = await owner.files.getBytes((await owner.call("session_export", {})).handle);
-  const di = await user("di");
+  const di = await user("di", "operator");
   const { hash: file } = await di.files.putBytes("flat.scopebus", recording);
   await expect(di.call("session_replay", { file })).rejects.toMatchObject(pastShare);
   await expect(di.call("data_export", { dataFile })).rejects.toMatchObject(pastShare);
