@@ -49,7 +49,7 @@ const pathRemedies: Record<string, string> = {
   ENOTDIR: IN_THE_WAY,
   EEXIST: IN_THE_WAY,
   EISDIR: "A folder stands where a file is needed. Move it away, or name another place.",
-  ENOENT: "Check that the path, and each link in it, leads somewhere.",
+  ENOENT: "Check that the path leads somewhere and, for a new file, that its disk can be written.",
   ELOOP: "Its links lead in a circle. Mend them, or name another place.",
   ENAMETOOLONG: "Name a shorter path.",
 };
@@ -78,7 +78,12 @@ export class BrokerError extends Error {
         cause: thrown,
       });
     }
-    const remedy = pathRemedies[/^(?:listen )?(E[A-Z]+): /.exec(messageOf(thrown))?.[1] ?? ""];
+    const remedy =
+      pathRemedies[
+        /^(?:listen |Path is a directory: rm returned )?(E[A-Z]+)[: ]/.exec(
+          messageOf(thrown),
+        )?.[1] ?? ""
+      ];
     if (remedy !== undefined) {
       return new BrokerError("SETUP_FAILED", `A path cannot be used (${messageOf(thrown)}).`, {
         remedy: `${remedy} SCOPEBUS_HOME says where scopebus keeps its own files.`,

@@ -72,13 +72,18 @@ export class Spool {
     return gone.length;
   }
 
-  /** Makes what is waiting survive a power cut. Not done per report: most are gone in a millisecond. */
+  /** Makes what was added survive a power cut. */
+  syncAdded(): void {
+    if (this.#unsynced) this.#onDisk(fdatasyncSync);
+    this.#unsynced = false;
+  }
+
+  /** Also drops from the file what was acknowledged, and tries again a file that failed. */
   sync(): void {
     if (this.#reports.length === 0) {
       if (this.#staleBytes > 0) this.#rewrite();
     } else if (this.#file === undefined) this.#rewrite();
-    else if (this.#unsynced) this.#onDisk(fdatasyncSync);
-    this.#unsynced = false;
+    else this.syncAdded();
   }
 
   close(): void {

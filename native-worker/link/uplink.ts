@@ -106,7 +106,10 @@ export class Uplink {
 
   #flush(): void {
     this.#flushing = false;
-    const { reports } = this.#options.spool;
+    const { spool, bus } = this.#options;
+    const { reports } = spool;
+    // While the broker answers, a report is on its disk about as soon as it could be on ours.
+    if (!bus.isUp || !this.#answering) spool.syncAdded();
     while (!this.#retry && this.#inFlight < BATCHES_IN_FLIGHT) {
       const [oldest, next] = [reports[0], reports[this.#sent]];
       // A new boot ends the sessions of the one before, so that one's reports must be in first.

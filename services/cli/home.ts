@@ -1,5 +1,15 @@
 // Where scopebus keeps its files. They hold tokens and keys, so only their owner may read them.
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  mkdirSync,
+  readdirSync,
+  statSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
@@ -11,15 +21,32 @@ export { scopebusHome };
 
 export const inHome = (...parts: string[]): string => join(scopebusHome(), ...parts);
 
+/** Unlike `existsSync`, it throws where this user may not look. */
+export const isThere = (path: string): boolean =>
+  statSync(path, { throwIfNoEntry: false }) !== undefined;
+
+/** Makes the folder if need be, and checks that this user may write in it. */
 export function privateFolder(path: string): string {
   try {
     mkdirSync(path, { recursive: true, mode: 0o700 });
+    accessSync(path, constants.R_OK | constants.W_OK | constants.X_OK);
     return path;
   } catch (cause) {
-    throw new BrokerError("SETUP_FAILED", `Cannot make the folder ${path}: ${messageOf(cause)}.`, {
-      remedy: "Set SCOPEBUS_HOME to a folder that you may write to.",
-      cause,
-    });
+    throw new BrokerError(
+      "SETUP_FAILED",
+      `Cannot write in the folder ${path}: ${messageOf(cause)}.`,
+      {
+        remedy: "Make it a folder that this user may write to, or set SCOPEBUS_HOME to one.",
+        cause,
+      },
+    );
+  }
+}
+
+/** Throws unless this user may read and write all that is in `folder`. */
+export function checkWritableTree(folder: string): void {
+  for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
+    accessSync(join(folder, name), constants.R_OK | constants.W_OK);
   }
 }
 
@@ -49,7 +76,10 @@ export function readJson<S extends z.ZodType>(
   try {
     return schema.parse(JSON.parse(readFileSync(path, "utf8")));
   } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    const { code } = cause as NodeJS.ErrnoException;
+    if (code === "ENOENT") return undefined;
+    // The file may well be whole, so `remedy` would do harm.
+    if (code === "EACCES") throw BrokerError.from(cause);
     // A JSON syntax error quotes the text around it, which may be a secret.
     const damage = cause instanceof z.ZodError ? describeIssues(cause) : "it is not JSON";
     const why = cause instanceof Error && "code" in cause ? cause.message : damage;

@@ -23,3 +23,28 @@ test("any acknowledgement may tell the worker to drop a session", async () => {
   temp.remove();
   expect(dropped).toEqual(["rig-0123456789"]);
 });
+
+test.each([
+  ["down, a report is synced at once", false, 1],
+  ["up, a report waits for no sync", true, 0],
+])("with the link %s", async (_claim, isUp, expected) => {
+  const temp = new TempFolder();
+  let syncs = 0;
+  const spool = Object.assign(new Spool(temp.at("spool"), silentLogger), {
+    syncAdded: () => syncs++,
+  });
+  const uplink = new Uplink({
+    bus: { isUp, onLink: () => undefined, request: () => new Promise(() => undefined) } as any,
+    bench: "rig",
+    spool,
+    spoolLimitBytes: 65_536,
+    runningSessions: () => [],
+    dropSession: () => undefined,
+    onPressure: () => undefined,
+  });
+  uplink.report({ type: "output", data: { entries: [] } }, "rig-0123456789");
+  await Promise.resolve();
+  expect(syncs).toBe(expected);
+  await uplink.close(0);
+  temp.remove();
+});

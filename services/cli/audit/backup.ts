@@ -8,7 +8,7 @@ import { streams } from "../../../protocols/streams.js";
 import type { Bus } from "../../../protocols/transport/bus.js";
 import { checkNoRestoreIsOpen, takeSnapshot } from "../../../protocols/transport/snapshot.js";
 import { draftIn, syncToDisk, syncTree } from "../drafts.js";
-import { inHome, privateFolder, scopebusHome, writeJson } from "../home.js";
+import { inHome, isThere, privateFolder, scopebusHome, writeJson } from "../home.js";
 import { askStack } from "../stack/control.js";
 import { checkKeys } from "../stack/keys.js";
 import { findServer } from "../stack/serve.js";
@@ -99,7 +99,7 @@ async function writeBackup(core: Bus, folder: string, interrupted: AbortSignal):
 }
 
 async function homeFiles(): Promise<string[]> {
-  const present = HOME_FOLDERS.map((name) => inHome(name)).filter((path) => existsSync(path));
+  const present = HOME_FOLDERS.map((name) => inHome(name)).filter(isThere);
   const entries = await Promise.all(
     present.map((path) => readdir(path, { recursive: true, withFileTypes: true })),
   );

@@ -1,5 +1,5 @@
 // `scopebus login`: with an invitation, with a token, or by the device flow of RFC 8628.
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
@@ -8,7 +8,7 @@ import type { Endpoint } from "../../../protocols/token.js";
 import { Client, type Result } from "../../client/index.js";
 import type { EndpointFlags } from "../connect.js";
 import { givenEndpoint } from "../endpoint.js";
-import { loginFile, readLogin, writeJson, type Login } from "../home.js";
+import { isThere, loginFile, readLogin, writeJson, type Login } from "../home.js";
 import { ask, checkPrivate, httpUrl } from "../network/request.js";
 import { versionAdvice } from "../version-advice.js";
 import { DEVICE_GRANT, loginPaths } from "./login-service.js";
@@ -42,7 +42,7 @@ export async function logIn(address: string | undefined, flags: LoginFlags): Pro
 }
 
 export function logOut(): string {
-  if (!existsSync(loginFile("user"))) return "No login is stored.";
+  if (!isThere(loginFile("user"))) return "No login is stored.";
   rmSync(loginFile("user"), { force: true });
   return "No login is stored now. Its token stays good until an admin revokes the user.";
 }

@@ -8,7 +8,7 @@ import { deferred } from "../../../protocols/async.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import { MiB } from "../../../protocols/limits.js";
 import type { Logger } from "../../../protocols/logger.js";
-import { inHome, writePrivate } from "../home.js";
+import { checkWritableTree, inHome, writePrivate } from "../home.js";
 import { PortBusy } from "../network/ports.js";
 import { serverConfig, type ServerSettings } from "./config.js";
 import type { NatsProgram } from "./locate.js";
@@ -59,6 +59,8 @@ export class NatsServer {
 
   /** Throws PortBusy. */
   static async start(options: NatsServerOptions): Promise<NatsServer> {
+    // The server would pass over a part of the store that it may not open, and serve the rest.
+    checkWritableTree(options.folder);
     const server = new NatsServer(options);
     await server.#launch();
     return server;
@@ -152,7 +154,7 @@ function followLog(
       // It warns of each account that has no JetStream, which is as we mean it.
       const routine = level === "INF" || text.includes("JetStream not enabled for account");
       logger[routine ? "debug" : "info"]({ part: "nats-server" }, text);
-      if (!routine) lastLine = text;
+      if (!routine && text !== "") lastLine = text;
       if (level === "ERR" && STORE_GAVE_UP.test(text)) onStoreGaveUp();
       port = Number(/^Listening for client connections on .*:(\d+)$/.exec(text)?.[1] ?? port);
       if (text === "Server is ready") resolve({ port });
