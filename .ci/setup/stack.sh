@@ -1,5 +1,5 @@
 #!/bin/sh
-# For the tests of the deployment: docker-compose, and a nats-server that can fsync and cluster.
+# docker-compose, and the oldest nats-server that may be chosen. `npm test` obtains the current one.
 set -eu
 cache="$(cd "$(dirname "$0")/../.." && pwd)/.cache"
 mkdir -p "$cache/bin"
@@ -9,7 +9,7 @@ if [ ! -x "$cache/bin/docker-compose" ] && ! command -v docker-compose >/dev/nul
   ln -sf "$cache/compose/bin/docker-compose" "$cache/bin/docker-compose"
 fi
 
-# Debian 12 has 2.9. Debian 13's package runs on it, and comes from the same mirror.
+# Debian 13's package runs on Debian 12, and comes from the same mirror.
 if [ ! -x "$cache/bin/nats-server-2.10" ]; then
   work="$(mktemp -d)"
   trap 'rm -rf "$work"' EXIT

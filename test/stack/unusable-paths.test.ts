@@ -23,7 +23,7 @@ describeWith(
     test.each([
       [UP, READ_ONLY, /EROFS/],
       ["restore backup", READ_ONLY, /EROFS/],
-      ["init", READ_ONLY, /EROFS/],
+      ["init", READ_ONLY, /Cannot write in the folder/],
       ["backup out", READ_ONLY, /EROFS/],
       ["launch-config home", READ_ONLY, /\.vscode/],
       [UP, "chmod 0 home", /EACCES/],

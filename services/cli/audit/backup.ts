@@ -22,7 +22,6 @@ import {
   snapshotPath,
   type Manifest,
 } from "./manifest.js";
-import { checkNotHalfRestored } from "./restore-mark.js";
 import { onOwnServer, onServer, withHomeLocked } from "./store-access.js";
 
 export interface BackupFlags {
@@ -31,7 +30,6 @@ export interface BackupFlags {
 }
 
 export async function backup(given: string, flags: BackupFlags): Promise<void> {
-  checkNotHalfRestored();
   const folder = resolve(given);
   const unusable = (why: string, cause?: unknown): BrokerError =>
     new BrokerError("BAD_FILE", `Cannot back up to ${folder}: ${why}.`, {

@@ -6,7 +6,6 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
-import { checkNotHalfRestored } from "../audit/restore-mark.js";
 import { inHome, readJson, scopebusHome, writeJson, writePrivate } from "../home.js";
 import { labConfigFile, serverConfig, type Cluster } from "../nats/config.js";
 import {
@@ -37,7 +36,6 @@ const storedCluster = z.object({ nodes: z.array(z.string()), password: z.string(
 const clusterFile = (): string => inHome("keys/nats/cluster.json");
 
 export async function init(flags: InitFlags): Promise<string> {
-  checkNotHalfRestored();
   const wanted = [...(flags.name ?? []), ...(flags.cluster ?? [])].map(checkName);
   const own = ownCertificate(flags);
   if (flags.cluster) checkCluster(flags.cluster);

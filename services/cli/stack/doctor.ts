@@ -5,7 +5,6 @@ import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import { formatBytes, MiB } from "../../../protocols/limits.js";
 import { CURRENT_SERVER, isAtLeast } from "../../../protocols/transport/server-version.js";
 import type { Client } from "../../client/index.js";
-import { checkNotHalfRestored } from "../audit/restore-mark.js";
 import { withClient, type EndpointFlags } from "../connect.js";
 import { findEndpoint } from "../endpoint.js";
 import { inHome, scopebusHome } from "../home.js";
@@ -83,7 +82,6 @@ async function natsServer(): Promise<Finding[]> {
 }
 
 function home(): Finding[] {
-  checkNotHalfRestored();
   const folder = scopebusHome();
   if (!existsSync(folder)) return [ok(`Data will be kept in ${folder}.`)];
   const elsewhere = "Set SCOPEBUS_HOME to a folder that you may write to.";

@@ -3,7 +3,16 @@ import { existsSync } from "node:fs";
 import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { BrokerCredentials, Trust } from "../../broker/index.js";
-import { inHome, readJson, readNamedFile, scopebusHome, writeJson, writePrivate } from "../home.js";
+import { checkNotHalfRestored } from "../audit/restore-mark.js";
+import {
+  inHome,
+  isThere,
+  readJson,
+  readNamedFile,
+  scopebusHome,
+  writeJson,
+  writePrivate,
+} from "../home.js";
 
 const RESTORE = "Restore the keys folder from a backup: the store can be opened only with it.";
 
@@ -14,8 +23,9 @@ const trust = z.object({
 });
 
 function hasKeys(): boolean {
-  if (existsSync(inHome("keys/nats/trust.json"))) return true;
-  if (!existsSync(inHome("store/jetstream"))) return false;
+  checkNotHalfRestored();
+  if (isThere(inHome("keys/nats/trust.json"))) return true;
+  if (!isThere(inHome("store/jetstream"))) return false;
   throw new BrokerError("SETUP_FAILED", `${scopebusHome()} has a store but no keys.`, {
     remedy: `${RESTORE} Or move the store folder away, to begin afresh.`,
   });

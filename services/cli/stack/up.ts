@@ -1,5 +1,4 @@
 import { signInLinks } from "../../console/index.js";
-import { checkNotHalfRestored } from "../audit/restore-mark.js";
 import { fromEnv } from "../endpoint.js";
 import type { Discovery } from "../home.js";
 import { createLogger } from "../logging.js";
@@ -19,7 +18,6 @@ export interface UpFlags extends Omit<LocalOptions, "roots" | "logger"> {
 const IDLE_MS = 10 * 60_000;
 
 export async function up(flags: UpFlags): Promise<void> {
-  checkNotHalfRestored();
   const logger = createLogger("stack", flags.logLevel ?? (flags.background ? "info" : "warn"));
   const roots = checkRoots(flags.root ?? (flags.background ? [] : ["."]));
   await Lifetime.run(logger, async (life) => {
