@@ -64,7 +64,7 @@ async function expectRestored(
     expect(wave.equals(await ada.files.getBytes(handle))).toBe(true);
     const asEve = restored.connect({ token: tokens.eve }).then((eve) => eve.call("whoami", {}));
     await expect(asEve).rejects.toMatchObject({ code: "UNAUTHENTICATED" });
-    await runSession(ada, restored.temp.write("b.txt", ""));
+    await runSession(await restored.connect(), restored.temp.write("b.txt", ""));
     expect((await restored.run(["audit", "verify"])).code).toBe(0);
   } finally {
     await restored.stop();
