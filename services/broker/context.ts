@@ -4,6 +4,7 @@ import type { Bus } from "../../protocols/transport/bus.js";
 import type { Stream } from "../../protocols/transport/stream.js";
 import type { Dispatcher } from "./benches/dispatcher.js";
 import type { FileStore } from "./files/store.js";
+import type { Access } from "./identity/index.js";
 import type { FreshOutput } from "./sessions/output.js";
 import type { Watchers } from "./watchers.js";
 
@@ -14,6 +15,7 @@ export interface BrokerContext {
   core: Bus;
   log: Stream;
   index: Stream;
+  access: Access;
   store: FileStore;
   /** Reads any file, so it is only for those that a checked call or a session's log names. */
   files: Files;

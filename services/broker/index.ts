@@ -104,7 +104,7 @@ async function assemble(
   logger.info({ broker: id }, "starting");
   const store = await openFileStore({ log, index, files }, access, options);
   const context: BrokerContext = {
-    ...{ id, core, log, index, logger, unattendedMs },
+    ...{ id, core, log, index, access, logger, unattendedMs },
     store,
     files: store.unchecked,
     dispatcher: new Dispatcher(edge, id),

@@ -2,6 +2,7 @@
 import type { Engine } from "../../native-worker/engines/engine.js";
 import { benchConfig, startWorker } from "../../native-worker/index.js";
 import { silentLogger } from "../../protocols/logger.js";
+import { startBareWorker } from "../rigs/bare-worker.js";
 import { allEvents, allOutput, eventIn, lineOf, localsOf } from "../rigs/sessions.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 import { COUNTER } from "./scripts.js";
@@ -74,6 +75,54 @@ test("what a full spool cannot take from an engine that cannot be held is counte
     ).rejects.toMatchObject({
       code: "NOT_COMPARABLE",
     });
+  } finally {
+    await worker.close();
+  }
+});
+
+/** Its scripts run until they are ended, and cost nothing. */
+const idle: Engine = {
+  ...{ name: "idle", kind: "virtual", exclusive: false, takesUploads: true },
+  create: (): any => ({
+    capabilities: [],
+    start: async () => undefined,
+    end: async () => undefined,
+  }),
+};
+
+test("a bench's only operator may have all of its sessions, and of two, each has half", async () => {
+  const bench = "crowded";
+  const endpoint = { url: stack.discovery.natsUrl, token: await stack.addBench(bench) };
+  const worker = await startBareWorker(endpoint, stack.temp.at(bench), [idle]);
+  const program = stack.temp.write("any.ajs", "var a;");
+  const launchMany = async (client) => {
+    const launch = () =>
+      client.call("debug_launch", { bench, program, timeoutMs: 0 }).catch((error) => error);
+    const answers = await Promise.all(Array.from({ length: 65 }, launch));
+    return {
+      sessions: answers.flatMap(({ sessionId }) => sessionId ?? []),
+      refusal: answers.find(({ code }) => code),
+    };
+  };
+  try {
+    const owner = await stack.connect();
+    await stack.addUser("watcher", "viewer");
+    await stack.addUser("elsewhere", "operator", { benches: ["local"] });
+    const alone = await launchMany(owner);
+    expect(alone.sessions).toHaveLength(64);
+    await Promise.all(
+      alone.sessions.map((sessionId) => owner.call("debug_disconnect", { sessionId })),
+    );
+
+    const ada = await launchMany(
+      await stack.connect({ token: await stack.addUser("ada", "operator") }),
+    );
+    expect(ada.sessions).toHaveLength(32);
+    expect(ada.refusal).toMatchObject({
+      code: "BENCH_BUSY",
+      message: expect.stringContaining("share is 32"),
+    });
+    expect((await launchMany(owner)).sessions).toHaveLength(32);
   } finally {
     await worker.close();
   }

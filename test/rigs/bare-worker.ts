@@ -1,9 +1,10 @@
 // A worker in the test's own process, for a bench that need only be online. Uses none of Jest's globals.
+import type { Engine } from "../../native-worker/engines/engine.js";
 import { benchConfig, startWorker } from "../../native-worker/index.js";
 import { silentLogger } from "../../protocols/logger.js";
 import type { Endpoint } from "../../protocols/token.js";
 
-export async function startBareWorker(endpoint: Endpoint, folder: string) {
+export async function startBareWorker(endpoint: Endpoint, folder: string, engines: Engine[] = []) {
   const config = benchConfig.parse({});
   const worker = await startWorker({
     endpoint,
@@ -11,7 +12,7 @@ export async function startBareWorker(endpoint: Endpoint, folder: string) {
     config,
     roots: [],
     logger: silentLogger,
-    parts: [],
+    parts: [() => ({ engines })],
   });
   await worker.ready;
   return worker;

@@ -13,6 +13,7 @@ import { Archive } from "../sessions/archive.js";
 import { byBroker, LiveSession, noSuchSession } from "../sessions/live-session.js";
 import type { SessionProgram } from "../sessions/session-program.js";
 import type { OwnedBench } from "./owned-bench.js";
+import { sessionShare } from "./session-share.js";
 
 const ENDED_CACHED = 4;
 /** Long enough for the call that changed them to have sent them itself. */
@@ -98,6 +99,7 @@ export class BenchSessions {
         this.#creating.delete(sessionId);
         if (accepted.includes(commandId)) throw duplicateCall(commandId);
         this.#checkRoom(caller.user, opened.exclusive);
+        this.#checkShare(caller.user);
         this.#creating.set(sessionId, opened);
         return [{ type: "session.opened", data: { sessionId, ...opened, commandId } }];
       });
@@ -166,6 +168,18 @@ export class BenchSessions {
     if (running.length + this.#creating.size >= limits.sessionsPerBench) {
       throw busy(`The bench ${this.#bench.name} already has ${limits.sessionsPerBench} sessions.`);
     }
+  }
+
+  #checkShare(user: string): void {
+    const { name } = this.#bench;
+    const share = sessionShare(this.#context.access, name);
+    const running = this.live.flatMap(({ hasEnded, created }) => (hasEnded ? [] : created));
+    const own = [...running, ...this.#creating.values()].filter(({ owner }) => owner === user);
+    if (own.length < share) return;
+    const message = `${user} has ${own.length} sessions on the bench ${name}, where each user's share is ${share}.`;
+    throw new BrokerError("BENCH_BUSY", message, {
+      remedy: "End one of yours with debug_disconnect; session_list shows them.",
+    });
   }
 
   /** Archived before it leaves the bench's log, so that it is always in one or the other. */
