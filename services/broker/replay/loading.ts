@@ -7,14 +7,10 @@ import type { Resize } from "./shared-cache.js";
 import { KEPT_LOCALS_BYTES, Snapshots } from "./snapshots.js";
 import { Timeline } from "./timeline.js";
 
-/** What V8 takes for a character of text, for a line once it is split, and for a byte of a map. */
-const [CHAR_BYTES, LINE_BYTES, MAP_BYTES] = [2, 24, 4];
-
 /** Builds a recording, and reports the memory that it takes as it grows. */
 export class Loading {
   readonly timeline: Timeline;
   readonly #resize: Resize;
-  #programBytes = 0;
 
   constructor(sessionId: string, resize: Resize) {
     this.timeline = new Timeline(sessionId);
@@ -33,20 +29,15 @@ export class Loading {
     const program = await SessionProgram.load(files, data);
     const { bundle } = data.launch;
     for (const { path } of bundle ? [bundle.script, ...bundle.sources] : []) {
-      this.#programBytes += textBytes(program.program.text(path) ?? "");
+      timeline.footprint.addSource(program.program.text(path) ?? "");
     }
-    if (bundle?.map) this.#programBytes += MAP_BYTES * (await files.info(bundle.map.hash)).size;
+    if (bundle?.map) timeline.footprint.addMap((await files.info(bundle.map.hash)).size);
     this.#report(0);
     return { timeline, program, snapshots: new Snapshots(timeline, program), catchUp };
   }
 
   #report(moreBytes: number): void {
-    this.#resize(this.timeline.memoryBytes + this.#programBytes + KEPT_LOCALS_BYTES + moreBytes);
+    const { events, footprint } = this.timeline;
+    this.#resize(events.memoryBytes + footprint.bytes + KEPT_LOCALS_BYTES + moreBytes);
   }
-}
-
-function textBytes(text: string): number {
-  let lines = 1;
-  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lines++;
-  return CHAR_BYTES * text.length + LINE_BYTES * lines;
 }

@@ -15,10 +15,13 @@ export interface Holder {
 /** Says how large an entry has become. Throws if there is no room for that. */
 export type Resize = (bytes: number) => void;
 
-interface Entry<T> {
+interface Counted {
   user: string;
-  value: Promise<T>;
   bytes: number;
+}
+
+interface Entry<T> extends Counted {
+  value: Promise<T>;
   holders: Set<Holder>;
   idle?: NodeJS.Timeout;
 }
@@ -31,6 +34,7 @@ export class SharedCache<T> {
   readonly #limits: CacheLimits;
   /** Least recently used first. */
   readonly #entries = new Map<string, Entry<T>>();
+  readonly #reserved = new Map<Holder, Counted>();
   readonly #userBytes = new Map<string, number>();
   #totalBytes = 0;
 
@@ -48,26 +52,43 @@ export class SharedCache<T> {
     return entry.value;
   }
 
+  /** Counts memory that the holder will work in, until it is released. Throws if there is no room. */
+  reserve(holder: Holder, bytes: number): void {
+    const reserved = this.#reserved.get(holder) ?? { user: holder.user, bytes: 0 };
+    this.#reserved.set(holder, reserved);
+    this.#resize(reserved, reserved.bytes + bytes);
+  }
+
   release(holder: Holder): void {
+    const reserved = this.#reserved.get(holder);
+    if (reserved) this.#count(reserved, 0);
+    this.#reserved.delete(holder);
     for (const [key, entry] of this.#entries) {
       if (!entry.holders.delete(holder) || entry.holders.size > 0) continue;
       entry.idle = setTimeout(() => this.#drop(key, entry), this.#limits.idleMs).unref();
     }
-    // An entry that was refused more room is left a little over.
-    this.#makeRoom(holder.user);
   }
 
   #begin(key: string, user: string, load: (resize: Resize) => Promise<T>): Entry<T> {
     const resize: Resize = (bytes) => {
       // Its holder gave up on it during the load, and it has been dropped.
       if (this.#entries.get(key) !== entry) throw this.#noRoom(user);
-      this.#count(entry, bytes);
-      if (!this.#makeRoom(user)) throw this.#noRoom(user);
+      this.#resize(entry, bytes);
     };
     const value = Promise.resolve(resize).then(load);
     const entry: Entry<T> = { user, value, bytes: 0, holders: new Set() };
     value.catch(() => this.#drop(key, entry));
     return entry;
+  }
+
+  /** What is refused is not counted, so that asking for too much costs other users nothing. */
+  #resize(counted: Counted, bytes: number): void {
+    const before = counted.bytes;
+    this.#count(counted, bytes);
+    if (this.#makeRoom(counted.user)) return;
+    const refusal = this.#noRoom(counted.user);
+    this.#count(counted, before);
+    throw refusal;
   }
 
   /** Drops idle entries: past a user's share their own, and past the total the largest user's. */
@@ -95,7 +116,7 @@ export class SharedCache<T> {
     if (this.#entries.get(key) === entry) this.#entries.delete(key);
   }
 
-  #count(entry: Entry<T>, bytes: number): void {
+  #count(entry: Counted, bytes: number): void {
     const more = bytes - entry.bytes;
     entry.bytes = bytes;
     this.#totalBytes += more;

@@ -6,6 +6,7 @@ import { checkSize, limits } from "../../../protocols/limits.js";
 import type { Ending } from "../../../protocols/model/debug.js";
 import type { Modal } from "../../../protocols/model/dialogs.js";
 import { addOutput, noOutput, OutputIndex, type RecentOutput } from "../sessions/output.js";
+import { Footprint } from "./footprint.js";
 import { lastAtMost } from "./last-at-most.js";
 import { PackedEvents } from "./packed-events.js";
 
@@ -37,6 +38,7 @@ export class Timeline {
   readonly events = new PackedEvents();
   readonly points: Point[] = [];
   readonly output = new OutputIndex<number>((seq) => this.event<"output">(seq).data.entries);
+  readonly footprint = new Footprint();
   /** Of the events, as stored. */
   bytes = 0;
   ending: (Ending & { at: string }) | undefined;
@@ -50,17 +52,9 @@ export class Timeline {
   #sinceResume = noOutput;
   #sincePoint = noOutput;
   #modals: readonly Modal[] = [];
-  /** Of the points, and of all that they keep from the events. */
-  #indexBytes = 0;
-  #largestOutputBytes = 0;
 
   constructor(sessionId: string) {
     this.sessionId = sessionId;
-  }
-
-  /** An estimate that errs high. The output index keeps the last event that it read. */
-  get memoryBytes(): number {
-    return this.events.memoryBytes + this.#indexBytes + PARSED * this.#largestOutputBytes;
   }
 
   get created(): EventOf<"session.created"> {
@@ -97,6 +91,7 @@ export class Timeline {
       "Read it with session_events.",
     );
     this.events.push(bytes);
+    this.footprint.addEvent(event, bytes.length);
     switch (event.type) {
       case "stopped":
         return this.#addStop(event.seq, event.data);
@@ -106,8 +101,6 @@ export class Timeline {
         this.cappedAt = event.seq;
         return;
       case "output":
-        this.#indexBytes += OUTPUT_BYTES;
-        this.#largestOutputBytes = Math.max(this.#largestOutputBytes, bytes.length);
         this.output.add(event.seq, event.data.entries.length);
         this.#sinceResume = addOutput(this.#sinceResume, event.data.entries);
         this.#sincePoint = addOutput(this.#sincePoint, event.data.entries);
@@ -120,12 +113,10 @@ export class Timeline {
       case "dialog.closed": {
         const others = this.#modals.filter(({ hwnd }) => hwnd !== event.data.hwnd);
         this.#modals = event.type === "dialog.closed" ? others : [...others, event.data];
-        this.#indexBytes += PARSED * bytes.length + POINTER_BYTES * others.length;
         return;
       }
       case "session.ended":
         this.ending = { ...event.data, at: event.at };
-        this.#indexBytes += PARSED * bytes.length;
         this.#modals = [];
         return this.#addPoint({
           seq: event.seq,
@@ -185,17 +176,14 @@ export class Timeline {
       modals: this.#modals,
     };
     const output = point.output === this.points.at(-1)?.output ? "" : point.output.text;
-    const chars = (known ? 0 : source.length) + reason.length + (name?.length ?? 0) + output.length;
-    this.#indexBytes += POINT_BYTES + CHAR_BYTES * chars;
+    const texts = [known ? "" : source, reason, name, output];
+    this.footprint.addPoint(texts, this.#modals.length);
     this.points.push(point);
     this.#stack.length = this.#names.length = Math.max(0, Math.min(depth, DEEPEST));
     if (depth >= 0 && depth <= DEEPEST) [this.#stack[depth], this.#names[depth]] = [point, name];
     if (!continuesLine) this.#sincePoint = noOutput;
   }
 }
-
-/** What V8 takes for each of these, and for a byte of JSON once it is parsed. */
-const [POINT_BYTES, OUTPUT_BYTES, POINTER_BYTES, CHAR_BYTES, PARSED] = [200, 64, 8, 2, 3];
 
 /** Deeper than V8 or Python can go. A recording may say anything. */
 const DEEPEST = 100_000;
