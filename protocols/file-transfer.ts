@@ -151,6 +151,11 @@ export class Files {
 
   async #put(name: string, size: number, chunks: Chunks): Promise<FileInfo> {
     const hash = await handleOf(chunks());
+    return this.putChunks({ hash, name, size }, chunks);
+  }
+
+  /** For bytes whose hash is known. Each chunk but the last must be of `fileChunkBytes`. */
+  async putChunks({ hash, name, size }: FileInfo, chunks: Chunks): Promise<FileInfo> {
     const known = await this.#ask({ do: "stat", hash, storing: { size } });
     if (known.result) return fileInfo.parse(known.result);
     let index = 0;

@@ -32,6 +32,10 @@ export class ByteReader {
     }
   }
 
+  async skip(count: number): Promise<void> {
+    for (let left = count; left > 0 && (await this.hasMore());) left -= this.#take(left).length;
+  }
+
   async hasMore(): Promise<boolean> {
     while (this.#rest.length === 0) {
       const next = await this.#chunks.next();

@@ -1,4 +1,5 @@
 import { pipeline, Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { createGunzip } from "node:zlib";
 import type { z } from "zod";
 import { BrokerError, messageOf } from "../errors.js";
@@ -22,8 +23,6 @@ import { signatureHolds } from "./signature.js";
 export interface RecordingVisitor {
   /** An event has been checked in itself; the next one, or the header, vouches for it. */
   event?(event: Logged<SessionEvent>, bytes: Uint8Array): void;
-  /** The chunks of a file, which is checked only once they have all been given. */
-  chunk?(file: FileInfo, bytes: Uint8Array): Promise<void>;
 }
 
 /** A recording whose content is not what was exported. */
@@ -41,6 +40,8 @@ export class AlteredRecording extends BrokerError {
 
 /** About the most that JSON.stringify can print, and so that any release can have logged. */
 const EVENT_DEPTH = 4000;
+type Compressed = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
 const HEADER_BYTES = 2 * MiB;
 
 /**
@@ -49,17 +50,15 @@ const HEADER_BYTES = 2 * MiB;
  */
 export async function readRecording(
   name: string,
-  compressed: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  compressed: Compressed,
   visitor: RecordingVisitor = {},
 ): Promise<RecordingHeader> {
-  const unpacked = createGunzip({ chunkSize: 256 * KiB });
-  // A failure of either stream surfaces where `unpacked` is read.
-  pipeline(Readable.from(compressed), unpacked, () => undefined);
+  const unpacked = unpack(compressed);
   const reader = new ByteReader(unpacked);
   try {
     const header = await readHeader(name, reader);
     await readEvents(name, header, reader, visitor);
-    for (const file of header.files) await readFile(name, file, reader, visitor);
+    for (const file of header.files) await checkFile(name, file, reader);
     if (await reader.hasMore()) throw new AlteredRecording(name, "it unpacks past its stated size");
     return header;
   } catch (error) {
@@ -68,6 +67,42 @@ export async function readRecording(
   } finally {
     unpacked.destroy();
   }
+}
+
+/** The files of a recording that `readRecording` has checked, in the store's chunks. */
+export async function* filesIn(
+  { eventBytes, files }: RecordingHeader,
+  compressed: Compressed,
+): AsyncGenerator<{ file: FileInfo; chunks: () => AsyncIterable<Uint8Array> }> {
+  const unpacked = unpack(compressed);
+  const reader = new ByteReader(unpacked);
+  let unread = eventBytes;
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    while (unread > 0) {
+      const count = Math.min(unread, limits.fileChunkBytes);
+      unread -= count;
+      yield await buffer(Readable.from(reader.bytes(count)));
+    }
+  }
+  try {
+    await reader.line(HEADER_BYTES);
+    for (const file of files) {
+      await reader.skip(unread);
+      unread = file.size;
+      yield { file, chunks };
+    }
+  } finally {
+    unpacked.destroy();
+  }
+}
+
+function unpack(compressed: Compressed): Readable {
+  // A failure of either stream surfaces where the second is read.
+  return pipeline(
+    Readable.from(compressed),
+    createGunzip({ chunkSize: 256 * KiB }),
+    () => undefined,
+  );
 }
 
 function tryDecode(bytes: Uint8Array | undefined): unknown {
@@ -147,19 +182,8 @@ function isWellFormed({ type, data, seq }: Logged): boolean {
   return !Object.hasOwn(schemas, type) || schemas[type]?.safeParse(data).success === true;
 }
 
-async function readFile(
-  name: string,
-  file: FileInfo,
-  reader: ByteReader,
-  visitor: RecordingVisitor,
-): Promise<void> {
-  async function* visited(): AsyncGenerator<Uint8Array> {
-    for await (const bytes of reader.bytes(file.size)) {
-      await visitor.chunk?.(file, bytes);
-      yield bytes;
-    }
-  }
-  if ((await handleOf(visited())) === file.hash) return;
+async function checkFile(name: string, file: FileInfo, reader: ByteReader): Promise<void> {
+  if ((await handleOf(reader.bytes(file.size))) === file.hash) return;
   throw new AlteredRecording(
     name,
     `its copy of ${JSON.stringify(file.name)} was changed or cut short`,

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { packageRoot } from "../../protocols/installation.js";
-import { readRecording } from "../../protocols/recording/index.js";
+import { filesIn, readRecording } from "../../protocols/recording/index.js";
 import { fuzzing, mutated } from "../rigs/fuzz.js";
 
 const packed = readFileSync(`${packageRoot}/test/fixtures/format-1/session.scopebus`);
@@ -10,11 +10,14 @@ const packed = readFileSync(`${packageRoot}/test/fixtures/format-1/session.scope
 /** What was read, or the error's code. */
 async function read(bytes: Buffer) {
   const parts: Uint8Array[] = [];
-  const visitor = {
-    event: (_event, stored) => void parts.push(stored),
-    chunk: async (_file, chunk) => void parts.push(chunk),
-  };
-  return readRecording("fuzzed", [bytes], visitor).then(
+  async function readAll() {
+    const event = (_event, stored) => void parts.push(stored);
+    const header = await readRecording("fuzzed", [bytes], { event });
+    for await (const { chunks } of filesIn(header, [bytes])) {
+      for await (const chunk of chunks()) parts.push(chunk);
+    }
+  }
+  return readAll().then(
     () => Buffer.concat(parts).toString("latin1"),
     (error) => (error.name === "BrokerError" ? error.code : error),
   );

@@ -31,12 +31,16 @@ const padded = (count: number, type: string, dataOf: (text: string) => object) =
     events.splice(at + 1, 0, ...Array(count).fill(padding));
   });
 
+const printed = (text: string) => ({ entries: [{ category: "stdout", text }] });
+/** A replay keeps each dialog whole, so these take memory however well they pack. */
+const dialog = (title: string) => ({ hwnd: 1, title, signature: "unknown", controls: [] });
+
 const peakMiB = () =>
   Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${stack.discovery.pid}/status`, "utf8"))[1]) /
   1024;
 
 test("recordings that are opened at once take far less memory than they unpack to", async () => {
-  const recording = padded(64, "output", (text) => ({ entries: [{ category: "stdout", text }] }));
+  const recording = padded(64, "output", printed);
   const before = peakMiB();
   const stops = await Promise.all(
     copiesOf("output", recording, 12).map((file) => viewer.call("session_replay", { file })),
@@ -47,9 +51,16 @@ test("recordings that are opened at once take far less memory than they unpack t
   expect((events[0].data as any).entries[0].text.length).toBe(MiB);
 });
 
+test("one recording that is too large is refused, and its user can open others", async () => {
+  const [file] = copiesOf("huge", padded(180, "dialog.changed", dialog), 1);
+  await expect(viewer.call("session_replay", { file })).rejects.toMatchObject({
+    code: "TOO_LARGE",
+  });
+  const [small] = copiesOf("small", battery, 1);
+  expect((await viewer.call("session_replay", { file: small })).state).toBe("paused");
+});
+
 describe("with recordings of which a user's share holds only one", () => {
-  // A replay keeps each dialog whole, so these do not pack.
-  const dialog = (title: string) => ({ hwnd: 1, title, signature: "unknown", controls: [] });
   let files: string[];
   beforeAll(() => void (files = copiesOf("dialogs", padded(90, "dialog.changed", dialog), 2)));
 

@@ -1,4 +1,3 @@
-import { appendFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SerialQueue } from "../../../protocols/async.js";
 import { unseal } from "../../../protocols/events/chain.js";
@@ -7,11 +6,13 @@ import { limits } from "../../../protocols/limits.js";
 import { filesOfBundle, type FileInfo, type FileRef } from "../../../protocols/model/files.js";
 import {
   AlteredRecording,
+  filesIn,
   readRecording,
   writeRecording,
 } from "../../../protocols/recording/index.js";
 import type { SigningKey } from "../../../protocols/signing.js";
 import { log } from "../../../protocols/subjects.js";
+import { withScratchFile } from "../../signals/scratch.js";
 import type { Call } from "../call.js";
 import type { BrokerContext } from "../context.js";
 import { Archive } from "../sessions/archive.js";
@@ -57,9 +58,7 @@ export class Recordings {
 
   /** Held for the call until `release`. A call is known by its `caller`, which its copies share. */
   open({ caller }: Call, origin: Origin): Promise<Recording> {
-    // A file is unpacked for each user, who then holds the files that are in it.
-    const key = "file" in origin ? `${caller.user} ${originKey(origin)}` : originKey(origin);
-    return this.#cache.hold(caller, key, (resize) =>
+    return this.#cache.hold(caller, originKey(origin), (resize) =>
       this.#loads.run(caller.user, () =>
         "file" in origin
           ? this.#fromFile(origin.file, caller.user, resize)
@@ -72,6 +71,13 @@ export class Recordings {
   async latest(call: Call, origin: Origin): Promise<Recording> {
     const recording = await this.open(call, origin);
     await recording.catchUp();
+    return recording;
+  }
+
+  /** Like `latest`, with room to compare it in. */
+  async toCompare(call: Call, origin: Origin): Promise<Recording> {
+    const recording = await this.latest(call, origin);
+    this.#cache.reserve(call.caller, recording.timeline.footprint.comparingBytes);
     return recording;
   }
 
@@ -92,8 +98,7 @@ export class Recordings {
     // A live session may grow meanwhile.
     const soFar = { length: events.length, at: (index: number) => events.at(index) };
     const stored = await store.export(call.caller.user, `${sessionId} ${soFar.length}`, (own) =>
-      this.#inScratch(async (scratch) => {
-        const path = join(scratch, "recording");
+      withScratchFile(join(this.#folder, "exports"), async (path) => {
         const content = { sessionId, events: soFar, fileHandles: filesOf(timeline) };
         await writeRecording(path, content, own, key);
         return own.putFile(`${sessionId}.scopebus`, path);
@@ -123,37 +128,25 @@ export class Recordings {
     return loading.finish(this.#context.files, catchUp);
   }
 
-  /** Its files reach the store only once all of it has proved sound. */
-  #fromFile({ path, hash }: FileRef, user: string, resize: Resize): Promise<Recording> {
+  /**
+   * Read twice, so that nothing is unpacked to disk but what the user's share of the store admits,
+   * and that only once all of the recording has proved sound.
+   */
+  async #fromFile({ path, hash }: FileRef, user: string, resize: Resize): Promise<Recording> {
     const { files, store } = this.#context;
-    return this.#inScratch(async (scratch) => {
-      const copyOf = (file: FileInfo): string => join(scratch, file.hash.slice(-64));
-      let loading: Loading | undefined;
-      const header = await readRecording(path, files.read(hash), {
-        event(event, bytes) {
-          loading ??= new Loading(event.subject.slice(log.session("").length), resize);
-          loading.add(event, bytes);
-        },
-        chunk: (file, bytes) => appendFile(copyOf(file), bytes),
-      });
-      loading ??= new Loading(header.sessionId, resize);
-      checkWhole(path, loading.timeline, header.files);
-      for (const file of header.files) {
-        if (file.size === 0) await writeFile(copyOf(file), "");
-        await store.filesOf(user).putFile(file.name, copyOf(file));
-      }
-      return loading.finish(files, () => Promise.resolve());
+    let loading: Loading | undefined;
+    const header = await readRecording(path, files.read(hash), {
+      event(event, bytes) {
+        loading ??= new Loading(event.subject.slice(log.session("").length), resize);
+        loading.add(event, bytes);
+      },
     });
-  }
-
-  async #inScratch<T>(work: (scratch: string) => Promise<T>): Promise<T> {
-    await mkdir(this.#folder, { recursive: true, mode: 0o700 });
-    const scratch = await mkdtemp(join(this.#folder, "recording-"));
-    try {
-      return await work(scratch);
-    } finally {
-      await rm(scratch, { recursive: true, force: true });
+    loading ??= new Loading(header.sessionId, resize);
+    checkWhole(path, loading.timeline, header.files);
+    for await (const { file, chunks } of filesIn(header, files.read(hash))) {
+      await store.filesOf(user).putChunks(file, chunks);
     }
+    return loading.finish(files, () => Promise.resolve());
   }
 }
 
