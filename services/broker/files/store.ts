@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { BrokerError } from "../../../protocols/errors.js";
 import {
   Files,
@@ -17,6 +18,7 @@ import { Shares } from "./shares.js";
 import { cost, UPLOAD_IDLE_MS } from "./uploads.js";
 
 type Request<Do> = Extract<FileRequest, { do: Do }>;
+type User = Extract<Principal, { kind: "user" }>;
 type ExportMark = Pick<Holding, "exportOf" | "expires">;
 
 export interface FileStoreOptions {
@@ -45,6 +47,8 @@ export class FileStore {
   readonly unchecked: Files;
   readonly #access: Access;
   readonly #storedAgainMs: number;
+  /** Whose holding last let a user read a file, so that each chunk need not search them all. */
+  readonly #shownBy = new LRUCache<string, string>({ max: 1000 });
   readonly #turns = new Map<string, Promise<unknown>>();
 
   constructor({ files, index, access, shareBytes, notesEveryStore }: FileStoreOptions) {
@@ -175,12 +179,21 @@ export class FileStore {
   /** The holding by which someone may read a file: their own, or else one that they were shown. */
   async #find(who: Principal, hash: string): Promise<Holding | undefined> {
     const [own, manifest] = await this.#lookUp(who.name, hash);
-    if (own || who.kind === "bench") return manifest && own;
-    const shown = (await this.holdings.list({ hash })).find((held) => this.#isShown(who, held));
-    return manifest && shown;
+    const held = own ?? (who.kind === "user" ? await this.#shownTo(who, hash) : undefined);
+    return manifest && held;
   }
 
-  #isShown(user: Extract<Principal, { kind: "user" }>, { holder, atMs }: Holding): boolean {
+  async #shownTo(user: User, hash: string): Promise<Holding | undefined> {
+    const key = `${user.name} ${hash}`;
+    const holder = this.#shownBy.get(key);
+    const asBefore = holder === undefined ? undefined : await this.holdings.find(holder, hash);
+    if (asBefore && this.#isShown(user, asBefore)) return asBefore;
+    const shown = (await this.holdings.list({ hash })).find((held) => this.#isShown(user, held));
+    this.#shownBy.set(key, shown?.holder);
+    return shown;
+  }
+
+  #isShown(user: User, { holder, atMs }: Holding): boolean {
     if (holder !== UNKNOWN_HOLDER) return this.#access.wasBench(holder) && maySee(user, holder);
     return Date.parse(this.#access.member(user.name)?.addedAt ?? "") <= atMs;
   }
