@@ -16,6 +16,7 @@ const streamed = new Set<string>([
   "step.recorded",
   "steps.capped",
   "clock.read",
+  "witnessed",
   "trace",
   "gap",
 ]);

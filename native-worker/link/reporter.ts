@@ -13,6 +13,7 @@ const expendable = new Set([
   "trace",
   "step.recorded",
   "clock.read",
+  "witnessed",
   "command.progress",
 ]);
 

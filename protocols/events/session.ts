@@ -5,6 +5,7 @@ import { clockRuns, launchSpec, sessionCommand } from "../model/commands.js";
 import * as debug from "../model/debug.js";
 import { dialogClosing, modal } from "../model/dialogs.js";
 import { engineInfo } from "../model/bench.js";
+import { witnessed } from "../model/witness.js";
 import { commandId, commonEvents, commonReports } from "./common.js";
 import type { FactOf } from "./envelope.js";
 
@@ -31,6 +32,7 @@ export const sessionReports = {
   "step.recorded": debug.position.extend(debug.stepValues),
   "steps.capped": z.object({ recorded: z.int() }),
   "clock.read": z.object({ runs: clockRuns }),
+  witnessed,
 };
 export type SessionReport = FactOf<typeof sessionReports>;
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { benchBreakpoint } from "./breakpoints.js";
 import { exceptionMode, resumeMode } from "./debug.js";
 import { fileRef, programBundle } from "./files.js";
+import { witnessSettings } from "./witness.js";
 
 /** Readings of the clock, each as [milliseconds, how many times in a row it was read]. */
 export const clockRuns = z.array(z.tuple([z.number(), z.int()]));
@@ -21,6 +22,8 @@ export const launchSpec = z.object({
   seed: z.int(),
   /** Readings to give the script in place of the real clock, to repeat a recorded run. */
   clock: clockRuns.optional(),
+  /** Has the virtual engine report whole values and all effects, for a comparison. */
+  witness: witnessSettings.optional(),
 });
 export type LaunchSpec = z.infer<typeof launchSpec>;
 

@@ -36,7 +36,11 @@ const verdict = z.object({
   compared: z.int(),
 });
 
-const tolerance = z.number().min(0).default(0).describe("Numbers this close count as equal.");
+const tolerance = z
+  .number()
+  .min(0)
+  .default(0)
+  .describe("Numbers this close count as equal, unless both are whole.");
 
 export const replayOperations = [
   operation({
@@ -122,21 +126,24 @@ export const replayOperations = [
   operation({
     ...viewing,
     name: "session_compare",
-    summary: "The first difference in path, values or output between two recordings.",
-    effect: "reads",
+    summary:
+      "The first difference in path, values or effects between two recordings. May run both again.",
+    effect: "changes",
     target: "replay",
     recordings: ["a", "b"],
     input: z.strictObject({
       a: arg.path.describe("A session's id, or a recording file."),
       b: arg.path,
       tolerance,
+      trust: z.boolean().optional().describe("Lets the script in a recording file be run."),
     }),
+    takesMs: 2 * (timeouts.launchMs + timeouts.longestWaitMs),
     output: verdict,
   }),
   operation({
     ...viewing,
     name: "session_check",
-    summary: "Run a recording's commands and answers on a new version of its script, and compare.",
+    summary: "Run a recording's commands and answers on its script and a new version, and compare.",
     role: "operator",
     effect: "changes",
     target: "bench",
@@ -151,7 +158,7 @@ export const replayOperations = [
       maxExceptions: z.int().min(0).optional(),
       bench: arg.bench,
     }),
-    takesMs: timeouts.launchMs + timeouts.longestWaitMs,
+    takesMs: 2 * (timeouts.launchMs + timeouts.longestWaitMs),
     output: verdict.extend({ sessionId: z.string(), tookMs: z.int(), exceptions: z.int() }),
   }),
 ] as const;

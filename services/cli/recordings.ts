@@ -30,7 +30,7 @@ export async function checkRecording(recording: string, flags: CheckFlags): Prom
     const { same, difference, compared, tookMs } = result;
     const words = difference
       ? `Differs (${difference.kind}): ${difference.message}\nLook at it with: scopebus replay ${result.sessionId}`
-      : `Same: ${compared} points agree (${tookMs} ms).`;
+      : `Same: whole values at ${compared} points, and all effects (${tookMs} ms).`;
     console.log(json ? JSON.stringify(result) : printable(words));
     return same ? 0 : 1;
   } catch (error) {

@@ -13,7 +13,7 @@ type Request = z.infer<typeof sessionFeedRequest>;
 const BATCH_MS = 15;
 
 /** These can be large, and the page needs only to know that they happened. */
-const BULKY = new Set(["trace", "analyzer", "clock.read", "report.rejected"]);
+const BULKY = new Set(["trace", "analyzer", "clock.read", "witnessed", "report.rejected"]);
 
 const slim = (event: LoggedEvent): LoggedEvent =>
   BULKY.has(event.type) ? ({ ...event, data: {} } as LoggedEvent) : event;

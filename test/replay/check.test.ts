@@ -110,7 +110,7 @@ describe("check", () => {
     const { sessionId } = await client.call("debug_launch", { program });
     const { modals } = await client.call("debug_continue", {});
     expect((await client.call("debug_pause", {})).reason).toBe("pause");
-    await client.call("debug_continue", {});
+    await client.call("debug_continue", { timeoutMs: 0 });
     await client.call("ui_modal_click", { hwnd: modals[0].hwnd, controlId: 1 });
     await client.call("debug_wait_for_paused", {});
     expect(await client.call("session_check", { sessionId, program })).toMatchObject({
@@ -160,7 +160,7 @@ describe("check, of other kinds of recording", () => {
     await client.call("debug_continue", {});
     if (how === "paused") {
       await client.call("debug_pause", {});
-      await pressOk(await client.call("debug_continue", {}));
+      await pressOk(await client.call("debug_continue", { timeoutMs: 0 }));
     }
     await client.call("debug_disconnect", {});
     expect((await again(program, sessionId)).difference).toBeUndefined();

@@ -3,6 +3,7 @@
 import type { WireError } from "../../../protocols/errors.js";
 import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
 import type { Ending, Range } from "../../../protocols/model/debug.js";
+import type { WitnessedFact } from "../../../protocols/model/witness.js";
 import { baseName } from "../../../protocols/paths.js";
 import type { EngineEvent, EngineLaunch, Target } from "../engine.js";
 
@@ -33,7 +34,7 @@ export interface Recording {
   samplesPerSecond: number;
 }
 
-export interface ScriptSetup extends Pick<EngineLaunch, "seed" | "clock"> {
+export interface ScriptSetup extends Pick<EngineLaunch, "seed" | "clock" | "witness"> {
   program: Program;
   recording: Recording;
   /** What the script sees as C:\. */
@@ -102,6 +103,9 @@ export type Note =
   | ["analyzer", AnalyzerUpdate]
   | ["clock", ms: number]
   | ["step", Step]
+  | ["text", digest: string, piece: string]
+  | ["fact", WitnessedFact]
+  | ["thrown"]
   | ["question", Question]
   | ["end", Ending];
 
@@ -127,6 +131,7 @@ export const scriptLimits = {
   /** A longer text becomes several output entries. */
   entryChars: 65_536,
   formFields: 100,
+  factNameChars: 1000,
   conditionMs: 2_000,
   /** V8 describes the whole stack at each step, so recording slows with depth. */
   recordedDepth: 100,

@@ -61,9 +61,19 @@ export class VirtualTarget implements Target {
       await child.exited;
       throw cancelled();
     }
-    const { stopOnEntry, breakpoints, exceptions, seed, clock, recordedSteps } = this.#launch;
-    const recordSteps = this.#launch.recordSteps ? (recordedSteps ?? limits.recordedSteps) : 0;
-    const setup = { ...files, stopOnEntry, recordSteps, breakpoints, exceptions, seed, clock };
+    const { stopOnEntry, breakpoints, exceptions, seed, clock, witness } = this.#launch;
+    const cap = witness?.recordedSteps ?? this.#launch.recordedSteps ?? limits.recordedSteps;
+    const recordSteps = this.#launch.recordSteps ? cap : 0;
+    const setup = {
+      ...files,
+      stopOnEntry,
+      recordSteps,
+      breakpoints,
+      exceptions,
+      seed,
+      clock,
+      witness,
+    };
     await child.ask(timeouts.launchMs, "launch", setup);
   }
 

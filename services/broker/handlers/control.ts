@@ -2,15 +2,21 @@
 import { hasCode } from "../../../protocols/errors.js";
 import { timeouts } from "../../../protocols/limits.js";
 import { metrics } from "../../../protocols/metrics.js";
+import type { LaunchSpec } from "../../../protocols/model/commands.js";
 import type { ResumeMode, Stop } from "../../../protocols/model/debug.js";
 import type { Args } from "../../../protocols/operations/index.js";
 import { checkControl, stateOf } from "../../../statecharts/index.js";
 import type { Call, Handlers } from "../call.js";
 import { SessionEnded, type CommandOptions } from "../sessions/live-session.js";
 import { toStop } from "../sessions/stop-view.js";
-import { launch } from "./launch.js";
+import { launch, type Determinism } from "./launch.js";
 import { askUnderLease, findSession, sessionOf, underLease, type Parts } from "./parts.js";
 import { nextStop } from "./waiting.js";
+
+/** Only a rerun gives `determinism`: a client's arguments are parsed, and cannot have it. */
+export type LaunchArgs = Args<"debug_launch"> & {
+  determinism?: Determinism & Pick<LaunchSpec, "witness">;
+};
 
 export function controlHandlers(parts: Parts): Handlers {
   const resume =
@@ -38,7 +44,7 @@ export function controlHandlers(parts: Parts): Handlers {
     };
 
   return {
-    debug_launch: (args, call) => launch(parts, args, call),
+    debug_launch: (args: LaunchArgs, call) => launch(parts, args, call, args.determinism),
     debug_continue: resume("continue"),
     debug_step_over: resume("over"),
     debug_step_into: resume("into"),

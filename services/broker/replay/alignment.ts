@@ -50,10 +50,9 @@ export class Alignment {
     let known = this.#bySource.get(source);
     if (!known) {
       const linesOf = ({ program }: Version, path: string): string[] =>
-        program.program
-          .text(path)
-          ?.split("\n")
-          .map((text) => text.trim()) ?? [];
+        withoutComments(program.program.text(path) ?? "")
+          .split("\n")
+          .map((text) => text.trim());
       known = alignLines(linesOf(this.#old, source), linesOf(this.#new, this.#counterpart(source)));
       this.#bySource.set(source, known);
     }
@@ -61,7 +60,13 @@ export class Alignment {
   }
 }
 
-const isCode = (text: string): boolean => text !== "" && !/^(\/\/|\/\*|\*|#)/.test(text);
+const STRING_OR_COMMENT = /(["'`])(?:(?!\1)[^\\\n]|\\.){0,1000}\1|\/\/.*|\/\*[^]*?(?:\*\/|$)/g;
+
+/** Near enough for matching lines, each of which stays where it was. */
+const withoutComments = (text: string): string =>
+  text.replace(STRING_OR_COMMENT, (found, quote) => (quote ? found : found.replace(/.+/g, "")));
+
+const isCode = (text: string): boolean => text !== "" && !text.startsWith("#");
 
 function alignLines(before: string[], after: string[]): { lines: number[]; kept: number } {
   const changes = diffArrays(before, after, { timeout: DIFF_TIMEOUT_MS }) ?? [];
@@ -82,8 +87,41 @@ function alignLines(before: string[], after: string[]): { lines: number[]; kept:
     }
     next += value.length;
   }
+  for (const [from, to] of matchBlocks(before, after)) lines[from] = to + 1;
   const total = before.filter(hasWords).length;
   return { lines, kept: total === 0 ? 1 : kept / total };
+}
+
+/**
+ * A diff takes a moved block for a removal. As in Heckel's algorithm, a line that each version has
+ * once is the same line wherever it is, and so are its neighbours for as long as they are equal.
+ */
+function matchBlocks(before: string[], after: string[]): Map<number, number> {
+  const [from = [], to = []] = [before, after].map((lines) =>
+    lines.flatMap((text, index) => (isCode(text) ? [{ text, index }] : [])),
+  );
+  const [onceBefore, onceAfter] = [from, to].map((lines) => {
+    const places = new Map<string, number | undefined>();
+    for (const [at, { text }] of lines.entries())
+      places.set(text, places.has(text) ? undefined : at);
+    return places;
+  });
+  const matches = new Map<number, number>();
+  for (const [text, at] of onceBefore ?? []) {
+    const now = onceAfter?.get(text);
+    if (at !== undefined && now !== undefined) matches.set(at, now);
+  }
+  const taken = new Set(matches.values());
+  for (const step of [1, -1]) {
+    // A Map's iteration reaches the entries that are added on the way.
+    for (const [at, now] of matches) {
+      const isFree = !matches.has(at + step) && !taken.has(now + step);
+      if (!isFree || !from[at + step] || from[at + step]?.text !== to[now + step]?.text) continue;
+      matches.set(at + step, now + step);
+      taken.add(now + step);
+    }
+  }
+  return new Map([...matches].map(([at, now]) => [from[at]?.index ?? 0, to[now]?.index ?? 0]));
 }
 
 const hasWords = (text: string): boolean => /\w/.test(text);

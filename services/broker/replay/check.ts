@@ -5,16 +5,15 @@ import type { Call } from "../call.js";
 import type { Parts } from "../handlers/parts.js";
 import { SessionProgram } from "../sessions/session-program.js";
 import { Alignment } from "./alignment.js";
-import { compare, notComparable, versionOf } from "./compare.js";
-import { legsOf, wasDisturbed } from "./legs.js";
+import { firstDifference, versionOf } from "./compare.js";
+import { dataOf, isOwnEnding, legsOf, wasDisturbed } from "./legs.js";
+import { notComparable } from "./not-comparable.js";
 import type { Recording } from "./recordings.js";
 import type { Replays } from "./replays.js";
-import { Rerun } from "./rerun.js";
+import { clockOf, Rerun, type RerunPlan } from "./rerun.js";
+import * as runs from "./witnessed-runs.js";
 
-/** With no budget given, a script that takes longer than this is taken to be stuck. */
-const DEFAULT_LIMIT_MS = 120_000;
-
-/** Runs a recording again on a new version of its script, and judges the result. */
+/** Runs a recording again on its own script and on a new version, and judges the new one. */
 export async function check(
   parts: Parts,
   replays: Replays,
@@ -22,48 +21,70 @@ export async function check(
   call: Call,
 ): Promise<Result<"session_check">> {
   const { recordings } = replays;
-  const before = await recordings.latest(
-    call,
-    await replays.originOf(call, "file", args.sessionId),
-  );
-  const limitMs = args.maxMs ?? DEFAULT_LIMIT_MS;
-  const rerun = new Rerun(parts, call, before, await alignWithNew(parts, before, call));
+  const lab = { parts, recordings, call };
+  const origin = await replays.originOf(call, "file", args.sessionId);
+  const recording = await recordings.latest(call, origin);
+  const alignment = await alignWithNew(parts, recording, call);
+  const limitMs = args.maxMs ?? runs.DEFAULT_LIMIT_MS;
+  const witness = runs.canBeWitnessed(recording) ? runs.witnessFor(recording, args) : undefined;
+  const settings = { bench: call.bench ?? "", limitMs, witness };
 
-  const startMs = Date.now();
-  const sessionId = await rerun.run(args.program, limitMs);
-  const tookMs = Date.now() - startMs;
+  // The budget is the new version's. A script that is known to end is given the time to.
+  const patienceMs = hasEnded(recording) ? runs.DEFAULT_LIMIT_MS : 0;
+  const before = witness
+    ? await runs.runAgain(lab, recording, { ...settings, limitMs: Math.max(limitMs, patienceMs) })
+    : recording;
+  const version = { program: args.program, bundle: call.attached.program, alignment };
+  const plan = { ...settings, ...version, recording, clock: clockOf(before.timeline) };
+  const { sessionId, tookMs, late } = await runNew(lab, plan);
   const after = await recordings.latest(call, { sessionId });
   const exceptions = countExceptions(after);
 
-  const verdict = await compare(
-    { a: before, b: after },
-    { tolerance: args.tolerance, rerun: true },
-  );
-  // A script that was cut off has parted from the recording only because it was slow.
-  const parted = rerun.late ? undefined : verdict.difference;
-  if (parted) checkRepeatable(before, parted);
-  const spent = { tookMs: rerun.late ? Infinity : tookMs, exceptions };
-  const difference = parted ?? overBudget(spent, limitMs, args.maxExceptions);
-  return {
-    same: !difference,
-    difference,
-    compared: verdict.compared,
-    sessionId,
-    tookMs,
-    exceptions,
-  };
+  const terms = { tolerance: args.tolerance, rerun: true };
+  const found = await firstDifference({ a: before, b: after }, terms);
+  // A script that was cut off has fallen short only because it was slow.
+  const parted = late && found.fellShort ? undefined : found.difference;
+  if (parted && !witness) checkRepeatable(recording, parted);
+  const isSlow = (late || tookMs > limitMs) && (args.maxMs !== undefined || hasEnded(before));
+  const difference = parted
+    ? { ...parted, a: runs.inRecording(parted.a, { a: recording, b: before }) }
+    : overBudget({ isSlow, exceptions }, limitMs, args.maxExceptions);
+  if (!difference) {
+    if (!witness) throw runs.onlyPreviews(recording);
+    runs.checkWhole(before, "the recorded script");
+    runs.checkWhole(after, "the new version");
+  }
+  return { same: !difference, difference, compared: found.compared, sessionId, tookMs, exceptions };
+}
+
+const hasEnded = ({ timeline }: Recording): boolean => isOwnEnding(timeline.ending?.reason);
+
+/** On a real bench, a program is not taken further than its user took it. */
+async function runNew(
+  { parts, call }: runs.Lab,
+  plan: RerunPlan,
+): Promise<{ sessionId: string; tookMs: number; late: boolean }> {
+  const rerun = new Rerun(parts, call, plan);
+  const startMs = Date.now();
+  try {
+    await rerun.repeat();
+    if (plan.witness) await rerun.runOn();
+    return { sessionId: rerun.sessionId, tookMs: Date.now() - startMs, late: rerun.late };
+  } finally {
+    await rerun.end();
+  }
 }
 
 function overBudget(
-  { tookMs, exceptions }: { tookMs: number; exceptions: number },
+  { isSlow, exceptions }: { isSlow: boolean; exceptions: number },
   limitMs: number,
   maxExceptions = Infinity,
 ): Difference | undefined {
-  if (tookMs > limitMs) {
+  if (isSlow) {
     return { kind: "budget", name: "maxMs", message: `The script took more than ${limitMs} ms.` };
   }
   if (exceptions <= maxExceptions) return undefined;
-  const message = `There were ${exceptions} exceptions, and the budget is ${maxExceptions}.`;
+  const message = `There were ${exceptions} exceptions, caught or not, and the budget is ${maxExceptions}.`;
   return { kind: "budget", name: "maxExceptions", message };
 }
 
@@ -104,8 +125,11 @@ async function alignWithNew(
 }
 
 /** An uncaught exception both stops the script and ends it, and is one exception. */
-function countExceptions({ timeline: { points, ending } }: Recording): number {
+function countExceptions({ timeline }: Recording): number {
+  const { points, ending } = timeline;
   const stops = points.filter(({ reason }) => reason === "exception").length;
   const lastStop = points.findLast(({ isStop, reason }) => isStop && reason !== "end");
-  return stops + Number(ending?.reason === "exception" && lastStop?.reason !== "exception");
+  const seen = stops + Number(ending?.reason === "exception" && lastStop?.reason !== "exception");
+  const witnessed = dataOf(timeline, "witnessed").reduce((sum, each) => sum + each.exceptions, 0);
+  return Math.max(seen, witnessed);
 }

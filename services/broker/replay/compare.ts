@@ -1,51 +1,55 @@
 import { setImmediate } from "node:timers/promises";
-import { BrokerError } from "../../../protocols/errors.js";
-import type { Result } from "../../../protocols/operations/index.js";
 import type { Difference } from "../../../protocols/operations/replay.js";
 import { baseName } from "../../../protocols/paths.js";
+import { isMasked } from "../../../protocols/secrets.js";
 import { clip } from "../../../protocols/text.js";
 import { Alignment, type Version } from "./alignment.js";
+import { Facts } from "./facts.js";
 import { evaluationsOf, legsOf, productsOf, type Leg } from "./legs.js";
+import { notComparable } from "./not-comparable.js";
 import type { Recording } from "./recordings.js";
 import type { Point, Timeline } from "./timeline.js";
+import { agree, firstDisagreement } from "./tolerance.js";
 
-type Verdict = Result<"session_compare">;
-type Sides<T> = { a: T; b: T };
+export type Sides<T> = { a: T; b: T };
+
+export interface Finding {
+  difference?: Difference | undefined;
+  /** How many stops and recorded statements agreed. */
+  compared: number;
+  /** The difference is only that b did not get as far as a. */
+  fellShort?: boolean;
+}
 
 /** Below this share of lines in common, two scripts are not versions of one. */
 const LEAST_LIKENESS = 0.3;
 const LEGS_A_TURN = 500;
-const NUMBER = /(-?\d+\.?\d*(?:e[+-]?\d+)?)/i;
-
-export const notComparable = (why: string): BrokerError =>
-  new BrokerError("NOT_COMPARABLE", `The recordings cannot be compared: ${why}.`, {
-    remedy:
-      "Record both with the same commands, or let session_check repeat one on the other's script.",
-  });
 
 export function versionOf({ program, timeline }: Pick<Recording, "program" | "timeline">): Version {
   const { launch } = timeline.created.data;
   return { program, entry: launch.program, script: launch.bundle?.script.path ?? launch.program };
 }
 
-/** Equal, but that their numbers may differ by `tolerance`. */
-export function agree(a: string, b: string, tolerance: number): boolean {
-  if (a === b || tolerance === 0) return a === b;
-  const [left, right] = [a.split(NUMBER), b.split(NUMBER)];
-  const close = (part: string, at: number): boolean =>
-    at % 2 === 0 ? part === right[at] : Math.abs(Number(part) - Number(right[at])) <= tolerance;
-  return left.length === right.length && left.every(close);
+interface Terms {
+  tolerance: number;
+  /** b was run to be compared with a, so any parting of their ways is the script's doing. */
+  rerun?: boolean;
 }
 
-/** `rerun`: b repeats a's commands, so any parting of their ways is the script's doing. */
-export async function compare(
+/**
+ * The first difference that two logs show, as far as both go. Unless both runs were witnessed to
+ * their ends, to find none does not make them the same: a log has only previews of values.
+ */
+export async function firstDifference(
   { a, b }: Sides<Recording>,
-  { tolerance, rerun = false }: { tolerance: number; rerun?: boolean },
-): Promise<Verdict> {
+  { tolerance, rerun = false }: Terms,
+): Promise<Finding> {
   const alignment = new Alignment(versionOf(a), versionOf(b));
   if (!rerun) checkComparable({ a, b }, alignment);
   const withStatements = haveLikeStatements([a.timeline, b.timeline]);
-  // A rerun goes no further than the last stop, though statements may have been recorded after it.
+  const areWitnessed = [a, b].every(({ timeline }) => timeline.created.data.launch.witness);
+  const facts = new Facts(tolerance);
+  // Statements may have been recorded after the last stop, up to a moment that is chance.
   const lastSeq = rerun ? ([...legsOf(a.timeline, false)].at(-1)?.point.seq ?? 0) : Infinity;
   const others = legsOf(b.timeline, withStatements);
 
@@ -53,7 +57,7 @@ export async function compare(
   for (const leg of legsOf(a.timeline, withStatements)) {
     if (leg.point.seq > lastSeq) break;
     const other = others.next().value as Leg | undefined;
-    if (!other) return { same: false, compared, difference: oneEnded("b", leg.point, rerun) };
+    if (!other) return { compared, difference: oneEnded("b", leg.point, rerun), fellShort: true };
     if (!rerun && leg.move !== other.move && !withStatements) {
       throw notComparable(
         `after ${compared} stops that agree, one was given ${leg.move} and the other ${other.move}`,
@@ -63,19 +67,24 @@ export async function compare(
       throw notComparable("one of them lost output, as its gap event says");
     }
     const legs = { a: leg, b: other };
+    const hasFacts = areWitnessed && leg.point.isStop && other.point.isStop;
     const difference =
       productDifference(legs, tolerance) ??
-      pathDifference({ a, b }, legs, alignment) ??
-      valueDifference({ a, b }, legs, tolerance);
+      pathDifference({ a, b }, legs, alignment, tolerance) ??
+      (hasFacts ? factDifference(facts, legs) : previewDifference({ a, b }, legs, tolerance));
     if (difference?.kind === "path" && !rerun) checkSameBreakpoints({ a, b }, legs, alignment);
-    if (difference) return { same: false, compared, difference };
-    if (++compared % LEGS_A_TURN === 0) await setImmediate();
+    if (difference) return { compared, difference };
+    if (++compared % LEGS_A_TURN === 0 || hasFacts) await setImmediate();
   }
   const extra = rerun ? undefined : (others.next().value as Leg | undefined);
   if (extra) oneEnded("a", extra.point, rerun);
-  if (compared === 0) throw notComparable("the first has no stop, and did not run to its end");
-  return { same: true, compared };
+  facts.checkCertain();
+  return { compared };
 }
+
+/** Masking hides part of a text, and then only the whole values can tell. */
+const mayAgree = (a: string, b: string, tolerance: number): boolean =>
+  isMasked(a) || isMasked(b) || agree(a, b, tolerance);
 
 /** Each bench has its own cap, and a pause may stop the script in the middle of a statement. */
 function haveLikeStatements(timelines: Timeline[]): boolean {
@@ -169,13 +178,10 @@ function productDifference(legs: Sides<Leg>, tolerance: number): Difference | un
   const [left, right] = [productsOf(legs.a), productsOf(legs.b)];
   for (const name of new Set([...left.keys(), ...right.keys()])) {
     const [linesA = [], linesB = []] = [left, right].map((made) => made.get(name)?.split("\n"));
-    for (let at = 0; at < Math.max(linesA.length, linesB.length); at++) {
-      const [a, b] = [linesA[at], linesB[at]];
-      if (a !== undefined && b !== undefined && agree(a, b, tolerance)) continue;
-      const shown = (line?: string): string =>
-        line === undefined ? "nothing" : JSON.stringify(line);
-      return differenceOf("output", name, legs, { a: shown(a), b: shown(b) });
-    }
+    const lines = firstDisagreement(linesA, linesB, (a, b) => mayAgree(a, b, tolerance));
+    const shown = (line?: string): string =>
+      line === undefined ? "nothing" : JSON.stringify(line);
+    if (lines) return differenceOf("output", name, legs, { a: shown(lines.a), b: shown(lines.b) });
   }
   return undefined;
 }
@@ -184,6 +190,7 @@ function pathDifference(
   both: Sides<Recording>,
   legs: Sides<Leg>,
   alignment: Alignment,
+  tolerance: number,
 ): Difference | undefined {
   const [from, to] = [legs.a.point, legs.b.point];
   const outcome = ({ timeline, snapshots }: Recording, point: Point): string => {
@@ -199,8 +206,11 @@ function pathDifference(
       : differenceOf("ending", "the ending", legs, outcomes);
   }
   const expected = alignment.follow(from);
-  if (expected.source === to.source && expected.line === to.line && from.depth === to.depth) {
-    return outcomes.a === outcomes.b
+  const isSameLine = expected.source === to.source && expected.line === to.line;
+  // Nothing has run by the entry, whichever statement now comes first.
+  const areEntries = from.reason === "entry" && to.reason === "entry";
+  if (areEntries || (isSameLine && from.depth === to.depth)) {
+    return mayAgree(outcomes.a, outcomes.b, tolerance)
       ? undefined
       : differenceOf("path", "the exception", legs, outcomes);
   }
@@ -209,8 +219,13 @@ function pathDifference(
   return { kind: "path", message, a: sideOf(from, placeOf(from)), b: sideOf(to, placeOf(to)) };
 }
 
+function factDifference(facts: Facts, legs: Sides<Leg>): Difference | undefined {
+  const found = facts.differenceOn(legs);
+  return found && differenceOf(found.kind, found.name, legs, found);
+}
+
 /** Only names that both have: a new or renamed local changes no result. */
-function valueDifference(
+function previewDifference(
   both: Sides<Recording>,
   legs: Sides<Leg>,
   tolerance: number,
@@ -227,8 +242,9 @@ function valueDifference(
   const right = valuesOf(both.b, legs.b);
   for (const [name, a] of valuesOf(both.a, legs.a)) {
     const b = right.get(name);
-    if (b !== undefined && !agree(a, b, tolerance))
-      return differenceOf("value", name, legs, { a, b });
+    // A longer number moves the place where a preview is cut.
+    if (b === undefined || (tolerance > 0 && `${a}${b}`.includes("…"))) continue;
+    if (!mayAgree(a, b, tolerance)) return differenceOf("value", name, legs, { a, b });
   }
   return undefined;
 }

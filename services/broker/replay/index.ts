@@ -67,10 +67,9 @@ export function replayService(parts: Parts, options: ReplayOptions): ReplayServi
       return toStop(replay.moment);
     },
 
-    async session_compare({ a, b, tolerance }, call) {
-      const { compare } = await import("./compare.js");
-      const both = { a: await recordingOf(call, "a", a), b: await recordingOf(call, "b", b) };
-      return compare(both, { tolerance });
+    async session_compare(args, call) {
+      const { compareSessions } = await import("./compare-sessions.js");
+      return compareSessions(parts, replays, args, call);
     },
 
     async session_check(args, call) {

@@ -1,5 +1,5 @@
 // A recording as what can be run again: legs, each a move and where it led.
-import type { Logged } from "../../../protocols/events/envelope.js";
+import type { DataOf, Logged } from "../../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
 import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
 import type { ResumeMode } from "../../../protocols/model/debug.js";
@@ -31,7 +31,7 @@ export function* legsOf(timeline: Timeline, withStatements: boolean): Generator<
   let seq = 0;
   for (const point of timeline.points) {
     for (const event of timeline.between(seq, point.seq)) {
-      if (event.type === "analyzer") drawings.push(event);
+      if (event.type === "analyzer" || event.type === "witnessed") drawings.push(event);
       else if (event.type !== "step.recorded") events.push(event);
       if (event.type !== "command.accepted" || event.data.command.kind !== "resume") continue;
       if (event.data.command.mode === "continue") adrift = false;
@@ -50,15 +50,33 @@ export function* legsOf(timeline: Timeline, withStatements: boolean): Generator<
   }
 }
 
+/** The data of each of a session's events of one type. */
+export function dataOf<T extends SessionEvent["type"]>(
+  timeline: Timeline,
+  wanted: T,
+): DataOf<SessionEvent, T>[] {
+  const found: unknown[] = [];
+  for (const { type, data } of timeline.between(0)) if (type === wanted) found.push(data);
+  return found as DataOf<SessionEvent, T>[];
+}
+
 /** Whether something that steers the script was set while it ran, or at a pause. */
-export function wasDisturbed({ events }: Leg): boolean {
-  let moving = false;
-  return events.some(({ type, data }) => {
-    const kind = type === "command.accepted" ? data.command.kind : undefined;
-    moving ||= kind === "launch" || kind === "resume";
-    const steers = ["breakpoints.set", "exceptions.set", "locals.changed"].includes(type);
-    return moving && (steers || kind === "setVariable");
-  });
+export const wasDisturbed = (leg: Leg): boolean =>
+  onTheWay(leg).some((what) =>
+    ["breakpoints.set", "exceptions.set", "locals.changed", "setVariable"].includes(what),
+  );
+
+/** Whether a value may have been changed at a pause, which a rerun leaves out. */
+export const mayHaveBeenChanged = (leg: Leg): boolean =>
+  onTheWay(leg).some((what) => what === "evaluate" || what === "setVariable");
+
+/** The kinds of command, and the types of other event, that came after the script set off. */
+function onTheWay({ events }: Leg): string[] {
+  const all = events.map(({ type, data }) =>
+    type === "command.accepted" ? data.command.kind : type,
+  );
+  const start = all.findIndex((what) => what === "launch" || what === "resume");
+  return start < 0 ? [] : all.slice(start);
 }
 
 /** What the script printed and drew on a leg, by name, in a form that batching does not change. */

@@ -3,23 +3,28 @@ import type { DataOf, Logged } from "../../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
 import { clientId, randomId } from "../../../protocols/ids.js";
 import type { BreakpointSpec } from "../../../protocols/model/breakpoints.js";
+import type { ClockRuns } from "../../../protocols/model/commands.js";
 import type { ResumeMode, Snapshot, Stop } from "../../../protocols/model/debug.js";
 import type { DialogAnswer, Modal } from "../../../protocols/model/dialogs.js";
+import type { ProgramBundle } from "../../../protocols/model/files.js";
+import type { WitnessSettings } from "../../../protocols/model/witness.js";
 import {
   operationNamed,
   parseArgs,
-  type Args,
   type Input,
   type OperationName,
   type Result,
 } from "../../../protocols/operations/index.js";
+import { isMasked } from "../../../protocols/secrets.js";
+import { authorise } from "../admission.js";
 import type { Call } from "../call.js";
-import { launch } from "../handlers/launch.js";
+import type { LaunchArgs } from "../handlers/control.js";
 import type { Parts } from "../handlers/parts.js";
 import type { Alignment } from "./alignment.js";
-import { notComparable } from "./compare.js";
-import { legsOf, type Leg } from "./legs.js";
+import { dataOf, legsOf, type Leg } from "./legs.js";
+import { notComparable } from "./not-comparable.js";
 import type { Recording } from "./recordings.js";
+import type { Timeline } from "./timeline.js";
 
 const moves = {
   continue: "debug_continue",
@@ -28,103 +33,130 @@ const moves = {
   out: "debug_step_out",
 } as const satisfies Record<ResumeMode, OperationName>;
 
-/** Gives a new version of a script the commands and answers of a recording, as a client would. */
+export interface RerunPlan {
+  recording: Recording;
+  /** The version to run, which may be the recorded one. */
+  program: string;
+  bundle: ProgramBundle | undefined;
+  alignment: Alignment;
+  bench: string;
+  limitMs: number;
+  /** Those of the recording, unless another run has read the clock further. */
+  clock?: ClockRuns;
+  /** Only the virtual engine has one. */
+  witness?: WitnessSettings;
+}
+
+/** Gives a version of a script the commands and answers of a recording, as a client would. */
 export class Rerun {
-  /** It ran out of time, and was ended. */
+  /** It ran out of time. */
   late = false;
+  sessionId = "";
 
   readonly #parts: Parts;
   readonly #call: Call;
-  readonly #recording: Recording;
-  readonly #alignment: Alignment;
+  readonly #plan: RerunPlan;
   readonly #answers: (DialogAnswer | undefined)[] = [];
   /** By source, then by the client that set them: one client now sets them all. */
   readonly #breakpoints = new Map<string, Map<string, BreakpointSpec[]>>();
-  #sessionId: string | undefined;
+  #stopsAtCaught = false;
+  #stop: Stop = { state: "idle" };
   #untilMs = 0;
 
-  constructor(parts: Parts, call: Call, recording: Recording, alignment: Alignment) {
+  constructor(parts: Parts, call: Call, plan: RerunPlan) {
+    checkNothingMasked(plan.recording.timeline);
     // A client of its own, so that the caller's default session and breakpoints are left alone.
     const client = clientId(call.caller.user, `check-${randomId(8)}`);
+    const { dataFile } = plan.recording.timeline.created.data.launch;
     this.#call = {
       ...call,
+      bench: plan.bench,
       caller: { ...call.caller, client },
       author: { ...call.author, client },
+      attached: { program: plan.bundle, files: { ...(dataFile && { dataFile }) } },
     };
     this.#parts = parts;
-    this.#recording = recording;
-    this.#alignment = alignment;
+    this.#plan = plan;
   }
 
-  /** Gives the new session's id, once it has ended. */
-  async run(program: string, limitMs: number): Promise<string> {
-    const { timeline, snapshots } = this.#recording;
+  /** Goes as far as the recording's last stop. Call `end` afterwards, whatever happens. */
+  async repeat(): Promise<void> {
+    const { timeline, snapshots } = this.#plan.recording;
     const [first, ...rest] = legsOf(timeline, false);
-    if (!first) throw notComparable("the recording has no stop, and did not run to its end");
     for (const { type, data } of timeline.between(0)) {
-      if (type === "dialog.closed") this.#answers.push(data.answer);
+      if (type === "dialog.closed" && (data.answer || !this.#plan.witness)) {
+        this.#answers.push(data.answer);
+      }
     }
 
-    this.#untilMs = Date.now() + limitMs;
-    try {
-      let stop = await this.#settle(await this.#launch(program, first));
-      let last = first;
-      for (const leg of rest) {
-        if (stop.state !== "paused") break;
-        await this.#repeatCommands(leg, snapshots.at(last.point));
-        stop = await this.#settle(
-          await this.#do(moves[leg.move ?? "continue"], { timeoutMs: this.#leftMs }),
-        );
-        last = leg;
-      }
-      return stop.sessionId ?? "";
-    } finally {
-      if (this.#sessionId !== undefined) await this.#do("debug_disconnect", {});
+    this.#untilMs = Date.now() + this.#plan.limitMs;
+    await this.#settle(await this.#launch(first?.events ?? []));
+    let last = first?.point;
+    for (const { events, move = "continue", point } of rest) {
+      if (this.#stop.state !== "paused" || !last) return;
+      await this.#repeatCommands(events, snapshots.at(last));
+      await this.#move(move);
+      last = point;
     }
+    if (this.#stop.state !== "paused" || !last) return;
+    await this.#repeatCommands(timeline.between(last.seq), snapshots.at(last));
+  }
+
+  /** Goes on to the script's end, from where a recording was cut off. */
+  async runOn(): Promise<void> {
+    if (this.#stop.state !== "paused") return;
+    for (const source of this.#breakpoints.keys()) {
+      await this.#do("debug_set_breakpoints", { source, lines: [] });
+    }
+    if (this.#stopsAtCaught)
+      await this.#do("debug_set_exception_breakpoints", { mode: "uncaught" });
+    while (this.#stop.state === "paused" && !this.late) await this.#move("continue");
+  }
+
+  async end(): Promise<void> {
+    if (this.sessionId) await this.#do("debug_disconnect", {});
   }
 
   get #leftMs(): number {
     return Math.max(0, this.#untilMs - Date.now());
   }
 
-  async #launch(program: string, { events }: Leg): Promise<Stop> {
-    const { timeline } = this.#recording;
-    const { engine, launch: spec } = timeline.created.data;
+  async #launch(events: Leg["events"]): Promise<Stop> {
+    const { recording, program, witness, clock = clockOf(recording.timeline) } = this.#plan;
+    const { engine, launch: spec } = recording.timeline.created.data;
     for (const event of events) await this.#repeatSetting(event);
-    const clock = [...timeline.between(0)].flatMap(({ type, data }) =>
-      type === "clock.read" ? data.runs : [],
-    );
 
-    const { stopOnEntry, recordSteps, adapterArguments, oscilloscopePath, dataFile, seed } = spec;
-    const args: Args<"debug_launch"> = {
-      ...{ program, stopOnEntry, recordSteps, adapterArguments, oscilloscopePath },
+    const { stopOnEntry, adapterArguments, oscilloscopePath, seed } = spec;
+    const args: LaunchArgs = {
+      ...{ program, stopOnEntry, adapterArguments, oscilloscopePath },
+      recordSteps: spec.recordSteps && witness?.recordedSteps !== 0,
       engine: engine.name,
       timeoutMs: this.#leftMs,
+      determinism: { seed, clock, witness },
     };
-    const attached = {
-      program: this.#call.attached.program,
-      files: { ...(dataFile && { dataFile }) },
-    };
-    const call = {
-      ...this.#call,
-      id: randomId(),
-      operation: operationNamed("debug_launch"),
-      attached,
-    };
-    const stop = await launch(this.#parts, args, call, { seed, clock });
-    this.#sessionId = stop.sessionId;
+    const stop = await this.#run("debug_launch", args);
+    this.sessionId = stop.sessionId ?? "";
     return stop;
   }
 
-  /** Answers dialogs until the script stops or ends, or no answer is left. */
-  async #settle(first: Stop): Promise<Stop> {
+  async #move(mode: ResumeMode): Promise<void> {
+    await this.#settle(await this.#do(moves[mode], { timeoutMs: this.#leftMs }));
+  }
+
+  /** Answers dialogs until the script stops or ends. On a real bench, none is answered at a guess. */
+  async #settle(first: Stop): Promise<void> {
     let stop = first;
-    while (stop.state === "running" && stop.modals?.[0] && this.#answers.length > 0) {
-      await this.#answer(stop.modals[0], this.#answers.shift());
+    while (stop.state === "running" && stop.modals?.[0] && this.#leftMs > 0) {
+      const [modal] = stop.modals;
+      if (this.#answers.length > 0) await this.#answer(modal, this.#answers.shift());
+      else if (!this.#plan.witness) break;
+      else await this.#do("ui_modal_dismiss", { hwnd: modal.hwnd, mode: "ok" });
       stop = await this.#do("debug_wait_for_paused", { timeoutMs: this.#leftMs });
     }
-    this.late ||= stop.state !== "paused" && stop.state !== "terminated" && !stop.modals;
-    return stop;
+    this.#call.signal.throwIfAborted();
+    const isAtRest = stop.state === "paused" || stop.state === "terminated" || stop.modals;
+    this.late ||= stop.state !== "terminated" && (!isAtRest || this.#leftMs === 0);
+    this.#stop = stop;
   }
 
   async #answer({ hwnd, controls }: Modal, answer: DialogAnswer | undefined): Promise<void> {
@@ -144,7 +176,10 @@ export class Rerun {
     else await this.#do("ui_modal_dismiss", { hwnd, mode: "close" });
   }
 
-  async #repeatCommands({ events }: Leg, recorded: Snapshot | undefined): Promise<void> {
+  async #repeatCommands(
+    events: Iterable<Logged<SessionEvent>>,
+    recorded: Snapshot | undefined,
+  ): Promise<void> {
     let moved = false;
     for (const event of events) {
       await this.#repeatSetting(event);
@@ -155,12 +190,16 @@ export class Rerun {
   }
 
   async #repeatSetting({ type, data }: Logged<SessionEvent>): Promise<void> {
-    if (type === "exceptions.set") await this.#do("debug_set_exception_breakpoints", data);
+    if (type === "exceptions.set") {
+      this.#stopsAtCaught = data.mode === "all";
+      await this.#do("debug_set_exception_breakpoints", data);
+    }
     if (type !== "breakpoints.set") return;
-    const { source } = this.#alignment.follow({ source: data.source, line: 1 });
+    const { alignment } = this.#plan;
+    const { source } = alignment.follow({ source: data.source, line: 1 });
     const moved = data.breakpoints.map(({ spec }) => ({
       ...spec,
-      line: this.#alignment.follow({ source: data.source, line: spec.line }).line,
+      line: alignment.follow({ source: data.source, line: spec.line }).line,
     }));
     const byOwner = this.#breakpoints.get(source) ?? new Map<string, BreakpointSpec[]>();
     this.#breakpoints.set(source, byOwner.set(data.owner, moved));
@@ -200,9 +239,39 @@ export class Rerun {
     }
   }
 
-  async #do<N extends OperationName>(name: N, input: Input<N>): Promise<Result<N>> {
+  #do<N extends OperationName>(name: N, input: Input<N>): Promise<Result<N>> {
+    return this.#run(name, parseArgs(operationNamed(name), input));
+  }
+
+  async #run<N extends OperationName>(name: N, args: object): Promise<Result<N>> {
     const operation = operationNamed(name);
-    const call = { ...this.#call, id: randomId(), operation, sessionId: this.#sessionId };
-    return (await this.#parts.router.run(call, parseArgs(operation, input))) as Result<N>;
+    const call = {
+      ...this.#call,
+      id: randomId(),
+      operation,
+      sessionId: this.sessionId || undefined,
+    };
+    authorise(call.caller, operation, call);
+    return (await this.#parts.router.run(call, { ...args })) as Result<N>;
+  }
+}
+
+export const clockOf = (timeline: Timeline): ClockRuns =>
+  dataOf(timeline, "clock.read").flatMap(({ runs }) => runs);
+
+/** The log has a mask where the recorded run was given a secret, and a mask must not stand in. */
+function checkNothingMasked(timeline: Timeline): void {
+  const refuse = (what: string, input: unknown): void => {
+    if (!isMasked(JSON.stringify(input ?? null))) return;
+    throw notComparable(
+      `a secret in ${what} was masked in the log, so the run cannot be repeated`,
+      "Record a run that is given no secret, such as one that reads it from the bench.",
+    );
+  };
+  refuse("the launch's adapterArguments", timeline.created.data.launch.adapterArguments);
+  for (const { type, data } of timeline.between(0)) {
+    if (type === "dialog.closed") refuse("the answer to a dialog", data.answer);
+    if (type === "breakpoints.set") refuse("a breakpoint", data.breakpoints);
+    if (type === "command.accepted") refuse(`a call of ${data.operation}`, data.command);
   }
 }

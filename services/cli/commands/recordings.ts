@@ -32,7 +32,11 @@ export function addRecordingCommands(program: Command): void {
     )
     .requiredOption("--program <path>", "the new version")
     .option("--generated <path>", "the .ajs built from a .ts program")
-    .option("--tolerance <number>", "how far apart two numbers may be", nonNegative)
+    .option(
+      "--tolerance <number>",
+      "how far apart two numbers may be, unless both are whole",
+      nonNegative,
+    )
     .option("--max-ms <number>", "a budget of time", nonNegative)
     .option("--max-exceptions <number>", "a budget of exceptions", nonNegative)
     .option("--bench <name>", "where to run it")

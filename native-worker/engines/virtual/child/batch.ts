@@ -1,5 +1,6 @@
 import type { AnalyzerUpdate } from "../../../../protocols/model/analyzer.js";
 import type { ClockRuns } from "../../../../protocols/model/commands.js";
+import type { Witnessed } from "../../../../protocols/model/witness.js";
 import type { EngineEvent } from "../../engine.js";
 import type { Note } from "../messages.js";
 
@@ -35,6 +36,15 @@ export class Batch {
         return this.#addUpdate(note[1]);
       case "clock":
         return this.#addReading(note[1]);
+      case "text":
+        return void this.#witnessed(note[2].length + 100).texts.push({
+          digest: note[1],
+          piece: note[2],
+        });
+      case "fact":
+        return void this.#witnessed(note[1].name.length + 150).facts.push(note[1]);
+      case "thrown":
+        return void this.#witnessed(0).exceptions++;
     }
   }
 
@@ -62,6 +72,14 @@ export class Batch {
     const last = this.#lastWithRoom(JSON.stringify(step).length);
     if (last?.type === "steps.recorded") last.data.steps.push(step);
     else this.#events.push({ type: "steps.recorded", data: { steps: [step] } });
+  }
+
+  #witnessed(chars: number): Witnessed {
+    const last = this.#lastWithRoom(chars);
+    if (last?.type === "witnessed") return last.data;
+    const data = { texts: [], facts: [], exceptions: 0 };
+    this.#events.push({ type: "witnessed", data });
+    return data;
   }
 
   #lastWithRoom(chars: number): EngineEvent | undefined {

@@ -1,8 +1,8 @@
 import type { Runtime } from "node:inspector";
 import { deferred, SerialQueue } from "../../../../protocols/async.js";
-import { BrokerError } from "../../../../protocols/errors.js";
+import { BrokerError, messageOf } from "../../../../protocols/errors.js";
 import type { ExceptionMode } from "../../../../protocols/model/debug.js";
-import { outOfMemory } from "../endings.js";
+import { engineFailed, outOfMemory } from "../endings.js";
 import type { Answer, ChildApi, RunSetup } from "../messages.js";
 import { Breakpoints } from "./breakpoints.js";
 import { Inspector } from "./inspector.js";
@@ -39,6 +39,7 @@ export class Debugger implements ChildApi {
   #stop?: { view: Stop; where: Where };
   #nextFrameId = 1;
   #caught = 0;
+  #witness: RunSetup["witness"];
   /** A stop that is due at the next statement; `now` once waiting for one has failed. */
   #wanted?: { reason: "entry" | "pause"; now?: boolean };
   /** An interrupt lands in optimized code, whose variables cannot be changed. A step undoes that. */
@@ -58,6 +59,7 @@ export class Debugger implements ChildApi {
   launch(setup: RunSetup): Promise<void> {
     return this.#queue.run(async () => {
       const inspector = this.#inspector;
+      this.#witness = setup.witness;
       const { script, entry } = await this.#thread.enter(setup);
       const { prelude: expression } = setup.program;
       const callFrameId = entry.callFrames[0]?.callFrameId;
@@ -122,11 +124,16 @@ export class Debugger implements ChildApi {
     this.#exceptions = exceptions;
     const [bindings] = await Promise.all([
       run.breakpoints.replace(breakpoints),
-      this.#inspector.call("Debugger.setPauseOnExceptions", {
-        state: exceptions === "none" ? "none" : "all",
-      }),
+      this.#watchExceptions(),
     ]);
     this.#uplink.emit({ type: "breakpoints.bound", data: { bindings } });
+  }
+
+  /** A witnessed run counts them, even if it is to stop at none. */
+  #watchExceptions(): Promise<unknown> {
+    const isCounting = this.#caught < (this.#witness?.countedExceptions ?? 0);
+    const state = this.#exceptions !== "none" || isCounting ? "all" : "none";
+    return this.#inspector.call("Debugger.setPauseOnExceptions", { state });
   }
 
   #inspect<T>(read: (stop: Stop) => T | Promise<T>): Promise<T> {
@@ -145,11 +152,14 @@ export class Debugger implements ChildApi {
 
     if (paused.reason === "exception" || paused.reason === "promiseRejection") {
       const uncaught = script.isUncaught(paused);
-      if (where.depth > 0 && (uncaught || this.#exceptions === "all")) {
+      if (this.#witness && where.depth > 0) this.#uplink.countThrown();
+      const isWanted = uncaught ? this.#exceptions !== "none" : this.#exceptions === "all";
+      if (where.depth > 0 && isWanted) {
         const value = paused.data as Runtime.RemoteObject;
         return this.#stopAt(run, paused, "exception", { value, uncaught });
       }
-      if (++this.#caught === MANY_CAUGHT) {
+      if (++this.#caught === this.#witness?.countedExceptions) void this.#watchExceptions();
+      if (this.#caught === MANY_CAUGHT && !this.#witness) {
         const entries = [{ category: "console", text: MANY_CAUGHT_ADVICE }];
         this.#uplink.emit({ type: "output", data: { entries } });
       }
@@ -191,10 +201,17 @@ export class Debugger implements ChildApi {
       frames,
       plainHits: breakpoints.plainHits(paused),
       firstFrameId: this.#nextFrameId,
+      isWitnessed: this.#witness !== undefined,
       emit: (...events) => this.#uplink.emit(...events),
     });
     this.#nextFrameId += frames.length;
     this.#stop = { view, where: script.whereIs(paused) };
+    try {
+      if (this.#witness) await view.witness(why[1]?.value);
+    } catch (error) {
+      // To go on would leave these values out of the comparison, unnoticed.
+      return this.#thread.end(engineFailed(messageOf(error)));
+    }
     this.#uplink.emit({ type: "stopped", data: await view.snapshot(...why) });
   }
 }

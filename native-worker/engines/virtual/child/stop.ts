@@ -20,6 +20,7 @@ export interface StopContext {
   frames: Debugger.CallFrame[];
   firstFrameId: number;
   plainHits: number[];
+  isWitnessed: boolean;
   emit(...events: EngineEvent[]): void;
 }
 
@@ -64,6 +65,15 @@ export class Stop {
     };
   }
 
+  /** Has the whole value of every variable reported, of every frame. */
+  async witness(thrown: Runtime.RemoteObject | undefined): Promise<void> {
+    const { frames } = this.#context;
+    await Promise.all(
+      frames.map((frame) => this.#ask("witnessFrame", chainOf(frame), valuesOf(frame))),
+    );
+    await this.#ask("witnessStop", null, thrown ? [thrown] : []);
+  }
+
   stackTrace({ start, count }: Params<"stackTrace">): {
     frames: debug.BenchFrame[];
     total: number;
@@ -96,7 +106,9 @@ export class Stop {
     const { expression, frameId = this.#context.firstFrameId, context, timeoutMs } = request;
     return this.#changing(async () => {
       const options = { timeoutMs, pure: context === "hover" };
-      return this.#ask("describe", null, [await this.#run(frameId, asValue(expression), options)]);
+      const value = await this.#run(frameId, asValue(expression), options);
+      if (this.#context.isWitnessed) await this.#ask("witnessEvaluation", expression, [value]);
+      return this.#ask("describe", null, [value]);
     });
   }
 

@@ -38,6 +38,11 @@ export class Uplink {
     }, GATHER_MS);
   }
 
+  /** Counts an exception. The count goes with whatever is sent next. */
+  countThrown(): void {
+    this.#batch.add(["thrown"]);
+  }
+
   hold(held: boolean): void {
     this.#held = held;
     this.wake();

@@ -1,6 +1,7 @@
 import { types } from "node:util";
 import { limits } from "../../../../protocols/limits.js";
 import type { Evaluation, Scope, VariablePage } from "../../../../protocols/model/debug.js";
+import type { Witness } from "../witness/index.js";
 import { describeThrown, type Thrown } from "./exceptions.js";
 import { Hits, type BreakpointTest } from "./hits.js";
 import type { Outlet } from "./outlet.js";
@@ -14,6 +15,7 @@ interface Surroundings {
   outlet: Outlet;
   Host: object;
   scriptName: string;
+  witness: Witness | undefined;
 }
 
 interface FrameRequest {
@@ -117,6 +119,19 @@ export class Agent {
       "step",
       this.#recorder.step(request.step, locals, request.returning),
     ]);
+  }
+
+  witnessFrame(chain: Chain, [self, ...objects]: unknown[]): void {
+    const scopes = chain.map(({ type }, at) => ({ type, object: objects[at] as object }));
+    this.#around.witness?.frame(self, scopes);
+  }
+
+  witnessStop(_request: null, thrown: unknown[]): void {
+    this.#around.witness?.stop(thrown);
+  }
+
+  witnessEvaluation(expression: string, [value]: unknown[]): void {
+    this.#around.witness?.evaluated(expression, value);
   }
 
   hit(tests: ArrayLike<BreakpointTest>): boolean {

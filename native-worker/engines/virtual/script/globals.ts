@@ -2,6 +2,7 @@ import { activeXGlobals } from "../host/activex.js";
 import { Automation } from "../host/automation.js";
 import { hostMembers } from "../host/host.js";
 import { AGENT, scriptName, type ScriptSetup } from "../messages.js";
+import type { Witness } from "../witness/index.js";
 import { Agent } from "./agent.js";
 import { keepToJScript } from "./jscript-built-ins.js";
 import { modernGlobals } from "./modern-globals.js";
@@ -10,9 +11,9 @@ import type { Realm } from "./realm.js";
 import { recordClock, seedRandom } from "./repeatable.js";
 
 /** Gives the realm all that a script of its dialect may use, and takes the rest away. */
-export function furnish(realm: Realm, outlet: Outlet, setup: ScriptSetup): void {
+export function furnish(realm: Realm, outlet: Outlet, setup: ScriptSetup, witness?: Witness): void {
   realm.seal(scriptName(setup));
-  const automation = new Automation(realm);
+  const automation = witness?.automation ?? new Automation(realm);
   const Host = automation.object("Host", hostMembers(realm, automation, outlet, setup.recording));
   realm.add({ ...Host, Host, ...activeXGlobals(automation, outlet, setup.driveFolder) });
   seedRandom(realm, outlet, setup.seed);
@@ -22,7 +23,7 @@ export function furnish(realm: Realm, outlet: Outlet, setup: ScriptSetup): void 
   if (setup.program.dialect === "jscript") keepToJScript(realm);
   else realm.add(modernGlobals(realm, outlet));
 
-  const agent = new Agent({ realm, outlet, Host, scriptName: scriptName(setup) });
+  const agent = new Agent({ realm, outlet, Host, scriptName: scriptName(setup), witness });
   const value = realm.object({
     call: agent.call.bind(agent),
     hit: agent.hit.bind(agent),
@@ -30,4 +31,5 @@ export function furnish(realm: Realm, outlet: Outlet, setup: ScriptSetup): void 
     refresh: agent.refresh.bind(agent),
   });
   Object.defineProperty(realm.added, AGENT, { value: Object.freeze(value) });
+  witness?.begin();
 }

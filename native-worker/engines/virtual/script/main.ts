@@ -3,8 +3,9 @@ import { setFlagsFromString } from "node:v8";
 import { runInThisContext, Script } from "node:vm";
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import type { ThreadData } from "../child/thread.js";
-import { uncaught } from "../endings.js";
+import { engineFailed, uncaught } from "../endings.js";
 import { scriptName, type FromThread, type ScriptSetup } from "../messages.js";
+import type { Witness } from "../witness/index.js";
 import { describeThrown, placeIn } from "./exceptions.js";
 import { furnish } from "./globals.js";
 import { Outlet } from "./outlet.js";
@@ -14,18 +15,29 @@ const port = parentPort as MessagePort;
 const outlet = new Outlet(workerData as ThreadData, (bell) => port.postMessage(bell));
 const realm = new Realm();
 
-function load(setup: ScriptSetup): void {
+function load(setup: ScriptSetup, witness?: Witness): void {
   const { code, dialect } = setup.program;
   const filename = scriptName(setup);
-  furnish(realm, outlet, setup);
+  furnish(realm, outlet, setup, witness);
 
+  const endWitness = (...thrown: unknown[]): void => {
+    try {
+      witness?.end(thrown);
+    } catch (error) {
+      outlet.writeNow(["end", engineFailed(String(error))]);
+    }
+  };
   const fail = (thrown: unknown): void => {
+    endWitness(thrown);
     const { name, message, stack } = describeThrown(thrown, filename);
     const place = placeIn(stack ?? "", filename);
     outlet.print("stderr", `Uncaught ${stack ?? `${name}: ${message}`}\n`);
     outlet.writeNow(["end", uncaught(`${place}: ${name}: ${message}`)]);
   };
-  const exit = (): void => outlet.writeNow(["end", { reason: "exited", exitCode: 0 }]);
+  const exit = (): void => {
+    endWitness();
+    outlet.writeNow(["end", { reason: "exited", exitCode: 0 }]);
+  };
   process.on("uncaughtException", fail).on("unhandledRejection", fail).once("beforeExit", exit);
 
   const script = compile(code, filename);
@@ -62,4 +74,11 @@ function compile(code: string, filename: string): Script | undefined {
   }
 }
 
-port.once("message", load);
+port.once("message", (setup: ScriptSetup) => {
+  const settings = setup.witness;
+  if (!settings) return load(setup);
+  // Loaded only now, so that an ordinary launch does not pay for it.
+  void import("../witness/index.js").then(({ Witness }) =>
+    load(setup, new Witness(realm, outlet, setup, settings)),
+  );
+});

@@ -14,6 +14,7 @@ export class Outlet {
   readonly ring: Ring;
   /** True while the debugger runs an expression of its own, which is no part of the script's run. */
   evaluating = false;
+  onPrint: ((category: string, text: string) => void) | undefined;
   readonly #answers: ThreadData["answers"];
   readonly #wake: (bell: FromThread) => void;
 
@@ -34,6 +35,7 @@ export class Outlet {
   }
 
   print(category: string, text: string): void {
+    this.onPrint?.(category, text);
     let start = 0;
     do {
       let end = start + scriptLimits.entryChars;

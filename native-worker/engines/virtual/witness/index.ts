@@ -1,0 +1,234 @@
+import type { WitnessedFact, WitnessSettings } from "../../../../protocols/model/witness.js";
+import { maskResult, maskText } from "../../../../protocols/secrets.js";
+import { Automation, type Members } from "../host/automation.js";
+import { scriptLimits, scriptName, type ScriptSetup } from "../messages.js";
+import type { Outlet } from "../script/outlet.js";
+import type { Realm } from "../script/realm.js";
+import { isObject, ownValue } from "../script/reflect.js";
+import { leftOnDrive, withCallsHeard } from "./effects.js";
+import { Internals, scopesIn } from "./internals.js";
+import { Transcript, type Sealed } from "./transcript.js";
+import { isGlobalScope, ownMembers, primitive, writeWhole } from "./whole-value.js";
+import type { Functions, Surroundings } from "./whole-value.js";
+
+type Variable = [name: string, value: unknown];
+type Label = Pick<WitnessedFact, "kind" | "scope" | "name">;
+
+/** Every function has these, and they are no data of the script's. */
+const OF_ANY_FUNCTION = /^\.(length|name|arguments|caller|prototype|constructor)$/;
+
+/** After this many texts of the greatest length, or as much in others, only short ones are kept. */
+const LARGEST_TEXTS = 4;
+const LEAST_KEPT_CHARS = 2000;
+
+const variablesOf = (scope: object): Variable[] =>
+  Object.getOwnPropertyNames(scope).map((name) => [name, ownValue(scope, name)]);
+
+/** Reports whole values and all effects, for a run that is to be compared with another. */
+export class Witness {
+  /** Makes the host's objects, such that their effects are heard. */
+  readonly automation: Automation;
+  readonly #realm: Realm;
+  readonly #outlet: Outlet;
+  readonly #setup: ScriptSetup;
+  readonly #keptChars: number;
+  readonly #effects = new Map<string, Transcript>();
+  /** Such as "Graphic 2". */
+  readonly #hostNames = new WeakMap<object, string>();
+  readonly #sentDigests = new Set<string>();
+  readonly #placeInScript: RegExp;
+  readonly #frames: Variable[][] = [];
+  /** How often each expression has been evaluated at this stop. */
+  readonly #evaluations = new Map<string, number>();
+  #around!: Surroundings;
+  #builtIns = new Map<string, unknown>();
+  #reportedChars = 0;
+  #hasEnded = false;
+
+  constructor(realm: Realm, outlet: Outlet, setup: ScriptSetup, { keptChars }: WitnessSettings) {
+    [this.#realm, this.#outlet, this.#setup, this.#keptChars] = [realm, outlet, setup, keptChars];
+    const name = scriptName(setup).replace(/[^\w ]/g, "\\$&");
+    this.#placeInScript = new RegExp(`${name}:\\d+:\\d+`, "g");
+    this.automation = this.#hearingAutomation();
+    outlet.onPrint = (category, text) => {
+      if (category === "console") return;
+      this.#effect(category === "stdout" ? "output" : category).add(this.#unplaced(text));
+    };
+  }
+
+  /** Call it when the realm is furnished, and before the script is compiled. */
+  begin(): void {
+    const { global } = this.#realm;
+    const { code, dialect } = this.#setup.program;
+    this.#builtIns = new Map(variablesOf(global));
+    if (dialect === "modern") {
+      const prompts = { alert: global.alert, confirm: global.confirm };
+      const hear = this.#hearCall.bind(this, "dialogs");
+      this.#realm.add(withCallsHeard("prompts", prompts, hear));
+    }
+    this.#around = {
+      global,
+      internals: new Internals(global),
+      hasPrivateFields: dialect === "modern" && code.includes(".#"),
+      quote: (text) => JSON.stringify(this.#unplaced(text)),
+      hostNames: this.#hostNames,
+    };
+  }
+
+  /** Takes each frame of a stop, top first. */
+  frame(self: unknown, scopes: { type: string; object: object }[]): void {
+    const own = scopes.filter(({ type }) => type !== "global" && type !== "script");
+    const variables = own.flatMap(({ type, object }): Variable[] =>
+      type === "with" ? [["with", object]] : variablesOf(object),
+    );
+    this.#frames.push([...variables, ["this", self]]);
+  }
+
+  /** Reports the frames that it has been given, the globals, and what was thrown, if anything. */
+  stop(thrown: unknown[]): void {
+    const report = this.#moment();
+    for (const [depth, variables] of this.#frames.splice(0).entries())
+      report(`frame ${depth}`, variables);
+    const { global, internals } = this.#around;
+    const declared = variablesOf(global).filter(
+      ([name, value]) => !this.#builtIns.has(name) || !Object.is(value, this.#builtIns.get(name)),
+    );
+    report("global", [...internals.lexicalGlobals().flatMap(variablesOf), ...declared]);
+    report(
+      "thrown",
+      thrown.map((value) => ["the exception", value]),
+    );
+    this.#evaluations.clear();
+  }
+
+  evaluated(expression: string, value: unknown): void {
+    const earlier = this.#evaluations.get(expression) ?? 0;
+    this.#evaluations.set(expression, earlier + 1);
+    this.#moment()(`evaluation ${earlier}`, [[expression, value]]);
+  }
+
+  /** The ending comes last, so it also says that nothing is missing. */
+  end(thrown: unknown[]): void {
+    if (this.#hasEnded) return;
+    this.#hasEnded = true;
+    this.stop([]);
+    for (const [name, text] of leftOnDrive(this.#setup.driveFolder)) this.#effect(name).add(text);
+    for (const [name, transcript] of this.#effects) {
+      this.#report({ kind: "output", scope: "", name }, transcript.seal());
+    }
+    const { sealed } = this.#whole(thrown[0]);
+    this.#report({ kind: "ending", scope: "", name: "what was thrown" }, sealed);
+  }
+
+  /** Gives a function that reports variables, and then those that the functions among them hold. */
+  #moment(): (scope: string, variables: Variable[]) => void {
+    const written = new Map<unknown, Sealed>();
+    const opened = new Set<object>();
+    return (scope, variables) => {
+      const queue = [...variables].sort(([a], [b]) => Number(a > b) - Number(a < b));
+      const uses = new Map<string, number>();
+      for (const [name, value] of queue) {
+        const known = written.get(value);
+        const { sealed, functions } = known ? { sealed: known, functions: [] } : this.#whole(value);
+        if (isObject(value)) written.set(value, { ...sealed, text: "" });
+        // An inner variable may hide an outer one of the same name.
+        const use = uses.get(name) ?? 0;
+        uses.set(name, use + 1);
+        this.#report({ kind: "value", scope: `${scope} ${use}`, name }, sealed);
+        for (const [path, code] of functions) {
+          if (opened.has(code)) continue;
+          opened.add(code);
+          for (const [step, held] of this.#heldBy(code)) {
+            queue.push([`${name}${path}${step}`.slice(-scriptLimits.factNameChars), held]);
+          }
+        }
+      }
+    };
+  }
+
+  /** Each is a fact of its own, so that a new method or captured variable is no difference. */
+  *#heldBy(code: object): Generator<[step: string, value: unknown]> {
+    const { internals } = this.#around;
+    const found = internals.of(code);
+    for (const name of ["[[TargetFunction]]", "[[BoundThis]]", "[[BoundArgs]]"]) {
+      if (found.has(name)) yield [`.${name}`, found.get(name)];
+    }
+    if (!internals.areScripts(found)) return;
+    for (const [name, value] of found) if (name.startsWith("#")) yield [`.${name}`, value];
+    const prototype = ownValue(code, "prototype");
+    for (const [path, owner] of [["", code] as const, [".prototype", prototype] as const]) {
+      for (const [step, value] of isObject(owner) ? ownMembers(owner) : []) {
+        if (!OF_ANY_FUNCTION.test(step)) yield [`${path}${step}`, value];
+      }
+    }
+    for (const { description, object } of scopesIn(found)) {
+      if (isGlobalScope(description)) continue;
+      for (const [step, value] of ownMembers(object)) yield [`.[[Closure]]${step}`, value];
+    }
+  }
+
+  #whole(value: unknown): { sealed: Sealed; functions: Functions } {
+    // A large array that changes at each of many stops must not fill the log.
+    const isSpent = this.#reportedChars > LARGEST_TEXTS * this.#keptChars;
+    const transcript = new Transcript(isSpent ? LEAST_KEPT_CHARS : this.#keptChars);
+    const functions = writeWhole(value, (line) => transcript.add(line), this.#around);
+    const sealed = transcript.seal();
+    return { sealed: { ...sealed, text: sealed.text.trimEnd() }, functions };
+  }
+
+  #report(label: Label, { digest, isCut, ...sealed }: Sealed): void {
+    if (!this.#sentDigests.has(digest)) {
+      this.#sentDigests.add(digest);
+      // Masked here, where the text is in one piece and has its name. Its digest still tells.
+      const named = label.kind === "value" ? maskResult(label.name, sealed.text) : sealed.text;
+      const text = maskText(named, "prose");
+      if (text.length > LEAST_KEPT_CHARS) this.#reportedChars += text.length;
+      for (let at = 0; at < text.length; at += scriptLimits.entryChars) {
+        this.#outlet.write(["text", digest, text.slice(at, at + scriptLimits.entryChars)]);
+      }
+    }
+    const name = label.name.slice(0, scriptLimits.factNameChars);
+    this.#outlet.write(["fact", { ...label, name, digest, ...(isCut && { isCut }) }]);
+  }
+
+  #effect(name: string): Transcript {
+    const transcript = this.#effects.get(name) ?? new Transcript(this.#keptChars);
+    this.#effects.set(name, transcript);
+    return transcript;
+  }
+
+  /** A call on Host is kept by its method, and any other by its object, in the order made. */
+  #hearingAutomation(): Automation {
+    const automation = new Automation(this.#realm);
+    const make = automation.object.bind(automation);
+    const counts = new Map<string, number>();
+    automation.object = (className, members, asText): Members => {
+      counts.set(className, (counts.get(className) ?? 0) + 1);
+      const name = className.startsWith("Graphic")
+        ? `${className} ${counts.get(className)}`
+        : className;
+      const hear = (method: string, args: unknown[]): void =>
+        this.#hearCall(className === "Host" ? `Host.${method}` : name, method, args);
+      const object = make(className, withCallsHeard(className, members, hear), asText);
+      this.#hostNames.set(object, name);
+      return object;
+    };
+    return automation;
+  }
+
+  #hearCall(name: string, method: string, args: unknown[]): void {
+    const textOf = (value: unknown): string => {
+      if (typeof value === "string") return this.#around.quote(value);
+      if (!isObject(value)) return primitive(value);
+      let text = "";
+      writeWhole(value, (line) => (text += line), this.#around);
+      return text.trimEnd();
+    };
+    this.#effect(name).add(`${method}(${args.map(textOf).join(", ")})\n`);
+  }
+
+  /** A stack in a text says where the code is, which moving it changes. */
+  #unplaced(text: string): string {
+    return text.replace(this.#placeInScript, "(script)");
+  }
+}
