@@ -1,5 +1,5 @@
 // JetStream's own snapshots of a stream, which keep every message's position.
-import { createInbox, Empty, type JetStreamManager, type NatsConnection } from "nats";
+import { createInbox, Empty, type JetStreamManager } from "nats";
 import { BrokerError } from "../errors.js";
 import { decode, encode } from "../json.js";
 import { KiB } from "../limits.js";
@@ -8,7 +8,7 @@ import { guarded } from "./store-errors.js";
 
 export const SNAPSHOT_CHUNK_BYTES = 128 * KiB;
 const CHUNK_TIMEOUT_MS = 30_000;
-/** The server unpacks and checks the whole stream before it answers the last chunk. */
+/** Before it answers a chunk, the server may sync each event in it, or check the whole stream. */
 const RESTORE_TIMEOUT_MS = 30 * 60_000;
 
 /** What the server must be told again to restore a snapshot. */
@@ -18,12 +18,12 @@ export interface SnapshotHead {
 }
 
 async function ask<T>(
-  connection: NatsConnection,
+  bus: Bus,
   subject: string,
   body: Uint8Array,
   timeout = CHUNK_TIMEOUT_MS,
 ): Promise<T> {
-  const { data } = await connection.request(subject, body, { timeout });
+  const data = await bus.request(subject, body, timeout);
   const reply = (data.length === 0 ? {} : decode(data)) as T & { error?: { description: string } };
   if (reply.error) throw new Error(reply.error.description);
   return reply;
@@ -31,13 +31,13 @@ async function ask<T>(
 
 /** Hands each chunk of a stream's snapshot to `write`. Consumers are left out. */
 export function takeSnapshot(
-  { connection }: Bus,
+  bus: Bus,
   stream: string,
   write: (chunk: Uint8Array) => Promise<unknown>,
 ): Promise<SnapshotHead> {
   return guarded(async () => {
     const inbox = createInbox();
-    const chunks = connection.subscribe(inbox);
+    const chunks = bus.connection.subscribe(inbox);
     const silence = setTimeout(() => chunks.unsubscribe(), CHUNK_TIMEOUT_MS);
     try {
       const request = {
@@ -46,7 +46,7 @@ export function takeSnapshot(
         chunk_size: SNAPSHOT_CHUNK_BYTES,
       };
       const subject = `$JS.API.STREAM.SNAPSHOT.${stream}`;
-      const { config, state } = await ask<SnapshotHead>(connection, subject, encode(request));
+      const { config, state } = await ask<SnapshotHead>(bus, subject, encode(request));
       for await (const chunk of chunks) {
         const status = chunk.headers?.code ?? 0;
         if (status >= 300) throw new Error(chunk.headers?.description ?? `status ${status}`);
@@ -111,15 +111,17 @@ export async function checkNoRestoreIsOpen(bus: Bus): Promise<void> {
 
 /** The stream must not exist. */
 export function restoreSnapshot(
-  { connection }: Bus,
+  bus: Bus,
   stream: string,
   head: SnapshotHead,
   chunks: AsyncIterable<Uint8Array>,
 ): Promise<void> {
   return guarded(async () => {
     const subject = `$JS.API.STREAM.RESTORE.${stream}`;
-    const to = await ask<{ deliver_subject: string }>(connection, subject, encode(head));
-    for await (const chunk of chunks) await ask(connection, to.deliver_subject, chunk);
-    await ask(connection, to.deliver_subject, Empty, RESTORE_TIMEOUT_MS);
+    const to = await ask<{ deliver_subject: string }>(bus, subject, encode(head));
+    const send = (chunk: Uint8Array): Promise<unknown> =>
+      ask(bus, to.deliver_subject, chunk, RESTORE_TIMEOUT_MS);
+    for await (const chunk of chunks) await send(chunk);
+    await send(Empty);
   });
 }

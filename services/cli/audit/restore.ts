@@ -47,7 +47,7 @@ export async function restore(folder: string, flags: BackupFlags): Promise<void>
   const backup = await readBackup(folder);
   const apart = flags.url !== undefined;
   const onStore = (work: (core: Bus) => Promise<void>): Promise<void> =>
-    apart ? onServer(findServer(flags), work) : onOwnServer(work);
+    apart ? onServer(findServer(flags), work) : onOwnServer(work, { isFilling: true });
   // A restore that is killed between removing its two marks must be finished, not begun again.
   const allWritten = `The backup of ${backup.at} is whole in ${flags.url ?? "this home"}.\n`;
 

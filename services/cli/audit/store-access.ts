@@ -27,12 +27,16 @@ export async function withHomeLocked<T>(work: () => Promise<T>): Promise<T> {
 }
 
 /** Runs nats-server alone on this home's store, for as long as `work` takes. */
-export async function onOwnServer<T>(work: (core: Bus) => Promise<T>): Promise<T> {
+export async function onOwnServer<T>(
+  work: (core: Bus) => Promise<T>,
+  { isFilling = false } = {},
+): Promise<T> {
   const server = await NatsServer.start({
     program: await provideNatsServer(),
     logger: silentLogger,
     host: "127.0.0.1",
     port: -1,
+    isFilling,
     trust: readTrust(),
     folder: privateFolder(inHome("store")),
   });

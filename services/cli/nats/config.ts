@@ -11,6 +11,8 @@ export interface ServerSettings {
   port: number;
   /** Where the streams and the accounts' latest revocations are kept. */
   folder: string;
+  /** Only for a restore, which syncs the whole store at its end: a sync for each event is slow. */
+  isFilling?: boolean;
   tls?: { certFile: string; keyFile: string } | undefined;
   /** Where a container's health check can ask, on loopback. */
   monitorPort?: number | undefined;
@@ -66,8 +68,7 @@ export function serverConfig(settings: ServerSettings): string {
     `  store_dir: ${quote(folder)}`,
     "  # The default is 3/4 of what is free at the start, which a grown store is already over.",
     "  max_file_store: 1000TB",
-    "  # Acknowledge only what is on disk.",
-    "  sync_interval: always",
+    !settings.isFilling && "  sync_interval: always",
     "}",
     tls && `tls { ${certificateOf(tls)} }`,
     monitorPort && `http: "127.0.0.1:${monitorPort}"`,
