@@ -51,6 +51,13 @@ test("recordings that are opened at once take far less memory than they unpack t
   expect((events[0].data as any).entries[0].text.length).toBe(MiB);
 });
 
+test("a comparison that would unpack more than a user's share at once is refused", async () => {
+  const [a, b] = copiesOf("long", padded(130, "output", printed), 2);
+  await expect(viewer.call("session_compare", { a, b })).rejects.toMatchObject({
+    code: "TOO_LARGE",
+  });
+});
+
 test("one recording that is too large is refused, and its user can open others", async () => {
   const [file] = copiesOf("huge", padded(180, "dialog.changed", dialog), 1);
   await expect(viewer.call("session_replay", { file })).rejects.toMatchObject({
@@ -69,11 +76,5 @@ describe("with recordings of which a user's share holds only one", () => {
     const first = await viewer.call("debug_current_state", { sessionId });
     await viewer.call("session_replay", { file: files[1] });
     expect(await viewer.call("debug_current_state", { sessionId })).toEqual(first);
-  });
-
-  test("two of them cannot be held for a comparison", async () => {
-    await expect(
-      viewer.call("session_compare", { a: files[0], b: files[1] }),
-    ).rejects.toMatchObject({ code: "TOO_LARGE", message: expect.stringContaining("512 MiB") });
   });
 });

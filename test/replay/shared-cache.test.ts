@@ -53,8 +53,8 @@ test("while all the room is held a load is refused, and it fits once some is rel
 test("memory that a holder reserves counts until it is released", async () => {
   const { cache, use } = cacheOf100();
   const bo = { user: "bo" };
-  expect(() => cache.reserve(bo, 1000)).toThrow("more than a user's 50 bytes");
-  cache.reserve(bo, 30);
+  expect(() => cache.reserve(bo, "work", 1000)).toThrow("more than a user's 50 bytes");
+  cache.reserve(bo, "work", 30);
   await expect(use("bo", "other", 30)).rejects.toMatchObject({ code: "TOO_LARGE" });
   cache.release(bo);
   await use("bo", "other", 50);

@@ -8,17 +8,6 @@ const [POINT, OUTPUT, POINTER, CHAR, LINE] = [200, 64, 8, 2, 24];
 /** What a byte of JSON takes once it is parsed and worked on, and a byte of a source map. */
 const [PARSED, MAPPED] = [3, 4];
 
-/** A running sum, and the most that it has come to. */
-class Peak {
-  now = 0;
-  most = 0;
-
-  add(bytes: number): void {
-    this.now += bytes;
-    this.most = Math.max(this.most, this.now);
-  }
-}
-
 /**
  * Estimates the memory that a recording takes beside its packed events. A small file can unpack to
  * a great deal, so this counts all that is kept from an event, and all that one call reads at once.
@@ -26,25 +15,25 @@ class Peak {
 export class Footprint {
   #keptBytes = 0;
   #largestOutput = 0;
-  /** The commands at one stop, with their answers. */
-  readonly #exchanges = new Peak();
-  /** All from one stop to the next. A pause, and the steps after it, do not end a leg. */
-  readonly #leg = new Peak();
-  #isAdrift = false;
+  /** The commands at one stop, with their answers: at the latest stop, and at most. */
+  #exchanges = 0;
+  #largestExchanges = 0;
+  #comparedBytes = 0;
 
   get bytes(): number {
-    return this.#keptBytes + PARSED * (this.#largestOutput + this.#exchanges.most);
+    return this.#keptBytes + PARSED * (this.#largestOutput + this.#largestExchanges);
   }
 
-  /** What a comparison needs beyond that, as it holds a whole leg. */
+  /** What a comparison needs beyond that. It may hold all but the statements, and their text joined. */
   get comparingBytes(): number {
-    return PARSED * this.#leg.most;
+    return 2 * this.#comparedBytes;
   }
 
   addEvent({ type, data }: Logged<SessionEvent>, bytes: number): void {
     if (type === "step.recorded") return this.#addLocals(data.changed);
-    this.#leg.add(bytes);
-    if (type.startsWith("command.")) this.#exchanges.add(bytes);
+    this.#comparedBytes += bytes;
+    if (type.startsWith("command.")) this.#exchanges += bytes;
+    this.#largestExchanges = Math.max(this.#largestExchanges, this.#exchanges);
     if (type.startsWith("dialog.") || type === "session.ended") this.#keptBytes += PARSED * bytes;
     if (type === "output") {
       this.#keptBytes += OUTPUT;
@@ -52,9 +41,7 @@ export class Footprint {
     }
     if (type !== "stopped") return;
     this.#addLocals(data.locals);
-    this.#exchanges.now = 0;
-    this.#isAdrift = data.reason === "pause" || (this.#isAdrift && data.reason === "step");
-    if (!this.#isAdrift) this.#leg.now = 0;
+    this.#exchanges = 0;
   }
 
   /** `texts` are those that no earlier point shares. */

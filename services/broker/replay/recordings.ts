@@ -38,6 +38,8 @@ export const originKey = (origin: Origin): string =>
   "file" in origin ? origin.file.hash : origin.sessionId;
 
 const IDLE_MS = 600_000;
+/** These unpack whole recordings, and are first given the room to. */
+const COMPARING = new Set(["session_compare", "session_check"]);
 
 /** Recordings, from the log or from files, kept in memory within each user's share of it. */
 export class Recordings {
@@ -71,13 +73,13 @@ export class Recordings {
   async latest(call: Call, origin: Origin): Promise<Recording> {
     const recording = await this.open(call, origin);
     await recording.catchUp();
-    return recording;
-  }
-
-  /** Like `latest`, with room to compare it in. */
-  async toCompare(call: Call, origin: Origin): Promise<Recording> {
-    const recording = await this.latest(call, origin);
-    this.#cache.reserve(call.caller, recording.timeline.footprint.comparingBytes);
+    if (COMPARING.has(call.operation.name)) {
+      this.#cache.reserve(
+        call.caller,
+        originKey(origin),
+        recording.timeline.footprint.comparingBytes,
+      );
+    }
     return recording;
   }
 

@@ -34,7 +34,7 @@ export class SharedCache<T> {
   readonly #limits: CacheLimits;
   /** Least recently used first. */
   readonly #entries = new Map<string, Entry<T>>();
-  readonly #reserved = new Map<Holder, Counted>();
+  readonly #reserved = new Map<Holder, Map<string, Counted>>();
   readonly #userBytes = new Map<string, number>();
   #totalBytes = 0;
 
@@ -52,16 +52,16 @@ export class SharedCache<T> {
     return entry.value;
   }
 
-  /** Counts memory that the holder will work in, until it is released. Throws if there is no room. */
-  reserve(holder: Holder, bytes: number): void {
-    const reserved = this.#reserved.get(holder) ?? { user: holder.user, bytes: 0 };
-    this.#reserved.set(holder, reserved);
-    this.#resize(reserved, reserved.bytes + bytes);
+  /** Counts what the holder needs to work on `name`, until it is released. Throws if there is no room. */
+  reserve(holder: Holder, name: string, bytes: number): void {
+    const reserved = this.#reserved.get(holder) ?? new Map<string, Counted>();
+    const counted = reserved.get(name) ?? { user: holder.user, bytes: 0 };
+    this.#reserved.set(holder, reserved.set(name, counted));
+    this.#resize(counted, bytes);
   }
 
   release(holder: Holder): void {
-    const reserved = this.#reserved.get(holder);
-    if (reserved) this.#count(reserved, 0);
+    this.#reserved.get(holder)?.forEach((counted) => this.#count(counted, 0));
     this.#reserved.delete(holder);
     for (const [key, entry] of this.#entries) {
       if (!entry.holders.delete(holder) || entry.holders.size > 0) continue;
@@ -137,7 +137,7 @@ export class SharedCache<T> {
     const message = `The recordings that ${user} is using need more than a user's ${formatBytes(userBytes)} of the broker's memory.`;
     return new BrokerError("TOO_LARGE", message, {
       remedy:
-        "Use one at a time. A session that is too large alone can be read with session_events.",
+        "Wait for your other calls to end. A session that is too large in itself can be read with session_events.",
     });
   }
 }
