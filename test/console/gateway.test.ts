@@ -147,6 +147,16 @@ describe("a call", () => {
     expect(events).toMatchObject([{ client: expect.stringMatching(/^owner\/console-/) }]);
   });
 
+  test("reads no file on the server for a user who was granted no root", async () => {
+    const rootless = await signIn({
+      token: await stack.addUser("rootless", "viewer", { roots: undefined }),
+    });
+    const dataFile = stack.temp.write("theirs.csv", "time,volts\n0,1\n1,2\n");
+    expect(await call(rootless, "data_read", { dataFile })).toMatchObject({
+      error: { code: "FORBIDDEN" },
+    });
+  });
+
   test("reads no file outside the roots, and takes no body past the limit", async () => {
     const owner = await asOwner();
     const dataFile = `${stack.home}/discovery.json`;

@@ -104,6 +104,19 @@ describeWith(labPcNeeds, "the com engine's host program", () => {
     });
   });
 
+  test("a launch with no dataFile gets the waveform that is open only if it is its user's", async () => {
+    const dataFile = lab.stack.temp.write("mine.csv", "time,volts\n0,1\n1,2\n");
+    await call("app_open_file", { bench: "win", dataFile });
+    const bo = await lab.stack.connect({ token: await lab.stack.addUser("bo", "operator") });
+    await expect(bo.call("debug_launch", { bench: "win", program })).rejects.toThrow("of owner's");
+
+    expect((await launch()).waveform).toContain(dataFile);
+    expect(await lab.call("session_describe")).toMatchObject({ dataFile: { path: dataFile } });
+    await call("debug_disconnect");
+    await remoteHost("stop");
+    expect((await launch()).waveform).toContain("not recorded");
+  });
+
   test("killed while paused, it ends the session with the reason, and the worker goes on", async () => {
     const { sessionId } = await launch();
     const log = await lab.follow({ sessionId });
