@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import type { Logger } from "../../protocols/logger.js";
 import { streams } from "../../protocols/streams.js";
 import type { Bus } from "../../protocols/transport/bus.js";
@@ -28,9 +27,8 @@ export async function openStreams(
   const { replicas = 1, maxStoreBytes: maxBytes, storeFolder } = options;
   checkServer(core.serverVersion, options.logger);
   await checkNoRestoreIsOpen(core);
-  const seesDisk = storeFolder !== undefined && existsSync(storeFolder);
   const checkRoom = (bytes: number, vital: boolean): void => {
-    if (seesDisk) checkDiskRoom(storeFolder, bytes, vital);
+    if (storeFolder !== undefined) checkDiskRoom(storeFolder, bytes, vital);
   };
   return Promise.all([
     Stream.open(core, { ...streams.log, replicas, maxBytes, checkRoom }),

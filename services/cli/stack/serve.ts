@@ -103,7 +103,7 @@ async function serveBroker({ life, flags, gateway: { url, ca, logger } }: Host):
   const store = {
     replicas: flags.replicas ?? readReplicas(),
     // It is there if nats-server runs on this home too.
-    storeFolder: inHome("store"),
+    ...(existsSync(inHome("store")) && { storeFolder: inHome("store") }),
     ...brokerLimits(flags),
   };
   const folder = privateFolder(inHome("broker"));
