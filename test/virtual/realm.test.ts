@@ -93,6 +93,13 @@ const inModern = {
       ReportOut({ toString: proxy }); setTimeout(proxy); queueMicrotask(proxy);
       console.log(Object.defineProperty({}, Symbol.toStringTag, { get: proxy }));
     }`,
+  "the debugger's own global": `const ask = (...message) => JSON.parse(__scopebus.call([JSON.stringify(message)]));
+    attempt(() => {
+      const { variablesReference } = JSON.parse(ask("call", ['["describe", null]', { member: {} }]));
+      __scopebus.assign(variablesReference, "__proto__", { set a(value) { see(this.member); } });
+      __scopebus.assign(variablesReference, "a", 1);
+    });
+    for (const method of ["hit", "assign", "refresh", "constructor", "valueOf"]) attempt(() => ask(method, []));`,
   "Error.prepareStackTrace": `Error.prepareStackTrace = spy;
     console.log(new Error("a")); see(new Error("b").stack);`,
   WebAssembly: `for (const name of Object.getOwnPropertyNames(WebAssembly)) {

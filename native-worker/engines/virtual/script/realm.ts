@@ -13,6 +13,10 @@ interface InternalBinding {
   (name: "module_wrap"): { setImportModuleDynamicallyCallback(hook: Method): void };
 }
 
+const { internalBinding } = createRequire(process.execPath)("internal/test/binding") as {
+  internalBinding: InternalBinding;
+};
+
 /**
  * The script's own set of built-ins, from which no object of Node's can be reached: any one of
  * them leads to Node's `Function`, and so to `process`. The script calls our functions only
@@ -53,9 +57,6 @@ export class Realm {
 
   /** Closes the ways in which Node itself would hand the script an object. */
   seal(scriptName: string): void {
-    const { internalBinding } = createRequire(process.execPath)("internal/test/binding") as {
-      internalBinding: InternalBinding;
-    };
     // Node's own hooks run in Node's realm, so on a full stack they throw Node's RangeError.
     internalBinding("errors").setPrepareStackTraceCallback(
       this.compile(inside.stackWriter)(scriptName),
