@@ -84,3 +84,9 @@ test("a breakpoint in a function with 100,000 locals stops it", async () => {
   });
   expect(await run.stop()).toMatchObject({ line: 2, totalLocals: 100_000, values: { v7: "7" } });
 });
+
+test("a first call on a full stack, which may abort V8, is at worst a stack overflow", async () => {
+  const run = await Run.start('function f() { try { f(); } catch (e) { ReportOut("a"); } } f();');
+  const { error } = await run.next("session.ended");
+  expect(error?.message ?? run.output).toMatch(/Maximum call stack|^a$/);
+});

@@ -51,3 +51,5 @@ export const uncaught = (message: string): Ending => ({
       : "Mend the script, or stop before that line and look at its locals.",
   },
 });
+
+export const stackOverflow: Ending = uncaught("RangeError: Maximum call stack size exceeded");

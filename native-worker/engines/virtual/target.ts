@@ -5,7 +5,7 @@ import type { Capability, Ending } from "../../../protocols/model/debug.js";
 import type { EngineEvent, EngineLaunch, Target } from "../engine.js";
 import { Child, type Exit, type Unasked } from "./child-process.js";
 import { VirtualDialogs } from "./dialogs.js";
-import { engineFailed, killed, outOfMemory } from "./endings.js";
+import { engineFailed, killed, outOfMemory, stackOverflow } from "./endings.js";
 import type { RunSetup } from "./messages.js";
 import { stageRecording } from "./recording.js";
 
@@ -155,6 +155,8 @@ export class VirtualTarget implements Target {
   #endingOf({ code, signal, detail }: Exit): Ending {
     if (this.#isOver) return { reason: "disconnected" };
     this.#launch.logger.warn({ code, signal, detail }, "A script's process ended by itself");
+    // V8 aborts where it needs a pattern compiled, its own or the script's, on a full stack.
+    if (/RegExpCompiler|isFunctionBlackboxed/.test(detail)) return stackOverflow;
     if (/out of memory|invalid (size|array length|table size)/i.test(detail)) return outOfMemory;
     if (detail === "" || signal) return killed(signal ?? `exit code ${code}`);
     return engineFailed(detail.slice(-500).trim());

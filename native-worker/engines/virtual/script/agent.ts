@@ -28,6 +28,9 @@ interface Progress {
   returning: boolean;
 }
 
+/** The methods that are called directly, with values of the script's. */
+const TAKE_VALUES = ["call", "hit", "assign", "refresh"];
+
 /**
  * The debugger's hands on the script's thread. Reading values here, and not through the inspector,
  * makes a stop one round trip and a page of a huge array as quick as any other.
@@ -52,6 +55,8 @@ export class Agent {
   call(args: ArrayLike<unknown>): string {
     const [message, ...values] = Array.from(args);
     const [method, request] = JSON.parse(message as string) as ["describe", null];
+    // A script can call this too, and these methods would take Node's parsed JSON for its values.
+    if (TAKE_VALUES.includes(String(method))) throw new TypeError("That takes no request.");
     return JSON.stringify(this[method](request, values) ?? null);
   }
 
