@@ -167,11 +167,12 @@ const describe = (
   platform: process.platform,
   tags: config.tags,
   sharesKeys,
-  engines: engines.map(({ name, kind, exclusive, takesUploads }) => ({
+  engines: engines.map(({ name, kind, exclusive, takesUploads, needsDataFileArgument }) => ({
     name,
     kind,
     exclusive,
     takesUploads,
+    needsDataFileArgument,
   })),
   instruments: parts.flatMap(({ instruments }) => instruments ?? []),
   addon: parts.findLast(({ addon }) => addon)?.addon,

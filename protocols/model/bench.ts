@@ -7,6 +7,8 @@ export const engineInfo = z.object({
   exclusive: z.boolean(),
   /** False if `program` is a path on the bench rather than a file to send there. */
   takesUploads: z.boolean(),
+  /** It learns of a launch's waveform only if one of the launch's `adapterArguments` names it. */
+  needsDataFileArgument: z.boolean().optional(),
 });
 export type EngineInfo = z.infer<typeof engineInfo>;
 

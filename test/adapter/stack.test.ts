@@ -157,6 +157,17 @@ describeWith([...needsDebugpy, ...needsLldb], "adapters behind a stack", () => {
     await mcp.call("debug_disconnect");
   });
 
+  test("iscope is not launched with a waveform that it would not be told of", async () => {
+    const program = stack.temp.write("job/b.ajs", "var b;");
+    const dataFile = stack.temp.write("job/unread.mwf", "opaque");
+    await expect(
+      mcp.call("debug_launch", { program, engine: "iscope", dataFile }),
+    ).rejects.toMatchObject({
+      code: "INVALID_ARGUMENT",
+      remedy: expect.stringContaining("${dataFile}"),
+    });
+  });
+
   test("a crash ends that session, with the adapter's stderr", async () => {
     await mcp.call("debug_launch", { program: samples, engine: "crashing" });
     expect(await mcp.call("debug_step_over")).toMatchObject({

@@ -12,6 +12,8 @@ export const adapterPart: PartFactory = ({ config, roots }) => ({
       // An adapter that is already listening has, as a rule, one program to debug.
       exclusive: settings.exclusive ?? preset.exclusive ?? settings.address !== undefined,
       takesUploads: settings.uploads ?? preset.uploads ?? false,
+      needsDataFileArgument:
+        preset.needsDataFileArgument && !JSON.stringify(settings.arguments).includes("${dataFile}"),
       create: (launch, emit) => new AdapterTarget({ name, settings, preset, roots, launch, emit }),
     };
   }),

@@ -16,6 +16,8 @@ export interface Preset {
   launchArguments?: (program: string) => Record<string, unknown>;
   uploads?: boolean;
   exclusive?: boolean;
+  /** Its program does not read SCOPEBUS_DATA_FILE, and we do not know which argument it reads. */
+  needsDataFileArgument?: boolean;
   /** It reads source maps itself, and is given the source that the user launched. */
   mapsSources?: boolean;
   /** Its own entry stop is in the loader, so we run on to this function. */
@@ -70,6 +72,7 @@ const presets = {
     command: () => [process.execPath, findIscope()],
     uploads: true,
     exclusive: true,
+    needsDataFileArgument: true,
     mapsSources: true,
   },
   debugpy: {

@@ -12,7 +12,7 @@ import type {
   VariablePage,
 } from "../../../protocols/model/debug.js";
 import type { EngineEvent, Target } from "../engine.js";
-import { note, openingOf, type Run } from "./run.js";
+import { openingOf, type Run } from "./run.js";
 import type { DapSession } from "./session.js";
 import { Sessions } from "./sessions.js";
 import { Stops } from "./stops.js";
@@ -58,20 +58,11 @@ export class AdapterTarget implements Target {
   }
 
   async start(): Promise<void> {
-    const { launch, preset } = this.#run;
-    if (launch.recordSteps) {
+    if (this.#run.launch.recordSteps) {
       throw unsupported("recordSteps with an adapter", "Launch without it: each stop is recorded.");
     }
     const opening = openingOf(this.#run);
     if (opening.request === "attach") this.#stops.forgoEntry();
-    const names = (path: string): boolean =>
-      JSON.stringify(opening.configuration).includes(JSON.stringify(path).slice(1, -1));
-    if (launch.dataFile && preset.uploads && !names(launch.dataFile)) {
-      note(
-        this.#run,
-        'The adapter is not told of dataFile: give one of its arguments as "${dataFile}".',
-      );
-    }
     await this.#sessions.start(opening);
   }
 

@@ -59,3 +59,18 @@ export async function followWaveform(
     await bench.change(author, () => [{ type: "waveform.closed", data: {} }]);
   }
 }
+
+/** An adapter that is not told of the launch's waveform would compute on whichever one is open. */
+export function checkAdapterIsTold(
+  engine: EngineInfo,
+  { attached }: Call,
+  adapterArguments: object = {},
+): void {
+  if (!attached.files.dataFile || !engine.needsDataFileArgument) return;
+  if (JSON.stringify(adapterArguments).includes("${dataFile}")) return;
+  throw new BrokerError("INVALID_ARGUMENT", `The adapter ${engine.name} would not read dataFile.`, {
+    remedy:
+      'Give the adapter\'s own argument for a waveform as "${dataFile}", in adapterArguments or in ' +
+      "the bench's configuration. Or open the waveform in the host program, and give no dataFile.",
+  });
+}

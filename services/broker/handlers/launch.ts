@@ -11,7 +11,12 @@ import type { Args } from "../../../protocols/operations/index.js";
 import { baseName } from "../../../protocols/paths.js";
 import { checkNoToken } from "../../../protocols/secrets.js";
 import { BENCH_ABI, compatibility } from "../../../protocols/versions.js";
-import { chooseWaveform, logOpened, usesHostProgram } from "../benches/waveforms.js";
+import {
+  checkAdapterIsTold,
+  chooseWaveform,
+  logOpened,
+  usesHostProgram,
+} from "../benches/waveforms.js";
 import type { Call } from "../call.js";
 import { asPrincipal, sendAttached } from "../files/calls.js";
 import {
@@ -39,6 +44,7 @@ export async function launch(
   bench.leases.checkHolder(call.caller.user);
   const worker = bench.online;
   const engine = chooseEngine(worker, args.engine);
+  checkAdapterIsTold(engine, call, args.adapterArguments);
   const { dataFile, told } = chooseWaveform(bench, engine, call, { isRerun: !!determinism });
   const spec = { ...specOf(args, call, engine), dataFile, ...determinism };
   for (const path of [engine.takesUploads ? undefined : spec.program, spec.oscilloscopePath]) {
