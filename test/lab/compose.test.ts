@@ -78,6 +78,12 @@ describeWith(toRun, "its services, as plain processes", () => {
     );
   });
 
+  test("sign an export with a key that the command line's container knows", async () => {
+    const file = "/srv/files/loop.scopebus";
+    await lab.cli("export", (await launchOn(lab)).sessionId, file);
+    expect((await lab.cli("audit", "verify", file)).stdout).toContain("signed by this home's lab");
+  });
+
   test("invite a user to the lab's public address", async () => {
     const [, invitation] = /--join (\S+)/.exec(
       (await lab.cli("user", "add", "ada", "--role", "admin")).stderr,
