@@ -59,6 +59,8 @@ function outer() {
   var sparse = []; sparse[4000000000] = 1; sparse[7] = undefined;
   var zero = [[0]];
   var next = counter(5);
+  var twin = next;
+  Math.scale = 12.5;
   var password = "hunter-one";
   inner();
 }
@@ -90,6 +92,13 @@ var unprinted = "left";
     ["a hole in place of undefined", " sparse[7] = undefined;", "", "sparse"],
     ["the sign of a zero", "[[0]]", "[[-0]]", "zero[0][0]"],
     ["a captured variable", "counter(5)", "counter(6)", "next.[[Closure]].count"],
+    [
+      "a function that is no longer shared",
+      "twin = next",
+      "twin = counter(7)",
+      "twin.[[Closure]].count",
+    ],
+    ["a member that was added to a built-in", "12.5", "12.6", "Math.scale"],
     ["a prototype's member", "9.5", "9.6", "Limit.prototype.volts"],
     ["a value that the log masks", "hunter-one", "hunter-two", "password"],
     ["output that the log masks", "first-one", "other-one", "output"],

@@ -57,7 +57,8 @@ export async function firstDifference(
   for (const leg of legsOf(a.timeline, withStatements)) {
     if (leg.point.seq > lastSeq) break;
     const other = others.next().value as Leg | undefined;
-    if (!other) return { compared, difference: oneEnded("b", leg.point, rerun), fellShort: true };
+    if (!other && !rerun) throw cutOff("b");
+    if (!other) return { compared, difference: shortOf(leg.point, b.timeline), fellShort: true };
     if (!rerun && leg.move !== other.move && !withStatements) {
       throw notComparable(
         `after ${compared} stops that agree, one was given ${leg.move} and the other ${other.move}`,
@@ -76,8 +77,7 @@ export async function firstDifference(
     if (difference) return { compared, difference };
     if (++compared % LEGS_A_TURN === 0 || hasFacts) await setImmediate();
   }
-  const extra = rerun ? undefined : (others.next().value as Leg | undefined);
-  if (extra) oneEnded("a", extra.point, rerun);
+  if (!rerun && !others.next().done) throw cutOff("a");
   facts.checkCertain();
   return { compared };
 }
@@ -145,10 +145,12 @@ function checkSameBreakpoints(
   }
 }
 
-function oneEnded(side: "a" | "b", missed: Point, rerun: boolean): Difference {
-  if (!rerun)
-    throw notComparable(`${side} was cut off where the other goes on, and they agree until then`);
-  const message = `The script did not get as far as ${placeOf(missed)}.`;
+const cutOff = (side: "a" | "b"): Error =>
+  notComparable(`${side} was cut off where the other goes on, and they agree until then`);
+
+function shortOf(missed: Point, { ending }: Timeline): Difference {
+  const why = ending?.error ? ` (${ending.error.message})` : "";
+  const message = `The script did not get as far as ${placeOf(missed)}${why}.`;
   return { kind: "path", message, a: sideOf(missed, placeOf(missed)) };
 }
 

@@ -76,7 +76,7 @@ export class Facts {
     if (isCut) left.length = right.length = Math.min(left.length, right.length) - 1;
     const found = firstDisagreement(left, right, (x, y) => agree(x, y, this.#tolerance));
     if (found) return found;
-    if (this.#tolerance === 0) return { a: `SHA-256 ${a.digest}`, b: `SHA-256 ${b.digest}` };
+    if (this.#tolerance === 0) return { a: byDigest(a), b: byDigest(b) };
     if (isCut || [...left, ...right].some(isMasked)) {
       this.#doubt ??= `${a.name} is not exactly the same, and ${isCut ? "is too large" : "holds a masked secret, so it is not possible"} to apply a tolerance to`;
     }
@@ -88,6 +88,10 @@ export class Facts {
     return fact ? (this.#texts[side].get(fact.digest) ?? "").split("\n") : [];
   }
 }
+
+/** For a fact that differs only in a part that was cut off or masked. */
+const byDigest = ({ digest }: WitnessedFact): string =>
+  `a value with the digest ${digest.slice(0, 12)}`;
 
 type Lines = { a: string | undefined; b: string | undefined };
 

@@ -4,25 +4,19 @@ import { Automation, type Members } from "../host/automation.js";
 import { scriptLimits, scriptName, type ScriptSetup } from "../messages.js";
 import type { Outlet } from "../script/outlet.js";
 import type { Realm } from "../script/realm.js";
-import { isObject, ownValue } from "../script/reflect.js";
+import { isObject } from "../script/reflect.js";
 import { leftOnDrive, withCallsHeard } from "./effects.js";
-import { Internals, scopesIn } from "./internals.js";
+import { Internals } from "./internals.js";
+import { Moment, type Whole } from "./moment.js";
 import { Transcript, type Sealed } from "./transcript.js";
-import { isGlobalScope, ownMembers, primitive, writeWhole } from "./whole-value.js";
-import type { Functions, Surroundings } from "./whole-value.js";
+import { variablesOf, watchGlobals, type Variable } from "./variables.js";
+import { primitive, writeWhole, type Surroundings } from "./whole-value.js";
 
-type Variable = [name: string, value: unknown];
 type Label = Pick<WitnessedFact, "kind" | "scope" | "name">;
-
-/** Every function has these, and they are no data of the script's. */
-const OF_ANY_FUNCTION = /^\.(length|name|arguments|caller|prototype|constructor)$/;
 
 /** After this many texts of the greatest length, or as much in others, only short ones are kept. */
 const LARGEST_TEXTS = 4;
 const LEAST_KEPT_CHARS = 2000;
-
-const variablesOf = (scope: object): Variable[] =>
-  Object.getOwnPropertyNames(scope).map((name) => [name, ownValue(scope, name)]);
 
 /** Reports whole values and all effects, for a run that is to be compared with another. */
 export class Witness {
@@ -41,7 +35,7 @@ export class Witness {
   /** How often each expression has been evaluated at this stop. */
   readonly #evaluations = new Map<string, number>();
   #around!: Surroundings;
-  #builtIns = new Map<string, unknown>();
+  #changedGlobals!: () => Variable[];
   #reportedChars = 0;
   #hasEnded = false;
 
@@ -60,7 +54,7 @@ export class Witness {
   begin(): void {
     const { global } = this.#realm;
     const { code, dialect } = this.#setup.program;
-    this.#builtIns = new Map(variablesOf(global));
+    this.#changedGlobals = watchGlobals(global);
     if (dialect === "modern") {
       const prompts = { alert: global.alert, confirm: global.confirm };
       const hear = this.#hearCall.bind(this, "dialogs");
@@ -86,15 +80,12 @@ export class Witness {
 
   /** Reports the frames that it has been given, the globals, and what was thrown, if anything. */
   stop(thrown: unknown[]): void {
-    const report = this.#moment();
+    const moment = this.#moment();
     for (const [depth, variables] of this.#frames.splice(0).entries())
-      report(`frame ${depth}`, variables);
-    const { global, internals } = this.#around;
-    const declared = variablesOf(global).filter(
-      ([name, value]) => !this.#builtIns.has(name) || !Object.is(value, this.#builtIns.get(name)),
-    );
-    report("global", [...internals.lexicalGlobals().flatMap(variablesOf), ...declared]);
-    report(
+      moment.report(`frame ${depth}`, variables);
+    const lexical = this.#around.internals.lexicalGlobals().flatMap(variablesOf);
+    moment.report("global", [...lexical, ...this.#changedGlobals()]);
+    moment.report(
       "thrown",
       thrown.map((value) => ["the exception", value]),
     );
@@ -104,7 +95,7 @@ export class Witness {
   evaluated(expression: string, value: unknown): void {
     const earlier = this.#evaluations.get(expression) ?? 0;
     this.#evaluations.set(expression, earlier + 1);
-    this.#moment()(`evaluation ${earlier}`, [[expression, value]]);
+    this.#moment().report(`evaluation ${earlier}`, [[expression, value]]);
   }
 
   /** The ending comes last, so it also says that nothing is missing. */
@@ -120,54 +111,14 @@ export class Witness {
     this.#report({ kind: "ending", scope: "", name: "what was thrown" }, sealed);
   }
 
-  /** Gives a function that reports variables, and then those that the functions among them hold. */
-  #moment(): (scope: string, variables: Variable[]) => void {
-    const written = new Map<unknown, Sealed>();
-    const opened = new Set<object>();
-    return (scope, variables) => {
-      const queue = [...variables].sort(([a], [b]) => Number(a > b) - Number(a < b));
-      const uses = new Map<string, number>();
-      for (const [name, value] of queue) {
-        const known = written.get(value);
-        const { sealed, functions } = known ? { sealed: known, functions: [] } : this.#whole(value);
-        if (isObject(value)) written.set(value, { ...sealed, text: "" });
-        // An inner variable may hide an outer one of the same name.
-        const use = uses.get(name) ?? 0;
-        uses.set(name, use + 1);
-        this.#report({ kind: "value", scope: `${scope} ${use}`, name }, sealed);
-        for (const [path, code] of functions) {
-          if (opened.has(code)) continue;
-          opened.add(code);
-          for (const [step, held] of this.#heldBy(code)) {
-            queue.push([`${name}${path}${step}`.slice(-scriptLimits.factNameChars), held]);
-          }
-        }
-      }
-    };
+  #moment(): Moment {
+    return new Moment(this.#around, {
+      whole: (value) => this.#whole(value),
+      report: (scope, name, sealed) => this.#report({ kind: "value", scope, name }, sealed),
+    });
   }
 
-  /** Each is a fact of its own, so that a new method or captured variable is no difference. */
-  *#heldBy(code: object): Generator<[step: string, value: unknown]> {
-    const { internals } = this.#around;
-    const found = internals.of(code);
-    for (const name of ["[[TargetFunction]]", "[[BoundThis]]", "[[BoundArgs]]"]) {
-      if (found.has(name)) yield [`.${name}`, found.get(name)];
-    }
-    if (!internals.areScripts(found)) return;
-    for (const [name, value] of found) if (name.startsWith("#")) yield [`.${name}`, value];
-    const prototype = ownValue(code, "prototype");
-    for (const [path, owner] of [["", code] as const, [".prototype", prototype] as const]) {
-      for (const [step, value] of isObject(owner) ? ownMembers(owner) : []) {
-        if (!OF_ANY_FUNCTION.test(step)) yield [`${path}${step}`, value];
-      }
-    }
-    for (const { description, object } of scopesIn(found)) {
-      if (isGlobalScope(description)) continue;
-      for (const [step, value] of ownMembers(object)) yield [`.[[Closure]]${step}`, value];
-    }
-  }
-
-  #whole(value: unknown): { sealed: Sealed; functions: Functions } {
+  #whole(value: unknown): Whole {
     // A large array that changes at each of many stops must not fill the log.
     const isSpent = this.#reportedChars > LARGEST_TEXTS * this.#keptChars;
     const transcript = new Transcript(isSpent ? LEAST_KEPT_CHARS : this.#keptChars);

@@ -17,8 +17,8 @@ export interface Surroundings {
   quote(text: string): string;
 }
 
-/** Each function that was met, with its path. A function is code, so it is only named. */
-export type Functions = [path: string, code: object][];
+/** Each function that was met, with the path that it was first met at. A function is code, so it is only named. */
+export type Functions = Map<object, string>;
 
 type Member = [step: string, value: unknown];
 
@@ -28,7 +28,7 @@ export function writeWhole(
   write: (line: string) => void,
   around: Surroundings,
 ): Functions {
-  const functions: Functions = [];
+  const functions: Functions = new Map();
   const paths = new Map<object, { path: string; number: number }>();
   const textOf = (value: unknown, path: string): string => {
     if (typeof value === "string") return around.quote(value);
@@ -36,8 +36,10 @@ export function writeWhole(
     if (value === around.global) return "the global object";
     if (reflect.Unread.is(value)) return value.text;
     if (typeof value === "function" && !types.isProxy(value)) {
-      functions.push([path, value]);
-      return `function ${reflect.inheritedText(value, "name") ?? ""}`;
+      const first = functions.get(value);
+      functions.set(value, first ?? path);
+      const name = reflect.inheritedText(value, "name") ?? "";
+      return first === undefined ? `function ${name}` : `the same function as ${first}`;
     }
     const hosted = around.hostNames.get(value);
     if (hosted !== undefined) return hosted;
