@@ -41,10 +41,10 @@ const seeing = `var foreign = [], seen = 0, met = typeof Set == "undefined" ? nu
 );
 const SEALED = "foreign: ";
 
-async function verdictOn(script: string, name: string) {
+async function verdictOn(script: string, name: string, options?: RunOptions) {
   const tell = name === "a.js" ? "setTimeout(tell, 30)" : "tell()";
   const told = 'function tell() { ReportOut("\\n" + verdict()); }';
-  const run = await Run.finish(`${seeing}\n${script}\n${told} ${tell};`, { name });
+  const run = await Run.finish(`${seeing}\n${script}\n${told} ${tell};`, { name, ...options });
   expect(run.ending).toEqual({ reason: "exited", exitCode: 0 });
   return run.output.split("\n").at(-1);
 }
@@ -116,6 +116,12 @@ test.each([
   ]),
 ])("%s reaches nothing of Node's through %s", async (name, _way, script) => {
   expect(await verdictOn(script, name)).toBe(SEALED);
+});
+
+test("a run that is witnessed, to be compared, reaches nothing of Node's either", async () => {
+  const script = `${Object.values(inBothDialects).slice(0, 4).join("\n")} see(alert);`;
+  const witness = { keptChars: 1000, countedExceptions: 0 };
+  expect(await verdictOn(script, "a.js", { witness })).toBe(SEALED);
 });
 
 test("conditions, evaluations and assignments reach nothing of Node's", async () => {
