@@ -2,7 +2,6 @@
 import { hasCode } from "../../../protocols/errors.js";
 import { timeouts } from "../../../protocols/limits.js";
 import { metrics } from "../../../protocols/metrics.js";
-import type { LaunchSpec } from "../../../protocols/model/commands.js";
 import type { ResumeMode, Stop } from "../../../protocols/model/debug.js";
 import type { Args } from "../../../protocols/operations/index.js";
 import { checkControl, stateOf } from "../../../statecharts/index.js";
@@ -15,7 +14,7 @@ import { nextStop } from "./waiting.js";
 
 /** Only a rerun gives `determinism`: a client's arguments are parsed, and cannot have it. */
 export type LaunchArgs = Args<"debug_launch"> & {
-  determinism?: Determinism & Pick<LaunchSpec, "witness">;
+  determinism?: Determinism;
 };
 
 export function controlHandlers(parts: Parts): Handlers {

@@ -32,7 +32,7 @@ import type { Parts } from "./parts.js";
 import { nextStop } from "./waiting.js";
 
 /** What a rerun of a recording fixes, and a user's launch leaves to chance. */
-export type Determinism = Pick<LaunchSpec, "seed" | "clock">;
+export type Determinism = Pick<LaunchSpec, "seed" | "clock" | "witness">;
 
 export async function launch(
   parts: Parts,
