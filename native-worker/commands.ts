@@ -1,18 +1,18 @@
 import { BrokerError, unsupported } from "../protocols/errors.js";
-import { decodeAs } from "../protocols/json.js";
-import { commandMessage, type CommandBody, type CommandMessage } from "../protocols/link.js";
+import { decodeAs } from "../protocols/runtime/json.js";
+import { commandMessage, type CommandBody, type CommandMessage } from "../protocols/wire/link.js";
 import type { Progress } from "../protocols/model/bench.js";
 import { handlerOf, operations, type HandlersWith } from "../protocols/operations/index.js";
 import { Reporter } from "./link/reporter.js";
 import type { Uplink } from "./link/uplink.js";
-import type { BenchCall } from "./part.js";
-import type { Sessions } from "./sessions/sessions.js";
+import type { BenchCall } from "./plugin.js";
+import type { WorkerSessions } from "./sessions/sessions.js";
 
 interface CommandParts {
   uplink: Uplink;
   /** Of the bench's own log. */
   reporter: Reporter;
-  sessions: Sessions;
+  sessions: WorkerSessions;
   handlers: HandlersWith<BenchCall>;
 }
 

@@ -2,9 +2,9 @@
 import { BrokerError } from "../protocols/errors.js";
 import type { Modal } from "../protocols/model/dialogs.js";
 import type { HandlersWith } from "../protocols/operations/index.js";
-import { maskNamed } from "../protocols/secrets.js";
+import { maskNamed } from "../protocols/text/secrets.js";
 import type { Dialogs } from "./engines/engine.js";
-import type { BenchCall } from "./part.js";
+import type { BenchCall } from "./plugin.js";
 
 export interface DialogSource {
   dialogs: Dialogs;

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
-import type { Files } from "../protocols/file-transfer.js";
+import type { Files } from "../protocols/wire/file-transfer.js";
 import { MiB } from "../protocols/limits.js";
 import type { FileRef } from "../protocols/model/files.js";
-import { baseName } from "../protocols/paths.js";
+import { baseName } from "../protocols/text/paths.js";
 
 const CACHE = { bytes: 4096 * MiB, files: 500 };
 

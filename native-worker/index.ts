@@ -1,14 +1,14 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { BrokerError } from "../protocols/errors.js";
-import { Files } from "../protocols/file-transfer.js";
-import { packageVersion } from "../protocols/installation.js";
-import type { Logger } from "../protocols/logger.js";
+import { Files } from "../protocols/wire/file-transfer.js";
+import { packageVersion } from "../protocols/runtime/installation.js";
+import type { Logger } from "../protocols/runtime/logger.js";
 import type { BenchInfo } from "../protocols/model/bench.js";
-import { edge } from "../protocols/subjects.js";
-import { connectToEdge, type Endpoint } from "../protocols/token.js";
+import { edge } from "../protocols/wire/subjects.js";
+import { connectToEdge, type Endpoint } from "../protocols/wire/token.js";
 import type { Bus } from "../protocols/transport/bus.js";
-import { BENCH_ABI } from "../protocols/versions.js";
+import { BENCH_ABI } from "../protocols/wire/versions.js";
 import { Commands } from "./commands.js";
 import type { BenchConfig } from "./config.js";
 import { dialogOperations } from "./dialogs.js";
@@ -21,8 +21,8 @@ import { instrumentsPart } from "./instruments/index.js";
 import { Reporter } from "./link/reporter.js";
 import { Spool } from "./link/spool.js";
 import { Uplink } from "./link/uplink.js";
-import type { Part, PartContext, PartFactory } from "./part.js";
-import { Sessions } from "./sessions/sessions.js";
+import type { WorkerPlugin, PluginContext, PluginFactory } from "./plugin.js";
+import { WorkerSessions } from "./sessions/sessions.js";
 
 export { benchConfig, loadBenchConfig, type BenchConfig } from "./config.js";
 export { withSimulatedScope } from "./instruments/settings.js";
@@ -37,7 +37,7 @@ export interface WorkerOptions {
   sharesKeys?: boolean;
   logger: Logger;
   /** What the bench is made of, for a program that embeds a worker. */
-  parts?: PartFactory[];
+  parts?: PluginFactory[];
 }
 
 export interface Worker {
@@ -71,10 +71,10 @@ async function assemble(bus: Bus, bench: string, options: WorkerOptions): Promis
   const sessionsFolder = join(folder, "sessions");
   await rm(sessionsFolder, { recursive: true, force: true }).catch(warn);
 
-  const sessions = new Sessions({ folder: sessionsFolder, roots, cache, logger });
+  const sessions = new WorkerSessions({ folder: sessionsFolder, roots, cache, logger });
   // Parts may report while they start, but a boot's first report must be the one that says so.
-  const early: Parameters<PartContext["report"]>[0][] = [];
-  let report: PartContext["report"] = (event) => early.push(event);
+  const early: Parameters<PluginContext["report"]>[0][] = [];
+  let report: PluginContext["report"] = (event) => early.push(event);
   const parts = await startParts(options, {
     ...{ config, folder, roots, logger, files },
     fetch: (file) => cache.fetch(file),
@@ -137,13 +137,13 @@ async function assemble(bus: Bus, bench: string, options: WorkerOptions): Promis
   };
 }
 
-function startParts({ parts }: WorkerOptions, context: PartContext): Promise<Part[]> {
+function startParts({ parts }: WorkerOptions, context: PluginContext): Promise<WorkerPlugin[]> {
   const factories = parts ?? [virtualPart, adapterPart, comPart, instrumentsPart];
   return Promise.all(factories.map(async (make) => make(context)));
 }
 
 /** The default engine first. */
-function enginesOf(parts: Part[], { defaultEngine }: BenchConfig): Engine[] {
+function enginesOf(parts: WorkerPlugin[], { defaultEngine }: BenchConfig): Engine[] {
   const engines = parts.flatMap((part) => part.engines ?? []);
   if (defaultEngine === undefined) return engines;
   const chosen = engines.find(({ name }) => name === defaultEngine);
@@ -158,7 +158,7 @@ function enginesOf(parts: Part[], { defaultEngine }: BenchConfig): Engine[] {
 }
 
 const describe = (
-  parts: Part[],
+  parts: WorkerPlugin[],
   engines: Engine[],
   { config, sharesKeys = false }: WorkerOptions,
 ): BenchInfo => ({

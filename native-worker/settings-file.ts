@@ -2,9 +2,9 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { z } from "zod";
 import { BrokerError, messageOf } from "../protocols/errors.js";
-import { describeIssues } from "../protocols/json.js";
-import { parseJsonc } from "../protocols/jsonc.js";
-import { decodeText } from "../protocols/text.js";
+import { describeIssues } from "../protocols/runtime/json.js";
+import { parseJsonc } from "../protocols/text/jsonc.js";
+import { decodeText } from "../protocols/text/decode.js";
 
 /** Reads a file of JSON with comments. An empty one counts as `{}`. */
 export async function readSettingsFile<S extends z.ZodType>(

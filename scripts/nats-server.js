@@ -5,8 +5,8 @@ import { root } from "./sources.js";
 
 /** Names it in SCOPEBUS_NATS_SERVER, unless that names another. Jest calls this before any suite. */
 export default async function shareNatsServer() {
-  const built = pathToFileURL(join(root, "dist/services/cli/nats/obtain.js"));
-  /** @type {typeof import("../services/cli/nats/obtain.js")} */
+  const built = pathToFileURL(join(root, "dist/services/stack/nats/obtain.js"));
+  /** @type {typeof import("../services/stack/nats/obtain.js")} */
   const { provideNatsServer } = await import(built.href);
   process.env.SCOPEBUS_NATS_SERVER = (await provideNatsServer(join(root, ".cache/nats"))).path;
 }

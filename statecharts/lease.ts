@@ -3,7 +3,7 @@ import { BrokerError } from "../protocols/errors.js";
 import type { DataOf, Logged } from "../protocols/events/envelope.js";
 import type { LeaseEvent } from "../protocols/events/lease.js";
 import { limits } from "../protocols/limits.js";
-import { benchOffline } from "./session-rules.js";
+import { benchOffline } from "./session/decide.js";
 
 type Claim = DataOf<LeaseEvent, "lease.granted">;
 
@@ -62,7 +62,7 @@ export function evolveLease(lease: Lease, event: Logged<LeaseEvent>): Lease {
 }
 
 /** What a decision needs to know of the world. */
-export interface Circumstances {
+export interface LeaseContext {
   bench: string;
   nowMs: number;
   /** With no worker, a bench is granted to nobody. Its holder and its queue stay. */
@@ -89,7 +89,7 @@ export const placeOf = (user: string, { queue }: Lease): Claim | undefined =>
   queue.find((claim) => claim.user === user);
 
 /** Each request yields one change at most; a `tick` that yields one is to be followed by another. */
-export function decideLease(request: LeaseRequest, lease: Lease, now: Circumstances): LeaseEvent[] {
+export function decideLease(request: LeaseRequest, lease: Lease, now: LeaseContext): LeaseEvent[] {
   switch (request.type) {
     case "acquire":
       return acquire(request, lease, now);
@@ -106,7 +106,7 @@ export function decideLease(request: LeaseRequest, lease: Lease, now: Circumstan
 function acquire(
   { ticket, user, ttlMs, waitMs }: Extract<LeaseRequest, { type: "acquire" }>,
   lease: Lease,
-  now: Circumstances,
+  now: LeaseContext,
 ): LeaseEvent[] {
   const untilMs = now.nowMs + ttlMs;
   if (lease.held?.user === user) return [{ type: "lease.renewed", data: { ttlMs, untilMs } }];
@@ -127,7 +127,7 @@ function acquire(
 function tick(
   { activeMs, waiting }: Tick,
   { held, queue }: Lease,
-  now: Circumstances,
+  now: LeaseContext,
 ): LeaseEvent[] {
   const deserted = queue.find(({ user }) => !waiting.has(user));
   if (deserted) return [unqueued(deserted)];
@@ -154,11 +154,11 @@ const unqueued = ({ ticket, user }: Claim): LeaseEvent => ({
 const ended = (
   { user, sinceMs }: NonNullable<Lease["held"]>,
   reason: DataOf<LeaseEvent, "lease.ended">["reason"],
-  { nowMs }: Circumstances,
+  { nowMs }: LeaseContext,
 ): LeaseEvent => ({ type: "lease.ended", data: { user, reason, heldMs: nowMs - sinceMs } });
 
 /** Refuses a user who would change a bench that someone else has. */
-export function checkHolder(user: string, { held }: Lease, now: Circumstances): void {
+export function checkHolder(user: string, { held }: Lease, now: LeaseContext): void {
   const holder = held?.user ?? now.occupant;
   if (holder !== undefined && holder !== user) throw benchBusy(now.bench, holder);
 }

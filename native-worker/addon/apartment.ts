@@ -1,5 +1,5 @@
 // COM objects, as promises. Each Apartment is a thread, so a hung server holds up only its own.
-import { deferred, type Deferred } from "../../protocols/async.js";
+import { deferred, type Deferred } from "../../protocols/runtime/async.js";
 import { addon, type ApartmentMessage, type NativeEvent } from "./native.js";
 import { fromOleDate, toOleDate, Typed, variantTypes } from "./variants.js";
 import { Win32Error } from "./win32-error.js";

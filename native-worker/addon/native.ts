@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import type { Control } from "../../protocols/model/dialogs.js";
 import { Win32Error, type Failure } from "./win32-error.js";
 

@@ -1,7 +1,7 @@
 // What every engine implements. test/engines/contract.ts holds each of them to it.
 import type { DataOf } from "../../protocols/events/envelope.js";
 import type { SessionReport } from "../../protocols/events/session.js";
-import type { Logger } from "../../protocols/logger.js";
+import type { Logger } from "../../protocols/runtime/logger.js";
 import type { EngineInfo } from "../../protocols/model/bench.js";
 import type { CommandOf, LaunchRequest, SessionCommand } from "../../protocols/model/commands.js";
 import type {
@@ -18,7 +18,7 @@ import type { DismissMode, Modal } from "../../protocols/model/dialogs.js";
 
 export interface Engine extends EngineInfo {
   /** Makes the target without starting anything, so that it can be ended while it starts. */
-  create(launch: EngineLaunch, emit: (event: EngineEvent) => void): Target;
+  create(launch: EngineLaunch, emit: (event: EngineEvent) => void): EngineRun;
 }
 
 /** Every path here, and in what an engine emits, is a path on the bench. */
@@ -49,7 +49,7 @@ type Params<K extends SessionCommand["kind"]> = Omit<CommandOf<K>, "kind">;
  * One run of one script. Methods throw BrokerError, and each ends in bounded time. Frame ids and
  * variable references are never reused within a run; an expired one is STALE_REFERENCE.
  */
-export interface Target {
+export interface EngineRun {
   /** Settled by the time that `start` resolves or the first stop is emitted. */
   readonly capabilities: readonly Capability[];
   /** Dialogs that the engine itself shows. */

@@ -1,12 +1,12 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { unsupported } from "../../protocols/errors.js";
 import type { AcquisitionAction, AcquisitionState } from "../../protocols/model/instruments.js";
-import type { Scope } from "./dialects/index.js";
+import type { ConnectedInstrument } from "./vendors/index.js";
 import { wrongReply } from "./scpi/replies.js";
 
 export const POLL_MS = 10;
 
-export function commandsFor({ dialect }: Scope, action: AcquisitionAction): string[] {
+export function commandsFor({ dialect }: ConnectedInstrument, action: AcquisitionAction): string[] {
   const commands = dialect.actions[action];
   if (commands) return commands;
   throw unsupported(
@@ -16,7 +16,10 @@ export function commandsFor({ dialect }: Scope, action: AcquisitionAction): stri
 }
 
 /** Does it, and gives the state once it has taken effect: until then a scope reports the old one. */
-export async function act(scope: Scope, action: AcquisitionAction): Promise<AcquisitionState> {
+export async function act(
+  scope: ConnectedInstrument,
+  action: AcquisitionAction,
+): Promise<AcquisitionState> {
   const { dialect, scpi } = scope;
   // From a standstill, so that the first sign of life can only be this arming.
   if (action === "single") await act(scope, "stop");

@@ -5,15 +5,15 @@ import {
   bytesPerCode,
   type CaptureHeader,
   type Coding,
-} from "../../services/signals/capture-file.js";
-import { checkValueCount } from "../../services/signals/read/problems.js";
+} from "../../services/signals/formats/capture.js";
+import { checkValueCount } from "../../services/signals/formats/problems.js";
 import { tidy } from "../../services/signals/waveform.js";
-import type { BenchCall } from "../part.js";
+import type { BenchCall } from "../plugin.js";
 import { act, commandsFor, POLL_MS } from "./acquisition.js";
 import { checkChannels } from "./configure.js";
-import { unitIn } from "./dialects/common.js";
-import type { Trace } from "./dialects/dialect.js";
-import type { Scope } from "./dialects/index.js";
+import { unitIn } from "./vendors/common.js";
+import type { Trace } from "./vendors/dialect.js";
+import type { ConnectedInstrument } from "./vendors/index.js";
 import type { Instrument } from "./instrument.js";
 import { wrongReply } from "./scpi/replies.js";
 
@@ -38,7 +38,10 @@ export async function capture(
   return instrument.checkedTurn(call.signal, (scope) => readRecord(scope, channels, call));
 }
 
-async function chooseChannels(scope: Scope, wanted: number[] | undefined): Promise<number[]> {
+async function chooseChannels(
+  scope: ConnectedInstrument,
+  wanted: number[] | undefined,
+): Promise<number[]> {
   checkChannels(scope, wanted ?? []);
   const enabled: number[] = [];
   for (const channel of new Set(wanted ?? scope.channels)) {
@@ -55,7 +58,11 @@ async function chooseChannels(scope: Scope, wanted: number[] | undefined): Promi
   );
 }
 
-async function begin(scope: Scope, { mode }: Request, readOnly: boolean): Promise<void> {
+async function begin(
+  scope: ConnectedInstrument,
+  { mode }: Request,
+  readOnly: boolean,
+): Promise<void> {
   if (mode === "force") commandsFor(scope, "force");
   if (mode !== "current") return void (await act(scope, "single"));
   if ((await scope.dialect.state(scope.scpi)) === "stopped") return;
@@ -99,7 +106,11 @@ async function awaitTrigger(
   );
 }
 
-async function readRecord(scope: Scope, channels: number[], call: BenchCall): Promise<Capture> {
+async function readRecord(
+  scope: ConnectedInstrument,
+  channels: number[],
+  call: BenchCall,
+): Promise<Capture> {
   const { dialect, scpi, identity, model } = scope;
   const codes: Buffer[] = [];
   const header: CaptureHeader = {

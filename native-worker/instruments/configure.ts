@@ -2,13 +2,17 @@ import { BrokerError, unsupported } from "../../protocols/errors.js";
 import type { Settings, SettingsChange } from "../../protocols/model/instruments.js";
 import type { Result } from "../../protocols/operations/index.js";
 import { act } from "./acquisition.js";
-import type { Table } from "./dialects/dialect.js";
-import type { Scope } from "./dialects/index.js";
+import type { Table } from "./vendors/dialect.js";
+import type { ConnectedInstrument } from "./vendors/index.js";
 import { breach, flatten, type Value } from "./limits.js";
-import type { Connection } from "./scpi/connection.js";
+import type { ScpiClient } from "./scpi/client.js";
 import type { Limits } from "./settings.js";
 
-export async function readSettings({ dialect, scpi, channels }: Scope): Promise<Settings> {
+export async function readSettings({
+  dialect,
+  scpi,
+  channels,
+}: ConnectedInstrument): Promise<Settings> {
   const read: Settings["channels"] = [];
   for (const channel of channels)
     read.push({ channel, ...(await readTable(scpi, dialect.channel(channel))) });
@@ -25,7 +29,7 @@ export async function readSettings({ dialect, scpi, channels }: Scope): Promise<
   };
 }
 
-async function readTable<Values>(scpi: Connection, table: Table<Values>): Promise<Partial<Values>> {
+async function readTable<Values>(scpi: ScpiClient, table: Table<Values>): Promise<Partial<Values>> {
   const values: Partial<Values> = {};
   for (const name in table) {
     const value = await table[name].read(scpi);
@@ -35,7 +39,7 @@ async function readTable<Values>(scpi: Connection, table: Table<Values>): Promis
 }
 
 export async function configure(
-  scope: Scope,
+  scope: ConnectedInstrument,
   change: SettingsChange,
   limits: Limits,
 ): Promise<Pick<Result<"device_configure">, "settings" | "adjusted">> {
@@ -72,7 +76,7 @@ const isSame = (asked: Value, took: Value | undefined): boolean =>
     ? Math.abs(asked - Number(took)) <= Math.abs(asked) * 1e-6
     : asked === took;
 
-export function checkChannels({ channels, model }: Scope, wanted: number[]): void {
+export function checkChannels({ channels, model }: ConnectedInstrument, wanted: number[]): void {
   const missing = wanted.find((channel) => !channels.includes(channel));
   if (missing === undefined) return;
   throw new BrokerError("INVALID_ARGUMENT", `The ${model} has no channel ${missing}.`, {
@@ -81,7 +85,11 @@ export function checkChannels({ channels, model }: Scope, wanted: number[]): voi
 }
 
 /** All commands are made before any is sent, so that a refusal changes nothing. */
-async function write(scope: Scope, change: SettingsChange, now: Settings): Promise<void> {
+async function write(
+  scope: ConnectedInstrument,
+  change: SettingsChange,
+  now: Settings,
+): Promise<void> {
   const { dialect, scpi } = scope;
   const source = change.trigger?.channel ?? now.trigger.channel;
   const { levelV, slope } = change.trigger ?? {};

@@ -1,15 +1,17 @@
 import type { Args, Result } from "../../protocols/operations/index.js";
-import type { BenchCall, PartFactory } from "../part.js";
+import type { BenchCall, PluginFactory } from "../plugin.js";
 import type { DeviceOperation } from "./operations.js";
-import type { Rack } from "./rack.js";
+import type { BenchInstruments } from "./bench-instruments.js";
 
 /** Loads no driver, and starts no simulator, until an instrument is used. */
-export const instrumentsPart: PartFactory = (context) => {
-  let rack: Promise<Rack> | undefined;
+export const instrumentsPart: PluginFactory = (context) => {
+  let rack: Promise<BenchInstruments> | undefined;
   const handler =
     <N extends DeviceOperation>(operation: N) =>
     async (args: Args<N>, call: BenchCall): Promise<Result<N>> => {
-      rack ??= import("./rack.js").then(({ Rack }) => new Rack(context));
+      rack ??= import("./bench-instruments.js").then(
+        ({ BenchInstruments }) => new BenchInstruments(context),
+      );
       return (await rack).run(operation, args, call);
     };
   return {

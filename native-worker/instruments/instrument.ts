@@ -1,8 +1,8 @@
-import { SerialQueue } from "../../protocols/async.js";
+import { SerialQueue } from "../../protocols/runtime/async.js";
 import { BrokerError, cancelled, hasCode } from "../../protocols/errors.js";
-import { clip } from "../../protocols/text.js";
-import { identify, type Scope } from "./dialects/index.js";
-import { Connection } from "./scpi/connection.js";
+import { clip } from "../../protocols/text/decode.js";
+import { identify, type ConnectedInstrument } from "./vendors/index.js";
+import { ScpiClient } from "./scpi/client.js";
 import { SIMULATED_SERIAL, type InstrumentConfig } from "./settings.js";
 
 /** The longest that one turn on the connection may take, however steadily bytes trickle in. */
@@ -21,7 +21,7 @@ export class Instrument {
   isSimulated = false;
   readonly #address: string;
   readonly #turns = new SerialQueue();
-  #scope: Scope | undefined;
+  #scope: ConnectedInstrument | undefined;
   #calls = 0;
   /** A turn failed, and what is in the error queue has been reported as that failure. */
   #hasOwnErrors = false;
@@ -42,12 +42,15 @@ export class Instrument {
     }
   }
 
-  turn<T>(signal: AbortSignal, work: (scope: Scope) => Promise<T>): Promise<T> {
+  turn<T>(signal: AbortSignal, work: (scope: ConnectedInstrument) => Promise<T>): Promise<T> {
     return this.during(() => this.#turns.run(() => this.#run(signal, work)));
   }
 
   /** A turn that the error queue must show nothing before, and nothing after. */
-  checkedTurn<T>(signal: AbortSignal, work: (scope: Scope) => Promise<T>): Promise<T> {
+  checkedTurn<T>(
+    signal: AbortSignal,
+    work: (scope: ConnectedInstrument) => Promise<T>,
+  ): Promise<T> {
     return this.turn(signal, async (scope) => {
       const earlier = await scope.dialect.errors(scope.scpi);
       const areOurs = this.#hasOwnErrors;
@@ -64,9 +67,9 @@ export class Instrument {
     });
   }
 
-  async #run<T>(signal: AbortSignal, work: (scope: Scope) => Promise<T>): Promise<T> {
+  async #run<T>(signal: AbortSignal, work: (scope: ConnectedInstrument) => Promise<T>): Promise<T> {
     if (signal.aborted) throw cancelled();
-    const scpi = this.#scope?.scpi ?? new Connection(this.#address, this.config.replyTimeoutMs);
+    const scpi = this.#scope?.scpi ?? new ScpiClient(this.#address, this.config.replyTimeoutMs);
     const cancel = (): void => scpi.abort(cancelled());
     const limit = setTimeout(() => scpi.abort(tooSlow()), TURN_LIMIT_MS);
     signal.addEventListener("abort", cancel);
@@ -97,7 +100,7 @@ class QueuedErrors extends BrokerError {}
 const isRefusal = (thrown: unknown): boolean =>
   hasCode(thrown, "FORBIDDEN", "INVALID_ARGUMENT", "UNSUPPORTED");
 
-export async function checkErrors({ dialect, scpi }: Scope): Promise<void> {
+export async function checkErrors({ dialect, scpi }: ConnectedInstrument): Promise<void> {
   failOn(
     await dialect.errors(scpi),
     "reported an error",

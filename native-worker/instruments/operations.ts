@@ -3,22 +3,22 @@ import { join } from "node:path";
 import { BrokerError } from "../../protocols/errors.js";
 import { KiB, MiB } from "../../protocols/limits.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
-import { captureHead } from "../../services/signals/capture-file.js";
+import { captureHead } from "../../services/signals/formats/capture.js";
 import { withScratchFile } from "../../services/signals/scratch.js";
-import type { BenchCall, PartContext } from "../part.js";
+import type { BenchCall, PluginContext } from "../plugin.js";
 import { act } from "./acquisition.js";
 import { capture } from "./capture.js";
 import { configure, readSettings } from "./configure.js";
 import type { Instrument } from "./instrument.js";
 import { asPng } from "./picture.js";
-import type { Connection } from "./scpi/connection.js";
+import type { ScpiClient } from "./scpi/client.js";
 
 export type DeviceOperation =
   `device_${"status" | "configure" | "acquisition" | "capture" | "screenshot" | "scpi"}`;
 type Answer<N extends DeviceOperation> = Omit<Result<N>, "instrument" | "simulated">;
 
 export interface DeviceCall extends BenchCall {
-  bench: Pick<PartContext, "files" | "folder">;
+  bench: Pick<PluginContext, "files" | "folder">;
 }
 
 /** A result is logged, and as base64 this much still fits an agent's limit of 1 MiB. */
@@ -92,7 +92,7 @@ export const deviceOperations: {
   },
 };
 
-async function exchange(scpi: Connection, command: string): Promise<string | Buffer | undefined> {
+async function exchange(scpi: ScpiClient, command: string): Promise<string | Buffer | undefined> {
   if (!command.replace(/"[^"]*"/g, "").includes("?")) return void scpi.send(command);
   const replies = scpi.ask(command);
   return (await replies.isBlockNext()) ? replies.block(MAX_RAW_BLOCK_BYTES) : replies.line();

@@ -1,6 +1,6 @@
-import type { Fact } from "../../protocols/events/envelope.js";
+import type { EventBody } from "../../protocols/events/envelope.js";
 import { limits } from "../../protocols/limits.js";
-import { clip } from "../../protocols/text.js";
+import { clip } from "../../protocols/text/decode.js";
 
 interface Cut {
   chars: number;
@@ -20,7 +20,7 @@ const LAST_CUT: Cut = { chars: limits.previewChars, items: limits.stopFrames };
 const ROOM_BYTES = limits.reportBytes - 1000;
 
 /** A report that is too large to be sent, with its texts and lists cut no more than they must be. */
-export function shorten({ type, data }: Fact): Fact {
+export function shorten({ type, data }: EventBody): EventBody {
   for (const cut of CUTS) {
     const report = { type, data: cutDown(data, cut) };
     if (Buffer.byteLength(JSON.stringify(report)) <= ROOM_BYTES) return report;

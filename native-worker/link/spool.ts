@@ -11,7 +11,7 @@ import {
 import { dirname } from "node:path";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
 import { MiB } from "../../protocols/limits.js";
-import type { Logger } from "../../protocols/logger.js";
+import type { Logger } from "../../protocols/runtime/logger.js";
 
 export interface Spooled {
   boot: string;

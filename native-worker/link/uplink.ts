@@ -1,11 +1,11 @@
-import { Condition, deferred } from "../../protocols/async.js";
-import { decodeReply } from "../../protocols/calls.js";
+import { Condition, deferred } from "../../protocols/runtime/async.js";
+import { decodeReply } from "../../protocols/wire/calls.js";
 import { BrokerError, hasCode } from "../../protocols/errors.js";
-import type { Fact } from "../../protocols/events/envelope.js";
+import type { EventBody } from "../../protocols/events/envelope.js";
 import { randomId } from "../../protocols/ids.js";
 import { checkSize, KiB, limits, MiB, timeouts } from "../../protocols/limits.js";
-import { reportAck, type ReportAck, type ReportBatch } from "../../protocols/link.js";
-import { edge } from "../../protocols/subjects.js";
+import { reportAck, type ReportAck, type ReportBatch } from "../../protocols/wire/link.js";
+import { edge } from "../../protocols/wire/subjects.js";
 import type { Bus } from "../../protocols/transport/bus.js";
 import type { Spool, Spooled } from "./spool.js";
 
@@ -77,7 +77,7 @@ export class Uplink {
   }
 
   /** Gives the report's size. One too large to be sent is TOO_LARGE. */
-  report({ type, data }: Fact, sessionId?: string): number {
+  report({ type, data }: EventBody, sessionId?: string): number {
     const n = this.#n + 1;
     const json = JSON.stringify({ n, sessionId, type, data });
     const bytes = Buffer.byteLength(json);

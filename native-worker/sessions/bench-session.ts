@@ -1,17 +1,17 @@
 import { mkdir, rm } from "node:fs/promises";
 import { BrokerError, unsupported } from "../../protocols/errors.js";
-import type { CommandBody } from "../../protocols/link.js";
-import type { Logger } from "../../protocols/logger.js";
+import type { CommandBody } from "../../protocols/wire/link.js";
+import type { Logger } from "../../protocols/runtime/logger.js";
 import type { BenchBreakpoint } from "../../protocols/model/breakpoints.js";
 import type { LaunchRequest, SessionCommand } from "../../protocols/model/commands.js";
 import type { Ending, Evaluation } from "../../protocols/model/debug.js";
-import { underRoots } from "../../protocols/roots.js";
-import { maskResult } from "../../protocols/secrets.js";
-import type { Dialogs, Engine, EngineEvent, Target } from "../engines/engine.js";
+import { underRoots } from "../../protocols/runtime/roots.js";
+import { maskResult } from "../../protocols/text/secrets.js";
+import type { Dialogs, Engine, EngineEvent, EngineRun } from "../engines/engine.js";
 import type { FileCache } from "../file-cache.js";
 import type { Reporter } from "../link/reporter.js";
-import { Layout } from "./layout.js";
-import { Stepper } from "./stepper.js";
+import { SessionFolder } from "./session-folder.js";
+import { LineStepper } from "./line-stepper.js";
 import { withUsersPaths } from "./users-paths.js";
 
 export interface SessionSetup {
@@ -35,8 +35,8 @@ export class BenchSession {
   readonly id: string;
   readonly reporter: Reporter;
   readonly #setup: SessionSetup;
-  readonly #layout: Layout;
-  #running: { target: Target; stepper: Stepper } | undefined;
+  readonly #layout: SessionFolder;
+  #running: { target: EngineRun; stepper: LineStepper } | undefined;
   /** Resolves once there is a target, or there never will be. */
   #prepared: Promise<unknown> = Promise.resolve();
   /** Until the launch has been reported as done or failed. */
@@ -48,7 +48,7 @@ export class BenchSession {
     this.id = setup.id;
     this.reporter = setup.reporter;
     this.#setup = setup;
-    this.#layout = new Layout(setup.folder, setup.request, setup.engine);
+    this.#layout = new SessionFolder(setup.folder, setup.request, setup.engine);
   }
 
   /** Those of its own engine. Without them, it is the host program's that block it. */
@@ -101,7 +101,7 @@ export class BenchSession {
     return (this.#ending ??= this.#end(ending));
   }
 
-  async #prepare(): Promise<Target | undefined> {
+  async #prepare(): Promise<EngineRun | undefined> {
     const { id, engine, request, folder, roots, cache, logger } = this.#setup;
     const { bundle, dataFile, engine: _name, ...settings } = request;
     const uploaded = engine.takesUploads ? bundle : undefined;
@@ -123,7 +123,7 @@ export class BenchSession {
       },
       (event) => this.#emitted(withUsersPaths(event, this.#layout)),
     );
-    this.#running = { target, stepper: new Stepper(target, this.reporter) };
+    this.#running = { target, stepper: new LineStepper(target, this.reporter) };
     this.#running.stepper.isRecording = request.recordSteps;
     this.reporter.canBeHeld = target.hold !== undefined;
     if (this.#held) target.hold?.(true);
@@ -131,7 +131,7 @@ export class BenchSession {
   }
 
   async #ask(
-    { target, stepper }: { target: Target; stepper: Stepper },
+    { target, stepper }: { target: EngineRun; stepper: LineStepper },
     command: Exclude<SessionCommand, { kind: "resume" | "disconnect" }>,
   ): Promise<unknown> {
     const lacking = (): never => {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { unsupported } from "../../protocols/errors.js";
 import type { BenchReport } from "../../protocols/events/bench.js";
-import type { CommandBody } from "../../protocols/link.js";
+import type { CommandBody } from "../../protocols/wire/link.js";
 import type { Ending } from "../../protocols/model/debug.js";
 import type { DialogSource } from "../dialogs.js";
 import type { Dialogs, Engine } from "../engines/engine.js";
@@ -12,7 +12,7 @@ import { BenchSession, sessionGone, type SessionSetup } from "./bench-session.js
 type Shared = Pick<SessionSetup, "folder" | "roots" | "cache" | "logger">;
 
 /** The sessions that a worker runs. */
-export class Sessions {
+export class WorkerSessions {
   engines: Engine[] = [];
   hostDialogs: Dialogs | undefined;
 

@@ -1,8 +1,8 @@
 import type { EngineEvent } from "../engines/engine.js";
-import type { Layout } from "./layout.js";
+import type { SessionFolder } from "./session-folder.js";
 
 /** An engine's event, with each uploaded file called what its user calls it. */
-export function withUsersPaths(event: EngineEvent, layout: Layout): EngineEvent {
+export function withUsersPaths(event: EngineEvent, layout: SessionFolder): EngineEvent {
   const moved = <T extends { source: string }>(at: T): T => ({
     ...at,
     source: layout.ofUser(at.source),

@@ -1,7 +1,7 @@
 // The host program's dialogs. Which windows may be touched is decided in the addon, not here.
 import { setTimeout as sleep } from "node:timers/promises";
-import { SerialQueue } from "../../protocols/async.js";
-import { answerOf } from "../../protocols/dialog-answer.js";
+import { SerialQueue } from "../../protocols/runtime/async.js";
+import { answerOf } from "../../protocols/text/dialog-answer.js";
 import { BrokerError, type ErrorCode } from "../../protocols/errors.js";
 import type { BenchReport } from "../../protocols/events/bench.js";
 import {

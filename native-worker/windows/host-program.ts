@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute } from "node:path";
-import { SerialQueue } from "../../protocols/async.js";
+import { SerialQueue } from "../../protocols/runtime/async.js";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
 import { win32 } from "../addon/native.js";
 import { registrationsOf } from "./registry.js";

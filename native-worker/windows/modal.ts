@@ -1,5 +1,5 @@
 // What we make of a dialog's controls.
-import { isField } from "../../protocols/dialog-answer.js";
+import { isField } from "../../protocols/text/dialog-answer.js";
 import {
   button,
   type Control,

@@ -1,5 +1,5 @@
 import { messageOf } from "../../protocols/errors.js";
-import type { Logger } from "../../protocols/logger.js";
+import type { Logger } from "../../protocols/runtime/logger.js";
 import type { HostProgram } from "./host-program.js";
 
 const LOOK_MS = 100;

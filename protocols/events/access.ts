@@ -22,4 +22,4 @@ export const accessEvents = {
 export type AccessEvent = FactOf<typeof accessEvents>;
 
 /** The event that lets someone in. */
-export type Admission = Extract<AccessEvent, { type: "user.added" | "bench.added" }>;
+export type PrincipalAdded = Extract<AccessEvent, { type: "user.added" | "bench.added" }>;

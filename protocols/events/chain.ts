@@ -1,10 +1,10 @@
 // How an event becomes stored bytes, and back.
 import { createHash } from "node:crypto";
 import { BrokerError } from "../errors.js";
-import { decode } from "../json.js";
-import { maskCredentials, maskTokens, mayHoldCredential } from "../secrets.js";
-import { EVENT_FORMAT } from "../versions.js";
-import type { Draft, Fact, Logged } from "./envelope.js";
+import { decode } from "../runtime/json.js";
+import { maskCredentials, maskTokens, mayHoldCredential } from "../text/secrets.js";
+import { EVENT_FORMAT } from "../wire/versions.js";
+import type { Draft, EventBody, Logged } from "./envelope.js";
 
 /** The end of a subject's chain. */
 export interface ChainEnd {
@@ -15,13 +15,13 @@ export interface ChainEnd {
 export const hashOf = (bytes: Uint8Array): string =>
   createHash("sha256").update(bytes).digest("hex");
 
-export interface Sealed<E extends Fact> {
+export interface Sealed<E extends EventBody> {
   bytes: Uint8Array;
   /** The event as its readers will see it. */
   read(): Logged<E>;
 }
 
-export function seal<E extends Fact>(
+export function seal<E extends EventBody>(
   subject: string,
   after: ChainEnd,
   { actor, client, report, type, data }: Draft<E>,
@@ -52,7 +52,7 @@ export function seal<E extends Fact>(
 }
 
 /** For bytes that we stored ourselves: only the format version is checked. */
-export function unseal<E extends Fact = Fact>(bytes: Uint8Array): Logged<E> {
+export function unseal<E extends EventBody = EventBody>(bytes: Uint8Array): Logged<E> {
   const event = decode(bytes) as Logged<E>;
   if (event.v <= EVENT_FORMAT) return event;
   throw new BrokerError("VERSION_MISMATCH", `An event has format ${event.v}, which is too new.`, {

@@ -20,18 +20,18 @@ export type Envelope = z.infer<typeof envelope>;
 
 export const anyEvent = envelope.extend({ type: z.string(), data: z.unknown() });
 
-export interface Fact {
+export interface EventBody {
   type: string;
   data: unknown;
 }
 
 export type Author = Pick<Envelope, "actor" | "client" | "report">;
-export type Draft<E extends Fact = Fact> = E & Author;
-export type Logged<E extends Fact = Fact> = E & Envelope;
+export type Draft<E extends EventBody = EventBody> = E & Author;
+export type Logged<E extends EventBody = EventBody> = E & Envelope;
 
 /** The union `{ type, data }` of a table from event types to their data's schemas. */
 export type FactOf<Table extends Record<string, z.ZodType>> = {
   [T in keyof Table & string]: { type: T; data: z.infer<Table[T]> };
 }[keyof Table & string];
 
-export type DataOf<E extends Fact, T extends E["type"]> = Extract<E, { type: T }>["data"];
+export type DataOf<E extends EventBody, T extends E["type"]> = Extract<E, { type: T }>["data"];

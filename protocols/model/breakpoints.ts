@@ -49,4 +49,4 @@ export const breakpoint = z.object({
 });
 export type Breakpoint = z.infer<typeof breakpoint>;
 
-export { parseHitCondition } from "../hit-condition.js";
+export { parseHitCondition } from "./hit-condition.js";

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { BrokerError } from "../errors.js";
-import { checkDepth, describeIssues } from "../json.js";
+import { checkDepth, describeIssues } from "../runtime/json.js";
 import { timeouts } from "../limits.js";
 import { accessOperations } from "./access.js";
 import { analyzerOperations } from "./analyzer.js";

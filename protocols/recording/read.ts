@@ -6,11 +6,11 @@ import { BrokerError, messageOf } from "../errors.js";
 import { hashOf, unseal, type ChainEnd } from "../events/chain.js";
 import { anyEvent, type Logged } from "../events/envelope.js";
 import { sessionEvents, type SessionEvent } from "../events/session.js";
-import { handleOf } from "../file-transfer.js";
-import { decode, describeIssues, isTooDeep } from "../json.js";
+import { handleOf } from "../wire/file-transfer.js";
+import { decode, describeIssues, isTooDeep } from "../runtime/json.js";
 import { KiB, limits, MiB } from "../limits.js";
 import type { FileInfo } from "../model/files.js";
-import { log } from "../subjects.js";
+import { log } from "../wire/subjects.js";
 import { ByteReader } from "./byte-reader.js";
 import {
   RECORDING_VERSION,

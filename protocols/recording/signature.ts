@@ -1,5 +1,5 @@
 // The header has the hash of the last event and of each file, so its signature covers them all.
-import { PublicKey, type SigningKey } from "../signing.js";
+import { PublicKey, type SigningKey } from "../runtime/signing.js";
 import { RECORDING_FORMAT, type RecordingHeader } from "./format.js";
 
 /** The key also signs tokens. With this in front, neither signature can pass for the other. */

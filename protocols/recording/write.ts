@@ -3,9 +3,9 @@ import { pipeline } from "node:stream/promises";
 import { setImmediate } from "node:timers/promises";
 import { createGzip } from "node:zlib";
 import { hashOf } from "../events/chain.js";
-import type { Files } from "../file-transfer.js";
+import type { Files } from "../wire/file-transfer.js";
 import { KiB } from "../limits.js";
-import type { SigningKey } from "../signing.js";
+import type { SigningKey } from "../runtime/signing.js";
 import { RECORDING_FORMAT, RECORDING_VERSION, type RecordingHeader } from "./format.js";
 import { signedLine } from "./signature.js";
 

@@ -11,7 +11,7 @@ import {
   type NatsError,
   type TlsOptions,
 } from "nats";
-import { Condition } from "../async.js";
+import { Condition } from "../runtime/async.js";
 import { BrokerError, messageOf } from "../errors.js";
 import { isUndelivered, NoAnswer, Requests } from "./requests.js";
 

@@ -1,7 +1,7 @@
 // JetStream's own snapshots of a stream, which keep every message's position.
 import { createInbox, Empty, type JetStreamManager } from "nats";
 import { BrokerError } from "../errors.js";
-import { decode, encode } from "../json.js";
+import { decode, encode } from "../runtime/json.js";
 import { KiB } from "../limits.js";
 import type { Bus } from "./bus.js";
 import { guarded } from "./store-errors.js";

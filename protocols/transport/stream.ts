@@ -10,8 +10,8 @@ import {
   type StoredMsg,
   type StreamConfig,
 } from "nats";
-import { decode } from "../json.js";
-import { stored } from "../subjects.js";
+import { decode } from "../runtime/json.js";
+import { stored } from "../wire/subjects.js";
 import type { Bus } from "./bus.js";
 import { Quota } from "./quota.js";
 import { readStream } from "./reader.js";

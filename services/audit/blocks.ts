@@ -1,6 +1,6 @@
 // The copy as its signed batches.
 import { MiB } from "../../protocols/limits.js";
-import type { PublicKey } from "../../protocols/signing.js";
+import type { PublicKey } from "../../protocols/runtime/signing.js";
 import type { StoredMessage } from "../../protocols/transport/stream.js";
 import { tooNew } from "./copy.js";
 import {

@@ -1,12 +1,12 @@
 import { basename } from "node:path";
-import { SerialQueue } from "../../protocols/async.js";
-import { AUDIT_CONSUMER } from "../../protocols/audit-link.js";
+import { SerialQueue } from "../../protocols/runtime/async.js";
+import { AUDIT_CONSUMER } from "../../protocols/wire/audit-link.js";
 import { hasCode } from "../../protocols/errors.js";
 import { MiB } from "../../protocols/limits.js";
-import type { Logger } from "../../protocols/logger.js";
-import { metrics } from "../../protocols/metrics.js";
+import type { Logger } from "../../protocols/runtime/logger.js";
+import { metrics } from "../../protocols/runtime/metrics.js";
 import type { AuditFault } from "../../protocols/model/audit.js";
-import { log as subjects } from "../../protocols/subjects.js";
+import { log as subjects } from "../../protocols/wire/subjects.js";
 import { Durable } from "../../protocols/transport/durable.js";
 import type { StoredMessage, Stream } from "../../protocols/transport/stream.js";
 import type { Copy, View } from "./copy.js";

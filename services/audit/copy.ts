@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { BrokerError } from "../../protocols/errors.js";
 import { MiB } from "../../protocols/limits.js";
 import type { AuditFault } from "../../protocols/model/audit.js";
-import type { PublicKey, SigningKey } from "../../protocols/signing.js";
+import type { PublicKey, SigningKey } from "../../protocols/runtime/signing.js";
 import type { StoredMessage } from "../../protocols/transport/stream.js";
 import {
   AUDIT_FORMAT,

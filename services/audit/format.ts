@@ -3,9 +3,9 @@ import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { anyEvent } from "../../protocols/events/envelope.js";
-import { decode } from "../../protocols/json.js";
+import { decode } from "../../protocols/runtime/json.js";
 import { auditFault } from "../../protocols/model/audit.js";
-import type { PublicKey, SigningKey } from "../../protocols/signing.js";
+import type { PublicKey, SigningKey } from "../../protocols/runtime/signing.js";
 import type { StoredMessage } from "../../protocols/transport/stream.js";
 
 export const AUDIT_FORMAT = 1;

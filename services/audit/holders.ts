@@ -1,9 +1,9 @@
 // Who had each bench, and for how long.
-import type { Reader } from "../../protocols/audit-link.js";
+import type { Reader } from "../../protocols/wire/audit-link.js";
 import type { BenchEvent } from "../../protocols/events/bench.js";
 import type { Holding } from "../../protocols/model/audit.js";
 import type { Result } from "../../protocols/operations/index.js";
-import { log } from "../../protocols/subjects.js";
+import { log } from "../../protocols/wire/subjects.js";
 import { copiedEvents } from "./blocks.js";
 import { eventIn } from "./format.js";
 import { maySee, windowOf, type Query } from "./query.js";

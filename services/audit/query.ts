@@ -1,4 +1,4 @@
-import type { Reader } from "../../protocols/audit-link.js";
+import type { Reader } from "../../protocols/wire/audit-link.js";
 import { benchOf, REPLAY_BENCH } from "../../protocols/ids.js";
 import { limits, MiB } from "../../protocols/limits.js";
 import type { AuditEvent } from "../../protocols/model/audit.js";

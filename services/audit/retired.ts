@@ -1,6 +1,6 @@
 import type { DataOf } from "../../protocols/events/envelope.js";
 import { systemEvents, type SystemEvent } from "../../protocols/events/system.js";
-import { log as subjects } from "../../protocols/subjects.js";
+import { log as subjects } from "../../protocols/wire/subjects.js";
 import type { StoredMessage, Stream } from "../../protocols/transport/stream.js";
 import { eventIn } from "./format.js";
 

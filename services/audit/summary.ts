@@ -1,11 +1,11 @@
-import { formatDuration } from "../../protocols/audit-export.js";
-import { describeClosing } from "../../protocols/dialog-answer.js";
+import { formatDuration } from "../../protocols/text/audit-export.js";
+import { describeClosing } from "../../protocols/text/dialog-answer.js";
 import type { AccessEvent } from "../../protocols/events/access.js";
 import type { BenchEvent } from "../../protocols/events/bench.js";
-import type { Fact } from "../../protocols/events/envelope.js";
+import type { EventBody } from "../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../protocols/events/session.js";
 import type { SystemEvent } from "../../protocols/events/system.js";
-import { clip } from "../../protocols/text.js";
+import { clip } from "../../protocols/text/decode.js";
 
 const SUMMARY_CHARS = 200;
 
@@ -51,7 +51,7 @@ function describe({ type, data }: Known): string {
 }
 
 /** What happened, in a line. The copy may hold events that are not of the shape we know. */
-export function summaryOf(event: Fact): string {
+export function summaryOf(event: EventBody): string {
   try {
     return clip(describe(event as Known).trim(), SUMMARY_CHARS);
   } catch {

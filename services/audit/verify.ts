@@ -1,6 +1,6 @@
 import type { AuditFault, Verdict } from "../../protocols/model/audit.js";
-import type { PublicKey } from "../../protocols/signing.js";
-import { log as subjects } from "../../protocols/subjects.js";
+import type { PublicKey } from "../../protocols/runtime/signing.js";
+import { log as subjects } from "../../protocols/wire/subjects.js";
 import type { StoredMessage, Stream } from "../../protocols/transport/stream.js";
 import { blocksOf, copiedEvents, type Block } from "./blocks.js";
 import type { View } from "./copy.js";

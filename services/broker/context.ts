@@ -1,12 +1,12 @@
-import type { Files } from "../../protocols/file-transfer.js";
-import type { Logger } from "../../protocols/logger.js";
+import type { Files } from "../../protocols/wire/file-transfer.js";
+import type { Logger } from "../../protocols/runtime/logger.js";
 import type { Bus } from "../../protocols/transport/bus.js";
 import type { Stream } from "../../protocols/transport/stream.js";
 import type { Dispatcher } from "./benches/dispatcher.js";
-import type { FileStore } from "./files/store.js";
+import type { FileStore } from "./store/files/store.js";
 import type { Access } from "./identity/index.js";
 import type { FreshOutput } from "./sessions/output.js";
-import type { Watchers } from "./watchers.js";
+import type { Watchers } from "./calls/watchers.js";
 
 /** What every part of the broker works with. */
 export interface BrokerContext {

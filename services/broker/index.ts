@@ -1,46 +1,46 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { join } from "node:path";
 import { hasCode } from "../../protocols/errors.js";
-import type { Fact } from "../../protocols/events/envelope.js";
+import type { EventBody } from "../../protocols/events/envelope.js";
 import { randomId } from "../../protocols/ids.js";
 import { timeouts } from "../../protocols/limits.js";
-import type { Logger } from "../../protocols/logger.js";
-import * as subjects from "../../protocols/subjects.js";
+import type { Logger } from "../../protocols/runtime/logger.js";
+import * as subjects from "../../protocols/wire/subjects.js";
 import type { Bus } from "../../protocols/transport/bus.js";
-import { Targets } from "./admission.js";
+import { CallTargetResolver } from "./calls/authorize.js";
 import { analyzerHandlers } from "./analyzer/index.js";
-import { auditHandlers, watchAuditLag } from "./audit.js";
+import { auditHandlers, watchAuditLag } from "./audit/handlers.js";
 import { Benches } from "./benches/benches.js";
 import { Dispatcher } from "./benches/dispatcher.js";
-import { Clients } from "./clients.js";
+import { Clients } from "./calls/clients.js";
 import type { BrokerContext } from "./context.js";
 import { DataService } from "./data/index.js";
-import { openFileStore, type FileOptions } from "./files/index.js";
-import { openFrontDoor } from "./front-door.js";
-import { abiHandlers } from "./handlers/abi.js";
-import { breakpointHandlers } from "./handlers/breakpoints.js";
-import { controlHandlers } from "./handlers/control.js";
-import { inspectHandlers } from "./handlers/inspect.js";
-import { labHandlers } from "./handlers/lab.js";
-import type { Parts } from "./handlers/parts.js";
-import { sessionListHandlers } from "./handlers/session-list.js";
-import { sessionHandlers } from "./handlers/sessions.js";
+import { openFileStore, type FileOptions } from "./store/files/index.js";
+import { listenForCalls } from "./calls/listener.js";
+import { abiHandlers } from "./benches/handlers/abi.js";
+import { breakpointHandlers } from "./sessions/handlers/breakpoints.js";
+import { controlHandlers } from "./sessions/handlers/control.js";
+import { inspectHandlers } from "./sessions/handlers/inspect.js";
+import { labHandlers } from "./benches/handlers/lab.js";
+import type { Parts } from "./parts.js";
+import { sessionListHandlers } from "./sessions/handlers/list.js";
+import { sessionHandlers } from "./sessions/handlers/attachment.js";
 import { Access, connectAccounts, labKeyOf, type BrokerCredentials } from "./identity/index.js";
-import { InFlight } from "./in-flight.js";
-import { Journal } from "./log/journal.js";
-import { openStreams } from "./open-streams.js";
-import { Peers } from "./peers.js";
-import { Refusals } from "./refusals.js";
+import { InFlight } from "./calls/in-flight.js";
+import { Journal } from "./store/journal.js";
+import { openStreams } from "./store/open-streams.js";
+import { Peers } from "./calls/peers.js";
+import { Refusals } from "./calls/refusals.js";
 import { replayService } from "./replay/index.js";
-import { startRetention } from "./retention/index.js";
-import { Router } from "./router.js";
-import { ServerDisk } from "./server-disk.js";
+import { startRetention } from "./store/retention/index.js";
+import { Router } from "./calls/router.js";
+import { ServerDisk } from "./calls/server-disk.js";
 import { freshOutput } from "./sessions/output.js";
-import { startUpkeep } from "./upkeep.js";
-import { Watchers } from "./watchers.js";
+import { startTimers } from "./benches/timers.js";
+import { Watchers } from "./calls/watchers.js";
 
 export * from "./identity/index.js";
-export { trimIndexToLog } from "./log/trim-index.js";
+export { trimIndexToLog } from "./store/trim-index.js";
 
 export interface BrokerOptions extends FileOptions {
   url: string;
@@ -93,7 +93,7 @@ async function assemble(
   const [log, index, files] = await openStreams(core, options);
   const [access, system] = await Promise.all([
     Access.open({ log, core, sys, credentials, logger }),
-    Journal.open<null, Fact>(log, subjects.log.system, {
+    Journal.open<null, EventBody>(log, subjects.log.system, {
       initial: null,
       evolve: () => null,
       lastOnly: true,
@@ -144,9 +144,9 @@ async function assemble(
   };
   access.onRevoked((name) => inFlight.cutOff(name));
 
-  const targets = new Targets(parts);
+  const targets = new CallTargetResolver(parts);
   await core.flush();
-  const closeFrontDoor = openFrontDoor({
+  const closeFrontDoor = listenForCalls({
     edge,
     access,
     benches,
@@ -157,7 +157,7 @@ async function assemble(
     refusals,
   });
   const stopTimers = [
-    startUpkeep(parts),
+    startTimers(parts),
     replays.stop,
     startRetention(parts, system, options.retention),
     watchAuditLag(context),

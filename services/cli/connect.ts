@@ -27,7 +27,7 @@ export const endpointOptions = (command: Command): Command =>
     .option("--ca <file>", "the lab's CA certificate (default: SCOPEBUS_CA, your login)");
 
 export async function connect(flags: EndpointFlags, options: ConnectOptions): Promise<Client> {
-  const { findEndpoint, fromEnv } = await import("./endpoint.js");
+  const { findEndpoint, fromEnv } = await import("../stack/endpoint.js");
   // Together, so that the client's modules load while a stack starts.
   const [endpoint, { Client }] = await Promise.all([
     findEndpoint(flags, options),

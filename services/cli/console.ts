@@ -2,9 +2,9 @@
 import { z } from "zod";
 import { BrokerError, wireError } from "../../protocols/errors.js";
 import type { EndpointFlags } from "./connect.js";
-import { findEndpoint } from "./endpoint.js";
-import { readDiscovery } from "./home.js";
-import { ask, checkPrivate, httpUrl } from "./network/request.js";
+import { findEndpoint } from "../stack/endpoint.js";
+import { readDiscovery } from "../stack/home.js";
+import { ask, checkPrivate, httpUrl } from "../http/request.js";
 
 export interface ConsoleFlags extends EndpointFlags {
   address?: string;

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Command modules load what they need only when run: `scopebus mcp` is on an agent's critical path.
 import { Command } from "commander";
-import { packageVersion } from "../../protocols/installation.js";
+import { packageVersion } from "../../protocols/runtime/installation.js";
 import { addAgentCommands } from "./commands/agents.js";
 import { addAuditCommands } from "./commands/audit.js";
 import { addBenchCommands } from "./commands/benches.js";

@@ -1,5 +1,5 @@
-import { packageVersion } from "../../protocols/installation.js";
-import { CALL_PROTOCOL, compatibility } from "../../protocols/versions.js";
+import { packageVersion } from "../../protocols/runtime/installation.js";
+import { CALL_PROTOCOL, compatibility } from "../../protocols/wire/versions.js";
 
 /** What to upgrade, when a broker works with us but one side lacks what the other has gained. */
 export function versionAdvice(

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { BrokerError } from "../../protocols/errors.js";
-import { builtFile } from "../../protocols/installation.js";
+import { builtFile } from "../../protocols/runtime/installation.js";
 
 export const SERVER_NAME = "scopebus";
 

@@ -1,12 +1,12 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { deferred } from "../../protocols/async.js";
-import { decodeReply, type CallMessage } from "../../protocols/calls.js";
+import { deferred } from "../../protocols/runtime/async.js";
+import { decodeReply, type CallMessage } from "../../protocols/wire/calls.js";
 import { BrokerError, cancelled } from "../../protocols/errors.js";
 import type { BenchEvent } from "../../protocols/events/bench.js";
 import type { SessionEvent } from "../../protocols/events/session.js";
-import { Files } from "../../protocols/file-transfer.js";
+import { Files } from "../../protocols/wire/file-transfer.js";
 import * as ids from "../../protocols/ids.js";
-import { decodeAs, encode } from "../../protocols/json.js";
+import { decodeAs, encode } from "../../protocols/runtime/json.js";
 import { checkSize, limits, timeouts } from "../../protocols/limits.js";
 import { progress, type Progress } from "../../protocols/model/bench.js";
 import {
@@ -18,10 +18,10 @@ import {
   type Result,
 } from "../../protocols/operations/index.js";
 import type { Operation } from "../../protocols/operations/operation.js";
-import { edge, log } from "../../protocols/subjects.js";
-import { connectToEdge, type Endpoint } from "../../protocols/token.js";
+import { edge, log } from "../../protocols/wire/subjects.js";
+import { connectToEdge, type Endpoint } from "../../protocols/wire/token.js";
 import { NoAnswer, type Bus } from "../../protocols/transport/bus.js";
-import { CALL_PROTOCOL } from "../../protocols/versions.js";
+import { CALL_PROTOCOL } from "../../protocols/wire/versions.js";
 import { Disk, type ServerDisk } from "./disk.js";
 import { withFiles, type Send } from "./with-files.js";
 import { Watch, type WatchOptions, type WatchSource } from "./watch.js";

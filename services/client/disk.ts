@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
 import { checkSize } from "../../protocols/limits.js";
 import type { DiskUse, Rights } from "../../protocols/model/access.js";
-import { checkGranted, underRoots, withUseLogged } from "../../protocols/roots.js";
+import { checkGranted, underRoots, withUseLogged } from "../../protocols/runtime/roots.js";
 
 /** The disk of a network gateway, which is the server's and not the caller's own. */
 export interface ServerDisk {

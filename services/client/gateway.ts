@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { Logger } from "../../protocols/logger.js";
+import type { Logger } from "../../protocols/runtime/logger.js";
 
 /** All that a network gateway is given. It has no token: it connects as each calling user. */
 export interface GatewayOptions {

@@ -6,7 +6,7 @@ export {
   type OperationName,
   type Result,
 } from "../../protocols/operations/index.js";
-export type { Endpoint } from "../../protocols/token.js";
+export type { Endpoint } from "../../protocols/wire/token.js";
 export { Client, type CallOptions, type ClientOptions } from "./client.js";
 export type { Watch, Watched, WatchOptions } from "./watch.js";
 export type { GatewayOptions, HttpService } from "./gateway.js";

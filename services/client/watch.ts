@@ -1,14 +1,14 @@
-import { SerialQueue } from "../../protocols/async.js";
+import { SerialQueue } from "../../protocols/runtime/async.js";
 import { BrokerError } from "../../protocols/errors.js";
-import type { Envelope, Fact } from "../../protocols/events/envelope.js";
-import { decode } from "../../protocols/json.js";
+import type { Envelope, EventBody } from "../../protocols/events/envelope.js";
+import { decode } from "../../protocols/runtime/json.js";
 import { timeouts } from "../../protocols/limits.js";
 import type { EventPage } from "../../protocols/operations/sessions.js";
 import type { Message } from "../../protocols/transport/bus.js";
 
-export type Watched<E extends Fact> = E & Pick<Envelope, "seq" | "at" | "actor" | "client">;
+export type Watched<E extends EventBody> = E & Pick<Envelope, "seq" | "at" | "actor" | "client">;
 
-export interface WatchOptions<E extends Fact> {
+export interface WatchOptions<E extends EventBody> {
   /** Begin after this seq; 0 gives the whole log. By default only new events are given. */
   after?: number;
   onEvent: (event: Watched<E>) => void;
@@ -24,7 +24,7 @@ export interface WatchSource {
 }
 
 /** Follows one subject of the log. Pushes may be lost, so a gap in `seq` is filled by reading. */
-export class Watch<E extends Fact> {
+export class Watch<E extends EventBody> {
   readonly #source: WatchSource;
   readonly #options: WatchOptions<E>;
   readonly #queue = new SerialQueue();

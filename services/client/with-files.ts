@@ -1,11 +1,11 @@
 // The client's half of an operation: paths become stored files before the call is sent.
-import type { Files } from "../../protocols/file-transfer.js";
+import type { Files } from "../../protocols/wire/file-transfer.js";
 import { isFileHandle, sessionId } from "../../protocols/ids.js";
 import { checkSize, limits } from "../../protocols/limits.js";
 import type { Attachments } from "../../protocols/model/files.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
 import type { Operation } from "../../protocols/operations/operation.js";
-import { checkNoToken } from "../../protocols/secrets.js";
+import { checkNoToken } from "../../protocols/text/secrets.js";
 import { exportTo } from "./export.js";
 import { bundleProgram } from "./programs/index.js";
 import { storeFile, type Workspace } from "./workspace.js";

@@ -1,8 +1,8 @@
-import type { Files } from "../../protocols/file-transfer.js";
+import type { Files } from "../../protocols/wire/file-transfer.js";
 import { isFileHandle } from "../../protocols/ids.js";
 import { limits } from "../../protocols/limits.js";
 import type { FileRef } from "../../protocols/model/files.js";
-import { baseName } from "../../protocols/paths.js";
+import { baseName } from "../../protocols/text/paths.js";
 import type { Disk } from "./disk.js";
 
 /** The two places where a caller's files can be. */

@@ -3,8 +3,8 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import { builtFile } from "../../protocols/installation.js";
-import { extensionOf } from "../../protocols/paths.js";
+import { builtFile } from "../../protocols/runtime/installation.js";
+import { extensionOf } from "../../protocols/text/paths.js";
 import { SAFE_HEADERS, type Exchange } from "./http.js";
 
 const FOLDER = builtFile("services/console/web");

@@ -6,7 +6,7 @@ import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import { z } from "zod";
 import { BrokerError } from "../../protocols/errors.js";
 import { token } from "../../protocols/ids.js";
-import { decodeAs, encode } from "../../protocols/json.js";
+import { decodeAs, encode } from "../../protocols/runtime/json.js";
 import type { Exchange } from "./http.js";
 
 const credential = z.object({ token: z.string(), label: token });

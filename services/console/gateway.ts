@@ -7,7 +7,7 @@ import { roleAllows } from "../../protocols/model/access.js";
 import { operations } from "../../protocols/operations/index.js";
 import type { Client, HttpService } from "../client/index.js";
 import { Assets } from "./assets.js";
-import { Connections } from "./connections.js";
+import { ClientPool } from "./client-pool.js";
 import { forget, recall, remember, type Credential } from "./cookie.js";
 import { Feed } from "./feed.js";
 import * as http from "./http.js";
@@ -30,7 +30,7 @@ const callRequest = z.object({ operation: z.string().max(100), args: z.unknown()
 
 export class ConsoleGateway implements HttpService {
   readonly #options: ConsoleOptions;
-  readonly #connections: Connections;
+  readonly #connections: ClientPool;
   readonly #assets = new Assets();
 
   readonly #routes: Record<string, Route> = {
@@ -56,7 +56,7 @@ export class ConsoleGateway implements HttpService {
 
   constructor(options: ConsoleOptions) {
     this.#options = options;
-    this.#connections = new Connections(options);
+    this.#connections = new ClientPool(options);
   }
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<boolean> {

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { z } from "zod";
 import { BrokerError, type ErrorCode } from "../../protocols/errors.js";
-import { decodeAs } from "../../protocols/json.js";
+import { decodeAs } from "../../protocols/runtime/json.js";
 import { checkSize, limits } from "../../protocols/limits.js";
 
 export interface Exchange {

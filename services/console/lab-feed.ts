@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { Condition } from "../../protocols/async.js";
+import { Condition } from "../../protocols/runtime/async.js";
 import type { BenchSummary } from "../../protocols/operations/lease.js";
 import type { Client } from "../client/index.js";
 import { BEAT_MS, type Feed } from "./feed.js";

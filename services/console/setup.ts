@@ -1,7 +1,7 @@
 // Settings for agents and editors, ready to copy.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { agentSetups, type AgentSetup } from "../client/agent-settings.js";
 import type { Exchange } from "./http.js";
 import type { Setup, Snippet, Tool } from "./messages.js";

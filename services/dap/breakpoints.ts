@@ -8,7 +8,7 @@ import {
   type BreakpointSpec,
 } from "../../protocols/model/breakpoints.js";
 import type { ExceptionMode } from "../../protocols/model/debug.js";
-import { baseName, matchPath, pathKey } from "../../protocols/paths.js";
+import { baseName, matchPath, pathKey } from "../../protocols/text/paths.js";
 import type { Client } from "../client/index.js";
 import type { Editor } from "./editor.js";
 import { explain } from "./failure.js";
@@ -36,7 +36,7 @@ const unbound = ({ spec: { line } }: Entry, message: string): Binding => ({
 });
 
 /** One editor's breakpoints, and what it has been told of each. */
-export class Breakpoints {
+export class EditorBreakpoints {
   readonly #client: Client;
   readonly #editor: Editor;
   readonly #files = new Map<string, { source: string; entries: Entry[] }>();

@@ -2,12 +2,12 @@ import type { Readable, Writable } from "node:stream";
 import { DebugSession, OutputEvent, Response } from "@vscode/debugadapter";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { z } from "zod";
-import { deferred, SerialQueue } from "../../protocols/async.js";
-import { DapDecoder, encodeDap } from "../../protocols/dap-framing.js";
+import { deferred, SerialQueue } from "../../protocols/runtime/async.js";
+import { DapDecoder, encodeDap } from "../../protocols/wire/dap-framing.js";
 import { BrokerError, cancelled } from "../../protocols/errors.js";
 import { limits, MiB } from "../../protocols/limits.js";
-import type { Logger } from "../../protocols/logger.js";
-import { Conversation, type Admission } from "./conversation.js";
+import type { Logger } from "../../protocols/runtime/logger.js";
+import { DapRequestHandlers, type EditorAccess } from "./request-handlers.js";
 import type { Channel } from "./editor.js";
 import { explain, failureOf } from "./failure.js";
 import { commandNamed, parseArguments, type Request } from "./requests.js";
@@ -22,7 +22,7 @@ const GOODBYE_MS = 1_000;
 
 const request = z.object({ type: z.literal("request"), seq: z.int(), command: z.string() });
 
-export interface ConnectionOptions extends Admission {
+export interface ConnectionOptions extends EditorAccess {
   input: Readable;
   output: Writable;
   logger: Logger;
@@ -32,11 +32,11 @@ export interface ConnectionOptions extends Admission {
  * One editor's bytes, requests and their order. The library's own reader and dispatcher are
  * passed by: they hold a body of any size, refuse URI paths, and answer what is not implemented.
  */
-export class Connection extends DebugSession implements Channel {
+export class EditorConnection extends DebugSession implements Channel {
   /** Resolves once the editor has gone and holds nothing any longer. */
   readonly closed: Promise<void>;
   readonly #options: ConnectionOptions;
-  readonly #conversation: Conversation;
+  readonly #conversation: DapRequestHandlers;
   readonly #turns = new SerialQueue();
   readonly #open = new Set<{ seq: number; abort: AbortController }>();
   readonly #closing = deferred();
@@ -45,7 +45,7 @@ export class Connection extends DebugSession implements Channel {
   constructor(options: ConnectionOptions) {
     super();
     this.#options = options;
-    this.#conversation = new Conversation(this, options, (seq) => this.#cancel(seq));
+    this.#conversation = new DapRequestHandlers(this, options, (seq) => this.#cancel(seq));
     this.closed = this.#closing.promise
       .then(() => this.#turns.run(() => this.#conversation.close()))
       .catch((error: unknown) => this.#log(error));

@@ -3,18 +3,18 @@ import type { DebugProtocol } from "@vscode/debugprotocol";
 import { benchOf } from "../../protocols/ids.js";
 import type { Capability, Snapshot } from "../../protocols/model/debug.js";
 import type { Client } from "../client/index.js";
-import type { Breakpoints } from "./breakpoints.js";
+import type { EditorBreakpoints } from "./breakpoints.js";
 import { sessionCapabilities, type Role } from "./capabilities.js";
 import type { Editor } from "./editor.js";
 import { Printer } from "./printer.js";
-import type { Sources } from "./sources.js";
+import type { EditorSources } from "./sources.js";
 
 /** What an editor has from its launch or attach onwards. It outlasts a restart. */
-export interface Desk {
+export interface EditorContext {
   client: Client;
   editor: Editor;
-  sources: Sources;
-  breakpoints: Breakpoints;
+  sources: EditorSources;
+  breakpoints: EditorBreakpoints;
   statusEvents: boolean;
 }
 
@@ -34,7 +34,7 @@ type Halt = Partial<Pick<Snapshot, "reason" | "threadId" | "exception" | "hitBre
 
 /** The session that an editor is in, live or replayed. */
 export abstract class Debuggee {
-  readonly desk: Desk;
+  readonly desk: EditorContext;
   readonly sessionId: string;
   readonly role: Role;
   /** The length of each array that the editor has been shown at this stop, by its reference. */
@@ -45,7 +45,7 @@ export abstract class Debuggee {
   #capabilities: readonly Capability[] = [];
   #hasStopped = false;
 
-  constructor(desk: Desk, sessionId: string, role: Role) {
+  constructor(desk: EditorContext, sessionId: string, role: Role) {
     this.desk = desk;
     this.sessionId = sessionId;
     this.role = role;

@@ -1,5 +1,5 @@
 // A script's dialog, shown and answered in the debug console.
-import { isField, nameOf } from "../../protocols/dialog-answer.js";
+import { isField, nameOf } from "../../protocols/text/dialog-answer.js";
 import { BrokerError } from "../../protocols/errors.js";
 import { benchOf } from "../../protocols/ids.js";
 import type { Control, DismissMode, Modal } from "../../protocols/model/dialogs.js";

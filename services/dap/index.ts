@@ -1,9 +1,9 @@
 import type { Socket } from "node:net";
 import { BrokerError } from "../../protocols/errors.js";
 import { randomId } from "../../protocols/ids.js";
-import { silentLogger } from "../../protocols/logger.js";
+import { silentLogger } from "../../protocols/runtime/logger.js";
 import { Client, type GatewayOptions } from "../client/index.js";
-import { Connection } from "./connection.js";
+import { EditorConnection } from "./connection.js";
 
 export interface DapService {
   accept(socket: Socket): void;
@@ -19,7 +19,7 @@ const freshLabel = (): string => `dap-${randomId(6)}`;
 export function serveStdio(
   connect: (label: string, token: string | undefined) => Promise<Client>,
 ): Promise<void> {
-  return new Connection({
+  return new EditorConnection({
     input: process.stdin,
     output: process.stdout,
     logger: silentLogger,
@@ -33,11 +33,11 @@ export function openDapService(
   { logger, ...endpoint }: GatewayOptions,
   admissionMs = ADMISSION_MS,
 ): DapService {
-  const connections = new Set<Connection>();
+  const connections = new Set<EditorConnection>();
   return {
     accept(socket) {
       if (socket.destroyed) return;
-      const connection = new Connection({
+      const connection = new EditorConnection({
         input: socket,
         output: socket,
         logger,

@@ -1,10 +1,10 @@
 // What the debug console says of a session's events, beside the script's own output.
-import { describeClosing } from "../../protocols/dialog-answer.js";
+import { describeClosing } from "../../protocols/text/dialog-answer.js";
 import type { SessionEvent } from "../../protocols/events/session.js";
 import type { SessionCommand } from "../../protocols/model/commands.js";
 import type { Ending } from "../../protocols/model/debug.js";
-import { baseName } from "../../protocols/paths.js";
-import { clip } from "../../protocols/text.js";
+import { baseName } from "../../protocols/text/paths.js";
+import { clip } from "../../protocols/text/decode.js";
 import type { Watched } from "../client/index.js";
 
 const moves = {
@@ -40,13 +40,14 @@ export function narrate(event: Watched<SessionEvent>, self: string): string | un
     case "dialog.closed":
       return `The dialog was ${describeClosing(event.data)}.`;
     default: {
-      const deed = event.client === undefined || event.client === self ? undefined : deedIn(event);
+      const deed =
+        event.client === undefined || event.client === self ? undefined : describeAction(event);
       return deed && `${event.client} ${deed}.`;
     }
   }
 }
 
-function deedIn(event: SessionEvent): string | undefined {
+function describeAction(event: SessionEvent): string | undefined {
   switch (event.type) {
     case "command.accepted":
       return commanded(event.data.command);

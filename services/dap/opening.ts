@@ -4,14 +4,14 @@ import * as ids from "../../protocols/ids.js";
 import { limits } from "../../protocols/limits.js";
 import { operationNamed, parseArgs } from "../../protocols/operations/index.js";
 import type { Client, Input } from "../client/index.js";
-import type { Debuggee, Desk } from "./debuggee.js";
-import { LiveSession } from "./live.js";
+import type { Debuggee, EditorContext } from "./debuggee.js";
+import { LiveDebuggee } from "./live-debuggee.js";
 import { fromUri, type PathMapping } from "./path-map.js";
-import { Replay } from "./replay.js";
+import { ReplayDebuggee } from "./replay-debuggee.js";
 import type { Arguments } from "./requests.js";
 import type { Place } from "./sources.js";
 
-export type Wish =
+export type StartRequest =
   | { request: "launch"; args: Arguments<"launch"> }
   | { request: "attach"; args: Arguments<"attach"> };
 
@@ -25,32 +25,39 @@ const sendsProgram = ({ engine = "virtual" }: Arguments<"launch">): boolean =>
 export async function launchMappings(
   client: Client,
   place: Place,
-  { request, args }: Wish,
+  { request, args }: StartRequest,
 ): Promise<PathMapping[]> {
   const isOwn = place === "stdio" && request === "launch" && sendsProgram(args);
   return isOwn && (await client.disk.hasFile(fromUri(args.program))) ? [] : args.pathMappings;
 }
 
 /** Refuses at once what the launch would refuse only after the editor has configured it. */
-export async function checkLaunch(desk: Desk, args: Arguments<"launch">): Promise<void> {
+export async function checkLaunch(desk: EditorContext, args: Arguments<"launch">): Promise<void> {
   const { program } = launchArguments(desk, args);
   if (!sendsProgram(args) || ids.isFileHandle(program)) return;
   await desk.client.disk.readable(program, limits.scriptBytes);
 }
 
-export async function open(desk: Desk, wish: Wish, signal: AbortSignal): Promise<Debuggee> {
+export async function open(
+  desk: EditorContext,
+  wish: StartRequest,
+  signal: AbortSignal,
+): Promise<Debuggee> {
   if (signal.aborted) throw cancelled();
   if (wish.request === "launch") {
     if (wish.args.noDebug) await desk.breakpoints.setExceptions(undefined, []);
-    return LiveSession.launch(desk, launchArguments(desk, wish.args), signal);
+    return LiveDebuggee.launch(desk, launchArguments(desk, wish.args), signal);
   }
   const { sessionId, control = false, replay, at } = wish.args;
   if (replay !== undefined)
-    return Replay.open(desk, { ...(await recordingIn(desk, replay)), at }, signal);
-  return LiveSession.attach(desk, sessionId ?? (await onlyLiveSession(desk.client)), control);
+    return ReplayDebuggee.open(desk, { ...(await recordingIn(desk, replay)), at }, signal);
+  return LiveDebuggee.attach(desk, sessionId ?? (await onlyLiveSession(desk.client)), control);
 }
 
-function launchArguments({ sources }: Desk, args: Arguments<"launch">): Input<"debug_launch"> {
+function launchArguments(
+  { sources }: EditorContext,
+  args: Arguments<"launch">,
+): Input<"debug_launch"> {
   const { program, dataFile, generated, sourceMap, breakpoints, noDebug } = args;
   const known = Object.entries(args).filter(([name]) => name in debugLaunch.input.shape);
   return parseArgs(debugLaunch, {
@@ -66,7 +73,7 @@ function launchArguments({ sources }: Desk, args: Arguments<"launch">): Input<"d
 
 /** An id has no dot or separator; a file may have none either, and then it wins if it is there. */
 async function recordingIn(
-  { client, sources }: Desk,
+  { client, sources }: EditorContext,
   replay: string,
 ): Promise<Input<"session_replay">> {
   // Mappings name a recording's sources. The recording itself may well be on this disk.

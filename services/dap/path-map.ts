@@ -1,7 +1,7 @@
 // The editor and the session may be on different operating systems, and this on a third.
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { BrokerError } from "../../protocols/errors.js";
-import { isWindowsPath, pathKey, withSlashes } from "../../protocols/paths.js";
+import { isWindowsPath, pathKey, withSlashes } from "../../protocols/text/paths.js";
 
 export interface PathMapping {
   /** A folder as the editor knows it. */

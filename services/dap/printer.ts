@@ -1,6 +1,6 @@
 import { OutputEvent } from "@vscode/debugadapter";
 import type { OutputEntry } from "../../protocols/model/debug.js";
-import { plainReport } from "../../protocols/report-markup.js";
+import { plainReport } from "../../protocols/text/report-markup.js";
 import type { Editor } from "./editor.js";
 
 /** A script's output in the debug console. */

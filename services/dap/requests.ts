@@ -2,10 +2,10 @@
 import { z } from "zod";
 import { BrokerError, unsupported } from "../../protocols/errors.js";
 import * as ids from "../../protocols/ids.js";
-import { describeIssues } from "../../protocols/json.js";
+import { describeIssues } from "../../protocols/runtime/json.js";
 import { limits } from "../../protocols/limits.js";
 import { arg } from "../../protocols/operations/operation.js";
-import { clip } from "../../protocols/text.js";
+import { clip } from "../../protocols/text/decode.js";
 
 const flag = z.boolean().optional();
 const natural = z.int().min(0).optional();

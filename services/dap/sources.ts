@@ -3,8 +3,8 @@ import type { DebugProtocol } from "@vscode/debugprotocol";
 import { BrokerError } from "../../protocols/errors.js";
 import { isFileHandle } from "../../protocols/ids.js";
 import { limits } from "../../protocols/limits.js";
-import { baseName, pathKey } from "../../protocols/paths.js";
-import { decodeText } from "../../protocols/text.js";
+import { baseName, pathKey } from "../../protocols/text/paths.js";
+import { decodeText } from "../../protocols/text/decode.js";
 import type { Client } from "../client/index.js";
 import type { Editor } from "./editor.js";
 import { fromUri, PathMap, type PathMapping } from "./path-map.js";
@@ -24,7 +24,7 @@ export interface SourcesOptions {
 }
 
 /** Names each file as the editor or the session knows it, and says which must come from the log. */
-export class Sources {
+export class EditorSources {
   readonly #options: SourcesOptions;
   readonly #map: PathMap;
   /** The editor's own spelling of each file that it has named, by the session's key. */

@@ -8,7 +8,7 @@ import {
 import { unescape } from "node:querystring";
 import { BrokerError, hasCode } from "../../protocols/errors.js";
 import { MiB } from "../../protocols/limits.js";
-import { baseName } from "../../protocols/paths.js";
+import { baseName } from "../../protocols/text/paths.js";
 import type { Client } from "../client/index.js";
 
 const BASE = "scopebus://sessions";

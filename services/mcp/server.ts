@@ -2,7 +2,7 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import * as mcp from "@modelcontextprotocol/sdk/types.js";
-import { packageVersion } from "../../protocols/installation.js";
+import { packageVersion } from "../../protocols/runtime/installation.js";
 import { parseArgs } from "../../protocols/operations/index.js";
 import type { Operation } from "../../protocols/operations/operation.js";
 import { agentGuide } from "../client/agent-guide.js";

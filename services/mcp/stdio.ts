@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Operation } from "../../protocols/operations/operation.js";
-import { maskTokens } from "../../protocols/secrets.js";
+import { maskTokens } from "../../protocols/text/secrets.js";
 import { LineTransport } from "./line-transport.js";
 import { MESSAGE_BYTES, messageTooLarge } from "./message-size.js";
 import { createServer, type WithClient } from "./server.js";

@@ -1,2 +1,2 @@
-export { readWaveform } from "./read/index.js";
+export { readWaveform } from "./formats/index.js";
 export type { Channel, Waveform } from "./waveform.js";

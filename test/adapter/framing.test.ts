@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { DapDecoder, encodeDap } from "../../protocols/dap-framing.js";
+import { DapDecoder, encodeDap } from "../../protocols/wire/dap-framing.js";
 import { fuzzing, mutated } from "../rigs/fuzz.js";
 
 const decodeAll = (text: string, decoder = new DapDecoder()) => [

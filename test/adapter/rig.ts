@@ -3,10 +3,10 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { benchConfig } from "../../native-worker/config.js";
 import { adapterPart } from "../../native-worker/engines/adapter/index.js";
-import type { EngineLaunch, Target } from "../../native-worker/engines/engine.js";
-import { Condition } from "../../protocols/async.js";
-import { packageRoot } from "../../protocols/installation.js";
-import { silentLogger } from "../../protocols/logger.js";
+import type { EngineLaunch, EngineRun } from "../../native-worker/engines/engine.js";
+import { Condition } from "../../protocols/runtime/async.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
+import { silentLogger } from "../../protocols/runtime/logger.js";
 import { program, which, type Need } from "../rigs/needs.js";
 
 export const fixture = (name: string) => join(packageRoot, "test/fixtures/adapter", name);
@@ -52,7 +52,7 @@ export async function engineOf(settings: object, roots: string[] = [], name = "u
 export class Driven {
   static readonly #running: Driven[] = [];
   readonly events: any[] = [];
-  target!: Required<Target>;
+  target!: Required<EngineRun>;
   readonly #changed = new Condition();
   #stopsSeen = 0;
 
@@ -67,7 +67,7 @@ export class Driven {
         driven.events.push(event);
         driven.#changed.notify();
       },
-    ) as Required<Target>;
+    ) as Required<EngineRun>;
     Driven.#running.push(driven);
     return driven;
   }

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { parseReport, plainReport } from "../../protocols/report-markup.js";
+import { parseReport, plainReport } from "../../protocols/text/report-markup.js";
 import { fuzzing, mutated } from "../rigs/fuzz.js";
 
 const red = { colour: "#ff0000", background: "#ffffff" };

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "acorn";
 import { compile } from "../../examples/compile.js";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import type { Client } from "../../services/client/index.js";
 import { Process } from "../rigs/cli.js";
 import { startStack, type Stack } from "../rigs/stack.js";

@@ -12,8 +12,8 @@ import {
 } from "node:fs";
 import { open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { serverConfig } from "../../services/cli/nats/config.js";
-import { provideNatsServer } from "../../services/cli/nats/obtain.js";
+import { serverConfig } from "../../services/stack/nats/config.js";
+import { provideNatsServer } from "../../services/stack/nats/obtain.js";
 import type { Client } from "../../services/client/index.js";
 import { Process } from "../rigs/cli.js";
 import { startStack, type Stack } from "../rigs/stack.js";

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { streams } from "../../protocols/streams.js";
+import { streams } from "../../protocols/wire/streams.js";
 import { Bus } from "../../protocols/transport/bus.js";
 import { Stream } from "../../protocols/transport/stream.js";
 import type { Client } from "../../services/client/index.js";

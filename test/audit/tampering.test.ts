@@ -1,10 +1,10 @@
 // The copier and the verifier on a real nats-server, with a log that the tests then rewrite.
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
-import { AUDIT_CONSUMER } from "../../protocols/audit-link.js";
+import { AUDIT_CONSUMER } from "../../protocols/wire/audit-link.js";
 import { hashOf, seal } from "../../protocols/events/chain.js";
-import { silentLogger } from "../../protocols/logger.js";
-import { streams } from "../../protocols/streams.js";
+import { silentLogger } from "../../protocols/runtime/logger.js";
+import { streams } from "../../protocols/wire/streams.js";
 import { Durable } from "../../protocols/transport/durable.js";
 import { Stream } from "../../protocols/transport/stream.js";
 import { copiedEvents } from "../../services/audit/blocks.js";

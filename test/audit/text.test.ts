@@ -1,7 +1,7 @@
 import fc from "fast-check";
-import { csvText, jsonText, printable } from "../../protocols/audit-export.js";
-import { maskSecrets } from "../../protocols/adapter-secrets.js";
-import { MASK } from "../../protocols/secrets.js";
+import { csvText, jsonText, printable } from "../../protocols/text/audit-export.js";
+import { maskSecrets } from "../../protocols/text/adapter-secrets.js";
+import { MASK } from "../../protocols/text/secrets.js";
 
 test.each([
   ["=1+1", "'=1+1"],

@@ -1,8 +1,8 @@
 // A step with stack and locals: through MCP, the broker, the log and the worker; and straight.
 import { spawn } from "node:child_process";
-import { Connection } from "../../native-worker/engines/adapter/connection.js";
+import { AdapterConnection } from "../../native-worker/engines/adapter/connection.js";
 import { presetOf } from "../../native-worker/engines/adapter/presets.js";
-import { deferred } from "../../protocols/async.js";
+import { deferred } from "../../protocols/runtime/async.js";
 import { limits } from "../../protocols/limits.js";
 import { compile, debugpy, lldb, needsDebugpy, needsLldb } from "../adapter/rig.js";
 import { startMcp } from "../rigs/mcp.js";
@@ -43,7 +43,7 @@ async function openStraight({ command, program, source }: Job, { prelude = true 
     onRequest: async () => ({}),
     onLost: () => undefined,
   };
-  const dap = new Connection({ input: child.stdout, output: child.stdin }, peer, 30_000);
+  const dap = new AdapterConnection({ input: child.stdout, output: child.stdin }, peer, 30_000);
   const breakAt = (...lines: number[]) =>
     dap.send("setBreakpoints", {
       source: { path: source },

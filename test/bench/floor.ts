@@ -1,8 +1,8 @@
 // The parts that a logged step cannot do without, each with nothing of ours around it.
 import { Worker } from "node:worker_threads";
-import { Inspector } from "../../native-worker/engines/virtual/child/inspector.js";
-import { deferred } from "../../protocols/async.js";
-import { packageRoot } from "../../protocols/installation.js";
+import { V8Inspector } from "../../native-worker/engines/virtual/child/inspector.js";
+import { deferred } from "../../protocols/runtime/async.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { Process } from "../rigs/cli.js";
 import type { Mcp } from "../rigs/mcp.js";
 import type { Stack } from "../rigs/stack.js";
@@ -39,7 +39,7 @@ async function openNats(stack: Stack) {
 
 /** The same loop on a thread of this process: step over, then read the top frame's locals. */
 async function openInspector() {
-  const inspector = new Inspector();
+  const inspector = new V8Inspector();
   const code = javascript.replace("var previous", "debugger; $&");
   const thread = new Worker(
     `require("worker_threads").parentPort.once("message", require("vm").runInNewContext)`,

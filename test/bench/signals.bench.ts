@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { builtFile } from "../../protocols/installation.js";
+import { builtFile } from "../../protocols/runtime/installation.js";
 import { MiB } from "../../protocols/limits.js";
 import { startStack } from "../rigs/stack.js";
 import { p50, percentile, round, sampleMs, timeMs, type Benchmark } from "./harness.js";

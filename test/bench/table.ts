@@ -1,8 +1,8 @@
 // The table of figures, on standard output and in .cache/figures.md.
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { packageRoot } from "../../protocols/installation.js";
-import { findNatsServer } from "../../services/cli/nats/locate.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
+import { findNatsServer } from "../../services/stack/nats/locate.js";
 import type { Benchmark } from "./harness.js";
 
 function print(text: string) {

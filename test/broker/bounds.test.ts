@@ -1,7 +1,7 @@
 // What happens at the limits of time and room.
 import type { Engine } from "../../native-worker/engines/engine.js";
 import { benchConfig, startWorker } from "../../native-worker/index.js";
-import { silentLogger } from "../../protocols/logger.js";
+import { silentLogger } from "../../protocols/runtime/logger.js";
 import { startBareWorker } from "../rigs/bare-worker.js";
 import { allEvents, allOutput, eventIn, lineOf, localsOf } from "../rigs/sessions.js";
 import { startStack, type Stack } from "../rigs/stack.js";

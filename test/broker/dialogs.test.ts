@@ -1,5 +1,5 @@
 // An agent waits while a person answers the script's dialogs.
-import { describeClosing } from "../../protocols/dialog-answer.js";
+import { describeClosing } from "../../protocols/text/dialog-answer.js";
 import type { Client } from "../../services/client/index.js";
 import { startMcp, type Mcp } from "../rigs/mcp.js";
 import { allEvents } from "../rigs/sessions.js";

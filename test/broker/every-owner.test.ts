@@ -1,4 +1,4 @@
-import { askEveryOwner } from "../../services/broker/handlers/every-owner.js";
+import { askEveryOwner } from "../../services/broker/benches/handlers/every-owner.js";
 
 test("a bench is found when it has passed between two other brokers that both live", async () => {
   let known = "former";

@@ -1,8 +1,8 @@
-import { deferred } from "../../protocols/async.js";
-import { decodeReply } from "../../protocols/calls.js";
-import { encode } from "../../protocols/json.js";
+import { deferred } from "../../protocols/runtime/async.js";
+import { decodeReply } from "../../protocols/wire/calls.js";
+import { encode } from "../../protocols/runtime/json.js";
 import { limits } from "../../protocols/limits.js";
-import { Peers } from "../../services/broker/peers.js";
+import { Peers } from "../../services/broker/calls/peers.js";
 
 // The NATS client throws on such a message, where nothing would catch it.
 test("an answer too large to publish is sent to the other broker as TOO_LARGE", async () => {

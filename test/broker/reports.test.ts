@@ -1,9 +1,9 @@
 // The broker's side of the link, against a worker that the test plays by hand.
-import { decodeReply } from "../../protocols/calls.js";
-import { deferred } from "../../protocols/async.js";
-import { encode } from "../../protocols/json.js";
-import { edge } from "../../protocols/subjects.js";
-import { connectToEdge } from "../../protocols/token.js";
+import { decodeReply } from "../../protocols/wire/calls.js";
+import { deferred } from "../../protocols/runtime/async.js";
+import { encode } from "../../protocols/runtime/json.js";
+import { edge } from "../../protocols/wire/subjects.js";
+import { connectToEdge } from "../../protocols/wire/token.js";
 import { allBenchEvents, allEvents, allOutput } from "../rigs/sessions.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 

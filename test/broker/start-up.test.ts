@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { streams } from "../../protocols/streams.js";
+import { streams } from "../../protocols/wire/streams.js";
 import { labWithHistory, type Lab } from "../bench/history.js";
 import { launchLoop, stepLoop, writeLoop } from "../bench/loop.js";
 import { LinkProxy } from "../rigs/proxy.js";

@@ -1,7 +1,7 @@
 // Each fault breaks one thing, leaves it broken for a while, and mends it.
 import { setTimeout as delay } from "node:timers/promises";
 import type { JetStreamManager } from "nats";
-import { deferred } from "../../protocols/async.js";
+import { deferred } from "../../protocols/runtime/async.js";
 import type { Deployment, Part } from "../rigs/deployment.js";
 import type { LinkProxy } from "../rigs/proxy.js";
 import type { Random } from "./random.js";

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { AckPolicy, type NatsConnection } from "nats";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { Deployment } from "../rigs/deployment.js";
 import { LinkProxy } from "../rigs/proxy.js";
 import { violationsIn, type Evidence } from "./checker.js";

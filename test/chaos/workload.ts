@@ -1,6 +1,6 @@
 // Real clients that keep a lab busy, and write down every answer that they get.
 import { setTimeout as delay } from "node:timers/promises";
-import { Condition, within } from "../../protocols/async.js";
+import { Condition, within } from "../../protocols/runtime/async.js";
 import type { Worker } from "../../native-worker/index.js";
 import { startBareWorker } from "../rigs/bare-worker.js";
 import { connectDap, type DapClient } from "../rigs/dap.js";

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { runCli } from "../rigs/cli.js";
 import { Deployment } from "../rigs/deployment.js";
 import { eventually } from "../audit/rig.js";

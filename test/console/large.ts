@@ -1,7 +1,7 @@
 // A session and a waveform that are too large to make the slow way.
 import { seal, hashOf, type ChainEnd } from "../../protocols/events/chain.js";
 import { writeRecording } from "../../protocols/recording/index.js";
-import { log } from "../../protocols/subjects.js";
+import { log } from "../../protocols/wire/subjects.js";
 import type { Stack } from "../rigs/stack.js";
 import { wavFile } from "../signals/files.js";
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
-import { packageRoot, packageVersion } from "../../protocols/installation.js";
+import { packageRoot, packageVersion } from "../../protocols/runtime/installation.js";
 import { operationNamed } from "../../protocols/operations/index.js";
 import { TempFolder } from "../rigs/temp.js";
 

@@ -1,6 +1,6 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { cliPath } from "../rigs/cli.js";
 import { connectDap, type DapClient } from "../rigs/dap.js";
 import { startStack, type Stack, type StackOptions } from "../rigs/stack.js";

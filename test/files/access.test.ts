@@ -1,7 +1,7 @@
 // Names and access belong to whoever stored a file, or was shown it.
 import { randomBytes } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { handleOf } from "../../protocols/file-transfer.js";
+import { handleOf } from "../../protocols/wire/file-transfer.js";
 import { MiB } from "../../protocols/limits.js";
 import type { Client } from "../../services/client/index.js";
 import { simulate } from "../instruments/bench.js";

@@ -1,6 +1,6 @@
 // What stays in the store, with retention off.
 import { randomBytes } from "node:crypto";
-import { Files } from "../../protocols/file-transfer.js";
+import { Files } from "../../protocols/wire/file-transfer.js";
 import { limits, MiB } from "../../protocols/limits.js";
 import { eventually } from "../audit/rig.js";
 import { startStack, type Stack } from "../rigs/stack.js";

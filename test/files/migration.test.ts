@@ -1,8 +1,8 @@
 // A store in which files had one name each, and no owners.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
-import { handleOf } from "../../protocols/file-transfer.js";
-import { packageRoot } from "../../protocols/installation.js";
+import { handleOf } from "../../protocols/wire/file-transfer.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { eventually } from "../audit/rig.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 import { nameFor, restartLater, storedFiles } from "./rig.js";

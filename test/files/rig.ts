@@ -1,15 +1,15 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { decodeReply } from "../../protocols/calls.js";
-import { frame, unframe } from "../../protocols/file-transfer.js";
+import { decodeReply } from "../../protocols/wire/calls.js";
+import { frame, unframe } from "../../protocols/wire/file-transfer.js";
 import { randomId } from "../../protocols/ids.js";
-import { encode } from "../../protocols/json.js";
-import { streams } from "../../protocols/streams.js";
-import { edge } from "../../protocols/subjects.js";
-import { connectToEdge } from "../../protocols/token.js";
+import { encode } from "../../protocols/runtime/json.js";
+import { streams } from "../../protocols/wire/streams.js";
+import { edge } from "../../protocols/wire/subjects.js";
+import { connectToEdge } from "../../protocols/wire/token.js";
 import { Bus } from "../../protocols/transport/bus.js";
 import { Stream } from "../../protocols/transport/stream.js";
-import { CALL_PROTOCOL } from "../../protocols/versions.js";
+import { CALL_PROTOCOL } from "../../protocols/wire/versions.js";
 import type { Client } from "../../services/client/index.js";
 import type { Stack } from "../rigs/stack.js";
 

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { handleOf } from "../../protocols/file-transfer.js";
+import { handleOf } from "../../protocols/wire/file-transfer.js";
 import { KiB, MiB } from "../../protocols/limits.js";
 import type { Role } from "../../protocols/model/access.js";
 import { eventually } from "../audit/rig.js";

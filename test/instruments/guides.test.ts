@@ -1,7 +1,7 @@
 // Each driver's scaling, against figures from its maker's programming guide and not our simulator.
-import { identify } from "../../native-worker/instruments/dialects/index.js";
-import { Connection } from "../../native-worker/instruments/scpi/connection.js";
-import { captureHead } from "../../services/signals/capture-file.js";
+import { identify } from "../../native-worker/instruments/vendors/index.js";
+import { ScpiClient } from "../../native-worker/instruments/scpi/client.js";
+import { captureHead } from "../../services/signals/formats/capture.js";
 import { timeAt } from "../../services/signals/waveform.js";
 import { fileReader } from "../signals/files.js";
 import { block, scripted } from "./bench.js";
@@ -10,7 +10,7 @@ const read = fileReader();
 
 async function withScope(answers, work) {
   const { address, close } = await scripted(answers);
-  const scpi = new Connection(address, 30_000);
+  const scpi = new ScpiClient(address, 30_000);
   try {
     return await work(await identify(scpi));
   } finally {

@@ -3,7 +3,7 @@ import { PNG } from "pngjs";
 import { asPng } from "../../native-worker/instruments/picture.js";
 import { Replies, wrongReply } from "../../native-worker/instruments/scpi/replies.js";
 import { Interpreter } from "../../native-worker/instruments/simulator/interpreter.js";
-import { rigol } from "../../native-worker/instruments/simulator/rigol.js";
+import { rigol } from "../../native-worker/instruments/vendors/rigol/simulator.js";
 import { fuzzing, mutated } from "../rigs/fuzz.js";
 import { block } from "./bench.js";
 

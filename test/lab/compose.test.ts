@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { packageRoot } from "../../protocols/installation.js";
-import { openInvitation } from "../../services/cli/lab/invitation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
+import { openInvitation } from "../../services/stack/invitation.js";
 import { composeServices, composeTool, IMAGE_HOME, PlainCompose } from "../rigs/compose.js";
 import { describeWith, program } from "../rigs/needs.js";
 import { namespaces } from "../rigs/network.js";

@@ -2,13 +2,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect, jwtAuthenticator, type NatsConnection } from "nats";
-import { decodeReply } from "../../protocols/calls.js";
-import { encode } from "../../protocols/json.js";
-import { streams } from "../../protocols/streams.js";
-import { edge, log } from "../../protocols/subjects.js";
+import { decodeReply } from "../../protocols/wire/calls.js";
+import { encode } from "../../protocols/runtime/json.js";
+import { streams } from "../../protocols/wire/streams.js";
+import { edge, log } from "../../protocols/wire/subjects.js";
 import { Bus } from "../../protocols/transport/bus.js";
 import { Stream } from "../../protocols/transport/stream.js";
-import { CALL_PROTOCOL } from "../../protocols/versions.js";
+import { CALL_PROTOCOL } from "../../protocols/wire/versions.js";
 import { connectMcp } from "../rigs/mcp.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 

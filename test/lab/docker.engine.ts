@@ -4,7 +4,7 @@ import {
   Wait,
   type StartedDockerComposeEnvironment,
 } from "testcontainers";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { Client } from "../../services/client/index.js";
 import { Process } from "../rigs/cli.js";
 import { TempFolder } from "../rigs/temp.js";

@@ -1,5 +1,5 @@
 import { seal } from "../../protocols/events/chain.js";
-import { isMasked, maskResult } from "../../protocols/secrets.js";
+import { isMasked, maskResult } from "../../protocols/text/secrets.js";
 
 const logged = (type: string, data: unknown): any =>
   seal("log.session.a", { seq: 0, hash: null }, { actor: "ada", type, data }, new Date()).read()

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { deferred } from "../../protocols/async.js";
-import { invitationTo } from "../../services/cli/lab/invitation.js";
+import { deferred } from "../../protocols/runtime/async.js";
+import { invitationTo } from "../../services/stack/invitation.js";
 import { connectDap } from "../rigs/dap.js";
 import { connectMcp } from "../rigs/mcp.js";
 import { startStack, type Stack } from "../rigs/stack.js";

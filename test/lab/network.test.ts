@@ -2,7 +2,7 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { cleanEnv, cliPath, type Process } from "../rigs/cli.js";
 import { Mcp } from "../rigs/mcp.js";
 import { describeWith, shared, sharedFile, which } from "../rigs/needs.js";

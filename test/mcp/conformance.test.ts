@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { createServer, request as httpRequest, type Server } from "node:http";
 import { join } from "node:path";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { Process } from "../rigs/cli.js";
 import { describeWith } from "../rigs/needs.js";
 import { startStack, type Stack } from "../rigs/stack.js";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorCodes } from "../../protocols/errors.js";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { operations } from "../../protocols/operations/index.js";
 import { Process } from "../rigs/cli.js";
 import { TempFolder } from "../rigs/temp.js";

@@ -10,7 +10,7 @@ import {
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { parse } from "jsonc-parser";
-import { builtFile } from "../../protocols/installation.js";
+import { builtFile } from "../../protocols/runtime/installation.js";
 import { MiB } from "../../protocols/limits.js";
 import { cleanEnv, Process, runCli } from "../rigs/cli.js";
 import { describeWith } from "../rigs/needs.js";

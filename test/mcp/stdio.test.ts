@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { deferred } from "../../protocols/async.js";
-import { packageRoot, packageVersion } from "../../protocols/installation.js";
+import { deferred } from "../../protocols/runtime/async.js";
+import { packageRoot, packageVersion } from "../../protocols/runtime/installation.js";
 import { launchLoop, stepLoop, writeLoop } from "../bench/loop.js";
 import { cleanEnv, runCli } from "../rigs/cli.js";
 import { startMcp, type Mcp } from "../rigs/mcp.js";

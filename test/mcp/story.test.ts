@@ -1,7 +1,7 @@
 // The main job, from end to end, as an agent does it.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { lineOf } from "../programs/project.js";
 import { startMcp, type Mcp } from "../rigs/mcp.js";
 import { describeWith, shared, sharedFile } from "../rigs/needs.js";

@@ -1,7 +1,7 @@
 // From paths to a Program, through the client's bundling and the broker's loading.
 import { rmSync, symlinkSync, truncateSync, utimesSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { Files } from "../../protocols/file-transfer.js";
+import { Files } from "../../protocols/wire/file-transfer.js";
 import { limits } from "../../protocols/limits.js";
 import { loadProgram } from "../../services/broker/programs/index.js";
 import { Disk } from "../../services/client/disk.js";

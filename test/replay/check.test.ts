@@ -1,4 +1,4 @@
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import type { Client } from "../../services/client/index.js";
 import { SUM } from "../broker/scripts.js";
 import { MAIN, Project } from "../programs/project.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { handleOf } from "../../protocols/file-transfer.js";
+import { handleOf } from "../../protocols/wire/file-transfer.js";
 import type { Client } from "../../services/client/index.js";
 import { SUM } from "../broker/scripts.js";
 import { cleanEnv, runCli } from "../rigs/cli.js";

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { lineOf, localsOf } from "../rigs/sessions.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 

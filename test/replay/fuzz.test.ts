@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { filesIn, readRecording } from "../../protocols/recording/index.js";
 import { fuzzing, mutated } from "../rigs/fuzz.js";
 

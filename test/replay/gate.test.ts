@@ -1,8 +1,8 @@
 // Results that a log's previews do not show, each of which the gate must see.
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { packageRoot } from "../../protocols/installation.js";
-import { agree } from "../../services/broker/replay/tolerance.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
+import { agree } from "../../services/broker/compare/tolerance.js";
 import type { Client } from "../../services/client/index.js";
 import { allEvents } from "../rigs/sessions.js";
 import { startStack, type Stack } from "../rigs/stack.js";

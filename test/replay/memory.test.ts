@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { MiB } from "../../protocols/limits.js";
 import type { Client } from "../../services/client/index.js";
 import { startStack, type Stack } from "../rigs/stack.js";

@@ -1,4 +1,4 @@
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { SUM } from "../broker/scripts.js";
 import { MAIN, Project } from "../programs/project.js";
 import { startMcp, type Mcp } from "../rigs/mcp.js";

@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from "node:fs";
 import { readRecording } from "../../protocols/recording/index.js";
 import { signedLine } from "../../protocols/recording/signature.js";
-import { newSigningKey, SigningKey } from "../../protocols/signing.js";
+import { newSigningKey, SigningKey } from "../../protocols/runtime/signing.js";
 import type { Client } from "../../services/client/index.js";
 import { SUM } from "../broker/scripts.js";
 import { startStack, type Stack } from "../rigs/stack.js";

@@ -1,5 +1,5 @@
-import { packageRoot } from "../../protocols/installation.js";
-import { streams } from "../../protocols/streams.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
+import { streams } from "../../protocols/wire/streams.js";
 import type { Client } from "../../services/client/index.js";
 import { eventually } from "../audit/rig.js";
 import { Deployment } from "../rigs/deployment.js";

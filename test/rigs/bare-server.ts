@@ -1,6 +1,6 @@
 // A nats-server with JetStream and no accounts, for tests of the store itself.
 import { Bus } from "../../protocols/transport/bus.js";
-import { provideNatsServer } from "../../services/cli/nats/obtain.js";
+import { provideNatsServer } from "../../services/stack/nats/obtain.js";
 import { Process } from "./cli.js";
 import { TempFolder } from "./temp.js";
 

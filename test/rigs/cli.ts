@@ -1,7 +1,7 @@
 // Child processes, above all the built `scopebus` command.
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
-import { Condition } from "../../protocols/async.js";
-import { builtFile } from "../../protocols/installation.js";
+import { Condition } from "../../protocols/runtime/async.js";
+import { builtFile } from "../../protocols/runtime/installation.js";
 
 export type Env = Record<string, string | undefined>;
 

@@ -2,7 +2,7 @@
 // check, as a plain process on a machine of the test's own.
 import { execFileSync } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { cleanEnv, cliPath, type Process } from "./cli.js";
 import { program, which } from "./needs.js";
 import { Network, type Machine } from "./network.js";

@@ -3,7 +3,7 @@
 import { randomInt } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { connect, jwtAuthenticator, type NatsConnection } from "nats";
-import { serverConfig } from "../../services/cli/nats/config.js";
+import { serverConfig } from "../../services/stack/nats/config.js";
 import { Client } from "../../services/client/index.js";
 import { cleanEnv, Process, runCli, type Env } from "./cli.js";
 import { TempFolder } from "./temp.js";

@@ -1,5 +1,5 @@
 // Reading sessions back, through a Client or an MCP connection.
-import { deferred, within } from "../../protocols/async.js";
+import { deferred, within } from "../../protocols/runtime/async.js";
 import type { Client } from "../../services/client/index.js";
 
 interface Caller {

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Role } from "../../protocols/model/access.js";
-import type { Discovery } from "../../services/cli/home.js";
+import type { Discovery } from "../../services/stack/home.js";
 import { Client, type ClientOptions, type Input } from "../../services/client/index.js";
 import { cleanEnv, Process, runCli, type Env, type RunOptions } from "./cli.js";
 import { TempFolder } from "./temp.js";

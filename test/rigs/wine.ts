@@ -14,8 +14,8 @@ import {
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { Condition, within } from "../../protocols/async.js";
-import { packageRoot } from "../../protocols/installation.js";
+import { Condition, within } from "../../protocols/runtime/async.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { program } from "./needs.js";
 import { TempFolder } from "./temp.js";
 

@@ -1,6 +1,6 @@
 import { PNG } from "pngjs";
 import { operationNamed, parseArgs } from "../../protocols/operations/index.js";
-import { analyse } from "../../services/signals/operations.js";
+import { analyse } from "../../services/signals/analyses/index.js";
 import { plotSvg, TRACE_COLOURS } from "../../services/signals/plot/svg.js";
 import { seeded, synthesise } from "./files.js";
 

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { Analyst } from "../../services/broker/data/analyst.js";
+import { AnalysisThread } from "../../services/broker/data/analysis-thread.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 
 let stack: Stack;
@@ -76,7 +76,7 @@ test("the thread keeps a waveform until it has been idle, then ends", async () =
     args: {},
     file: { path: "square.csv", hash: "any" },
   } as any;
-  const analyst = new Analyst(1);
+  const analyst = new AnalysisThread(1);
   try {
     const [first, second] = await Promise.all([
       analyst.run({ ...job, copy: stack.temp.at("square.csv") }, signal),

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { readWaveform } from "../../services/signals/index.js";
-import { analyse } from "../../services/signals/operations.js";
+import { analyse } from "../../services/signals/analyses/index.js";
 import { describeWith, shared, sharedFile } from "../rigs/needs.js";
 
 describeWith([shared("waveforms/expected.json")], "files that real instruments saved", () => {

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { connect, createServer, type AddressInfo } from "node:net";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { Deployment } from "../rigs/deployment.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 

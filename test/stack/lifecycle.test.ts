@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { deferred } from "../../protocols/async.js";
-import { onFirstFree, PortBusy } from "../../services/cli/network/ports.js";
-import { watchForIdleness } from "../../services/cli/stack/idle.js";
-import { portsToTry } from "../../services/cli/stack/local-ports.js";
+import { deferred } from "../../protocols/runtime/async.js";
+import { onFirstFree, PortBusy } from "../../services/http/ports.js";
+import { watchForIdleness } from "../../services/stack/idle.js";
+import { portsToTry } from "../../services/stack/local-ports.js";
 import { connectMcp, startMcp } from "../rigs/mcp.js";
 import { Stack, startStack } from "../rigs/stack.js";
 import { isListening, LOOP, occupy, portOf, watchServer } from "./support.js";

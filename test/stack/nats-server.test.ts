@@ -5,12 +5,12 @@ import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { delimiter } from "node:path";
-import { builtFile } from "../../protocols/installation.js";
-import { serverConfig } from "../../services/cli/nats/config.js";
-import { debianMirrors, debianPackage } from "../../services/cli/nats/debian.js";
-import { findNatsServer } from "../../services/cli/nats/locate.js";
-import { obtainNatsServer } from "../../services/cli/nats/obtain.js";
-import { officialRelease, RELEASE, releaseName } from "../../services/cli/nats/release.js";
+import { builtFile } from "../../protocols/runtime/installation.js";
+import { serverConfig } from "../../services/stack/nats/config.js";
+import { debianMirrors, debianPackage } from "../../services/stack/nats/debian.js";
+import { findNatsServer } from "../../services/stack/nats/locate.js";
+import { obtainNatsServer } from "../../services/stack/nats/obtain.js";
+import { officialRelease, RELEASE, releaseName } from "../../services/stack/nats/release.js";
 import { cleanEnv, Process } from "../rigs/cli.js";
 import { describeWith } from "../rigs/needs.js";
 import { startStack } from "../rigs/stack.js";
@@ -148,7 +148,7 @@ describeWith([debian], "Debian's package", () => {
     temp.write("mirror/dists/forky/Release", "Suite: forky\nComponents: main\n");
     const lax = 'Acquire::AllowInsecureRepositories "true"; APT::Get::AllowUnauthenticated "true";';
     const obtain = `
-      import { debianPackage } from "${builtFile("services/cli/nats/debian.js")}";
+      import { debianPackage } from "${builtFile("services/stack/nats/debian.js")}";
       await debianPackage("file:${temp.at("mirror")}").fetchInto("${temp.at("download")}");`;
     const env = cleanEnv({ APT_CONFIG: temp.write("apt.conf", lax) });
     const { stderr } = await new Process(process.execPath, ["--input-type=module"], { env }).finish(

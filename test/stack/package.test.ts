@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { cleanEnv, Process } from "../rigs/cli.js";
 import { describeWith, program } from "../rigs/needs.js";
 import { TempFolder } from "../rigs/temp.js";

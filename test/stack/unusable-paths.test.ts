@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { cleanEnv, cliPath, Process } from "../rigs/cli.js";
 import { describeWith, program } from "../rigs/needs.js";
 import { namespaces } from "../rigs/network.js";

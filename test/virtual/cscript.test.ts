@@ -1,8 +1,8 @@
 // Wine's JScript shares no code with V8, so where the two print the same, the engine is faithful.
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { stageRecording } from "../../native-worker/engines/virtual/recording.js";
-import { packageRoot } from "../../protocols/installation.js";
+import { stageWaveform } from "../../native-worker/engines/virtual/staged-waveform.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { describeWith } from "../rigs/needs.js";
 import { Wine, wineNeeds, wineStartMs } from "../rigs/wine.js";
 import { endRuns, Run } from "./run.js";
@@ -24,7 +24,7 @@ function show() {
 
 /** As much of Host as the scripts use, over the same samples, with every form accepted. */
 async function hostIn(folder: string) {
-  const recording = await stageRecording(folder, dataFile);
+  const recording = await stageWaveform(folder, dataFile);
   const samples = new Float64Array(new Uint8Array(readFileSync(recording.samplesFile)).buffer);
   return `var __samples = "${samples.join()}".split(","), __count = ${recording.sampleCount};
     function __ignore() {}

@@ -1,9 +1,9 @@
 // The engine by itself, with real processes and no broker.
-import type { EngineEvent, EngineLaunch, Target } from "../../native-worker/engines/engine.js";
+import type { EngineEvent, EngineLaunch, EngineRun } from "../../native-worker/engines/engine.js";
 import { virtualEngine } from "../../native-worker/engines/virtual/index.js";
-import { Condition } from "../../protocols/async.js";
+import { Condition } from "../../protocols/runtime/async.js";
 import { randomId } from "../../protocols/ids.js";
-import { silentLogger } from "../../protocols/logger.js";
+import { silentLogger } from "../../protocols/runtime/logger.js";
 import type { BenchBreakpoint } from "../../protocols/model/breakpoints.js";
 import type { Range, ResumeMode, Variable } from "../../protocols/model/debug.js";
 import { TempFolder } from "../rigs/temp.js";
@@ -28,7 +28,7 @@ export class Run {
   readonly folder = new TempFolder();
   readonly sessionId = randomId();
   readonly program: string;
-  readonly target: Target;
+  readonly target: EngineRun;
   readonly #changed = new Condition();
   #seen = 0;
 
@@ -117,7 +117,7 @@ export class Run {
     return this.target.configure({ breakpoints: this.#numbered(breakpoints), exceptions });
   }
 
-  evaluate(expression: string, more: Partial<Parameters<Target["evaluate"]>[0]> = {}) {
+  evaluate(expression: string, more: Partial<Parameters<EngineRun["evaluate"]>[0]> = {}) {
     return this.target.evaluate({ expression, context: "repl", timeoutMs: 20_000, ...more });
   }
 

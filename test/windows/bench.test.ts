@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadProfile } from "../../native-worker/engines/com/load-profile.js";
-import { packageRoot } from "../../protocols/installation.js";
-import { BENCH_ABI } from "../../protocols/versions.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
+import { BENCH_ABI } from "../../protocols/wire/versions.js";
 import { describeWith } from "../rigs/needs.js";
 import { windowsPath, wineStartMs } from "../rigs/wine.js";
 import { classes, labPcNeeds } from "./rigs/lab-pc.js";

@@ -1,6 +1,6 @@
 // The com engine, through MCP, a Linux broker and Wine, on both of the stand-in's interfaces.
 import { join } from "node:path";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { engineContract } from "../engines/contract.js";
 import { jscriptPrograms } from "../engines/jscript.js";
 import { describeWith } from "../rigs/needs.js";

@@ -7,7 +7,7 @@ import { readTable } from "../../native-worker/engines/com/tables.js";
 import { asJson } from "../../native-worker/engines/com/tap.js";
 import { windowsPart } from "../../native-worker/engines/com/windows-part.js";
 import { fileOfCommand } from "../../native-worker/windows/registry.js";
-import { silentLogger } from "../../protocols/logger.js";
+import { silentLogger } from "../../protocols/runtime/logger.js";
 import { runCli } from "../rigs/cli.js";
 import { TempFolder } from "../rigs/temp.js";
 import { fixture } from "./rigs/lab-pc.js";

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { packageRoot } from "../../protocols/installation.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
 import { describeWith } from "../rigs/needs.js";
 import { TempFolder } from "../rigs/temp.js";
 import { windowsPath, Wine, wineStartMs } from "../rigs/wine.js";

@@ -2,7 +2,7 @@ import { Reporter } from "../../native-worker/link/reporter.js";
 import { Spool } from "../../native-worker/link/spool.js";
 import { Uplink } from "../../native-worker/link/uplink.js";
 import { sessionReports } from "../../protocols/events/session.js";
-import { silentLogger } from "../../protocols/logger.js";
+import { silentLogger } from "../../protocols/runtime/logger.js";
 import { TempFolder } from "../rigs/temp.js";
 
 /** What reaches the spool of a bench that has no link. */

@@ -1,7 +1,7 @@
 import { appendFileSync, copyFileSync, statSync } from "node:fs";
 import { Spool } from "../../native-worker/link/spool.js";
-import { packageRoot } from "../../protocols/installation.js";
-import { silentLogger } from "../../protocols/logger.js";
+import { packageRoot } from "../../protocols/runtime/installation.js";
+import { silentLogger } from "../../protocols/runtime/logger.js";
 import { TempFolder } from "../rigs/temp.js";
 
 let temp: TempFolder;

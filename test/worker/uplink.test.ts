@@ -1,7 +1,7 @@
 import { Spool } from "../../native-worker/link/spool.js";
 import { Uplink } from "../../native-worker/link/uplink.js";
-import { encodeResult } from "../../protocols/calls.js";
-import { silentLogger } from "../../protocols/logger.js";
+import { encodeResult } from "../../protocols/wire/calls.js";
+import { silentLogger } from "../../protocols/runtime/logger.js";
 import { TempFolder } from "../rigs/temp.js";
 
 test("any acknowledgement may tell the worker to drop a session", async () => {

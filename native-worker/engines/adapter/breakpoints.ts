@@ -6,10 +6,10 @@ import {
   type BenchBreakpoint,
 } from "../../../protocols/model/breakpoints.js";
 import type { ExceptionMode, Position } from "../../../protocols/model/debug.js";
-import { baseName, matchPath, pathKey } from "../../../protocols/paths.js";
-import type { Connection } from "./connection.js";
+import { baseName, matchPath, pathKey } from "../../../protocols/text/paths.js";
+import type { AdapterConnection } from "./connection.js";
 import type { DapBreakpoint, DapCapabilities } from "./messages.js";
-import type { Run } from "./run.js";
+import type { RunContext } from "./run-context.js";
 
 /** The protocol leaves exception filters for each adapter to name; these are the names in use. */
 const UNCAUGHT = /^(uncaught|unhandled)/i;
@@ -45,9 +45,9 @@ const refused = (one: BenchBreakpoint, message: string): Placed => ({
 });
 
 /** The breakpoints of one DAP session. */
-export class Breakpoints {
-  readonly #run: Run;
-  readonly #connection: Connection;
+export class AdapterBreakpoints {
+  readonly #run: RunContext;
+  readonly #connection: AdapterConnection;
   readonly #can: DapCapabilities;
   readonly #sources = new Map<string, SourceState>();
   readonly #hits = new Map<number, number>();
@@ -55,7 +55,7 @@ export class Breakpoints {
   readonly #early = new Map<number, DapBreakpoint>();
   #exceptions: ExceptionMode | undefined;
 
-  constructor(run: Run, connection: Connection, capabilities: DapCapabilities) {
+  constructor(run: RunContext, connection: AdapterConnection, capabilities: DapCapabilities) {
     this.#run = run;
     this.#connection = connection;
     this.#can = capabilities;

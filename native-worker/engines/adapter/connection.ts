@@ -1,11 +1,11 @@
 import type { Readable, Writable } from "node:stream";
 import { ZodError } from "zod";
-import { deferred, type Deferred } from "../../../protocols/async.js";
-import { DapDecoder, encodeDap } from "../../../protocols/dap-framing.js";
+import { deferred, type Deferred } from "../../../protocols/runtime/async.js";
+import { DapDecoder, encodeDap } from "../../../protocols/wire/dap-framing.js";
 import { BrokerError, messageOf, type ErrorCode } from "../../../protocols/errors.js";
-import { describeIssues } from "../../../protocols/json.js";
+import { describeIssues } from "../../../protocols/runtime/json.js";
 import { limits, MiB } from "../../../protocols/limits.js";
-import { clip } from "../../../protocols/text.js";
+import { clip } from "../../../protocols/text/decode.js";
 import { message, refusalOf, replies, type Message, type Reply } from "./messages.js";
 
 /** An adapter that cannot page sends a large array in one message. */
@@ -39,7 +39,7 @@ const remedies: Partial<Record<ErrorCode, string>> = {
 };
 
 /** Requests, answers and events on one DAP channel. */
-export class Connection {
+export class AdapterConnection {
   /** Whether a late request may be withdrawn with `cancel`. */
   cancels = false;
   readonly #channel: Channel;

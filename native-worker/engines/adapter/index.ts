@@ -1,9 +1,9 @@
-import type { PartFactory } from "../../part.js";
+import type { PluginFactory } from "../../plugin.js";
 import type { Engine } from "../engine.js";
 import { presetOf } from "./presets.js";
-import { AdapterTarget } from "./target.js";
+import { AdapterRun } from "./run.js";
 
-export const adapterPart: PartFactory = ({ config, roots }) => ({
+export const adapterPart: PluginFactory = ({ config, roots }) => ({
   engines: Object.entries(config.adapters).map(([name, settings]): Engine => {
     const preset = presetOf(name, settings);
     return {
@@ -14,7 +14,7 @@ export const adapterPart: PartFactory = ({ config, roots }) => ({
       takesUploads: settings.uploads ?? preset.uploads ?? false,
       needsDataFileArgument:
         preset.needsDataFileArgument && !JSON.stringify(settings.arguments).includes("${dataFile}"),
-      create: (launch, emit) => new AdapterTarget({ name, settings, preset, roots, launch, emit }),
+      create: (launch, emit) => new AdapterRun({ name, settings, preset, roots, launch, emit }),
     };
   }),
 });

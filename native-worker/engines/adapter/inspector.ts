@@ -7,7 +7,7 @@ import type {
   Variable,
   VariablePage,
 } from "../../../protocols/model/debug.js";
-import { clip } from "../../../protocols/text.js";
+import { clip } from "../../../protocols/text/decode.js";
 import type { DapChildren, DapFrame, DapScope, DapVariable } from "./messages.js";
 import type { DapSession } from "./session.js";
 
@@ -67,7 +67,7 @@ const holdsLocals = ({ name, presentationHint }: DapScope): boolean =>
 const isElement = ({ name }: DapVariable): boolean => /^\[?\d+\]?$/.test(name);
 
 /** Reads stacks, scopes and values, under ids of our own. */
-export class Inspector {
+export class AdapterInspector {
   /** The sources that only the adapter has the text of, by the name that we gave them. */
   readonly virtualSources = new Map<string, { session: DapSession; sourceReference: number }>();
   readonly #frames = new Handles<FrameHandle>("frameId");

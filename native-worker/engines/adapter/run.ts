@@ -1,72 +1,177 @@
-import { dirname } from "node:path";
-import { BrokerError } from "../../../protocols/errors.js";
-import type { EngineEvent, EngineLaunch } from "../engine.js";
-import type { Preset } from "./presets.js";
-import type { AdapterSettings } from "./settings.js";
+import { BrokerError, unsupported } from "../../../protocols/errors.js";
+import { checkDepth } from "../../../protocols/runtime/json.js";
+import { timeouts } from "../../../protocols/limits.js";
+import type { CommandOf, SessionCommand } from "../../../protocols/model/commands.js";
+import type {
+  BenchFrame,
+  Capability,
+  Evaluation,
+  ResumeMode,
+  Scope,
+  Thread,
+  VariablePage,
+} from "../../../protocols/model/debug.js";
+import type { EngineEvent, EngineRun } from "../engine.js";
+import { openingOf, type RunContext } from "./run-context.js";
+import type { DapSession } from "./session.js";
+import { AdapterSessions } from "./sessions.js";
+import { Stops } from "./stops.js";
+import type { ThreadHandle } from "./threads.js";
 
-/** What is fixed for one run of one adapter. */
-export interface Run {
-  name: string;
-  settings: AdapterSettings;
-  preset: Preset;
-  roots: readonly string[];
-  launch: EngineLaunch;
-  emit(event: EngineEvent): void;
-}
+type Params<K extends SessionCommand["kind"]> = Omit<CommandOf<K>, "kind">;
 
-/** The request that begins a DAP session. */
-export interface Opening {
-  request: "launch" | "attach";
-  configuration: Record<string, unknown>;
-}
+/** Passed through, these would leave the log with a false account of the session. */
+const OURS_TO_SEND = new Set(
+  ["initialize", "launch", "attach", "restart", "configurationDone", "disconnect"]
+    .concat("setBreakpoints", "setExceptionBreakpoints")
+    .concat("continue", "next", "stepIn", "stepOut"),
+);
 
-/** `program` was checked against the roots; the others would replace a part of the debugger. */
-const BENCH_ONLY = /^(program$|debug(Adapter|Launcher|Server)|dlvToolPath$)/i;
+/** One run of one program under a debug adapter. */
+export class AdapterRun implements EngineRun {
+  readonly #run: RunContext;
+  readonly #stops: Stops;
+  readonly #sessions: AdapterSessions;
 
-export function openingOf({ settings, preset, launch }: Run): Opening {
-  const asked = launch.adapterArguments ?? {};
-  const refused = Object.keys(asked).find((key) => BENCH_ONLY.test(key));
-  if (refused !== undefined) {
-    throw new BrokerError("FORBIDDEN", `adapterArguments may not set ${refused}.`, {
-      remedy: "Give the program as `program`. The debugger is set in the bench's configuration.",
+  constructor(run: RunContext) {
+    let ended = false;
+    const emit = (event: EngineEvent): void => {
+      if (ended) return;
+      ended = event.type === "session.ended";
+      run.emit(event);
+    };
+    this.#run = { ...run, emit };
+    this.#stops = new Stops(this.#run);
+    this.#sessions = new AdapterSessions(this.#run, this.#stops);
+  }
+
+  get capabilities(): Capability[] {
+    const can = this.#sessions.all[0]?.can ?? {};
+    const optional: [Capability, unknown][] = [
+      ["setVariable", can.supportsSetVariable],
+      ["conditionalBreakpoints", can.supportsConditionalBreakpoints],
+      ["logpoints", can.supportsLogPoints],
+      ["exceptionBreakpoints", can.exceptionBreakpointFilters?.length],
+    ];
+    const offered = optional.filter(([, has]) => has).map(([capability]) => capability);
+    return ["pause", "evaluate", "threads", "customRequest", "hitBreakpoints", ...offered];
+  }
+
+  async start(): Promise<void> {
+    if (this.#run.launch.recordSteps) {
+      throw unsupported("recordSteps with an adapter", "Launch without it: each stop is recorded.");
+    }
+    const opening = openingOf(this.#run);
+    if (opening.request === "attach") this.#stops.forgoEntry();
+    await this.#sessions.start(opening);
+  }
+
+  configure(configuration: Params<"configure">): Promise<void> {
+    return this.#sessions.configure(configuration);
+  }
+
+  async resume(mode: ResumeMode, { threadId }: { threadId?: number }): Promise<void> {
+    try {
+      await this.#stops.resume(mode, await this.#pausedThread(threadId));
+    } catch (error) {
+      // If this is the end, say so first: a failed step would leave the session seeming paused.
+      await this.#sessions.ending;
+      throw error;
+    }
+  }
+
+  async pause(threadId?: number): Promise<void> {
+    await this.#stops.pause(await this.#stops.threads.find(this.#sessions.ready, threadId));
+  }
+
+  async stackTrace(page: Params<"stackTrace">): Promise<{ frames: BenchFrame[]; total: number }> {
+    const { session, id } = await this.#pausedThread(page.threadId);
+    return this.#stops.inspector.stackTrace(session, id, page);
+  }
+
+  scopes(frameId: number): Promise<Scope[]> {
+    return this.#stops.inspector.scopes(frameId);
+  }
+
+  variables(page: Params<"variables">): Promise<VariablePage> {
+    return this.#stops.inspector.variables(page.variablesReference, page);
+  }
+
+  async evaluate(request: Params<"evaluate">): Promise<Evaluation> {
+    const { expression, timeoutMs } = request;
+    const { inspector, shown } = this.#stops;
+    const frameId = request.frameId ?? shown.snapshot.frames[0]?.id;
+    const frame = frameId === undefined ? undefined : inspector.frame(frameId);
+    const { session } = frame ?? shown.thread;
+    const asWatch = request.context === "repl" && this.#run.preset.replTakesCommands;
+    const args = { expression, frameId: frame?.id, context: asWatch ? "watch" : request.context };
+    const options = { timeoutMs, mayBeSlow: true, refusal: "SCRIPT_ERROR" } as const;
+    const reply = await this.#changingLocals(session.connection.ask("evaluate", args, options));
+    return inspector.toEvaluation(session, reply);
+  }
+
+  async setVariable({
+    variablesReference,
+    name,
+    value,
+  }: Params<"setVariable">): Promise<Evaluation> {
+    if (!this.capabilities.includes("setVariable")) {
+      throw unsupported("Setting a variable", "Evaluate an assignment instead.");
+    }
+    return this.#changingLocals(this.#stops.inspector.setVariable(variablesReference, name, value));
+  }
+
+  threads(): Promise<Thread[]> {
+    return this.#stops.threads.list(this.#sessions.ready);
+  }
+
+  source(source: string): Promise<string> {
+    return this.#stops.sources.text(source);
+  }
+
+  async custom({ command, arguments: args }: Params<"custom">): Promise<unknown> {
+    if (OURS_TO_SEND.has(command)) {
+      throw new BrokerError("INVALID_ARGUMENT", `command ${command} cannot be passed through.`, {
+        remedy: "Use the debug_ tool that does this, so that the session's log stays true.",
+      });
+    }
+    // Less than the broker waits, so that the caller hears of it from us.
+    const options = { timeoutMs: timeouts.waitMs - timeouts.deliveryMs, mayBeSlow: true };
+    const answer = this.#current().connection.send(command, args ?? {}, options);
+    const body = await this.#changingLocals(answer);
+    checkDepth(`The adapter's answer to ${command}`, body, "Ask for a smaller part of it.");
+    return body;
+  }
+
+  hold(held: boolean): void {
+    this.#sessions.hold(held);
+  }
+
+  end(): Promise<void> {
+    return this.#sessions.end();
+  }
+
+  #current(): DapSession {
+    const session = this.#stops.session ?? this.#sessions.ready[0];
+    if (session) return session;
+    throw new BrokerError("NOT_PAUSED", "The adapter is still starting.", {
+      remedy: "Wait for the launch to finish.",
     });
   }
-  const request = asked.request ?? settings.arguments.request ?? "launch";
-  if (request !== "launch" && request !== "attach") {
-    throw new BrokerError("INVALID_ARGUMENT", "adapterArguments.request is not known.", {
-      remedy: 'Give "launch" or "attach".',
-    });
+
+  async #pausedThread(threadId?: number): Promise<ThreadHandle> {
+    const { thread, snapshot } = this.#stops.shown;
+    if (threadId === undefined || threadId === snapshot.threadId) return thread;
+    return this.#stops.threads.find(this.#sessions.ready, threadId);
   }
 
-  const { oscilloscopePath, stopOnEntry, dataFile, folder } = launch;
-  const program = (preset.mapsSources ? launch.entrySource : undefined) ?? launch.program;
-  const launching = { program, cwd: dirname(program), ...preset.launchArguments?.(program) };
-  const given = { ...settings.arguments, ...asked };
-  const configuration = {
-    name: launch.sessionId,
-    ...preset.arguments,
-    ...(request === "launch" ? launching : {}),
-    ...(fillIn(given, { program, dataFile, folder }) as typeof given),
-    ...(oscilloscopePath === undefined ? {} : { oscilloscopePath }),
-    request,
-    stopOnEntry,
-  };
-  return { request, configuration };
-}
-
-/** Replaces each `${name}` that `values` has, in every string of a JSON value. */
-export function fillIn(json: unknown, values: Record<string, string | undefined>): unknown {
-  if (typeof json === "string") {
-    return json.replace(/\$\{(\w+)\}/g, (whole, name: string) =>
-      Object.hasOwn(values, name) ? (values[name] ?? "") : whole,
+  /** What failed half way may have changed them too; what timed out still occupies the adapter. */
+  async #changingLocals<T>(work: Promise<T>): Promise<T> {
+    const late = await work.then(
+      () => false,
+      (error: unknown) => BrokerError.from(error).code === "TIMEOUT",
     );
+    if (!late) await this.#stops.renewScopes().catch(() => undefined);
+    return work;
   }
-  if (Array.isArray(json)) return json.map((item) => fillIn(item, values));
-  if (typeof json !== "object" || json === null) return json;
-  return Object.fromEntries(Object.entries(json).map(([key, item]) => [key, fillIn(item, values)]));
-}
-
-/** Shows a line of ours among the program's output. */
-export function note(run: Run, text: string): void {
-  run.emit({ type: "output", data: { entries: [{ category: "console", text: `${text}\n` }] } });
 }

@@ -1,13 +1,13 @@
-import { deferred, SerialQueue, within } from "../../../protocols/async.js";
+import { deferred, SerialQueue, within } from "../../../protocols/runtime/async.js";
 import type { BrokerError } from "../../../protocols/errors.js";
 import type { BenchBinding } from "../../../protocols/model/breakpoints.js";
 import type { CommandOf } from "../../../protocols/model/commands.js";
-import { isTooDeep } from "../../../protocols/json.js";
-import { maskSecrets } from "../../../protocols/adapter-secrets.js";
-import { Breakpoints } from "./breakpoints.js";
-import { Connection, type Channel } from "./connection.js";
+import { isTooDeep } from "../../../protocols/runtime/json.js";
+import { maskSecrets } from "../../../protocols/text/adapter-secrets.js";
+import { AdapterBreakpoints } from "./breakpoints.js";
+import { AdapterConnection, type Channel } from "./connection.js";
 import { events, type DapCapabilities } from "./messages.js";
-import type { Opening, Run } from "./run.js";
+import type { Opening, RunContext } from "./run-context.js";
 
 const DISCONNECT_MS = 1500;
 
@@ -36,16 +36,16 @@ const client = {
 
 /** One DAP session. A run has one, and one more for each child that its adapter starts. */
 export class DapSession {
-  readonly connection: Connection;
+  readonly connection: AdapterConnection;
   can: DapCapabilities = {};
   /** Set once the adapter is ready to take them. */
-  breakpoints: Breakpoints | undefined;
-  readonly #run: Run;
+  breakpoints: AdapterBreakpoints | undefined;
+  readonly #run: RunContext;
   readonly #owner: SessionOwner;
   readonly #initialized = deferred();
   readonly #configuring = new SerialQueue();
 
-  constructor(run: Run, channel: Channel, number: number, owner: SessionOwner) {
+  constructor(run: RunContext, channel: Channel, number: number, owner: SessionOwner) {
     this.#run = run;
     this.#owner = owner;
     const label = number === 0 ? "dap" : `dap.${number}`;
@@ -54,7 +54,7 @@ export class DapSession {
       const data = { channel: `${label}.${direction}`, message: shown };
       run.emit({ type: "trace", data });
     };
-    this.connection = new Connection(
+    this.connection = new AdapterConnection(
       channel,
       {
         onEvent: (event, body) => this.#onEvent(event, body),
@@ -86,7 +86,7 @@ export class DapSession {
     const begun = connection.send(request, configuration, { timeoutMs });
     await Promise.race([this.#initialized.promise, begun.then(() => this.#untilInitialized())]);
 
-    this.breakpoints = new Breakpoints(this.#run, connection, this.can);
+    this.breakpoints = new AdapterBreakpoints(this.#run, connection, this.can);
     await Promise.all([begun, this.#prepare(timeoutMs)]);
   }
 

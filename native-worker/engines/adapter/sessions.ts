@@ -2,9 +2,9 @@ import { z } from "zod";
 import { BrokerError, hasCode, messageOf } from "../../../protocols/errors.js";
 import type { BenchBinding } from "../../../protocols/model/breakpoints.js";
 import type { Ending } from "../../../protocols/model/debug.js";
-import { Host } from "./host.js";
+import { AdapterProcesses } from "./processes.js";
 import { events, reverseRequests } from "./messages.js";
-import { note, type Opening, type Run } from "./run.js";
+import { note, type Opening, type RunContext } from "./run-context.js";
 import { DapSession, type Configuration, type SessionOwner } from "./session.js";
 import type { Stops } from "./stops.js";
 
@@ -16,12 +16,12 @@ const over = (): BrokerError =>
   new BrokerError("NO_SESSION", "The program has ended.", { remedy: "Launch it again." });
 
 /** The DAP sessions and processes of one run, from the adapter's start to the last one's end. */
-export class Sessions implements SessionOwner {
+export class AdapterSessions implements SessionOwner {
   /** The first is the one that we opened; the others are its children. */
   readonly all: DapSession[] = [];
-  readonly #run: Run;
+  readonly #run: RunContext;
   readonly #stops: Stops;
-  readonly #host: Host;
+  readonly #host: AdapterProcesses;
   #configuration: Configuration;
   #opened = 0;
   #attached = false;
@@ -30,10 +30,10 @@ export class Sessions implements SessionOwner {
   #exitCode: number | undefined;
   #ending: Promise<Ending> | undefined;
 
-  constructor(run: Run, stops: Stops) {
+  constructor(run: RunContext, stops: Stops) {
     this.#run = run;
     this.#stops = stops;
-    this.#host = new Host(run);
+    this.#host = new AdapterProcesses(run);
     this.#configuration = run.launch;
   }
 

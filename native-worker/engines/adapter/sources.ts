@@ -4,20 +4,20 @@ import { LRUCache } from "lru-cache";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { checkSize, limits } from "../../../protocols/limits.js";
 import type { Position } from "../../../protocols/model/debug.js";
-import { underRoots } from "../../../protocols/roots.js";
-import { clip, decodeText } from "../../../protocols/text.js";
-import type { Inspector } from "./inspector.js";
-import type { Run } from "./run.js";
+import { underRoots } from "../../../protocols/runtime/roots.js";
+import { clip, decodeText } from "../../../protocols/text/decode.js";
+import type { AdapterInspector } from "./inspector.js";
+import type { RunContext } from "./run-context.js";
 
 const FILES_CACHED = 16;
 
 /** The text of what is being debugged, which the broker has only if it was uploaded. */
-export class Sources {
-  readonly #run: Run;
-  readonly #inspector: Inspector;
+export class AdapterSources {
+  readonly #run: RunContext;
+  readonly #inspector: AdapterInspector;
   readonly #lines = new LRUCache<string, string[]>({ max: FILES_CACHED });
 
-  constructor(run: Run, inspector: Inspector) {
+  constructor(run: RunContext, inspector: AdapterInspector) {
     this.#run = run;
     this.#inspector = inspector;
   }

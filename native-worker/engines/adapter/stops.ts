@@ -1,13 +1,13 @@
-import { SerialQueue } from "../../../protocols/async.js";
+import { SerialQueue } from "../../../protocols/runtime/async.js";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
 import type { BenchSnapshot, ResumeMode } from "../../../protocols/model/debug.js";
-import { clip } from "../../../protocols/text.js";
-import { Inspector } from "./inspector.js";
+import { clip } from "../../../protocols/text/decode.js";
+import { AdapterInspector } from "./inspector.js";
 import type { DapStop } from "./messages.js";
-import { note, type Run } from "./run.js";
+import { note, type RunContext } from "./run-context.js";
 import type { DapSession } from "./session.js";
-import { Sources } from "./sources.js";
+import { AdapterSources } from "./sources.js";
 import { Threads, type ThreadHandle } from "./threads.js";
 
 const STEPS = { over: "next", into: "stepIn", out: "stepOut" } as const;
@@ -27,12 +27,12 @@ export interface Shown extends Halt {
  * one stop at a time. Events and resumes take their turns in one queue, so none overtakes another.
  */
 export class Stops {
-  readonly inspector = new Inspector();
+  readonly inspector = new AdapterInspector();
   readonly threads = new Threads();
-  readonly sources: Sources;
+  readonly sources: AdapterSources;
   /** Whether the program last stopped at an exception that nothing catches. */
   failing = false;
-  readonly #run: Run;
+  readonly #run: RunContext;
   readonly #turns = new SerialQueue();
   #shown: Shown | undefined;
   /** Stops that came while another was shown. Each `continue` shows the next. */
@@ -43,9 +43,9 @@ export class Stops {
   #pausing = false;
   #stepping = false;
 
-  constructor(run: Run) {
+  constructor(run: RunContext) {
     this.#run = run;
-    this.sources = new Sources(run, this.inspector);
+    this.sources = new AdapterSources(run, this.inspector);
     if (run.launch.stopOnEntry) this.#entry = run.preset.mainFunction ? "loader" : "main";
   }
 

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { SerialQueue } from "../../../protocols/async.js";
+import { SerialQueue } from "../../../protocols/runtime/async.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { BenchBinding, BenchBreakpoint } from "../../../protocols/model/breakpoints.js";
 import type { Position } from "../../../protocols/model/debug.js";
-import { pathKey } from "../../../protocols/paths.js";
+import { pathKey } from "../../../protocols/text/paths.js";
 import { Win32Error } from "../../addon/win32-error.js";
-import type { Connection, Values } from "./connection.js";
+import type { ComConnection, Values } from "./connection.js";
 import { fromHost, toHost } from "./positions.js";
 import { passes } from "./profile.js";
 import { integerOf, textOf } from "./tables.js";
@@ -20,13 +20,13 @@ interface Placed {
 const behaviours = ["condition", "hitCondition", "logMessage"] as const;
 
 /** The breakpoints that we have given the host, and what it made of each. */
-export class Breakpoints {
-  readonly #connection: Connection;
+export class ComBreakpoints {
+  readonly #connection: ComConnection;
   readonly #program: string;
   readonly #changes = new SerialQueue();
   readonly #placed = new Map<number, Placed>();
 
-  constructor(connection: Connection, program: string) {
+  constructor(connection: ComConnection, program: string) {
     this.#connection = connection;
     this.#program = program;
   }

@@ -1,5 +1,5 @@
 // A host program's objects, called and heard in the words of a profile.
-import { within } from "../../../protocols/async.js";
+import { within } from "../../../protocols/runtime/async.js";
 import { BrokerError, cancelled, messageOf, unsupported } from "../../../protocols/errors.js";
 import { Apartment, objectsIn, type ComObject } from "../../addon/apartment.js";
 import { byReference, typed } from "../../addon/variants.js";
@@ -33,7 +33,7 @@ export interface ConnectionOptions {
 
 const profileRemedy = "Compare the profile with what `scopebus com probe` shows of the class.";
 
-export class Connection {
+export class ComConnection {
   readonly profile: Profile;
   readonly #options: ConnectionOptions;
   readonly #apartment = new Apartment();

@@ -1,11 +1,14 @@
 import { BrokerError, unsupported } from "../../../protocols/errors.js";
 import type { FileRef } from "../../../protocols/model/files.js";
 import type { HostState } from "../../../protocols/operations/bench.js";
-import type { Part, PartContext } from "../../part.js";
+import type { WorkerPlugin, PluginContext } from "../../plugin.js";
 import { connectTo, type ComBench } from "./host-session.js";
 
 /** remote_host and app_open_file, for a bench that has a host program. */
-export function hostOperations(bench: ComBench, context: PartContext): Part["operations"] {
+export function hostOperations(
+  bench: ComBench,
+  context: PluginContext,
+): WorkerPlugin["operations"] {
   const { host, profile } = bench;
   let opened: { pid: number; file: string } | undefined;
 

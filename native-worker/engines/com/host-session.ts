@@ -1,8 +1,8 @@
-import { within } from "../../../protocols/async.js";
+import { within } from "../../../protocols/runtime/async.js";
 import { BrokerError, cancelled } from "../../../protocols/errors.js";
 import type { Win32Dialogs } from "../../windows/dialogs.js";
 import { watchProcess, type HostProgram } from "../../windows/host-program.js";
-import { Connection, hostLost, type Values } from "./connection.js";
+import { ComConnection, hostLost, type Values } from "./connection.js";
 import type { EventName, Profile } from "./profile.js";
 
 /** What the com engine has of its bench. */
@@ -15,12 +15,12 @@ export interface ComBench {
 
 const GOODBYE_MS = 2_000;
 
-export const connectTo = (bench: ComBench, onLost?: (error: BrokerError) => void): Connection =>
-  new Connection({ ...bench, showsDialog: () => bench.dialogs.open.length > 0, onLost });
+export const connectTo = (bench: ComBench, onLost?: (error: BrokerError) => void): ComConnection =>
+  new ComConnection({ ...bench, showsDialog: () => bench.dialogs.open.length > 0, onLost });
 
 /** One session's use of the host program, which it leaves as it found it. */
 export class HostSession {
-  readonly connection: Connection;
+  readonly connection: ComConnection;
   isOpen = false;
   readonly #bench: ComBench;
   readonly #onLost: (error: BrokerError) => void;

@@ -1,6 +1,6 @@
-import type { PartFactory } from "../../part.js";
+import type { PluginFactory } from "../../plugin.js";
 
-export const comPart: PartFactory = async (context) =>
+export const comPart: PluginFactory = async (context) =>
   process.platform === "win32" ? (await import("./windows-part.js")).windowsPart(context) : {};
 
 /** What the `scopebus com` commands use. */

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { BrokerError } from "../../../protocols/errors.js";
-import { packageRoot } from "../../../protocols/installation.js";
+import { packageRoot } from "../../../protocols/runtime/installation.js";
 import { readSettingsFile } from "../../settings-file.js";
 import { missingFrom, profileSchema, type Profile } from "./profile.js";
 

@@ -1,6 +1,6 @@
 // What `scopebus com` does.
 import { BrokerError, messageOf, unsupported } from "../../../protocols/errors.js";
-import { within } from "../../../protocols/async.js";
+import { within } from "../../../protocols/runtime/async.js";
 import { Apartment, type Description, type InterfaceInfo } from "../../addon/apartment.js";
 import { registrationsOf } from "../../windows/registry.js";
 import { signatureOf } from "./draft.js";

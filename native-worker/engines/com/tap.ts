@@ -2,7 +2,7 @@
 import { messageOf } from "../../../protocols/errors.js";
 import { Apartment, ComObject, objectsIn } from "../../addon/apartment.js";
 import { Typed } from "../../addon/variants.js";
-import type { PartContext } from "../../part.js";
+import type { PluginContext } from "../../plugin.js";
 import { HostProgram, waitUntilReady } from "../../windows/host-program.js";
 import { watchHost } from "../../windows/watcher.js";
 import { defaultSourceOf } from "./events.js";
@@ -12,7 +12,7 @@ const RETRY_MS = 5_000;
 /** Listens whenever the class's program is running, and never starts it. Gives a way to stop. */
 export function startTap(
   name: string,
-  context: Pick<PartContext, "logger" | "report">,
+  context: Pick<PluginContext, "logger" | "report">,
 ): () => void {
   const host = new HostProgram({ programs: [], classes: [name], arguments: [] });
   const trace = (channel: string, message: object): void =>

@@ -1,7 +1,7 @@
 // What a worker gains on Windows.
 import { BrokerError, messageOf, unsupported } from "../../../protocols/errors.js";
 import { addon } from "../../addon/native.js";
-import type { Part, PartContext } from "../../part.js";
+import type { WorkerPlugin, PluginContext } from "../../plugin.js";
 import { Win32Dialogs } from "../../windows/dialogs.js";
 import { HostProgram } from "../../windows/host-program.js";
 import { preflight } from "../../windows/preflight.js";
@@ -11,11 +11,11 @@ import { hostOperations } from "./host-operations.js";
 import type { ComBench } from "./host-session.js";
 import { loadProfile, requireComplete } from "./load-profile.js";
 import { startTap } from "./tap.js";
-import { ComTarget } from "./target.js";
+import { ComRun } from "./run.js";
 
 const engineInfo = { name: "com", kind: "com", exclusive: true, takesUploads: true } as const;
 
-export async function windowsPart(context: PartContext): Promise<Part> {
+export async function windowsPart(context: PluginContext): Promise<WorkerPlugin> {
   try {
     addon();
   } catch (error) {
@@ -34,7 +34,7 @@ export async function windowsPart(context: PartContext): Promise<Part> {
     if (launch.recordSteps) {
       throw unsupported("On the com engine, recordSteps", "Record on the virtual engine.");
     }
-    return new ComTarget(bench, launch, emit);
+    return new ComRun(bench, launch, emit);
   };
   // With no program installed, these operations are left to the virtual engine.
   const hasHost = (await host.path()) !== undefined;
@@ -54,7 +54,7 @@ export async function windowsPart(context: PartContext): Promise<Part> {
   };
 }
 
-async function benchOf(context: PartContext): Promise<ComBench> {
+async function benchOf(context: PluginContext): Promise<ComBench> {
   const { com } = context.config;
   const profile = await loadProfile(com.profile);
   const host = new HostProgram({
@@ -67,7 +67,7 @@ async function benchOf(context: PartContext): Promise<ComBench> {
 }
 
 /** The other engines still work, and whatever needs the addon says how to get it. */
-function withoutAddon(error: BrokerError): Part {
+function withoutAddon(error: BrokerError): WorkerPlugin {
   const refuse = (): never => {
     throw error;
   };

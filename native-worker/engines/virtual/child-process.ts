@@ -1,7 +1,7 @@
 import { fork, type ChildProcess } from "node:child_process";
-import { deferred, within, type Deferred } from "../../../protocols/async.js";
+import { deferred, within, type Deferred } from "../../../protocols/runtime/async.js";
 import { BrokerError } from "../../../protocols/errors.js";
-import { builtFile } from "../../../protocols/installation.js";
+import { builtFile } from "../../../protocols/runtime/installation.js";
 import type { ChildApi, FromChild, ToChild } from "./messages.js";
 
 export type Unasked = Exclude<FromChild, { id: number }>;

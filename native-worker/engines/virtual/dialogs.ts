@@ -1,4 +1,4 @@
-import { answerOf, isField } from "../../../protocols/dialog-answer.js";
+import { answerOf, isField } from "../../../protocols/text/dialog-answer.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Control, DismissMode, Modal } from "../../../protocols/model/dialogs.js";
 import type { Dialogs, EngineEvent } from "../engine.js";

@@ -1,9 +1,9 @@
-import { packageVersion } from "../../../protocols/installation.js";
-import type { PartFactory } from "../../part.js";
+import { packageVersion } from "../../../protocols/runtime/installation.js";
+import type { PluginFactory } from "../../plugin.js";
 import type { Engine, EngineEvent } from "../engine.js";
-import { loadWaveform } from "./recording.js";
+import { loadWaveform } from "./staged-waveform.js";
 import { SpareChild } from "./spare.js";
-import { VirtualTarget } from "./target.js";
+import { VirtualRun } from "./run.js";
 
 const REPORT_FIRST_MS = 5;
 
@@ -13,11 +13,11 @@ export const virtualEngine: Engine = {
   kind: "virtual",
   exclusive: false,
   takesUploads: true,
-  create: (launch, emit) => new VirtualTarget(launch, emit),
+  create: (launch, emit) => new VirtualRun(launch, emit),
 };
 
 /** The engine, and a stand-in for a host program. The broker gives each launch its waveform. */
-export const virtualPart: PartFactory = (context) => {
+export const virtualPart: PluginFactory = (context) => {
   let running = true;
   let openFile: string | undefined;
   const state = () => ({
@@ -35,7 +35,7 @@ export const virtualPart: PartFactory = (context) => {
       // Starting a process blocks us for a moment, which the report of the end need not wait for.
       if (event.type === "session.ended") setTimeout(() => spare.prepare(), REPORT_FIRST_MS);
     };
-    return new VirtualTarget({ ...launch, recordedSteps: context.config.recordedSteps }, hear, () =>
+    return new VirtualRun({ ...launch, recordedSteps: context.config.recordedSteps }, hear, () =>
       spare.take(),
     );
   };

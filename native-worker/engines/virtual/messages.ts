@@ -4,8 +4,8 @@ import type { WireError } from "../../../protocols/errors.js";
 import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
 import type { Ending, Range } from "../../../protocols/model/debug.js";
 import type { WitnessedFact } from "../../../protocols/model/witness.js";
-import { baseName } from "../../../protocols/paths.js";
-import type { EngineEvent, EngineLaunch, Target } from "../engine.js";
+import { baseName } from "../../../protocols/text/paths.js";
+import type { EngineEvent, EngineLaunch, EngineRun } from "../engine.js";
 
 export type Dialect = "jscript" | "modern";
 
@@ -26,7 +26,7 @@ export interface Program {
 }
 
 /** `samplesFile` holds one channel after another, as 64-bit floats. */
-export interface Recording {
+export interface StagedWaveform {
   name: string;
   samplesFile: string;
   channels: number;
@@ -36,7 +36,7 @@ export interface Recording {
 
 export interface ScriptSetup extends Pick<EngineLaunch, "seed" | "clock" | "witness"> {
   program: Program;
-  recording: Recording;
+  recording: StagedWaveform;
   /** What the script sees as C:\. */
   driveFolder: string;
 }
@@ -70,7 +70,7 @@ export interface Answer {
 type Shared = "configure" | "resume" | "pause" | "stackTrace" | "scopes" | "variables" | "evaluate";
 
 /** What the worker can ask of the child. */
-export interface ChildApi extends Required<Pick<Target, Shared | "setVariable" | "hold">> {
+export interface ChildApi extends Required<Pick<EngineRun, Shared | "setVariable" | "hold">> {
   /** For people who list processes. */
   name(title: string): void;
   launch(setup: RunSetup): Promise<void>;

@@ -1,6 +1,6 @@
 // SCPI's grammar, and the pieces from which each dialect's table of commands is made.
-import { parseNumber } from "../scpi/connection.js";
-import { Fault, type ScopeModel, type Traits } from "./model.js";
+import { parseNumber } from "../scpi/client.js";
+import { ScpiFault, type ScopeModel, type Traits } from "./model.js";
 
 /** A line without its end, or bytes to be sent just as they are. */
 export type Reply = string | AsyncIterable<Buffer> | Iterable<Buffer>;
@@ -16,7 +16,7 @@ export interface Command {
 /** By header, as manuals write them: capitals are the short form, [] is optional, # is a number. */
 export type Commands = Record<string, Command>;
 
-export interface Personality extends Traits {
+export interface SimulatorDialect extends Traits {
   identity(model: string): string;
   /** The first is the default. */
   models: string[];
@@ -34,11 +34,11 @@ export function headerPattern(header: string): RegExp {
   return new RegExp(`^:?${source}$`, "i");
 }
 
-export const illegal = (): Fault => new Fault(-224, "Illegal parameter value");
+export const illegal = (): ScpiFault => new ScpiFault(-224, "Illegal parameter value");
 
 export function numberIn(argument: string): number {
   const value = parseNumber(argument);
-  if (value === undefined) throw new Fault(-104, "Data type error");
+  if (value === undefined) throw new ScpiFault(-104, "Data type error");
   return value;
 }
 

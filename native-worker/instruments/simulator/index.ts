@@ -5,15 +5,15 @@ import { pipeline } from "node:stream/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import type { DialectName } from "../settings.js";
-import type { Personality } from "./commands.js";
+import type { SimulatorDialect } from "./commands.js";
 import { Interpreter } from "./interpreter.js";
-import { keysight } from "./keysight.js";
-import { rigol } from "./rigol.js";
-import { siglentLegacy } from "./siglent-legacy.js";
-import { siglent } from "./siglent.js";
-import { tektronix } from "./tektronix.js";
+import { keysight } from "../vendors/keysight/simulator.js";
+import { rigol } from "../vendors/rigol/simulator.js";
+import { siglentLegacy } from "../vendors/siglent-legacy/simulator.js";
+import { siglent } from "../vendors/siglent/simulator.js";
+import { tektronix } from "../vendors/tektronix/simulator.js";
 
-const personalities: Record<DialectName, Personality> = {
+const personalities: Record<DialectName, SimulatorDialect> = {
   rigol,
   siglent,
   "siglent-legacy": siglentLegacy,

@@ -3,19 +3,19 @@ import {
   headerPattern,
   type Command,
   type Commands,
-  type Personality,
+  type SimulatorDialect,
   type Reply,
 } from "./commands.js";
-import { Fault, ScopeModel } from "./model.js";
+import { ScpiFault, ScopeModel } from "./model.js";
 
 /** Runs lines of SCPI on one simulated scope. */
 export class Interpreter {
-  readonly #personality: Personality;
+  readonly #personality: SimulatorDialect;
   readonly #model: string;
   #scope!: ScopeModel;
   #commands: [RegExp, Command][] = [];
 
-  constructor(personality: Personality, model: string) {
+  constructor(personality: SimulatorDialect, model: string) {
     this.#personality = personality;
     this.#model = model;
     this.#reset();
@@ -34,7 +34,7 @@ export class Interpreter {
       try {
         return this.#execute(whole, mark !== undefined, argument);
       } catch (thrown) {
-        if (!(thrown instanceof Fault)) throw thrown;
+        if (!(thrown instanceof ScpiFault)) throw thrown;
         this.#scope.report(thrown);
         return [];
       }
@@ -49,7 +49,7 @@ export class Interpreter {
     const [pattern, command] = this.#find(header) ?? [];
     const suffix = Number(pattern?.exec(header)?.[1]);
     if (isQuery && command?.query) return [command.query(suffix, argument)];
-    if (isQuery || !command?.set) throw new Fault(-113, "Undefined header");
+    if (isQuery || !command?.set) throw new ScpiFault(-113, "Undefined header");
     const result = command.set(argument, suffix);
     return command.answers ? [result as Reply] : [];
   }

@@ -8,7 +8,7 @@ import { tidy } from "../../../services/signals/waveform.js";
 import { PERIOD_S, signals, triggerPhase, type Signal } from "./signals.js";
 
 /** A SCPI error: its number and its text. */
-export class Fault extends Error {
+export class ScpiFault extends Error {
   readonly number: number;
 
   constructor(number: number, text: string) {
@@ -44,7 +44,7 @@ export class ScopeModel {
   readonly traits: Traits;
   readonly setup: Setup;
   readonly trigger: TriggerSettings = { channel: 1, slope: "rising", levelV: 1.5, sweep: "auto" };
-  readonly errors: Fault[] = [];
+  readonly errors: ScpiFault[] = [];
   #mode: "run" | "single" | "stop" = "run";
   #armedAtMs = 0;
   #record: Acquisition | undefined;
@@ -60,7 +60,7 @@ export class ScopeModel {
     this.setup = { channels, secondsPerDiv: 5e-4, delayS: 0, depth: traits.depths[0] ?? 1000 };
   }
 
-  report(fault: Fault): void {
+  report(fault: ScpiFault): void {
     if (this.errors.length < MAX_ERRORS) this.errors.push(fault);
     this.#events |= fault.number > -200 ? COMMAND_ERROR : EXECUTION_ERROR;
   }
@@ -79,7 +79,7 @@ export class ScopeModel {
 
   channel(number: number): ChannelSettings {
     const found = this.setup.channels[number - 1];
-    if (!found) throw new Fault(-114, "Header suffix out of range");
+    if (!found) throw new ScpiFault(-114, "Header suffix out of range");
     return found;
   }
 

@@ -1,6 +1,6 @@
 import type { SessionEvent } from "../../../protocols/events/session.js";
-import type { Handlers } from "../call.js";
-import { sessionOf, type Parts } from "../handlers/parts.js";
+import type { Handlers } from "../calls/call.js";
+import { sessionOf, type Parts } from "../parts.js";
 import { AnalyzerResults } from "./results.js";
 
 export function analyzerHandlers(parts: Parts): Handlers {

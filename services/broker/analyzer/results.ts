@@ -2,7 +2,7 @@ import type { SessionEvent } from "../../../protocols/events/session.js";
 import { MiB } from "../../../protocols/limits.js";
 import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
-import { parseReport, type ReportLink } from "../../../protocols/report-markup.js";
+import { parseReport, type ReportLink } from "../../../protocols/text/report-markup.js";
 import { Charts, label } from "./charts.js";
 
 type Results = Omit<Result<"analyzer_results">, "sessionId" | "state">;

@@ -1,14 +1,14 @@
-import { Condition } from "../../../protocols/async.js";
+import { Condition } from "../../../protocols/runtime/async.js";
 import type { BenchEvent } from "../../../protocols/events/bench.js";
 import type { Logged } from "../../../protocols/events/envelope.js";
-import { packageVersion } from "../../../protocols/installation.js";
-import { decode, encode } from "../../../protocols/json.js";
+import { packageVersion } from "../../../protocols/runtime/installation.js";
+import { decode, encode } from "../../../protocols/runtime/json.js";
 import type { EventPage } from "../../../protocols/operations/sessions.js";
-import { log } from "../../../protocols/subjects.js";
+import { log } from "../../../protocols/wire/subjects.js";
 import { evolveBench, newBench, type Bench } from "../../../statecharts/index.js";
 import type { BrokerContext } from "../context.js";
-import { readEventPage, type EventQuery } from "../log/event-page.js";
-import { Journal, type Checkpoint } from "../log/journal.js";
+import { readEventPage, type EventQuery } from "../store/event-page.js";
+import { Journal, type Checkpoint } from "../store/journal.js";
 
 interface BenchCheckpoint extends Checkpoint<Bench> {
   /** Another release may fold differently, so it starts again from the log. */

@@ -6,11 +6,11 @@ import { newSessionId, randomId, userOf } from "../../../protocols/ids.js";
 import { limits } from "../../../protocols/limits.js";
 import type { Ending } from "../../../protocols/model/debug.js";
 import { decideSession, isLinkUp } from "../../../statecharts/index.js";
-import type { Call } from "../call.js";
+import type { Call } from "../calls/call.js";
 import type { BrokerContext } from "../context.js";
-import { duplicateCall } from "../log/outcomes.js";
+import { duplicateCall } from "../store/outcomes.js";
 import { Archive } from "../sessions/archive.js";
-import { byBroker, LiveSession, noSuchSession } from "../sessions/live-session.js";
+import { byBroker, SessionLog, noSuchSession } from "../sessions/session-log.js";
 import type { SessionProgram } from "../sessions/session-program.js";
 import type { OwnedBench } from "./owned-bench.js";
 import { sessionShare } from "./session-share.js";
@@ -24,8 +24,8 @@ export class BenchSessions {
   readonly #context: BrokerContext;
   readonly #bench: OwnedBench;
   readonly #archive: Archive;
-  readonly #open = new Map<string, LiveSession>();
-  readonly #ended: LRUCache<string, LiveSession>;
+  readonly #open = new Map<string, SessionLog>();
+  readonly #ended: LRUCache<string, SessionLog>;
   /** Sessions that the bench's log has opened and whose own log is about to begin. */
   readonly #creating = new Map<string, { owner: string; exclusive: boolean }>();
   readonly #closing = new Set<string>();
@@ -38,14 +38,14 @@ export class BenchSessions {
       max: ENDED_CACHED,
       ignoreFetchAbort: true,
       fetchMethod: async (id) => {
-        const session = await LiveSession.open(context, bench, id, await this.#archive.find(id));
+        const session = await SessionLog.open(context, bench, id, await this.#archive.find(id));
         return session.hasEnded ? session : undefined;
       },
     });
   }
 
   /** Those that are not archived yet. One may just have ended. */
-  get live(): LiveSession[] {
+  get live(): SessionLog[] {
     return [...this.#open.values()];
   }
 
@@ -63,7 +63,7 @@ export class BenchSessions {
   async adopt(): Promise<void> {
     const broker = this.#context.id;
     for (const id of this.#bench.state.sessions) {
-      const session = await LiveSession.open(this.#context, this.#bench, id);
+      const session = await SessionLog.open(this.#context, this.#bench, id);
       if (session.lastSeq === 0) continue;
       this.#open.set(id, session);
       if (session.hasEnded) continue;
@@ -71,11 +71,11 @@ export class BenchSessions {
     }
   }
 
-  async find(id: string): Promise<LiveSession | undefined> {
+  async find(id: string): Promise<SessionLog | undefined> {
     return this.#open.get(id) ?? this.#ended.fetch(id);
   }
 
-  async get(id: string): Promise<LiveSession> {
+  async get(id: string): Promise<SessionLog> {
     const session = await this.find(id);
     if (!session) throw noSuchSession(id);
     return session;
@@ -91,7 +91,7 @@ export class BenchSessions {
     { id: commandId, author, caller }: Call,
     created: DataOf<SessionEvent, "session.created">,
     program: SessionProgram,
-  ): Promise<LiveSession> {
+  ): Promise<SessionLog> {
     const sessionId = newSessionId(this.#bench.name);
     const opened = { owner: caller.user, exclusive: created.engine.exclusive };
     try {
@@ -103,7 +103,7 @@ export class BenchSessions {
         this.#creating.set(sessionId, opened);
         return [{ type: "session.opened", data: { sessionId, ...opened, commandId } }];
       });
-      const session = await LiveSession.open(this.#context, this.#bench, sessionId, { program });
+      const session = await SessionLog.open(this.#context, this.#bench, sessionId, { program });
       await session.change(author, () => [{ type: "session.created", data: created }]);
       this.#open.set(sessionId, session);
       return session;
@@ -113,12 +113,12 @@ export class BenchSessions {
   }
 
   /** Ends a session in the log alone. Its worker is told with the next acknowledgement. */
-  async end(session: LiveSession, ending: Ending, author = byBroker): Promise<void> {
+  async end(session: SessionLog, ending: Ending, author = byBroker): Promise<void> {
     await session.request(author, { type: "end", ending });
     this.closeIfEnded(session);
   }
 
-  closeIfEnded(session: LiveSession): void {
+  closeIfEnded(session: SessionLog): void {
     if (session.hasEnded && this.#open.has(session.id))
       this.#bench.inBackground(this.#close(session.id));
   }

@@ -1,7 +1,7 @@
 import { BROKER_ACTOR } from "../../../protocols/ids.js";
-import { log as subjects } from "../../../protocols/subjects.js";
+import { log as subjects } from "../../../protocols/wire/subjects.js";
 import type { BrokerContext } from "../context.js";
-import type { Peers } from "../peers.js";
+import type { Peers } from "../calls/peers.js";
 import { BenchLog } from "./bench-log.js";
 import { notOurs, OwnedBench } from "./owned-bench.js";
 

@@ -1,8 +1,8 @@
 import { randomId } from "../../../protocols/ids.js";
-import { encode } from "../../../protocols/json.js";
+import { encode } from "../../../protocols/runtime/json.js";
 import { timeouts } from "../../../protocols/limits.js";
-import type { CommandMessage } from "../../../protocols/link.js";
-import { edge } from "../../../protocols/subjects.js";
+import type { CommandMessage } from "../../../protocols/wire/link.js";
+import { edge } from "../../../protocols/wire/subjects.js";
 import type { Bus } from "../../../protocols/transport/bus.js";
 
 export interface Addressee {

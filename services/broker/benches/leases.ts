@@ -1,11 +1,11 @@
-import { SerialQueue } from "../../../protocols/async.js";
+import { SerialQueue } from "../../../protocols/runtime/async.js";
 import { BrokerError, cancelled } from "../../../protocols/errors.js";
 import type { Author } from "../../../protocols/events/envelope.js";
 import { randomId } from "../../../protocols/ids.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import * as chart from "../../../statecharts/index.js";
-import type { Call } from "../call.js";
-import { byBroker } from "../sessions/live-session.js";
+import type { Call } from "../calls/call.js";
+import { byBroker } from "../sessions/session-log.js";
 import type { Dispatcher } from "./dispatcher.js";
 import type { OwnedBench } from "./owned-bench.js";
 
@@ -181,7 +181,7 @@ export class Leases {
     return this.#bench.state.lease;
   }
 
-  get #now(): chart.Circumstances {
+  get #now(): chart.LeaseContext {
     const { name: bench, state, sessions } = this.#bench;
     return { bench, nowMs: Date.now(), offline: !state.linkUp, occupant: sessions.occupant };
   }

@@ -1,11 +1,11 @@
-import { SerialQueue } from "../../../protocols/async.js";
+import { SerialQueue } from "../../../protocols/runtime/async.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import { benchReports } from "../../../protocols/events/bench.js";
 import { benchOf } from "../../../protocols/ids.js";
 import { timeouts } from "../../../protocols/limits.js";
-import type { NumberedReport, ReportAck, ReportBatch } from "../../../protocols/link.js";
-import { metrics } from "../../../protocols/metrics.js";
-import { parseReport, type Rejection } from "../log/reports.js";
+import type { NumberedReport, ReportAck, ReportBatch } from "../../../protocols/wire/link.js";
+import { metrics } from "../../../protocols/runtime/metrics.js";
+import { parseReport, type Rejection } from "../store/reports.js";
 import type { OwnedBench } from "./owned-bench.js";
 
 type Verdict = Omit<ReportAck, "nowMs">;

@@ -2,7 +2,7 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { EngineInfo } from "../../../protocols/model/bench.js";
 import type { FileRef } from "../../../protocols/model/files.js";
-import type { Call } from "../call.js";
+import type { Call } from "../calls/call.js";
 import type { OwnedBench } from "./owned-bench.js";
 
 export interface ChosenWaveform {

@@ -1,16 +1,16 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { FileRef } from "../../../protocols/model/files.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
-import { baseName } from "../../../protocols/paths.js";
-import type { Analysis } from "../../signals/operations.js";
+import { baseName } from "../../../protocols/text/paths.js";
+import type { Analysis } from "../../signals/analyses/index.js";
 import { withScratchFile } from "../../signals/scratch.js";
-import type { Call, Handlers } from "../call.js";
-import type { FileStore } from "../files/store.js";
-import { Analyst, type Job } from "./analyst.js";
+import type { Call, Handlers } from "../calls/call.js";
+import type { FileStore } from "../store/files/store.js";
+import { AnalysisThread, type Job } from "./analysis-thread.js";
 
 /** The data_* operations, over stored files. */
 export class DataService {
-  readonly #analyst = new Analyst();
+  readonly #analyst = new AnalysisThread();
   readonly #store: FileStore;
   readonly #folder: string;
 

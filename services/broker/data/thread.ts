@@ -5,12 +5,12 @@ import { LRUCache } from "lru-cache";
 import { BrokerError } from "../../../protocols/errors.js";
 import { MiB } from "../../../protocols/limits.js";
 import { readOptions } from "../../../protocols/model/signals.js";
-import { baseName, extensionOf } from "../../../protocols/paths.js";
+import { baseName, extensionOf } from "../../../protocols/text/paths.js";
 import { writeCsv } from "../../signals/export-csv.js";
 import { readWaveform, type Waveform } from "../../signals/index.js";
-import { analyse, spanOf } from "../../signals/operations.js";
+import { analyse, spanOf } from "../../signals/analyses/index.js";
 import { select } from "../../signals/select.js";
-import type { Job, Outcome } from "./analyst.js";
+import type { Job, Outcome } from "./analysis-thread.js";
 
 const CACHE_BYTES = 512 * MiB;
 

@@ -1,14 +1,14 @@
 import { BrokerError } from "../../../protocols/errors.js";
-import type { AccessEvent, Admission } from "../../../protocols/events/access.js";
+import type { AccessEvent, PrincipalAdded } from "../../../protocols/events/access.js";
 import type { Author } from "../../../protocols/events/envelope.js";
 import { BROKER_ACTOR } from "../../../protocols/ids.js";
-import type { Logger } from "../../../protocols/logger.js";
+import type { Logger } from "../../../protocols/runtime/logger.js";
 import type { Principal } from "../../../protocols/model/access.js";
-import { log, stored } from "../../../protocols/subjects.js";
+import { log, stored } from "../../../protocols/wire/subjects.js";
 import type { Bus } from "../../../protocols/transport/bus.js";
 import type { Stream } from "../../../protocols/transport/stream.js";
-import type { Handlers } from "../call.js";
-import { Journal } from "../log/journal.js";
+import type { Handlers } from "../calls/call.js";
+import { Journal } from "../store/journal.js";
 import type { BrokerCredentials } from "./accounts.js";
 import { accessHandlers } from "./handlers.js";
 import { DeviceLogins, type Asker } from "./logins.js";
@@ -130,7 +130,7 @@ export class Access {
   }
 
   /** Logs the admission that `withKey` makes of a new key, and gives its token. */
-  async add(withKey: (key: string) => Admission, author: Author): Promise<string> {
+  async add(withKey: (key: string) => PrincipalAdded, author: Author): Promise<string> {
     const { newMemberKey } = await import("./nkeys.js");
     const admission = withKey(newMemberKey());
     // The broker knows callers by name, so a former holder's token must be dead at the server first.
@@ -227,7 +227,7 @@ export class Access {
   }
 }
 
-function founding({ kind, name, key }: BrokerCredentials["founders"][number]): Admission {
+function founding({ kind, name, key }: BrokerCredentials["founders"][number]): PrincipalAdded {
   return kind === "user"
     ? { type: "user.added", data: { name, key, role: "admin" } }
     : { type: "bench.added", data: { name, key } };

@@ -1,9 +1,9 @@
 import { BrokerError } from "../../../protocols/errors.js";
-import { packageVersion } from "../../../protocols/installation.js";
+import { packageVersion } from "../../../protocols/runtime/installation.js";
 import { rights } from "../../../protocols/model/access.js";
 import type { Result } from "../../../protocols/operations/index.js";
-import { CALL_PROTOCOL } from "../../../protocols/versions.js";
-import type { Handlers } from "../call.js";
+import { CALL_PROTOCOL } from "../../../protocols/wire/versions.js";
+import type { Handlers } from "../calls/call.js";
 import type { Access } from "./access.js";
 import { statusOf } from "./roster.js";
 

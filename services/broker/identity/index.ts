@@ -1,4 +1,4 @@
-import type { SigningKey } from "../../../protocols/signing.js";
+import type { SigningKey } from "../../../protocols/runtime/signing.js";
 import type { BrokerCredentials } from "./accounts.js";
 import type { LabKeys, Trust } from "./keys.js";
 

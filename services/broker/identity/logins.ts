@@ -3,7 +3,7 @@
 import { randomBytes, randomInt } from "node:crypto";
 import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
-import { decodeAs, encode } from "../../../protocols/json.js";
+import { decodeAs, encode } from "../../../protocols/runtime/json.js";
 import { NoAnswer, type Bus } from "../../../protocols/transport/bus.js";
 
 const LIFETIME_MS = 10 * 60_000;

@@ -3,8 +3,8 @@
 import { createPrivateKey, createPublicKey, randomBytes, sign, type KeyObject } from "node:crypto";
 import { createPair, fromSeed, Prefix, type KeyPair } from "@nats-io/nkeys";
 import { Codec } from "@nats-io/nkeys/lib/codec.js";
-import { decode } from "../../../protocols/json.js";
-import { SigningKey } from "../../../protocols/signing.js";
+import { decode } from "../../../protocols/runtime/json.js";
+import { SigningKey } from "../../../protocols/runtime/signing.js";
 
 /** What precedes an Ed25519 seed in PKCS #8 (RFC 8410). */
 const PKCS8_HEADER = Buffer.from("302e020100300506032b657004220420", "hex");

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { SerialQueue } from "../../../protocols/async.js";
+import { SerialQueue } from "../../../protocols/runtime/async.js";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
-import { decodeAs } from "../../../protocols/json.js";
-import type { Logger } from "../../../protocols/logger.js";
+import { decodeAs } from "../../../protocols/runtime/json.js";
+import type { Logger } from "../../../protocols/runtime/logger.js";
 import type { Bus } from "../../../protocols/transport/bus.js";
 import type { BrokerCredentials } from "./accounts.js";
 

@@ -1,6 +1,6 @@
 // Who is in, as the fold of the access log, and which changes to that are allowed.
 import { BrokerError } from "../../../protocols/errors.js";
-import type { AccessEvent, Admission } from "../../../protocols/events/access.js";
+import type { AccessEvent, PrincipalAdded } from "../../../protocols/events/access.js";
 import type { Logged } from "../../../protocols/events/envelope.js";
 import { BROKER_ACTOR, REPLAY_BENCH } from "../../../protocols/ids.js";
 import type { Principal } from "../../../protocols/model/access.js";
@@ -54,13 +54,17 @@ export function evolve(roster: Roster, event: Logged<AccessEvent>): Roster {
   }
 }
 
-function principalOf({ type, data }: Admission): Principal {
+function principalOf({ type, data }: PrincipalAdded): Principal {
   if (type === "bench.added") return { kind: "bench", name: data.name };
   const { name, role, benches, roots } = data;
   return { kind: "user", name, role, ...(benches && { benches }), ...(roots && { roots }) };
 }
 
-export function checkAdmission(roster: Roster, { type, data }: Admission, nowMs: number): void {
+export function checkAdmission(
+  roster: Roster,
+  { type, data }: PrincipalAdded,
+  nowMs: number,
+): void {
   const refuse = (message: string, remedy: string): never => {
     throw new BrokerError("INVALID_ARGUMENT", message, { remedy });
   };

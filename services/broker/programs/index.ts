@@ -1,9 +1,9 @@
-import type { Files } from "../../../protocols/file-transfer.js";
+import type { Files } from "../../../protocols/wire/file-transfer.js";
 import { checkSize, limits } from "../../../protocols/limits.js";
 import type { BenchBinding, Binding, Breakpoint } from "../../../protocols/model/breakpoints.js";
 import type { MappedPosition, Position, Range } from "../../../protocols/model/debug.js";
 import type { FileRef, ProgramBundle } from "../../../protocols/model/files.js";
-import { decodeText } from "../../../protocols/text.js";
+import { decodeText } from "../../../protocols/text/decode.js";
 import { MappedProgram } from "./mapped-program.js";
 import { Mappings } from "./mappings.js";
 

@@ -1,7 +1,7 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { BenchBinding, Binding, Breakpoint } from "../../../protocols/model/breakpoints.js";
 import type { MappedPosition, Position, Range } from "../../../protocols/model/debug.js";
-import { baseName, matchPath } from "../../../protocols/paths.js";
+import { baseName, matchPath } from "../../../protocols/text/paths.js";
 import type { Program } from "./index.js";
 import type { Mappings, Segment } from "./mappings.js";
 

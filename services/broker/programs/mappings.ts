@@ -1,7 +1,7 @@
 // A source map, decoded once. Lines and columns start at 1 here, as everywhere in scopebus.
 import { messageOf } from "../../../protocols/errors.js";
 import type { Position, Range } from "../../../protocols/model/debug.js";
-import { brokenMap, parseSourceMap, type MapSection } from "../../../protocols/source-map.js";
+import { brokenMap, parseSourceMap, type MapSection } from "../../../protocols/text/source-map.js";
 
 /** A run of generated code that begins at `line` and `column`. */
 export interface Segment {

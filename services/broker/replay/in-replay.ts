@@ -3,9 +3,9 @@ import { benchOf } from "../../../protocols/ids.js";
 import type { Stop } from "../../../protocols/model/debug.js";
 import type { Result } from "../../../protocols/operations/index.js";
 import { AnalyzerResults } from "../analyzer/results.js";
-import type { Call, Handlers } from "../call.js";
-import type { Parts } from "../handlers/parts.js";
-import { pageOfEvents } from "../log/event-page.js";
+import type { Call, Handlers } from "../calls/call.js";
+import type { Parts } from "../parts.js";
+import { pageOfEvents } from "../store/event-page.js";
 import {
   benchResults,
   MAIN_THREAD,
@@ -17,7 +17,7 @@ import { stackFrom, toSnapshot, toStop } from "../sessions/stop-view.js";
 import { bindInReplay } from "./breakpoints.js";
 import { evaluateRecorded } from "./evaluate.js";
 import { notRecorded } from "./recorded-reads.js";
-import type { Move, Replay } from "./replay.js";
+import type { Move, ReplayCursor } from "./cursor.js";
 import type { Replays } from "./replays.js";
 import type { Timeline } from "./timeline.js";
 
@@ -185,7 +185,7 @@ function sourceReadLive(timeline: Timeline, source: string): string {
   throw notRecorded(`The text of ${source}`);
 }
 
-function describe(replay: Replay): Result<"session_describe"> {
+function describe(replay: ReplayCursor): Result<"session_describe"> {
   const { recording, state } = replay;
   const { timeline, program } = recording;
   const {

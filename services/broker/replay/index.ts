@@ -1,7 +1,7 @@
 import { BrokerError } from "../../../protocols/errors.js";
-import type { SigningKey } from "../../../protocols/signing.js";
-import type { Call, Handlers } from "../call.js";
-import type { Parts } from "../handlers/parts.js";
+import type { SigningKey } from "../../../protocols/runtime/signing.js";
+import type { Call, Handlers } from "../calls/call.js";
+import type { Parts } from "../parts.js";
 import { toStop } from "../sessions/stop-view.js";
 import { historyOf } from "./history.js";
 import { inReplayHandlers } from "./in-replay.js";
@@ -68,12 +68,12 @@ export function replayService(parts: Parts, options: ReplayOptions): ReplayServi
     },
 
     async session_compare(args, call) {
-      const { compareSessions } = await import("./compare-sessions.js");
+      const { compareSessions } = await import("../compare/compare-sessions.js");
       return compareSessions(parts, replays, args, call);
     },
 
     async session_check(args, call) {
-      const { check } = await import("./check.js");
+      const { check } = await import("../compare/check.js");
       return check(parts, replays, args, call);
     },
   };

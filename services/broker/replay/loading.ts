@@ -1,6 +1,6 @@
 import type { Logged } from "../../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
-import type { Files } from "../../../protocols/file-transfer.js";
+import type { Files } from "../../../protocols/wire/file-transfer.js";
 import { SessionProgram } from "../sessions/session-program.js";
 import type { Recording } from "./recordings.js";
 import type { Resize } from "./shared-cache.js";

@@ -1,9 +1,9 @@
 import { userOf } from "../../../protocols/ids.js";
-import { decode, encode } from "../../../protocols/json.js";
+import { decode, encode } from "../../../protocols/runtime/json.js";
 import { limits } from "../../../protocols/limits.js";
 import type { Stream } from "../../../protocols/transport/stream.js";
 import type { BrokerContext } from "../context.js";
-import type { ReplayState } from "./replay.js";
+import type { ReplayState } from "./cursor.js";
 
 const subjectOf = (id: string): string => `index.replay.${id}`;
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { SerialQueue } from "../../../protocols/async.js";
+import { SerialQueue } from "../../../protocols/runtime/async.js";
 import { unseal } from "../../../protocols/events/chain.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
 import { limits } from "../../../protocols/limits.js";
@@ -10,13 +10,13 @@ import {
   readRecording,
   writeRecording,
 } from "../../../protocols/recording/index.js";
-import type { SigningKey } from "../../../protocols/signing.js";
-import { log } from "../../../protocols/subjects.js";
+import type { SigningKey } from "../../../protocols/runtime/signing.js";
+import { log } from "../../../protocols/wire/subjects.js";
 import { withScratchFile } from "../../signals/scratch.js";
-import type { Call } from "../call.js";
+import type { Call } from "../calls/call.js";
 import type { BrokerContext } from "../context.js";
 import { Archive } from "../sessions/archive.js";
-import { noSuchSession } from "../sessions/live-session.js";
+import { noSuchSession } from "../sessions/session-log.js";
 import type { SessionProgram } from "../sessions/session-program.js";
 import { Loading } from "./loading.js";
 import { SharedCache, type Resize } from "./shared-cache.js";

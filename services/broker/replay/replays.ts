@@ -1,13 +1,13 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import * as ids from "../../../protocols/ids.js";
-import { checkBench } from "../admission.js";
+import { checkBench } from "../calls/authorize.js";
 import type { OwnedBench } from "../benches/owned-bench.js";
-import type { Call } from "../call.js";
-import type { Parts } from "../handlers/parts.js";
-import { noSuchSession } from "../sessions/live-session.js";
+import type { Call } from "../calls/call.js";
+import type { Parts } from "../parts.js";
+import { noSuchSession } from "../sessions/session-log.js";
 import { OpenReplays, storedReplay } from "./open-replays.js";
 import { originKey, type Origin, type Recordings } from "./recordings.js";
-import { Replay, type ReplayState } from "./replay.js";
+import { ReplayCursor, type ReplayState } from "./cursor.js";
 
 /**
  * Replays, as their callers may use them. A replay belongs to the user who opened it. Who opened
@@ -45,10 +45,10 @@ export class Replays {
     );
   }
 
-  async open(call: Call, origin: Origin, at: number): Promise<Replay> {
+  async open(call: Call, origin: Origin, at: number): Promise<ReplayCursor> {
     const id = ids.newSessionId(ids.REPLAY_BENCH);
     const state = { origin, owner: call.caller.client, seq: 0, breakpoints: null };
-    const replay = new Replay(id, await this.recordings.latest(call, origin), state);
+    const replay = new ReplayCursor(id, await this.recordings.latest(call, origin), state);
     replay.seek(at);
     const opened = {
       type: "replay.opened",
@@ -60,10 +60,14 @@ export class Replays {
   }
 
   /** Good for this call only, after which its recording may leave memory. */
-  async get(call: Call): Promise<Replay> {
+  async get(call: Call): Promise<ReplayCursor> {
     const id = call.sessionId ?? "";
     const state = await this.attend(call, id);
-    return new Replay(id, await this.recordings.open(call, allowed(call, state.origin)), state);
+    return new ReplayCursor(
+      id,
+      await this.recordings.open(call, allowed(call, state.origin)),
+      state,
+    );
   }
 
   /** The caller's own replay, which this keeps open. */
@@ -79,7 +83,7 @@ export class Replays {
     throw state ? notYours(id) : notOpen(id);
   }
 
-  async save({ id }: Replay): Promise<void> {
+  async save({ id }: ReplayCursor): Promise<void> {
     await (await this.#replays()).save(id);
   }
 

@@ -1,4 +1,4 @@
-import { SerialQueue } from "../../../protocols/async.js";
+import { SerialQueue } from "../../../protocols/runtime/async.js";
 
 /** Jobs of one key run one at a time, and never wait for those of another. */
 export class Turns {

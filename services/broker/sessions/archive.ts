@@ -1,4 +1,4 @@
-import { decode, encode } from "../../../protocols/json.js";
+import { decode, encode } from "../../../protocols/runtime/json.js";
 import type { SessionSummary } from "../../../protocols/operations/sessions.js";
 import type { StoredMessage, Stream } from "../../../protocols/transport/stream.js";
 

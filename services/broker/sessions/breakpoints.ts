@@ -8,7 +8,7 @@ import {
   type BreakpointSpec,
 } from "../../../protocols/model/breakpoints.js";
 import type { Capability } from "../../../protocols/model/debug.js";
-import { maskText } from "../../../protocols/secrets.js";
+import { maskText } from "../../../protocols/text/secrets.js";
 import type { OwnedBreakpoint } from "../../../statecharts/index.js";
 import type { Program } from "../programs/index.js";
 

@@ -1,11 +1,11 @@
 import type { DataOf } from "../../../protocols/events/envelope.js";
 import type { SessionEvent, SessionReport } from "../../../protocols/events/session.js";
 import { hasCode } from "../../../protocols/errors.js";
-import type { Files } from "../../../protocols/file-transfer.js";
+import type { Files } from "../../../protocols/wire/file-transfer.js";
 import { limits } from "../../../protocols/limits.js";
 import type { BenchFrame, Frame, Position } from "../../../protocols/model/debug.js";
-import { baseName, matchPath } from "../../../protocols/paths.js";
-import { clip } from "../../../protocols/text.js";
+import { baseName, matchPath } from "../../../protocols/text/paths.js";
+import { clip } from "../../../protocols/text/decode.js";
 import type { OwnedBreakpoint } from "../../../statecharts/index.js";
 import { loadProgram, type Program } from "../programs/index.js";
 

@@ -6,7 +6,7 @@ import type { Modal } from "../../../protocols/model/dialogs.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import type { RecentOutput } from "./output.js";
 
-export interface Moment {
+export interface SessionView {
   sessionId: string;
   state: SessionState;
   /** While paused. */
@@ -26,7 +26,7 @@ function omissions(counts: Record<string, number>): Stop["omitted"] {
   return some.length > 0 ? Object.fromEntries(some) : undefined;
 }
 
-export function toStop({ sessionId, state, snapshot, ending, output, ...more }: Moment): Stop {
+export function toStop({ sessionId, state, snapshot, ending, output, ...more }: SessionView): Stop {
   const frames = snapshot?.frames.slice(0, COMPACT.frames);
   const locals = snapshot && mostTelling(snapshot.locals);
   return {
@@ -57,7 +57,7 @@ const mostTelling = (locals: Snapshot["locals"]): Snapshot["locals"] =>
   locals.filter(({ changed }, at) => at < COMPACT.locals || changed);
 
 export function toSnapshot(
-  moment: Moment & { snapshot: Snapshot },
+  moment: SessionView & { snapshot: Snapshot },
   { full, sections = ["stack", "scopes", "locals", "output"] }: Args<"debug_snapshot">,
 ): Result<"debug_snapshot"> {
   const { snapshot, output } = moment;

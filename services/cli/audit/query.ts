@@ -5,7 +5,7 @@ import {
   holderRows,
   jsonText,
   type Rows,
-} from "../../../protocols/audit-export.js";
+} from "../../../protocols/text/audit-export.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import { isoTime } from "../../../protocols/operations/audit.js";
 import type { Input, Result } from "../../../protocols/operations/index.js";

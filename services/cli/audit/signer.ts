@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { givenEndpoint } from "../endpoint.js";
-import { inHome, readLogin } from "../home.js";
-import { readBrokerCredentials, readToken } from "../stack/keys.js";
+import { givenEndpoint } from "../../stack/endpoint.js";
+import { inHome, readLogin } from "../../stack/home.js";
+import { readBrokerCredentials, readToken } from "../../stack/keys.js";
 import type { VerifyFlags } from "./verify.js";
 
 export interface Signer {

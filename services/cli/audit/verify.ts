@@ -1,13 +1,13 @@
 import { createReadStream } from "node:fs";
-import { jsonText, printable } from "../../../protocols/audit-export.js";
+import { jsonText, printable } from "../../../protocols/text/audit-export.js";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import type { AuditFault, Verdict } from "../../../protocols/model/audit.js";
 import { AlteredRecording, readRecording } from "../../../protocols/recording/index.js";
-import { PublicKey, SigningKey } from "../../../protocols/signing.js";
+import { PublicKey, SigningKey } from "../../../protocols/runtime/signing.js";
 import { verifyCopy } from "../../audit/index.js";
 import { withClient, type EndpointFlags } from "../connect.js";
 import { reportFailure } from "../failure.js";
-import { readSigningKey } from "../stack/keys.js";
+import { readSigningKey } from "../../stack/keys.js";
 import { signerOf } from "./signer.js";
 
 export interface VerifyFlags extends EndpointFlags {

@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import type { BackupFlags } from "../audit/backup.js";
+import type { BackupFlags } from "../../stack/backup/backup.js";
 import type { QueryFlags } from "../audit/query.js";
 import type { VerifyFlags } from "../audit/verify.js";
 import { endpointOptions } from "../connect.js";
@@ -61,11 +61,11 @@ function addBackup(program: Command): void {
       "Copy the store, the audit copy and the keys to a new folder. The stack may be running.",
     )
     .action(async (folder: string, flags: BackupFlags) =>
-      (await import("../audit/backup.js")).backup(folder, flags),
+      (await import("../../stack/backup/backup.js")).backup(folder, flags),
     );
   withServer(program.command("restore <folder>"))
     .description("Restore a backup into an empty SCOPEBUS_HOME.")
     .action(async (folder: string, flags: BackupFlags) =>
-      (await import("../audit/restore.js")).restore(folder, flags),
+      (await import("../../stack/backup/restore.js")).restore(folder, flags),
     );
 }

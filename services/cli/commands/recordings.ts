@@ -21,7 +21,7 @@ export function addRecordingCommands(program: Command): void {
     .description("Step through a recording, or a session by its id, in the terminal")
     .option("--at <seq>", "the event to open it at", nonNegative)
     .action(async (recording: string, flags: EndpointFlags & { at?: number }) => {
-      const { stepThrough } = await import("../stepper/stepper.js");
+      const { stepThrough } = await import("../stepper/replay-prompt.js");
       const client = await connect(flags, { label: "replay", autostart: true });
       await stepThrough(client, recording, flags.at).finally(() => client.close());
     });

@@ -9,9 +9,9 @@ import {
   repeated,
   wholeNumber,
 } from "../options.js";
-import type { ServeFlags } from "../stack/serve.js";
-import type { UpFlags } from "../stack/up.js";
-import type { WorkerFlags } from "../stack/worker.js";
+import type { ServeFlags } from "../../stack/serve.js";
+import type { UpFlags } from "../../stack/up.js";
+import type { WorkerFlags } from "../../stack/worker.js";
 
 const CONFIG = "the bench's configuration: adapters, instruments, tags";
 
@@ -27,7 +27,7 @@ export function addStackCommands(program: Command): void {
   program
     .command("demo")
     .description("Debug the bundled example from launch to exit, on a stack of its own.")
-    .action(async () => thenExit((await import("../stack/demo.js")).demo()));
+    .action(async () => thenExit((await import("../demo.js")).demo()));
   addCall(program);
   addServe(program);
   addWorker(program);
@@ -58,11 +58,11 @@ function addUp(program: Command): void {
     .addOption(new Option("--background").hideHelp());
   listeningOptions(brokerOptions(command))
     .option("--ca <file>", "the authority behind --tls-cert, if the system does not know it")
-    .action(async (flags: UpFlags) => thenExit((await import("../stack/up.js")).up(flags)));
+    .action(async (flags: UpFlags) => thenExit((await import("../../stack/up.js")).up(flags)));
 }
 
 function addInspection(program: Command): void {
-  const inspection = () => import("../stack/status.js");
+  const inspection = () => import("../status.js");
   program
     .command("down")
     .description("Stop the local stack.")
@@ -75,7 +75,7 @@ function addInspection(program: Command): void {
     .description("Say what is wrong, and how to mend it.")
     .option("--config <file>", "also check this bench configuration")
     .action(async (flags: EndpointFlags) => {
-      if (!(await (await import("../stack/doctor.js")).doctor(flags))) process.exitCode = 1;
+      if (!(await (await import("../doctor.js")).doctor(flags))) process.exitCode = 1;
     });
   program
     .command("health <address>")
@@ -134,7 +134,7 @@ function addServe(program: Command): void {
     )
     .addOption(publicUrlOption());
   listeningOptions(brokerOptions(command)).action(async (name: string, flags: ServeFlags) =>
-    thenExit((await import("../stack/serve.js")).serve(name, flags)),
+    thenExit((await import("../../stack/serve.js")).serve(name, flags)),
   );
 }
 
@@ -151,6 +151,6 @@ function addWorker(program: Command): void {
     .option("--health-port <port>", "serve health and metrics there, on loopback", port)
     .addOption(logLevelOption())
     .action(async (flags: WorkerFlags) =>
-      thenExit((await import("../stack/worker.js")).work(flags)),
+      thenExit((await import("../../stack/worker.js")).work(flags)),
     );
 }

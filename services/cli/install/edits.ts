@@ -1,7 +1,7 @@
 // Changes to the text of an agent's files, which leave all that is not ours as it was.
 import * as jsonc from "jsonc-parser";
 import { BrokerError } from "../../../protocols/errors.js";
-import { parseJsonc } from "../../../protocols/jsonc.js";
+import { parseJsonc } from "../../../protocols/text/jsonc.js";
 import { agentGuide } from "../../client/agent-guide.js";
 import { SERVER_NAME } from "../../client/agent-settings.js";
 

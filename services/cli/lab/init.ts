@@ -6,8 +6,8 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
-import { inHome, readJson, scopebusHome, writeJson, writePrivate } from "../home.js";
-import { labConfigFile, serverConfig, type Cluster } from "../nats/config.js";
+import { inHome, readJson, scopebusHome, writeJson, writePrivate } from "../../stack/home.js";
+import { labConfigFile, serverConfig, type Cluster } from "../../stack/nats/config.js";
 import {
   hostAndPort,
   labCaFile,
@@ -15,11 +15,11 @@ import {
   ownCertificate,
   namesIn,
   type Tls,
-} from "../network/exposure.js";
-import { DEFAULT_PORTS } from "../network/ports.js";
-import { ownCommand } from "../stack/banner.js";
-import { ensureKeys, readTrust, writeReplicas } from "../stack/keys.js";
-import { ensureCertificate } from "./certificates.js";
+} from "../../http/exposure.js";
+import { DEFAULT_PORTS } from "../../http/ports.js";
+import { ownCommand } from "../banner.js";
+import { ensureKeys, readTrust, writeReplicas } from "../../stack/keys.js";
+import { ensureCertificate } from "../../stack/certificates.js";
 
 export interface InitFlags {
   name?: string[];

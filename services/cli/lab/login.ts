@@ -4,15 +4,15 @@ import { hostname } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
-import type { Endpoint } from "../../../protocols/token.js";
+import type { Endpoint } from "../../../protocols/wire/token.js";
 import { Client, type Result } from "../../client/index.js";
 import type { EndpointFlags } from "../connect.js";
-import { givenEndpoint } from "../endpoint.js";
-import { isThere, loginFile, readLogin, writeJson, type Login } from "../home.js";
-import { ask, checkPrivate, httpUrl } from "../network/request.js";
+import { givenEndpoint } from "../../stack/endpoint.js";
+import { isThere, loginFile, readLogin, writeJson, type Login } from "../../stack/home.js";
+import { ask, checkPrivate, httpUrl } from "../../http/request.js";
 import { versionAdvice } from "../version-advice.js";
-import { DEVICE_GRANT, loginPaths } from "./login-service.js";
-import { openInvitation } from "./invitation.js";
+import { DEVICE_GRANT, loginPaths } from "../../stack/login-service.js";
+import { openInvitation } from "../../stack/invitation.js";
 
 export interface LoginFlags extends EndpointFlags {
   join?: string;

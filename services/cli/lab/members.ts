@@ -3,11 +3,11 @@ import { resolve, win32 } from "node:path";
 import type { Role } from "../../../protocols/model/access.js";
 import type { Client, Result } from "../../client/index.js";
 import { withClient, type EndpointFlags } from "../connect.js";
-import { findEndpoint } from "../endpoint.js";
-import { readDiscovery } from "../home.js";
-import { isLoopback } from "../network/exposure.js";
+import { findEndpoint } from "../../stack/endpoint.js";
+import { readDiscovery } from "../../stack/home.js";
+import { isLoopback } from "../../http/exposure.js";
 import { table } from "../table.js";
-import { invitationTo } from "./invitation.js";
+import { invitationTo } from "../../stack/invitation.js";
 
 export type Kind = "user" | "bench";
 

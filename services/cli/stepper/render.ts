@@ -1,8 +1,8 @@
 import { styleText } from "node:util";
-import { printable as printableLine } from "../../../protocols/audit-export.js";
+import { printable as printableLine } from "../../../protocols/text/audit-export.js";
 import type { Stop, Variable } from "../../../protocols/model/debug.js";
-import { baseName } from "../../../protocols/paths.js";
-import { plainReport } from "../../../protocols/report-markup.js";
+import { baseName } from "../../../protocols/text/paths.js";
+import { plainReport } from "../../../protocols/text/report-markup.js";
 
 /** A script's text, with nothing in it that a terminal would obey. */
 export const printable = (text: string): string =>

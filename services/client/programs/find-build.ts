@@ -2,8 +2,8 @@
 import { basename, dirname, join } from "node:path";
 import { BrokerError } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
-import { extensionOf } from "../../../protocols/paths.js";
-import { clip } from "../../../protocols/text.js";
+import { extensionOf } from "../../../protocols/text/paths.js";
+import { clip } from "../../../protocols/text/decode.js";
 import type { Disk } from "../disk.js";
 import type { Workspace } from "../workspace.js";
 import { readMap } from "./map-file.js";

@@ -1,10 +1,10 @@
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
-import type { Files } from "../../../protocols/file-transfer.js";
+import type { Files } from "../../../protocols/wire/file-transfer.js";
 import { limits } from "../../../protocols/limits.js";
 import type { FileRef, ProgramBundle } from "../../../protocols/model/files.js";
-import { baseName, extensionOf } from "../../../protocols/paths.js";
-import { checkNoToken } from "../../../protocols/secrets.js";
-import { clip } from "../../../protocols/text.js";
+import { baseName, extensionOf } from "../../../protocols/text/paths.js";
+import { checkNoToken } from "../../../protocols/text/secrets.js";
+import { clip } from "../../../protocols/text/decode.js";
 import { storeFile, type Workspace } from "../workspace.js";
 import { findBuild } from "./find-build.js";
 import { readMap } from "./map-file.js";

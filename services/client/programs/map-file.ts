@@ -2,8 +2,8 @@
 import { dirname, resolve } from "node:path";
 import { unescape } from "node:querystring";
 import { limits } from "../../../protocols/limits.js";
-import { parseSourceMap, type MapSection } from "../../../protocols/source-map.js";
-import { decodeText } from "../../../protocols/text.js";
+import { parseSourceMap, type MapSection } from "../../../protocols/text/source-map.js";
+import { decodeText } from "../../../protocols/text/decode.js";
 import type { Workspace } from "../workspace.js";
 import { isOnDisk, readProgramFile, type ProgramFile } from "./program-file.js";
 import { spellingsOf } from "./source-paths.js";

@@ -7,7 +7,7 @@ import {
   matchPath,
   pathKey,
   withSlashes,
-} from "../../../protocols/paths.js";
+} from "../../../protocols/text/paths.js";
 import type { Disk } from "../disk.js";
 import type { MapFile } from "./map-file.js";
 import { isOnDisk, type ProgramFile } from "./program-file.js";

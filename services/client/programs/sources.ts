@@ -1,8 +1,8 @@
 // Gathers the text of a map's sources, and notices a map that is behind them.
 import { BrokerError } from "../../../protocols/errors.js";
 import { checkSize, limits } from "../../../protocols/limits.js";
-import { serializeSourceMap } from "../../../protocols/source-map.js";
-import { decodeText } from "../../../protocols/text.js";
+import { serializeSourceMap } from "../../../protocols/text/source-map.js";
+import { decodeText } from "../../../protocols/text/decode.js";
 import type { Workspace } from "../workspace.js";
 import type { MapFile } from "./map-file.js";
 import { readProgramFile, type ProgramFile } from "./program-file.js";

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
-import { parseJsonc } from "../../../protocols/jsonc.js";
+import { parseJsonc } from "../../../protocols/text/jsonc.js";
 import { appendTo } from "./append.js";
 import { detect, type Configuration } from "./detect.js";
 import { Workspace } from "./workspace.js";

@@ -19,7 +19,7 @@ export interface ConnectionOptions {
 const digestOf = (token: string): Buffer => createHash("sha256").update(token).digest();
 
 /** What MCP calls a session: one agent's requests, and its user's own connection to the broker. */
-export class Connection {
+export class McpConnection {
   readonly id = randomUUID();
   readonly user: string;
   /** When its last request ended; undefined while any is open, its event stream included. */

@@ -5,7 +5,7 @@ import { randomId } from "../../../protocols/ids.js";
 import { Client, type GatewayOptions, type HttpService } from "../../client/index.js";
 import { MESSAGE_BYTES, messageTooLarge } from "../message-size.js";
 import { operationsIn } from "../toolsets.js";
-import { Connection } from "./connection.js";
+import { McpConnection } from "./connection.js";
 import { RateLimiter } from "./rate-limiter.js";
 import { refuse } from "./refusal.js";
 
@@ -24,7 +24,7 @@ export interface HttpOptions extends GatewayOptions {
 export class Gateway implements HttpService {
   readonly #options: GatewayOptions;
   readonly #limits: typeof defaultLimits;
-  readonly #connections = new Map<string, Connection>();
+  readonly #connections = new Map<string, McpConnection>();
   readonly #requests: RateLimiter;
   readonly #badTokens: RateLimiter;
 
@@ -66,7 +66,7 @@ export class Gateway implements HttpService {
       this.#admit(request, client.user);
       const offered = operationsIn(query.get("toolsets") ?? undefined);
       this.#makeRoomFor(client.user);
-      const connection: Connection = new Connection({
+      const connection: McpConnection = new McpConnection({
         client,
         token,
         offered,
@@ -81,7 +81,7 @@ export class Gateway implements HttpService {
     }
   }
 
-  async #find(request: IncomingMessage, id: string, token: string): Promise<Connection> {
+  async #find(request: IncomingMessage, id: string, token: string): Promise<McpConnection> {
     const connection = this.#connections.get(id);
     const isOwn = connection?.wasOpenedWith(token);
     if (isOwn && connection?.isVouchedFor) return connection;

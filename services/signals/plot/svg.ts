@@ -1,7 +1,7 @@
 // One panel for each channel, over one axis of time.
-import { clip } from "../../../protocols/text.js";
-import { bucketBounds, extremes } from "../analysis/envelope.js";
-import { statistics, type Statistics } from "../analysis/levels.js";
+import { clip } from "../../../protocols/text/decode.js";
+import { bucketBounds, extremes } from "../analyses/envelope.js";
+import { statistics, type Statistics } from "../analyses/levels.js";
 import { formatSi } from "../format.js";
 import { timeAt, type Channel, type Waveform } from "../waveform.js";
 import { Scale } from "./scale.js";

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Engine } from "../../../native-worker/engines/engine.js";
 import { benchConfig, startWorker, type Worker } from "../../../native-worker/index.js";
-import { silentLogger } from "../../../protocols/logger.js";
+import { silentLogger } from "../../../protocols/runtime/logger.js";
 import { range } from "../harness.js";
 
 const nothing = async () => undefined;

@@ -1,5 +1,5 @@
-import { Condition } from "../../../protocols/async.js";
-import { log, stored } from "../../../protocols/subjects.js";
+import { Condition } from "../../../protocols/runtime/async.js";
+import { log, stored } from "../../../protocols/wire/subjects.js";
 import { Deployment, type Part } from "../../rigs/deployment.js";
 import { range, round, timeMs, type Benchmark } from "../harness.js";
 import { writeLoop } from "../loop.js";

@@ -1,5 +1,5 @@
 // A Linux broker, an agent on MCP, and a Windows PC that can carry benches.
-import { Condition } from "../../../protocols/async.js";
+import { Condition } from "../../../protocols/runtime/async.js";
 import { operationNamed } from "../../../protocols/operations/index.js";
 import type { Client } from "../../../services/client/index.js";
 import { startMcp, type Mcp } from "../../rigs/mcp.js";

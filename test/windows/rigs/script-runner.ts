@@ -1,13 +1,13 @@
 // What makes the stand-in really run scripts: the virtual engine, whose forms become Win32 dialogs.
 import { readFileSync } from "node:fs";
-import type { EngineEvent, Target } from "../../../native-worker/engines/engine.js";
+import type { EngineEvent, EngineRun } from "../../../native-worker/engines/engine.js";
 import { virtualEngine } from "../../../native-worker/engines/virtual/index.js";
-import { Condition } from "../../../protocols/async.js";
-import { silentLogger } from "../../../protocols/logger.js";
+import { Condition } from "../../../protocols/runtime/async.js";
+import { silentLogger } from "../../../protocols/runtime/logger.js";
 import type { BenchBreakpoint } from "../../../protocols/model/breakpoints.js";
 import type { BenchSnapshot, ExceptionMode, ResumeMode } from "../../../protocols/model/debug.js";
 import type { Modal } from "../../../protocols/model/dialogs.js";
-import { baseName } from "../../../protocols/paths.js";
+import { baseName } from "../../../protocols/text/paths.js";
 import { TempFolder } from "../../rigs/temp.js";
 import { linuxPath } from "../../rigs/wine.js";
 import type { ControlSpec, StandIn } from "./stand-in.js";
@@ -15,7 +15,7 @@ import type { ControlSpec, StandIn } from "./stand-in.js";
 const CBS_DROPDOWN = 2;
 
 export class ScriptRunner {
-  target?: Target;
+  target?: EngineRun;
   #data?: { name: string; bytes: Buffer };
   /** Of the current stop, until something may have changed it. */
   #snapshot?: BenchSnapshot;
@@ -136,7 +136,7 @@ export class ScriptRunner {
     await this.target?.configure({ breakpoints: this.#breakpoints, exceptions: this.#exceptions });
   }
 
-  async #ask({ dialogs }: Target, { hwnd, title, controls }: Modal) {
+  async #ask({ dialogs }: EngineRun, { hwnd, title, controls }: Modal) {
     const specs = controls.flatMap(
       ({ className, controlId, text, label, items }): ControlSpec[] => [
         ...(label === undefined ? [] : [["Static", 0xffff, label] as ControlSpec]),

@@ -1,12 +1,12 @@
 import type { Debugger, Runtime } from "node:inspector";
 import { BrokerError } from "../../../../protocols/errors.js";
 import { AGENT, METHOD_DOT } from "../messages.js";
-import type { Agent } from "../script/agent.js";
-import type { Inspector } from "./inspector.js";
+import type { ScriptInspector } from "../script/inspector.js";
+import type { V8Inspector } from "./inspector.js";
 
 /** The agent's methods that take a request as JSON, then values of the script's. */
-export type AgentMethod = Exclude<keyof Agent, "call" | "hit" | "assign" | "refresh">;
-export type RequestOf<M extends AgentMethod> = Parameters<Agent[M]>[0];
+export type AgentMethod = Exclude<keyof ScriptInspector, "call" | "hit" | "assign" | "refresh">;
+export type RequestOf<M extends AgentMethod> = Parameters<ScriptInspector[M]>[0];
 
 const functionDeclaration = `function () { return ${AGENT}.call(arguments); }`;
 
@@ -33,9 +33,9 @@ export function agentCall<M extends AgentMethod>(
 }
 
 export async function askAgent<M extends AgentMethod>(
-  inspector: Inspector,
+  inspector: V8Inspector,
   ...call: Parameters<typeof agentCall<M>>
-): Promise<ReturnType<Agent[M]>> {
+): Promise<ReturnType<ScriptInspector[M]>> {
   // V8 finds a frame's scopes by parsing its function again, which takes stack too.
   if (call[0].scopeChain.length === 0) throw stackIsFull();
   const { result, exceptionDetails } = await inspector.call<Runtime.CallFunctionOnReturnType>(
@@ -47,7 +47,7 @@ export async function askAgent<M extends AgentMethod>(
     const isFull = /^(RangeError|$)/.test(result.description ?? "");
     throw isFull ? stackIsFull() : new Error(result.description);
   }
-  return JSON.parse(result.value as string) as ReturnType<Agent[M]>;
+  return JSON.parse(result.value as string) as ReturnType<ScriptInspector[M]>;
 }
 
 const stackIsFull = (): BrokerError =>

@@ -1,11 +1,11 @@
 import type { Debugger } from "node:inspector";
 import { Script } from "node:vm";
 import { messageOf } from "../../../../protocols/errors.js";
-import { parseHitCondition } from "../../../../protocols/hit-condition.js";
+import { parseHitCondition } from "../../../../protocols/model/hit-condition.js";
 import type { BenchBinding, BenchBreakpoint } from "../../../../protocols/model/breakpoints.js";
-import { baseName, pathKey } from "../../../../protocols/paths.js";
+import { baseName, pathKey } from "../../../../protocols/text/paths.js";
 import { AGENT } from "../messages.js";
-import type { Inspector } from "./inspector.js";
+import type { V8Inspector } from "./inspector.js";
 import type { LoadedScript, Paused } from "./loaded-script.js";
 import { compare, placeOf, v8Position, type Place } from "./places.js";
 
@@ -26,13 +26,13 @@ interface Placed {
  * condition asks the agent, which counts, logs and decides without the cost of a pause. Plain ones
  * get no condition: V8 takes one for false if the stack is too full to run it.
  */
-export class Breakpoints {
-  readonly #inspector: Inspector;
+export class V8Breakpoints {
+  readonly #inspector: V8Inspector;
   readonly #script: LoadedScript;
   /** V8's breakpoints, by place. */
   readonly #set = new Map<string, Placed>();
 
-  constructor(inspector: Inspector, script: LoadedScript) {
+  constructor(inspector: V8Inspector, script: LoadedScript) {
     this.#inspector = inspector;
     this.#script = script;
   }

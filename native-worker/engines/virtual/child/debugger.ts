@@ -1,16 +1,16 @@
 import type { Runtime } from "node:inspector";
-import { deferred, SerialQueue } from "../../../../protocols/async.js";
+import { deferred, SerialQueue } from "../../../../protocols/runtime/async.js";
 import { BrokerError, messageOf } from "../../../../protocols/errors.js";
 import type { ExceptionMode } from "../../../../protocols/model/debug.js";
 import { engineFailed, outOfMemory } from "../endings.js";
 import type { Answer, ChildApi, RunSetup } from "../messages.js";
-import { Breakpoints } from "./breakpoints.js";
-import { Inspector } from "./inspector.js";
+import { V8Breakpoints } from "./breakpoints.js";
+import { V8Inspector } from "./inspector.js";
 import type { LoadedScript, Paused, Where } from "./loaded-script.js";
-import { Stepper } from "./stepper.js";
-import { Stop } from "./stop.js";
+import { V8Stepper } from "./stepper.js";
+import { V8Pause } from "./pause.js";
 import { ScriptThread } from "./thread.js";
-import type { Uplink } from "./uplink.js";
+import type { WorkerChannel } from "./worker-channel.js";
 
 /** How long a pause waits for the next statement before it stops wherever the script is. */
 const PAUSE_PATIENCE_MS = 100;
@@ -23,20 +23,20 @@ const MANY_CAUGHT_ADVICE =
 
 interface Run {
   script: LoadedScript;
-  breakpoints: Breakpoints;
-  stepper: Stepper;
+  breakpoints: V8Breakpoints;
+  stepper: V8Stepper;
 }
 
 /** Decides which of V8's pauses are stops, and serves the worker's commands. */
 export class Debugger implements ChildApi {
-  readonly #inspector = new Inspector();
-  readonly #uplink: Uplink;
+  readonly #inspector = new V8Inspector();
+  readonly #uplink: WorkerChannel;
   readonly #thread: ScriptThread;
   readonly #run = deferred<Run>();
   /** Keeps a resume from overtaking an evaluation, and one configuration another. */
   readonly #queue = new SerialQueue();
   #exceptions: ExceptionMode = "none";
-  #stop?: { view: Stop; where: Where };
+  #stop?: { view: V8Pause; where: Where };
   #nextFrameId = 1;
   #caught = 0;
   #witness: RunSetup["witness"];
@@ -46,7 +46,7 @@ export class Debugger implements ChildApi {
   #interrupting = false;
   #pauseTimer?: NodeJS.Timeout;
 
-  constructor(threadFile: string, uplink: Uplink) {
+  constructor(threadFile: string, uplink: WorkerChannel) {
     this.#uplink = uplink;
     this.#thread = new ScriptThread(threadFile, this.#inspector, uplink);
   }
@@ -64,8 +64,8 @@ export class Debugger implements ChildApi {
       const { prelude: expression } = setup.program;
       const callFrameId = entry.callFrames[0]?.callFrameId;
       if (expression) inspector.send("Debugger.evaluateOnCallFrame", { callFrameId, expression });
-      const stepper = new Stepper(inspector, script, this.#uplink, setup.recordSteps);
-      const run = { script, stepper, breakpoints: new Breakpoints(inspector, script) };
+      const stepper = new V8Stepper(inspector, script, this.#uplink, setup.recordSteps);
+      const run = { script, stepper, breakpoints: new V8Breakpoints(inspector, script) };
       this.#run.resolve(run);
       inspector.on("Debugger.paused", (paused: Paused) => void this.#onPaused(run, paused));
       await this.#configure(setup);
@@ -136,7 +136,7 @@ export class Debugger implements ChildApi {
     return this.#inspector.call("Debugger.setPauseOnExceptions", { state });
   }
 
-  #inspect<T>(read: (stop: Stop) => T | Promise<T>): Promise<T> {
+  #inspect<T>(read: (stop: V8Pause) => T | Promise<T>): Promise<T> {
     return this.#queue.run(() => {
       if (this.#stop) return read(this.#stop.view);
       throw new BrokerError("NOT_PAUSED", "The script has resumed.", { remedy: "Pause it first." });
@@ -189,13 +189,13 @@ export class Debugger implements ChildApi {
   async #stopAt(
     { script, breakpoints }: Run,
     paused: Paused,
-    ...why: Parameters<Stop["snapshot"]>
+    ...why: Parameters<V8Pause["snapshot"]>
   ) {
     clearInterval(this.#pauseTimer);
     this.#wanted = undefined;
     this.#interrupting = false;
     const frames = script.framesOf(paused);
-    const view = new Stop({
+    const view = new V8Pause({
       inspector: this.#inspector,
       source: script.program.path,
       frames,

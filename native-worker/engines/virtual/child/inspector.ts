@@ -1,5 +1,5 @@
 import { Session } from "node:inspector";
-import { deferred, type Deferred } from "../../../../protocols/async.js";
+import { deferred, type Deferred } from "../../../../protocols/runtime/async.js";
 
 interface Message {
   id?: number;
@@ -10,7 +10,7 @@ interface Message {
 }
 
 /** V8's inspector of this process's one worker thread. No port is opened. */
-export class Inspector {
+export class V8Inspector {
   readonly attached: Promise<void>;
   readonly #session = new Session();
   readonly #pending = new Map<number, Deferred<never>>();

@@ -4,7 +4,7 @@ import { BrokerError, messageOf } from "../../../../protocols/errors.js";
 import { engineFailed } from "../endings.js";
 import type { ChildApi, ToChild } from "../messages.js";
 import { Debugger } from "./debugger.js";
-import { Uplink } from "./uplink.js";
+import { WorkerChannel } from "./worker-channel.js";
 
 // An orphan must not run on, and process.exit() would hang on a paused thread.
 const die = (): void => void process.kill(process.pid, "SIGKILL");
@@ -13,7 +13,7 @@ if (!process.connected) die();
 // Ctrl+C reaches the whole process group. The worker then ends its sessions, in order.
 process.on("SIGINT", () => undefined);
 
-const uplink = new Uplink();
+const uplink = new WorkerChannel();
 // Node's own way to end would hang on a paused thread too, and the session would run for ever.
 process.on("uncaughtException", (error) =>
   uplink.emit({ type: "session.ended", data: engineFailed(messageOf(error)) }),

@@ -1,10 +1,10 @@
 import type { Range, ResumeMode } from "../../../../protocols/model/debug.js";
 import { scriptLimits } from "../messages.js";
 import { agentCall, askAgent, chainOf, nameOf, valuesOf } from "./agent-calls.js";
-import type { Inspector } from "./inspector.js";
+import type { V8Inspector } from "./inspector.js";
 import type { LoadedScript, Where } from "./loaded-script.js";
 import { isWithin, placeOf, skipList } from "./places.js";
-import type { Uplink } from "./uplink.js";
+import type { WorkerChannel } from "./worker-channel.js";
 
 /** What the user asked for, from a stop that was `depth` frames deep. */
 export interface Goal {
@@ -17,16 +17,21 @@ export interface Goal {
  * Moves the script towards a goal. V8 forgets a step at any pause, and many of ours are not stops:
  * a recorded statement, a caught exception, code that is not the user's.
  */
-export class Stepper {
+export class V8Stepper {
   goal: Goal = { mode: "continue", depth: 0, through: [] };
-  readonly #inspector: Inspector;
+  readonly #inspector: V8Inspector;
   readonly #script: LoadedScript;
-  readonly #uplink: Uplink;
+  readonly #uplink: WorkerChannel;
   readonly #cap: number;
   #recording: boolean;
   #recorded = 0;
 
-  constructor(inspector: Inspector, script: LoadedScript, uplink: Uplink, stepsToRecord: number) {
+  constructor(
+    inspector: V8Inspector,
+    script: LoadedScript,
+    uplink: WorkerChannel,
+    stepsToRecord: number,
+  ) {
     this.#inspector = inspector;
     this.#script = script;
     this.#uplink = uplink;

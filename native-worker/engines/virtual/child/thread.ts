@@ -1,6 +1,6 @@
 import type { Debugger } from "node:inspector";
 import { MessageChannel, Worker, type MessagePort } from "node:worker_threads";
-import { deferred } from "../../../../protocols/async.js";
+import { deferred } from "../../../../protocols/runtime/async.js";
 import { BrokerError } from "../../../../protocols/errors.js";
 import { MiB } from "../../../../protocols/limits.js";
 import type { Ending } from "../../../../protocols/model/debug.js";
@@ -13,9 +13,9 @@ import {
   type FromThread,
   type ScriptSetup,
 } from "../messages.js";
-import type { Inspector } from "./inspector.js";
+import type { V8Inspector } from "./inspector.js";
 import { LoadedScript, type Paused } from "./loaded-script.js";
-import type { Uplink } from "./uplink.js";
+import type { WorkerChannel } from "./worker-channel.js";
 
 const OUR_CODE = ["^node:", "^file:", `^${REALM_FILE}$`];
 const WATCH_MS = 50;
@@ -31,12 +31,12 @@ export interface ThreadData {
 export class ScriptThread {
   readonly #worker: Worker;
   readonly #answers = new MessageChannel();
-  readonly #inspector: Inspector;
-  readonly #uplink: Uplink;
+  readonly #inspector: V8Inspector;
+  readonly #uplink: WorkerChannel;
   readonly #debuggable: Promise<unknown>;
   #showsOurCode = false;
 
-  constructor(file: string, inspector: Inspector, uplink: Uplink) {
+  constructor(file: string, inspector: V8Inspector, uplink: WorkerChannel) {
     this.#inspector = inspector;
     this.#uplink = uplink;
     const workerData: ThreadData = { memory: uplink.ring.memory, answers: this.#answers.port2 };

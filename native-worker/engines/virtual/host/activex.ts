@@ -1,4 +1,4 @@
-import type { Outlet } from "../script/outlet.js";
+import type { ScriptChannel } from "../script/channel.js";
 import { text } from "./arguments.js";
 import { ComError, type Automation, type Members } from "./automation.js";
 import { Drive } from "./drive.js";
@@ -7,7 +7,11 @@ import { fileSystemMembers } from "./file-system.js";
 import { prompt } from "./prompts.js";
 import { adodbMembers } from "./text-streams.js";
 
-export function activeXGlobals(automation: Automation, outlet: Outlet, folder: string): Members {
+export function activeXGlobals(
+  automation: Automation,
+  outlet: ScriptChannel,
+  folder: string,
+): Members {
   const drive = new Drive(folder);
   const classes: Record<string, () => Members> = {
     "Scripting.FileSystemObject": () => fileSystemMembers(automation, drive),

@@ -1,5 +1,5 @@
 import type { AnalyzerUpdate } from "../../../../protocols/model/analyzer.js";
-import type { Outlet } from "../script/outlet.js";
+import type { ScriptChannel } from "../script/channel.js";
 import { finite, label, sample } from "./arguments.js";
 import { ComError, type Automation, type Members } from "./automation.js";
 
@@ -9,7 +9,7 @@ type Style = Omit<Extract<AnalyzerUpdate, { kind: "plot" }>, "kind" | "view" | "
 const UNDRAWN = "AddComment AddNotation SetDescription SetLimits SetScale ZoomToValues".split(" ");
 
 /** They decorate a chart, so an analyzer is better run without them than stopped by them. */
-function undrawnMembers(outlet: Outlet): Members {
+function undrawnMembers(outlet: ScriptChannel): Members {
   const told = new Set<string>();
   const ignore = (name: string) => (): void => {
     if (told.has(name)) return;
@@ -19,7 +19,7 @@ function undrawnMembers(outlet: Outlet): Members {
   return Object.fromEntries(UNDRAWN.map((name) => [name, ignore(name)]));
 }
 
-export function chartMembers(automation: Automation, outlet: Outlet): Members {
+export function chartMembers(automation: Automation, outlet: ScriptChannel): Members {
   const report = (update: AnalyzerUpdate): void => outlet.write(["analyzer", update]);
   const graphics = new Map<unknown, { series: number; name: string }>();
   const undrawn = undrawnMembers(outlet);

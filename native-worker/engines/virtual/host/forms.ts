@@ -1,6 +1,6 @@
 import { CANCEL, OK } from "../buttons.js";
 import { scriptLimits, type Field } from "../messages.js";
-import type { Outlet } from "../script/outlet.js";
+import type { ScriptChannel } from "../script/channel.js";
 import { label } from "./arguments.js";
 import { ComError, type Members } from "./automation.js";
 
@@ -10,7 +10,7 @@ interface Item extends Field {
 }
 
 /** A settings form. The initial value of a field picks its control. */
-export function formMembers(outlet: Outlet, title: string): Members {
+export function formMembers(outlet: ScriptChannel, title: string): Members {
   const items: Item[] = [];
 
   const add = (caption: unknown, initial: unknown, key?: string): void => {

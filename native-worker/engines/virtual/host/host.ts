@@ -1,6 +1,6 @@
 import type { AnalyzerUpdate } from "../../../../protocols/model/analyzer.js";
-import type { Recording } from "../messages.js";
-import type { Outlet } from "../script/outlet.js";
+import type { StagedWaveform } from "../messages.js";
+import type { ScriptChannel } from "../script/channel.js";
 import type { Realm } from "../script/realm.js";
 import { finite, label, text } from "./arguments.js";
 import type { Automation, Members } from "./automation.js";
@@ -17,8 +17,8 @@ const VERSION = 4374;
 export function hostMembers(
   realm: Realm,
   automation: Automation,
-  outlet: Outlet,
-  recording: Recording,
+  outlet: ScriptChannel,
+  recording: StagedWaveform,
 ): Members {
   const report = (update: AnalyzerUpdate): void => outlet.write(["analyzer", update]);
   const fileVariables = automation.object("FileVD", variableMembers());

@@ -1,12 +1,17 @@
 import { CANCEL, NO, OK, YES } from "../buttons.js";
-import type { Outlet } from "../script/outlet.js";
+import type { ScriptChannel } from "../script/channel.js";
 import { finite, label } from "./arguments.js";
 
 /** By the low bits of a Win32 message box's type. */
 const buttonSets = [[OK], [OK, CANCEL], [3, 4, 5], [YES, NO, CANCEL], [YES, NO], [4, CANCEL]];
 
 /** Shows a message box, and gives the id of the button that closed it. */
-export function prompt(outlet: Outlet, text: unknown, title?: unknown, type: unknown = 0): number {
+export function prompt(
+  outlet: ScriptChannel,
+  text: unknown,
+  title?: unknown,
+  type: unknown = 0,
+): number {
   return outlet.ask({
     signature: "diagnostic",
     title: label(title ?? "Script"),

@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import type { Recording } from "../messages.js";
+import type { StagedWaveform } from "../messages.js";
 import { sampleReader } from "../script/inside.js";
 import type { Realm } from "../script/realm.js";
 import { finite, INVALID_ARGUMENT, numberOf } from "./arguments.js";
@@ -7,7 +7,7 @@ import { ComError, type Members } from "./automation.js";
 
 const READ_BYTES = 2 ** 30;
 
-export function sampleMembers(realm: Realm, recording: Recording): Members {
+export function sampleMembers(realm: Realm, recording: StagedWaveform): Members {
   const { channels, sampleCount } = recording;
   /** By channel number. */
   const loaded: (Float64Array | undefined)[] = [];
@@ -49,7 +49,7 @@ export function sampleMembers(realm: Realm, recording: Recording): Members {
   };
 }
 
-function readChannel({ samplesFile, sampleCount }: Recording, index: number): Float64Array {
+function readChannel({ samplesFile, sampleCount }: StagedWaveform, index: number): Float64Array {
   const samples = new Float64Array(sampleCount);
   const size = samples.byteLength;
   const file = openSync(samplesFile, "r");

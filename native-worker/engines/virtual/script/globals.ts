@@ -3,15 +3,20 @@ import { Automation } from "../host/automation.js";
 import { hostMembers } from "../host/host.js";
 import { AGENT, scriptName, type ScriptSetup } from "../messages.js";
 import type { Witness } from "../witness/index.js";
-import { Agent } from "./agent.js";
+import { ScriptInspector } from "./inspector.js";
 import { keepToJScript } from "./jscript-built-ins.js";
 import { modernGlobals } from "./modern-globals.js";
-import type { Outlet } from "./outlet.js";
+import type { ScriptChannel } from "./channel.js";
 import type { Realm } from "./realm.js";
-import { recordClock, seedRandom } from "./repeatable.js";
+import { recordClock, seedRandom } from "./inputs.js";
 
 /** Gives the realm all that a script of its dialect may use, and takes the rest away. */
-export function furnish(realm: Realm, outlet: Outlet, setup: ScriptSetup, witness?: Witness): void {
+export function furnish(
+  realm: Realm,
+  outlet: ScriptChannel,
+  setup: ScriptSetup,
+  witness?: Witness,
+): void {
   realm.seal(scriptName(setup));
   const automation = witness?.automation ?? new Automation(realm);
   const Host = automation.object("Host", hostMembers(realm, automation, outlet, setup.recording));
@@ -23,7 +28,13 @@ export function furnish(realm: Realm, outlet: Outlet, setup: ScriptSetup, witnes
   if (setup.program.dialect === "jscript") keepToJScript(realm);
   else realm.add(modernGlobals(realm, outlet));
 
-  const agent = new Agent({ realm, outlet, Host, scriptName: scriptName(setup), witness });
+  const agent = new ScriptInspector({
+    realm,
+    outlet,
+    Host,
+    scriptName: scriptName(setup),
+    witness,
+  });
   const value = realm.object({
     call: agent.call.bind(agent),
     hit: agent.hit.bind(agent),

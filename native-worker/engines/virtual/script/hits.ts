@@ -1,7 +1,7 @@
-import { parseHitCondition } from "../../../../protocols/hit-condition.js";
+import { parseHitCondition } from "../../../../protocols/model/hit-condition.js";
 import { limits } from "../../../../protocols/limits.js";
 import { describeThrown } from "./exceptions.js";
-import type { Outlet } from "./outlet.js";
+import type { ScriptChannel } from "./channel.js";
 import { preview } from "./preview.js";
 
 /** A breakpoint, with its expressions as closures over the frame that has reached it. */
@@ -14,12 +14,12 @@ export interface BreakpointTest {
 
 /** Decides, on the script's thread, whether a breakpoint stops it. */
 export class Hits {
-  readonly #outlet: Outlet;
+  readonly #outlet: ScriptChannel;
   readonly #counts = new Map<number, number>();
   #stopping: number[] = [];
   #serial = 0;
 
-  constructor(outlet: Outlet) {
+  constructor(outlet: ScriptChannel) {
     this.#outlet = outlet;
   }
 

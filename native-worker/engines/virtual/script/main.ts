@@ -8,11 +8,11 @@ import { scriptName, type FromThread, type ScriptSetup } from "../messages.js";
 import type { Witness } from "../witness/index.js";
 import { describeThrown, placeIn } from "./exceptions.js";
 import { furnish } from "./globals.js";
-import { Outlet } from "./outlet.js";
+import { ScriptChannel } from "./channel.js";
 import { Realm } from "./realm.js";
 
 const port = parentPort as MessagePort;
-const outlet = new Outlet(workerData as ThreadData, (bell) => port.postMessage(bell));
+const outlet = new ScriptChannel(workerData as ThreadData, (bell) => port.postMessage(bell));
 const realm = new Realm();
 
 function load(setup: ScriptSetup, witness?: Witness): void {

@@ -1,12 +1,12 @@
 import { format, inspect } from "node:util";
 import { prompt } from "../host/prompts.js";
 import { OK } from "../buttons.js";
-import type { Outlet } from "./outlet.js";
+import type { ScriptChannel } from "./channel.js";
 import type { Realm } from "./realm.js";
 import { timerGlobals } from "./timers.js";
 
 /** What a .js script has beside the language itself and Host. */
-export function modernGlobals(realm: Realm, outlet: Outlet): Record<string, unknown> {
+export function modernGlobals(realm: Realm, outlet: ScriptChannel): Record<string, unknown> {
   return {
     console: realm.object(consoleOn(outlet)),
     alert: (text: unknown) => void prompt(outlet, text),
@@ -15,7 +15,7 @@ export function modernGlobals(realm: Realm, outlet: Outlet): Record<string, unkn
   };
 }
 
-function consoleOn(outlet: Outlet): Record<string, unknown> {
+function consoleOn(outlet: ScriptChannel): Record<string, unknown> {
   const printer =
     (category: string) =>
     (...values: unknown[]): void =>

@@ -4,7 +4,7 @@ import type { Step } from "../messages.js";
 import { preview, typeOf } from "./preview.js";
 import type { ScopeView } from "./scopes.js";
 
-export type Whereabouts = Omit<Step, "entered" | "changed" | "removed">;
+export type StepPosition = Omit<Step, "entered" | "changed" | "removed">;
 
 /** Remembers each live frame's locals as the log last showed them, in a step or in a stop. */
 export class Recorder {
@@ -12,7 +12,7 @@ export class Recorder {
   readonly #shown: (Map<string, string> | undefined)[] = [];
 
   /** `returning` ends the frame, so that the next call at its depth is seen to be new. */
-  step(where: Whereabouts, locals: ScopeView, returning: boolean): Step {
+  step(where: StepPosition, locals: ScopeView, returning: boolean): Step {
     const variables = locals
       .bindings()
       .slice(0, limits.stopLocals)

@@ -1,7 +1,7 @@
 import { types } from "node:util";
 import { limits } from "../../../../protocols/limits.js";
 import type { Variable, VariablePage } from "../../../../protocols/model/debug.js";
-import { clip } from "../../../../protocols/text.js";
+import { clip } from "../../../../protocols/text/decode.js";
 import { preview, typeOf } from "./preview.js";
 import * as reflect from "./reflect.js";
 import type { ScopeView } from "./scopes.js";
@@ -9,7 +9,7 @@ import type { ScopeView } from "./scopes.js";
 export type Referent = { object: object } | { scope: ScopeView; frameId: number };
 
 /** The variable references of the current stop. No number is ever given out twice. */
-export class References {
+export class ScriptReferences {
   readonly #referents = new Map<number, Referent>();
   readonly #ofObjects = new Map<object, number>();
   #last = 0;

@@ -3,7 +3,7 @@ import { ancestor, simple } from "acorn-walk";
 import type { Range } from "../../../../protocols/model/debug.js";
 import type { Dialect, Program } from "../messages.js";
 import { checkDepth } from "./depth.js";
-import { Fault, TooDeep } from "./fault.js";
+import { SyntaxFault, TooDeep } from "./fault.js";
 import { parseJScript, type Parsed } from "./jscript.js";
 
 export interface Source {
@@ -23,7 +23,7 @@ export function analyse({ text, dialect }: Source): Analysis {
     const guarded = guardedRanges(tree, code);
     return { code, prelude, guarded, debuggers: debuggerPlaces(tree, code) };
   } catch (thrown) {
-    const fault = Fault.from(thrown);
+    const fault = SyntaxFault.from(thrown);
     return { fault: fault.message, offset: fault.offset, isTooDeep: fault instanceof TooDeep };
   }
 }

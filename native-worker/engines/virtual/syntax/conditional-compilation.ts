@@ -3,7 +3,7 @@
 import { runInNewContext } from "node:vm";
 import { tokenizer } from "acorn";
 import { blank, overwrite, type Edit } from "./edits.js";
-import { Fault } from "./fault.js";
+import { SyntaxFault } from "./fault.js";
 
 const NAME = String.raw`@[A-Za-z_]\w*`;
 const GROUP = String.raw`\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)`;
@@ -42,7 +42,7 @@ class Preprocessor {
       at = end + found[0].length;
       this.#replace(end, at, this.#obey(found));
     }
-    if (this.#branches.length > 0) throw new Fault(this.#text.length, "An @if has no @end.");
+    if (this.#branches.length > 0) throw new SyntaxFault(this.#text.length, "An @if has no @end.");
     return overwrite(this.#text, this.#edits);
   }
 
@@ -59,7 +59,7 @@ class Preprocessor {
     if (!test && word !== "else" && word !== "end") return "";
 
     const branch = word === "end" ? this.#branches.pop() : this.#branches.at(-1);
-    if (!branch) throw new Fault(index, `@${word ?? test} has no @if.`);
+    if (!branch) throw new SyntaxFault(index, `@${word ?? test} has no @if.`);
     branch.active = !branch.decided && (!condition || !!this.#evaluate(condition, index));
     branch.decided ||= branch.active;
     return "";
@@ -70,7 +70,10 @@ class Preprocessor {
       new RegExp(NAME, "g"),
       (name) => `(${String(this.#variables.get(name) ?? NaN)})`,
     );
-    const refusal = new Fault(at, `${expression} is not a conditional compilation expression.`);
+    const refusal = new SyntaxFault(
+      at,
+      `${expression} is not a conditional compilation expression.`,
+    );
     // Only numbers, Booleans and operators get as far as being run.
     if (!/^(true|false|NaN|0x[\da-f]+|[\d\s.()!~*/%+\-<>=&^|])*$/i.test(literal)) throw refusal;
     try {
@@ -83,7 +86,10 @@ class Preprocessor {
   #replace(start: number, end: number, text: string): void {
     const old = this.#text.slice(start, end);
     if (text.length > old.length) {
-      throw new Fault(start, `The virtual engine needs a longer name than ${old} to hold ${text}.`);
+      throw new SyntaxFault(
+        start,
+        `The virtual engine needs a longer name than ${old} to hold ${text}.`,
+      );
     }
     this.#edits.push({ at: start, text: text + blank(old).slice(text.length) });
   }
@@ -105,7 +111,7 @@ class Preprocessor {
       while (!found && tokens.getToken().type.label !== "eof");
     } catch (thrown) {
       // An @ is no token. Any other fault is left for the parser to report.
-      look(Fault.from(thrown).offset);
+      look(SyntaxFault.from(thrown).offset);
     }
     return found;
   }

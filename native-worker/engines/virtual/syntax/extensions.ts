@@ -2,7 +2,7 @@
 import { tokenizer } from "acorn";
 import { METHOD_DOT } from "../messages.js";
 import { blank, overwrite, type Edit } from "./edits.js";
-import { Fault } from "./fault.js";
+import { SyntaxFault } from "./fault.js";
 
 interface Token {
   label: string;
@@ -112,7 +112,10 @@ function methodDeclaration(tokens: Token[], at: number, text: string): Edit[] {
   if (following === "\n") return [head, { at: close.end, text: ";", length: 0 }];
   if (" \t".includes(following)) return [head, { at: close.end, text: ";" }];
   if (";}".includes(following) || text.startsWith("//", close.end)) return [head];
-  throw new Fault(close.end, `The virtual engine needs a space or \`;\` after function ${name}.`);
+  throw new SyntaxFault(
+    close.end,
+    `The virtual engine needs a space or \`;\` after function ${name}.`,
+  );
 }
 
 /** `o.Item(1) = 2`. V8 compiles it, and like JScript throws if it is run on a plain function. */

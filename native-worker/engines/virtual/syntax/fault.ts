@@ -1,7 +1,7 @@
 import { scriptLimits } from "../messages.js";
 
 /** Why a script does not compile, and where. */
-export class Fault extends Error {
+export class SyntaxFault extends Error {
   readonly offset: number;
 
   constructor(offset: number, reason: string) {
@@ -10,15 +10,15 @@ export class Fault extends Error {
   }
 
   /** Takes acorn's errors, whose messages end with a position of their own. */
-  static from(thrown: unknown): Fault {
-    if (thrown instanceof Fault) return thrown;
+  static from(thrown: unknown): SyntaxFault {
+    if (thrown instanceof SyntaxFault) return thrown;
     const { pos = 0, message } = thrown as { pos?: number; message: string };
     if (/^(Not enough stack space|Maximum call stack)/.test(message)) return new TooDeep(pos);
-    return new Fault(pos, `${message.replace(/ \(\d+:\d+\)$/, "")}.`);
+    return new SyntaxFault(pos, `${message.replace(/ \(\d+:\d+\)$/, "")}.`);
   }
 }
 
-export class TooDeep extends Fault {
+export class TooDeep extends SyntaxFault {
   constructor(offset: number) {
     super(
       offset,

@@ -4,7 +4,7 @@ import { simple } from "acorn-walk";
 import { compileConditionals } from "./conditional-compilation.js";
 import { overwrite, type Edit } from "./edits.js";
 import { translateExtensions } from "./extensions.js";
-import { Fault, TooDeep } from "./fault.js";
+import { SyntaxFault, TooDeep } from "./fault.js";
 
 const es3: Options = { ecmaVersion: 3, preserveParens: true };
 
@@ -55,17 +55,17 @@ function parseWithExtensions(text: string): Parsed {
     try {
       return { code, prelude, tree: parse(standard, es3) };
     } catch (thrown) {
-      throw explain(Fault.from(thrown), standard);
+      throw explain(SyntaxFault.from(thrown), standard);
     }
   }
 }
 
-function explain(fault: Fault, text: string): Fault {
+function explain(fault: SyntaxFault, text: string): SyntaxFault {
   if (fault instanceof TooDeep) return fault;
   const before = text.slice(Math.max(0, fault.offset - 200), fault.offset);
   const after = text.slice(fault.offset, fault.offset + 200);
   const known = newerSyntax.find(([head, tail]) => head.test(before) && tail.test(after));
-  return known ? new Fault(fault.offset, `${known[2]} is not in JScript (ES3).`) : fault;
+  return known ? new SyntaxFault(fault.offset, `${known[2]} is not in JScript (ES3).`) : fault;
 }
 
 /** Refuses what acorn lets pass, and gives the edits that turn off strict mode. */
@@ -73,7 +73,10 @@ function checkTree(tree: Node): Edit[] {
   const edits: Edit[] = [];
   const checkName = (node: Node & { name?: string }): void => {
     if (node.name === undefined || !reserved.has(node.name)) return;
-    throw new Fault(node.start, `JScript (ES3) reserves \`${node.name}\`; as a member, quote it.`);
+    throw new SyntaxFault(
+      node.start,
+      `JScript (ES3) reserves \`${node.name}\`; as a member, quote it.`,
+    );
   };
   simple(tree, {
     Identifier: checkName,

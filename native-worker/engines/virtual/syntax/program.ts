@@ -4,10 +4,10 @@ import { basename } from "node:path";
 import { Worker } from "node:worker_threads";
 import { getLineInfo } from "acorn";
 import { BrokerError, messageOf } from "../../../../protocols/errors.js";
-import { builtFile } from "../../../../protocols/installation.js";
+import { builtFile } from "../../../../protocols/runtime/installation.js";
 import { checkSize, limits } from "../../../../protocols/limits.js";
-import { extensionOf } from "../../../../protocols/paths.js";
-import { decodeText } from "../../../../protocols/text.js";
+import { extensionOf } from "../../../../protocols/text/paths.js";
+import { decodeText } from "../../../../protocols/text/decode.js";
 import type { Dialect, Program } from "../messages.js";
 import { analyse, type Analysis, type Source } from "./analysis.js";
 

@@ -1,8 +1,8 @@
 import type { WitnessedFact, WitnessSettings } from "../../../../protocols/model/witness.js";
-import { maskResult, maskText } from "../../../../protocols/secrets.js";
+import { maskResult, maskText } from "../../../../protocols/text/secrets.js";
 import { Automation, type Members } from "../host/automation.js";
 import { scriptLimits, scriptName, type ScriptSetup } from "../messages.js";
-import type { Outlet } from "../script/outlet.js";
+import type { ScriptChannel } from "../script/channel.js";
 import type { Realm } from "../script/realm.js";
 import { isObject } from "../script/reflect.js";
 import { leftOnDrive, withCallsHeard } from "./effects.js";
@@ -23,7 +23,7 @@ export class Witness {
   /** Makes the host's objects, such that their effects are heard. */
   readonly automation: Automation;
   readonly #realm: Realm;
-  readonly #outlet: Outlet;
+  readonly #outlet: ScriptChannel;
   readonly #setup: ScriptSetup;
   readonly #keptChars: number;
   readonly #effects = new Map<string, Transcript>();
@@ -39,7 +39,12 @@ export class Witness {
   #reportedChars = 0;
   #hasEnded = false;
 
-  constructor(realm: Realm, outlet: Outlet, setup: ScriptSetup, { keptChars }: WitnessSettings) {
+  constructor(
+    realm: Realm,
+    outlet: ScriptChannel,
+    setup: ScriptSetup,
+    { keptChars }: WitnessSettings,
+  ) {
     [this.#realm, this.#outlet, this.#setup, this.#keptChars] = [realm, outlet, setup, keptChars];
     const name = scriptName(setup).replace(/[^\w ]/g, "\\$&");
     this.#placeInScript = new RegExp(`${name}:\\d+:\\d+`, "g");

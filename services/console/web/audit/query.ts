@@ -1,5 +1,5 @@
 // From the filters in the address to audit_query, and to a file.
-import { csvText, eventRows, jsonText } from "../../../../protocols/audit-export.js";
+import { csvText, eventRows, jsonText } from "../../../../protocols/text/audit-export.js";
 import type { AuditEvent } from "../../../../protocols/model/audit.js";
 import type { Input } from "../../../../protocols/operations/index.js";
 import { call } from "../lib/api.js";

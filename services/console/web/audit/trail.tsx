@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { printable } from "../../../../protocols/audit-export.js";
+import { printable } from "../../../../protocols/text/audit-export.js";
 import type { AuditEvent } from "../../../../protocols/model/audit.js";
 import type { Result } from "../../../../protocols/operations/index.js";
 import { call } from "../lib/api.js";

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Result } from "../../../../protocols/operations/index.js";
 import type { SessionSummary } from "../../../../protocols/operations/sessions.js";
-import { baseName } from "../../../../protocols/paths.js";
+import { baseName } from "../../../../protocols/text/paths.js";
 import type { Lab } from "../../messages.js";
 import { call } from "../lib/api.js";
 import { duration, when } from "../lib/format.js";

@@ -1,6 +1,6 @@
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { SerialQueue } from "../../../../protocols/async.js";
+import { SerialQueue } from "../../../../protocols/runtime/async.js";
 import type { Frame, Lab } from "../../messages.js";
 import { Failure } from "./api.js";
 import { follow, outage } from "./feed.js";

@@ -3,7 +3,7 @@ import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import type { Extension } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
-import { extensionOf } from "../../../../protocols/paths.js";
+import { extensionOf } from "../../../../protocols/text/paths.js";
 
 export async function languageOf(path: string): Promise<Extension> {
   const extension = extensionOf(path);

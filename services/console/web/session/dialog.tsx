@@ -6,7 +6,7 @@ import { may } from "../lib/account.js";
 import { call } from "../lib/api.js";
 import { Button, Lamp, Panel } from "../ui/controls.js";
 import { attempt } from "../ui/notices.js";
-import type { Viewpoint } from "./viewpoint.js";
+import type { TimelineSelection } from "./timeline-selection.js";
 
 /** Win32's ids for OK and Yes. */
 const AFFIRMS = [1, 6];
@@ -19,7 +19,7 @@ const isButton = (control: Control): boolean =>
 /** Without the & that marks a Windows shortcut key. */
 const captionOf = ({ text }: Control): string => text.replace(/&(.)/g, "$1");
 
-export function Dialog({ modal, view }: { modal: Modal; view: Viewpoint }): VNode {
+export function Dialog({ modal, view }: { modal: Modal; view: TimelineSelection }): VNode {
   const [typed, setTyped] = useState<Record<number, string>>({});
   const target = { hwnd: modal.hwnd, bench: view.history.created?.bench };
   const canAnswer = view.isNow && may("ui_modal_click");

@@ -5,7 +5,7 @@ import { may } from "../lib/account.js";
 import { call, Failure } from "../lib/api.js";
 import { Panel } from "../ui/controls.js";
 import { Row } from "./variables.js";
-import type { Viewpoint } from "./viewpoint.js";
+import type { TimelineSelection } from "./timeline-selection.js";
 
 const ANSWERS_KEPT = 20;
 
@@ -20,7 +20,7 @@ export function Evaluate({
   view,
   frameId,
 }: {
-  view: Viewpoint;
+  view: TimelineSelection;
   frameId: number | undefined;
 }): VNode | null {
   const [expression, setExpression] = useState("");

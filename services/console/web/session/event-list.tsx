@@ -4,14 +4,14 @@ import { clamp, classes, duration } from "../lib/format.js";
 import { press, useSize } from "../lib/hooks.js";
 import { sessionHref } from "../lib/route.js";
 import { Panel } from "../ui/controls.js";
-import { tell } from "./moments.js";
-import type { Viewpoint } from "./viewpoint.js";
+import { describeEvent } from "./timeline-marks.js";
+import type { TimelineSelection } from "./timeline-selection.js";
 
 const ROW_PX = 24;
 const SPARE_ROWS = 4;
 
 /** Only the rows in sight exist, so its cost does not grow with the session. */
-export function EventList({ view }: { view: Viewpoint }): VNode {
+export function EventList({ view }: { view: TimelineSelection }): VNode {
   const { moments } = view.history;
   const box = useRef<HTMLDivElement>(null);
   const { height } = useSize(box);
@@ -49,11 +49,11 @@ export function EventList({ view }: { view: Viewpoint }): VNode {
   );
 }
 
-function Row({ view, index }: { view: Viewpoint; index: number }): VNode | null {
+function Row({ view, index }: { view: TimelineSelection; index: number }): VNode | null {
   const { moments, actors } = view.history;
   const [start, moment] = [moments[0], moments[index]];
   if (!start || !moment) return null;
-  const [what, detail = ""] = tell(moment);
+  const [what, detail = ""] = describeEvent(moment);
   const choose = (event: MouseEvent): void => {
     if (event.ctrlKey || event.metaKey) return;
     event.preventDefault();

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { baseName } from "../../../../protocols/paths.js";
+import { baseName } from "../../../../protocols/text/paths.js";
 import { may, me } from "../lib/account.js";
 import { call } from "../lib/api.js";
 import { outage } from "../lib/feed.js";
@@ -11,9 +11,9 @@ import { Button, copy, Lamp, Link, StateLamp } from "../ui/controls.js";
 import { Icon } from "../ui/icons.js";
 import { attempt } from "../ui/notices.js";
 import { isRecording } from "./replay.js";
-import type { Viewpoint } from "./viewpoint.js";
+import type { TimelineSelection } from "./timeline-selection.js";
 
-type Props = { view: Viewpoint };
+type Props = { view: TimelineSelection };
 
 /** Long enough to hear of a refusal. The stop itself comes by push. */
 const ANSWER_MS = 500;

@@ -9,7 +9,7 @@ import type {
 } from "../../../../protocols/model/debug.js";
 import type { Modal } from "../../../../protocols/model/dialogs.js";
 import type { LoggedEvent } from "../../messages.js";
-import { kindOf, type Kind, type Moment, type Step } from "./moments.js";
+import { kindOf, type Kind, type TimelineMark, type Step } from "./timeline-marks.js";
 import { OutputLog } from "./output-log.js";
 import { countWhile, Track } from "./track.js";
 
@@ -23,15 +23,15 @@ export interface SetBreakpoint extends Breakpoint {
   boundLine?: number | undefined;
 }
 
-export interface Stop extends Snapshot {
+export interface LoggedStop extends Snapshot {
   seq: number;
 }
 
 /** How the session stood at one moment. */
-export interface Scene {
+export interface SessionAtSeq {
   state: SessionState;
   /** The last one, also while the script runs and after it has ended. */
-  stop: Stop | undefined;
+  stop: LoggedStop | undefined;
   /** The last statement that was recorded since that stop. */
   step: (Step & { seq: number }) | undefined;
   controller: string | null;
@@ -41,7 +41,7 @@ export interface Scene {
 }
 
 export class History {
-  readonly moments: Moment[] = [];
+  readonly moments: TimelineMark[] = [];
   /** Clients and benches, in the order of their first moment. */
   readonly actors: string[] = [];
   readonly output = new OutputLog();
@@ -51,13 +51,13 @@ export class History {
   lastSeq = 0;
 
   readonly #state = new Track<SessionState>("launching");
-  readonly #stop = new Track<Stop | undefined>(undefined);
-  readonly #step = new Track<Scene["step"]>(undefined);
+  readonly #stop = new Track<LoggedStop | undefined>(undefined);
+  readonly #step = new Track<SessionAtSeq["step"]>(undefined);
   readonly #controller = new Track<string | null>(null);
   readonly #breakpoints = new Track<SetBreakpoint[]>([]);
   readonly #modals = new Track<Modal[]>([]);
   readonly #isLinkUp = new Track(true);
-  readonly #evaluations = new Map<string, Moment>();
+  readonly #evaluations = new Map<string, TimelineMark>();
 
   /** An event that it has is passed over. One that would leave a gap is a fault. */
   add(event: LoggedEvent): void {
@@ -68,7 +68,7 @@ export class History {
     this.#evolve(event);
   }
 
-  sceneAt(seq: number): Scene {
+  sceneAt(seq: number): SessionAtSeq {
     return {
       state: this.#state.at(seq),
       stop: this.#stop.at(seq),
@@ -84,7 +84,7 @@ export class History {
   indexOf(seq: number): number {
     const upTo = countWhile(
       this.moments.length,
-      (index) => (this.moments[index] as Moment).event.seq <= seq,
+      (index) => (this.moments[index] as TimelineMark).event.seq <= seq,
     );
     return Math.max(0, upTo - 1);
   }
@@ -113,7 +113,7 @@ export class History {
     }
   }
 
-  #addMoment(event: LoggedEvent, kind: Kind): Moment {
+  #addMoment(event: LoggedEvent, kind: Kind): TimelineMark {
     const actor = event.client ?? event.actor;
     if (!this.actors.includes(actor)) this.actors.push(actor);
     const moment = { event, kind, lane: this.actors.indexOf(actor) };

@@ -5,17 +5,17 @@ import {
   parseReport,
   type ReportLink,
   type ReportSpan,
-} from "../../../../protocols/report-markup.js";
+} from "../../../../protocols/text/report-markup.js";
 import { counted } from "../lib/format.js";
 import { hrefOf } from "../lib/route.js";
 import { Button, Link, Panel } from "../ui/controls.js";
 import { Hint } from "../ui/states.js";
-import type { Viewpoint } from "./viewpoint.js";
+import type { TimelineSelection } from "./timeline-selection.js";
 
 const TAIL_CHARS = 20_000;
 const LONGEST_TAIL_CHARS = 64 * TAIL_CHARS;
 
-export function Output({ view: { history, session, seq } }: { view: Viewpoint }): VNode {
+export function Output({ view: { history, session, seq } }: { view: TimelineSelection }): VNode {
   const [chars, setChars] = useState(TAIL_CHARS);
   const batches = history.output.countAt(seq);
   const { runs, earlierChars, hasMore } = useMemo(
@@ -57,7 +57,7 @@ export function Output({ view: { history, session, seq } }: { view: Viewpoint })
   );
 }
 
-const scriptOf = ({ created }: Viewpoint["history"]): string =>
+const scriptOf = ({ created }: TimelineSelection["history"]): string =>
   created?.launch.bundle?.script.path ?? created?.launch.program ?? "";
 
 function drawRun(

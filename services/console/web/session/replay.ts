@@ -1,4 +1,4 @@
-import { SerialQueue } from "../../../../protocols/async.js";
+import { SerialQueue } from "../../../../protocols/runtime/async.js";
 import { call, callOnLeaving, Failure } from "../lib/api.js";
 
 type Work<T> = (sessionId: string) => Promise<T>;
@@ -6,7 +6,7 @@ type Work<T> = (sessionId: string) => Promise<T>;
 export const isRecording = (id: string): boolean => id.startsWith("sha256:");
 
 /** The broker's replay of a session or of a recording, opened when it is first needed. */
-export class Replay {
+export class RemoteReplay {
   readonly #id: string;
   readonly #turns = new SerialQueue();
   #sessionId: string | undefined;

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { baseName } from "../../../../protocols/paths.js";
+import { baseName } from "../../../../protocols/text/paths.js";
 import { call } from "../lib/api.js";
 import { counted } from "../lib/format.js";
 import { useLab, useLoad, useTitle } from "../lib/hooks.js";
@@ -11,19 +11,19 @@ import { Empty, Loading, Trouble } from "../ui/states.js";
 import { Dialog } from "./dialog.js";
 import { Evaluate } from "./evaluate.js";
 import { EventList } from "./event-list.js";
-import { Followed } from "./followed.js";
+import { SessionSubscription } from "./subscription.js";
 import { SessionHeader } from "./header.js";
 import { Output } from "./output.js";
 import { Source } from "./source.js";
 import { Stack } from "./stack.js";
 import { Timeline } from "./timeline.js";
 import { Locals } from "./variables.js";
-import { Viewpoint } from "./viewpoint.js";
+import { TimelineSelection } from "./timeline-selection.js";
 
 const SCRUB_MS = 40;
 
 export function SessionView({ id, at }: { id: string; at: string | null }): VNode {
-  const session = useObserved(useMemo(() => Followed.of(id), [id]));
+  const session = useObserved(useMemo(() => SessionSubscription.of(id), [id]));
   const { created, lastSeq } = session.history;
   useEffect(() => session.follow(), [session]);
   useTitle(created ? baseName(created.launch.program) : "Session");
@@ -31,10 +31,10 @@ export function SessionView({ id, at }: { id: string; at: string | null }): VNod
   if (session.failure) return <Trouble failure={session.failure} />;
   if (!session.isCaughtUp)
     return <Loading what={`Reading the log: ${counted(lastSeq, "event")}`} />;
-  return <Panels view={new Viewpoint(session, at)} />;
+  return <Panels view={new TimelineSelection(session, at)} />;
 }
 
-function Panels({ view }: { view: Viewpoint }): VNode {
+function Panels({ view }: { view: TimelineSelection }): VNode {
   const { scene, step, stopSeq } = view;
   // A recorded statement carries only what changed, so the broker puts its stack together.
   const recorded = useLoad(

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { MappedPosition } from "../../../../protocols/model/debug.js";
-import { baseName } from "../../../../protocols/paths.js";
+import { baseName } from "../../../../protocols/text/paths.js";
 import { may, me } from "../lib/account.js";
 import { call } from "../lib/api.js";
 import { counted } from "../lib/format.js";
@@ -11,10 +11,10 @@ import { attempt } from "../ui/notices.js";
 import { Await, Hint } from "../ui/states.js";
 import { Code, type Dot } from "./code.js";
 import type { SetBreakpoint } from "./history.js";
-import type { Viewpoint } from "./viewpoint.js";
+import type { TimelineSelection } from "./timeline-selection.js";
 
 interface Props {
-  view: Viewpoint;
+  view: TimelineSelection;
   place: Omit<MappedPosition, "column"> | undefined;
   isTop: boolean;
 }
@@ -91,7 +91,7 @@ export function Source({ view, place, isTop }: Props): VNode {
   );
 }
 
-function Faults({ view: { scene, history } }: { view: Viewpoint }): VNode | null {
+function Faults({ view: { scene, history } }: { view: TimelineSelection }): VNode | null {
   const thrown = scene.state === "paused" ? scene.stop?.exception : undefined;
   const error = scene.state === "terminated" ? history.ending?.error : undefined;
   const text = thrown ? `${thrown.name}: ${thrown.message}` : error?.message;
@@ -116,7 +116,7 @@ function dotOf(breakpoint: SetBreakpoint, path: string): Dot[] {
 
 /** Changes only this browser's own breakpoints. */
 function toggleBreakpoint(
-  { session, scene }: Viewpoint,
+  { session, scene }: TimelineSelection,
   path: string,
   line: number,
 ): Promise<unknown> {

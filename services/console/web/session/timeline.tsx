@@ -8,10 +8,10 @@ import { useKeys, useSize } from "../lib/hooks.js";
 import { useStore } from "../lib/store.js";
 import { colourOf, isDark } from "../lib/theme.js";
 import { Button, Lamp, Panel } from "../ui/controls.js";
-import { KINDS, tell, type Kind, type Moment } from "./moments.js";
-import type { Viewpoint } from "./viewpoint.js";
+import { KINDS, describeEvent, type Kind, type TimelineMark } from "./timeline-marks.js";
+import type { TimelineSelection } from "./timeline-selection.js";
 
-type Props = { view: Viewpoint };
+type Props = { view: TimelineSelection };
 
 const LANE_PX = 20;
 const MOST_LANES = 6;
@@ -122,7 +122,7 @@ function Scrubber({ view, laneCount }: Props & { laneCount: number }): VNode {
       aria-valuemin={1}
       aria-valuemax={moments.length}
       aria-valuenow={view.index + 1}
-      aria-valuetext={tell(view.moment).join(" ").trim()}
+      aria-valuetext={describeEvent(view.moment).join(" ").trim()}
       onPointerDown={scrub}
       onPointerMove={scrub}
     >
@@ -135,7 +135,7 @@ function Scrubber({ view, laneCount }: Props & { laneCount: number }): VNode {
 /** Draws one mark for each few pixels of a lane, however many moments fall there. */
 function draw(
   canvas: HTMLCanvasElement,
-  moments: Moment[],
+  moments: TimelineMark[],
   width: number,
   laneCount: number,
 ): void {

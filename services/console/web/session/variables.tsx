@@ -8,12 +8,12 @@ import { Panel } from "../ui/controls.js";
 import { Icon } from "../ui/icons.js";
 import { Hint } from "../ui/states.js";
 import type { Seen } from "./stack.js";
-import type { Viewpoint } from "./viewpoint.js";
+import type { TimelineSelection } from "./timeline-selection.js";
 
 const PAGE = 100;
 
 interface Props {
-  view: Viewpoint;
+  view: TimelineSelection;
   stop: Seen | undefined;
   depth: number;
   isStale: boolean;
@@ -43,7 +43,7 @@ const asVariable = ({ name, variablesReference }: Scope): Variable => ({
   value: "",
 });
 
-function TopFrame({ view, stop }: { view: Viewpoint; stop: Seen }): VNode {
+function TopFrame({ view, stop }: { view: TimelineSelection; stop: Seen }): VNode {
   const { locals = [], totalLocals = 0, scopes: [own, ...outer] = [] } = stop;
   return (
     <ul class="variables">
@@ -62,7 +62,13 @@ function TopFrame({ view, stop }: { view: Viewpoint; stop: Seen }): VNode {
   );
 }
 
-function OuterFrame({ view, frameId }: { view: Viewpoint; frameId: number | undefined }): VNode {
+function OuterFrame({
+  view,
+  frameId,
+}: {
+  view: TimelineSelection;
+  frameId: number | undefined;
+}): VNode {
   const loaded = useLoad(
     () => view.ask((sessionId) => call("debug_scopes", { sessionId, frameId })),
     [],
@@ -83,7 +89,7 @@ function Awaited({ loaded: { value, failure } }: { loaded: Loaded<unknown> }): V
   return value ? null : <li class="hint">{failure?.message ?? "Reading…"}</li>;
 }
 
-export function Row({ view, variable }: { view: Viewpoint; variable: Variable }): VNode {
+export function Row({ view, variable }: { view: TimelineSelection; variable: Variable }): VNode {
   const { name, value, type, changed, variablesReference: reference } = variable;
   const [isOpen, setOpen] = useState(false);
   const cells = (
@@ -113,7 +119,7 @@ export function Row({ view, variable }: { view: Viewpoint; variable: Variable })
 }
 
 interface MembersProps {
-  view: Viewpoint;
+  view: TimelineSelection;
   reference: number;
   start: number;
 }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Result } from "../../../../protocols/operations/index.js";
-import { baseName } from "../../../../protocols/paths.js";
+import { baseName } from "../../../../protocols/text/paths.js";
 import { formatSi } from "../../../signals/format.js";
 import { may } from "../lib/account.js";
 import { call } from "../lib/api.js";
@@ -9,7 +9,7 @@ import { follow } from "../lib/feed.js";
 import { clamp, counted } from "../lib/format.js";
 import { useLab, useLoad, useTitle, type Loaded } from "../lib/hooks.js";
 import { sessionHref } from "../lib/route.js";
-import { Followed } from "../session/followed.js";
+import { SessionSubscription } from "../session/subscription.js";
 import { isRecording } from "../session/replay.js";
 import { Link, OpenFile } from "../ui/controls.js";
 import { Await, Empty, Trouble } from "../ui/states.js";
@@ -106,7 +106,7 @@ function useAnalysis(
   const [news, setNews] = useState(0);
   const loaded = useLoad(async () => {
     if (session === null) return undefined;
-    const analysis = await Followed.of(session).replay.whole(async (sessionId) => ({
+    const analysis = await SessionSubscription.of(session).replay.whole(async (sessionId) => ({
       ...(await call("session_describe", { sessionId })),
       results: await call("analyzer_results", { sessionId, ...RESULT_BOUNDS }),
     }));

@@ -1,0 +1,223 @@
+import { spawn, type ChildProcessWithoutNullStreams as Child } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { connect, createServer, type AddressInfo } from "node:net";
+import { setTimeout as delay } from "node:timers/promises";
+import { Condition } from "../../../protocols/runtime/async.js";
+import { BrokerError, messageOf } from "../../../protocols/errors.js";
+import { randomId } from "../../../protocols/ids.js";
+import type { Channel } from "./connection.js";
+import { killTrees, killWithWorker } from "./process-tree.js";
+import { fillIn, type RunContext } from "./run-context.js";
+import type { Address } from "./settings.js";
+
+const STDERR_CHARS = 4000;
+const LOOPBACK = "127.0.0.1";
+const RETRY_MS = 20;
+/** How long an ending process has to deliver the last of its output. */
+const DRAIN_MS = 500;
+/** Long enough for the run to end, if it is the adapter that has exited. */
+const GROUP_OUTLIVES_MS = 10_000;
+
+type Environment = Record<string, string | null | undefined>;
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, LOOPBACK);
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+const hasExited = (child: Child): boolean => child.exitCode !== null || child.signalCode !== null;
+
+/** The processes of one run: the adapter, and what it asks to have run in a terminal. */
+export class AdapterProcesses {
+  readonly #run: RunContext;
+  readonly #mark = randomId();
+  readonly #children: Child[] = [];
+  readonly #undrained = new Set<Child>();
+  readonly #terminals: Child[] = [];
+  readonly #changed = new Condition();
+  /** The ids of our children, each with the function that calls off its guard. */
+  readonly #leaders = new Map<number, () => void>();
+  readonly #programs = new Set<number>();
+  #address: Address | undefined;
+  #stderr = "";
+  #ended = false;
+
+  constructor(run: RunContext) {
+    this.#run = run;
+    this.#address = run.settings.address;
+  }
+
+  /** A new channel: another socket to an adapter that listens, or else another adapter. */
+  async open(listener?: { host?: string; port: number }): Promise<Channel> {
+    // Later sessions keep to the first address: a child names it as its own machine sees it.
+    if (listener) this.#address ??= { host: listener.host ?? LOOPBACK, port: listener.port };
+    if (this.#address) return this.#connect(this.#address);
+
+    const { settings, preset } = this.#run;
+    const given = settings.command ?? preset.command?.() ?? [];
+    const namesPort = (words: string[]): boolean => words.some((word) => word.includes("${port}"));
+    const command = namesPort(given) ? given : [...given, ...(preset.listen ?? [])];
+    if (!namesPort(command)) {
+      const { stdout, stdin } = await this.#startAdapter(command);
+      return { input: stdout, output: stdin };
+    }
+    this.#address = { host: LOOPBACK, port: await freePort() };
+    const filled = fillIn(command, { port: String(this.#address.port) }) as string[];
+    const server = await this.#startAdapter(filled);
+    server.stdout.setEncoding("utf8").on("data", (text: string) => this.#keep(text));
+    return this.#connectWhenListening(this.#address, server);
+  }
+
+  /** There is no terminal on a bench, so what the command prints becomes the session's output. */
+  async runInTerminal(command: string[], cwd?: string, env?: Environment): Promise<number> {
+    const child = await this.#spawn(command, cwd, env);
+    this.#terminals.push(child);
+    child.stdin.end();
+    for (const category of ["stdout", "stderr"] as const) {
+      child[category].setEncoding("utf8").on("data", (text: string) => {
+        this.#run.emit({ type: "output", data: { entries: [{ category, text }] } });
+      });
+    }
+    return child.pid ?? 0;
+  }
+
+  hold(held: boolean): void {
+    for (const stream of this.#terminals.flatMap(({ stdout, stderr }) => [stdout, stderr])) {
+      if (held) stream.pause();
+      else stream.resume();
+    }
+  }
+
+  /** Windows cannot find the orphans of a crashed adapter, so we note those that it announces. */
+  noteProgram(pid: number): void {
+    if (process.platform === "win32" && this.#children.length > 0) this.#programs.add(pid);
+  }
+
+  /** Once the programs have exited, their ids may be given to other processes. */
+  forgetPrograms(): void {
+    this.#programs.clear();
+  }
+
+  /** The error for an adapter that `why`, with how it exited and the last that it printed. */
+  async failure(why: string): Promise<BrokerError> {
+    const [adapter] = this.#children;
+    if (adapter) await this.#changed.until(() => !this.#undrained.has(adapter), DRAIN_MS);
+    const exit = adapter?.signalCode ?? adapter?.exitCode ?? undefined;
+    const parts = [
+      `The adapter ${this.#run.name} ${why}.`,
+      exit === undefined ? "" : `It exited with ${exit}.`,
+      this.#stderr.trim() && `Its stderr: ${this.#stderr.trim()}`,
+    ];
+    return new BrokerError("ENGINE_FAILED", parts.filter(Boolean).join(" "), {
+      remedy: `Check adapters.${this.#run.name} in the bench's configuration, and launch again. With "trace": true there, session_events shows each message.`,
+    });
+  }
+
+  async end(): Promise<void> {
+    this.#ended = true;
+    this.hold(false);
+    const drained = (): boolean => this.#terminals.every((child) => !this.#undrained.has(child));
+    await this.#changed.until(drained, DRAIN_MS);
+    if (this.#children.length === 0) return;
+
+    await killTrees([...this.#leaders.keys(), ...this.#programs], this.#mark);
+    for (const pid of this.#leaders.keys()) this.#disown(pid);
+    await this.#changed.until(() => this.#children.every(hasExited), DRAIN_MS);
+  }
+
+  async #startAdapter(command: string[]): Promise<Child> {
+    const child = await this.#spawn(command).catch(async (error: unknown) => {
+      throw await this.failure(`could not be started (${messageOf(error)})`);
+    });
+    child.stderr.setEncoding("utf8").on("data", (text: string) => this.#keep(text));
+    return child;
+  }
+
+  async #spawn([program = "", ...args]: string[], cwd?: string, env?: Environment): Promise<Child> {
+    if (this.#ended) throw new Error("the session has ended");
+    if (cwd && !existsSync(cwd)) throw new Error(`there is no folder ${cwd}`);
+    const child = spawn(program, args, {
+      cwd: cwd || undefined,
+      env: this.#environment(env),
+      detached: process.platform !== "win32",
+      windowsHide: true,
+    });
+    if (child.pid !== undefined) this.#adopt(child, child.pid);
+    await once(child, "spawn");
+    return child;
+  }
+
+  #adopt(child: Child, pid: number): void {
+    this.#children.push(child);
+    this.#undrained.add(child);
+    this.#leaders.set(pid, killWithWorker(pid));
+    child.on("close", () => {
+      this.#undrained.delete(child);
+      this.#changed.notify();
+    });
+    child.on("exit", () => {
+      this.#changed.notify();
+      // Its id may be given to a stranger: on Windows at once, elsewhere when ids wrap around.
+      if (process.platform === "win32") this.#disown(pid);
+      else setTimeout(() => this.#disown(pid), GROUP_OUTLIVES_MS).unref();
+      // The program may have inherited the adapter's pipes, which then never close by themselves.
+      if (this.#terminals.includes(child)) return;
+      setTimeout(() => child.stdout.destroy(), DRAIN_MS).unref();
+    });
+  }
+
+  #disown(pid: number): void {
+    this.#leaders.get(pid)?.();
+    this.#leaders.delete(pid);
+  }
+
+  #environment(more: Environment = {}): NodeJS.ProcessEnv {
+    const all: Environment = {
+      ...process.env,
+      // With the bench's token, the program could speak for the bench.
+      SCOPEBUS_TOKEN: undefined,
+      SCOPEBUS_TOKEN_FILE: undefined,
+      SCOPEBUS_DATA_FILE: this.#run.launch.dataFile,
+      ...this.#run.settings.env,
+      ...more,
+      SCOPEBUS_RUN: this.#mark,
+    };
+    return Object.fromEntries(Object.entries(all).map(([key, value]) => [key, value ?? undefined]));
+  }
+
+  #keep(text: string): void {
+    this.#stderr = (this.#stderr + text).slice(-STDERR_CHARS);
+  }
+
+  async #connect(address: Address): Promise<Channel> {
+    return this.#dial(address).catch(async (error: unknown) => {
+      throw await this.failure(`could not be reached (${messageOf(error)})`);
+    });
+  }
+
+  async #connectWhenListening(address: Address, server: Child): Promise<Channel> {
+    const deadlineMs = performance.now() + this.#run.settings.requestTimeoutMs;
+    while (!hasExited(server) && performance.now() < deadlineMs) {
+      const channel = await this.#dial(address).catch(() => delay(RETRY_MS));
+      if (channel) return channel;
+    }
+    throw await this.failure(`did not listen on port ${address.port}`);
+  }
+
+  async #dial(address: Address): Promise<Channel> {
+    const socket = connect({ ...address, noDelay: true, keepAlive: true });
+    try {
+      const signal = AbortSignal.timeout(this.#run.settings.requestTimeoutMs);
+      await once(socket, "connect", { signal });
+      if (this.#ended) throw new Error("the session has ended");
+      return { input: socket, output: socket };
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,220 @@
+import { setTimeout } from "node:timers/promises";
+import { deferred, SerialQueue } from "../../../protocols/runtime/async.js";
+import { BrokerError, hasCode } from "../../../protocols/errors.js";
+import type * as debug from "../../../protocols/model/debug.js";
+import { preflight } from "../../windows/preflight.js";
+import type { EngineEvent, EngineLaunch, EngineRun } from "../engine.js";
+import { ComBreakpoints } from "./breakpoints.js";
+import { asScriptError, type ComConnection, type Values } from "./connection.js";
+import { HostSession, type ComBench } from "./host-session.js";
+import { capabilitiesOf, passes, type EventName, type Profile } from "./profile.js";
+import { ComPause } from "./pause.js";
+import { integerOf, textOf } from "./tables.js";
+
+type Params<K extends "configure" | "stackTrace" | "variables" | "evaluate" | "setVariable"> =
+  Parameters<NonNullable<EngineRun[K]>>[0];
+
+/** Without the script debugger a host takes the launch, and then says nothing. */
+const SILENCE_MS = 4_000;
+
+const moves = { continue: "continue", over: "stepOver", into: "stepInto", out: "stepOut" } as const;
+
+export class ComRun implements EngineRun {
+  readonly capabilities: debug.Capability[];
+  readonly #profile: Profile;
+  readonly #launch: EngineLaunch;
+  readonly #report: (event: EngineEvent) => void;
+  readonly #session: HostSession;
+  readonly #connection: ComConnection;
+  readonly #breakpoints: ComBreakpoints;
+  /** Reading a stop takes calls, and later events must not pass it. */
+  readonly #events = new SerialQueue();
+  readonly #heard = deferred<true>();
+
+  /** Whether the host has our script. Until then, what it says is of someone else's. */
+  #running = false;
+  /** Why the script stops next, if the host does not say. */
+  #expected = "entry";
+  #stop?: ComPause;
+  #lastId = 0;
+  #ending?: Promise<void>;
+
+  constructor(bench: ComBench, launch: EngineLaunch, report: (event: EngineEvent) => void) {
+    this.capabilities = capabilitiesOf(bench.profile);
+    this.#profile = bench.profile;
+    this.#launch = { ...launch };
+    this.#report = report;
+    this.#session = new HostSession(bench, (error) => {
+      this.#running = false;
+      this.#fail(error);
+    });
+    this.#connection = this.#session.connection;
+    this.#breakpoints = new ComBreakpoints(this.#connection, launch.program);
+  }
+
+  async start(): Promise<void> {
+    const { program, dataFile, oscilloscopePath } = this.#launch;
+    await this.#session.open(oscilloscopePath, (name, values) => this.#hear(name, values));
+    if (dataFile && !passes(this.#profile.calls.launch, "dataFile")) {
+      await this.#connection.call("openFile", { dataFile });
+    }
+    await this.configure(this.#launch);
+
+    this.#running = true;
+    const launch = this.#connection
+      .callAside("launch", { program, dataFile, stopOnEntry: this.#launch.stopOnEntry })
+      .catch(asScriptError);
+    const silence = setTimeout(SILENCE_MS, false, { ref: false });
+    const signal = Promise.race([this.#heard.promise, silence]);
+    if (!(await Promise.race([signal, launch.then(() => signal)]))) await this.#explainSilence();
+    launch.catch((error: unknown) => this.#fail(error));
+  }
+
+  async configure({ breakpoints, exceptions }: Params<"configure">): Promise<void> {
+    Object.assign(this.#launch, { breakpoints, exceptions });
+    if (!this.#session.isOpen) return;
+    await this.#breakpoints.replace(breakpoints);
+    if (this.#profile.calls.setExceptionMode) {
+      const mode = this.#profile.values.exceptionModes[exceptions] ?? exceptions;
+      await this.#connection.call("setExceptionMode", { mode });
+    }
+    this.#emit({ type: "breakpoints.bound", data: { bindings: this.#breakpoints.bindings } });
+  }
+
+  async resume(mode: debug.ResumeMode): Promise<void> {
+    const name = moves[mode];
+    const left = this.#paused();
+    this.#stop = undefined;
+    this.#expected = mode === "continue" ? "breakpoint" : "step";
+    if (this.#profile.calls[name]) this.#connection.releaseKept();
+    if (this.#profile.calls[name]?.blocks) {
+      return void this.#connection.callAside(name).catch((error: unknown) => this.#fail(error));
+    }
+    await this.#connection.call(name).catch((error: unknown) => {
+      // The script did move, if it is now showing a dialog or has ended.
+      if (hasCode(error, "TIMEOUT") || this.#ending) return;
+      this.#stop ??= left;
+      throw error;
+    });
+  }
+
+  async pause(): Promise<void> {
+    if (!this.#running) this.#launch.stopOnEntry = true;
+    if (!this.#running || this.#stop) return;
+    this.#expected = "pause";
+    await this.#connection.call("pause");
+  }
+
+  async stackTrace({ start, count }: Params<"stackTrace">): ReturnType<EngineRun["stackTrace"]> {
+    const { frames } = this.#paused();
+    return { frames: frames.slice(start, start + count), total: frames.length };
+  }
+
+  async scopes(frameId: number): Promise<debug.Scope[]> {
+    return this.#paused().scopes(frameId);
+  }
+
+  async variables(page: Params<"variables">): Promise<debug.VariablePage> {
+    return this.#paused().variables(page);
+  }
+
+  async evaluate(request: Params<"evaluate">): Promise<debug.Evaluation> {
+    return this.#paused().evaluate(request);
+  }
+
+  async setVariable(request: Params<"setVariable">): Promise<debug.Evaluation> {
+    return this.#paused().setVariable(request);
+  }
+
+  end(): Promise<void> {
+    return this.#finish({ reason: "disconnected" });
+  }
+
+  #hear(name: EventName | undefined, values: Values): void {
+    if (name === "breakpointBound") {
+      const binding = this.#breakpoints.bind(values);
+      if (binding) this.#emit({ type: "breakpoints.bound", data: { bindings: [binding] } });
+    } else if (this.#running) {
+      this.#heard.resolve(true);
+      if (name === "ended") this.#running = false;
+      this.#events.run(() => this.#handle(name, values)).catch((e: unknown) => this.#fail(e));
+    }
+  }
+
+  async #handle(name: EventName | undefined, values: Values): Promise<void> {
+    if (this.#ending) return;
+    if (name === "stopped") await this.#stopped(values);
+    if (name === "ended") await this.#finish(endingOf(this.#profile, values));
+    if (name === "output") {
+      const category = this.#profile.values.categories.get(textOf(values.category)) ?? "stdout";
+      this.#emit({ type: "output", data: { entries: [{ category, text: textOf(values.text) }] } });
+    }
+  }
+
+  async #stopped(event: Values): Promise<void> {
+    const told = this.#profile.values.stopReasons.get(textOf(event.reason)) ?? this.#expected;
+    // Someone at the bench, or another client, has moved the script.
+    if (this.#stop) this.#emit({ type: "resumed", data: {} });
+    this.#stop = new ComPause(this.#connection, event, () => ++this.#lastId);
+    const state = await this.#stop.read(this.#launch.program);
+    const hitBreakpointIds = this.#breakpoints.idsAt(state.frames[0] as debug.BenchFrame);
+
+    // A host that always stops on entry would hide a breakpoint on the first statement.
+    const isUnwanted = told === "entry" && !this.#launch.stopOnEntry;
+    if (isUnwanted && hitBreakpointIds.length === 0) return this.resume("continue");
+    const reason = isUnwanted ? "breakpoint" : told;
+    const exception = {
+      name: textOf(event.exceptionName) || "Error",
+      message: textOf(event.message),
+    };
+    const details = { breakpoint: { hitBreakpointIds }, exception: { exception } }[reason];
+    this.#emit({ type: "stopped", data: { reason, ...state, ...details } });
+  }
+
+  async #explainSilence(): Promise<void> {
+    const { ok, verdict, userHints } = await preflight(this.#profile.classes.debugger);
+    const message = `The host program gave no event in ${SILENCE_MS / 1000} s. Preflight: ${verdict}.`;
+    if (!ok) throw new BrokerError("SETUP_FAILED", message, { remedy: userHints.join(" ") });
+    const text = `${message} The script may just be busy, or waiting on a dialog.\n`;
+    this.#emit({ type: "output", data: { entries: [{ category: "console", text }] } });
+  }
+
+  #paused(): ComPause {
+    if (this.#stop) return this.#stop;
+    throw new BrokerError("NOT_PAUSED", "The script is not paused.", {
+      remedy: "Wait for it to stop, or pause it.",
+    });
+  }
+
+  #emit(event: EngineEvent): void {
+    if (!this.#ending) this.#report(event);
+  }
+
+  #fail(error: unknown): void {
+    void this.#finish({ reason: "failed", error: BrokerError.from(error).toWire() });
+  }
+
+  /** The end is told only once the host is free, so that the next launch finds it so. */
+  #finish(ending: debug.Ending): Promise<void> {
+    this.#heard.resolve(true);
+    return (this.#ending ??= this.#session
+      .close(async () => {
+        if (this.#running) await this.#connection.call("stop");
+        await this.#breakpoints.replace([]);
+      })
+      .catch((error: unknown) => this.#launch.logger.warn({ error }, "could not leave the host"))
+      .then(() => this.#report({ type: "session.ended", data: ending })));
+  }
+}
+
+function endingOf({ values }: Profile, event: Values): debug.Ending {
+  const reason = values.endReasons.get(textOf(event.reason)) ?? "exited";
+  const message = textOf(event.message);
+  const code = reason === "exception" ? "SCRIPT_ERROR" : "ENGINE_FAILED";
+  const failed = reason !== "exited" && message !== "";
+  return {
+    reason,
+    exitCode: integerOf(event.exitCode),
+    ...(failed && { error: { code, message, remedy: "Read the output, then launch again." } }),
+  };
+}

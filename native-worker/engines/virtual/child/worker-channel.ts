@@ -1,0 +1,68 @@
+import type { EngineEvent } from "../../engine.js";
+import type { FromChild, Note } from "../messages.js";
+import { Ring } from "../ring.js";
+import { Batch } from "./batch.js";
+
+/** How long notes gather before they are sent on. */
+const GATHER_MS = 15;
+
+/** Everything that goes to the worker, in the order that it happened. */
+export class WorkerChannel {
+  readonly ring = new Ring();
+  readonly #batch = new Batch();
+  #isGathering = false;
+  #unsent = 0;
+  #held = false;
+
+  send(message: FromChild): void {
+    this.#unsent++;
+    process.send?.(message, undefined, undefined, () => this.#unsent--);
+  }
+
+  /** Sends `events` after all that the script has written. */
+  emit(...events: EngineEvent[]): void {
+    this.#forward(this.ring.drain());
+    this.#sendEvents([...this.#batch.take({ withClock: true }), ...events]);
+  }
+
+  /** The script has written something. Leaving it in the ring is what holds the script back. */
+  wake(): void {
+    if (this.#isGathering) return;
+    this.#isGathering = true;
+    setTimeout(() => {
+      this.#isGathering = false;
+      if (this.#held) return;
+      if (this.#unsent > 0) return this.wake();
+      this.#forward(this.ring.drain());
+      this.#sendEvents(this.#batch.take({ withClock: false }));
+    }, GATHER_MS);
+  }
+
+  /** Counts an exception. The count goes with whatever is sent next. */
+  countThrown(): void {
+    this.#batch.add(["thrown"]);
+  }
+
+  hold(held: boolean): void {
+    this.#held = held;
+    this.wake();
+  }
+
+  #forward(notes: Note[]): void {
+    for (const note of notes) {
+      if (note[0] === "end") {
+        const ended = { type: "session.ended", data: note[1] } as const;
+        this.#sendEvents([...this.#batch.take({ withClock: true }), ended]);
+      } else if (note[0] === "question") {
+        this.#sendEvents(this.#batch.take({ withClock: true }));
+        this.send({ question: note[1] });
+      } else {
+        this.#batch.add(note);
+      }
+    }
+  }
+
+  #sendEvents(events: EngineEvent[]): void {
+    if (events.length > 0) this.send({ events });
+  }
+}

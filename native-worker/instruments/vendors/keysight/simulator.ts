@@ -1,0 +1,133 @@
+import { SIMULATED_SERIAL } from "../../settings.js";
+import {
+  action,
+  channelWords,
+  numberIn,
+  only,
+  remembered,
+  scientific,
+  wordSetting,
+  type Commands,
+  type SimulatorDialect,
+} from "../../simulator/commands.js";
+import type { ScopeModel } from "../../simulator/model.js";
+import {
+  codeBlock,
+  screenBlock,
+  stored,
+  type Converter,
+  type Stored,
+} from "../../simulator/output.js";
+import { errorQueue, panel } from "../../simulator/panel.js";
+
+/** Code 0 is kept for holes. */
+const converter: Converter = { bytes: 1, middle: 128, codesPerDiv: 25, range: [1, 255] };
+
+/** Bit 3 is "running", bit 5 "waiting"; bit 12 is always set, to catch those who do not mask. */
+const conditions = { stopped: 4096, waiting: 4136, triggered: 4104, free: 4104 };
+
+const signed = (value: number): string =>
+  `${value < 0 ? "" : "+"}${scientific(value).toUpperCase()}`;
+
+export const keysight: SimulatorDialect = {
+  identity: (model) => `KEYSIGHT TECHNOLOGIES,${model},${SIMULATED_SERIAL},07.50.2021102830`,
+  models: ["DSO-X 3024T"],
+  port: 5025,
+  divisions: 10,
+  depths: [10e3, 100e3, 1e6, 4e6],
+  armingMs: 20,
+  commands(scope) {
+    const knobs = panel(scope, {
+      ...{ on: ["1", "ON"], off: ["0", "OFF"], coupling: { dc: "DC", ac: "AC" }, format: signed },
+      ...{ channel: "CHANnel", rising: "POSitive", falling: "NEGative", offsetSign: 1 },
+    });
+    return {
+      "CHANnel#:DISPlay": knobs.enabled,
+      "CHANnel#:PROBe": knobs.probe,
+      "CHANnel#:COUPling": knobs.coupling,
+      "CHANnel#:UNITs": { query: () => "VOLT" },
+      "CHANnel#:SCALe": knobs.scale,
+      "CHANnel#:OFFSet": knobs.offset,
+      "TIMebase:SCALe": knobs.timebase,
+      "TIMebase:POSition": knobs.delay,
+      "ACQuire:POINts[:ANALog]": knobs.depth,
+      "TRIGger:MODE": only("EDGE"),
+      "TRIGger[:EDGE]:SOURce": knobs.source,
+      "TRIGger[:EDGE]:SLOPe": knobs.slope,
+      "TRIGger[:EDGE]:LEVel": knobs.level,
+      "TRIGger:SWEep": knobs.sweep,
+      "TRIGger:FORCe": action(() => scope.force()),
+      "OPERegister:CONDition": { query: () => `+${conditions[scope.state]}` },
+      RUN: action(() => scope.run()),
+      STOP: action(() => scope.stop()),
+      SINGle: action(() => scope.single()),
+      "SYSTem:ERRor": errorQueue(scope),
+      "DISPlay:DATA": { query: () => screenBlock(scope, 8) },
+      ...waveformCommands(scope),
+    };
+  },
+};
+
+function waveformCommands(scope: ScopeModel): Commands {
+  const words = { mode: "NORM" };
+  let [channel, wanted, isFirstPreamble] = [1, 1000, true];
+  /** The whole record comes only in RAW mode, from a stopped scope, and if asked for. */
+  const pointsOf = (source?: Stored): number =>
+    Math.min(
+      source?.record.depth ?? 0,
+      wanted,
+      words.mode === "RAW" && scope.state === "stopped" ? Infinity : 1000,
+    );
+
+  function preamble(): string {
+    if (isFirstPreamble) {
+      isFirstPreamble = false;
+      return "+0";
+    }
+    const source = stored(scope, channel);
+    const { depth = 0, sampleIntervalS = 0, startTimeS = 0 } = source?.record ?? {};
+    const { voltsPerDiv = 0, offsetV = 0 } = source?.channel ?? {};
+    const time = [
+      signed((sampleIntervalS * depth) / (pointsOf(source) || 1)),
+      signed(startTimeS),
+      "+0",
+    ];
+    const volts = [
+      signed(voltsPerDiv / converter.codesPerDiv),
+      signed(offsetV),
+      `+${converter.middle}`,
+    ];
+    return ["+0", "+0", `+${pointsOf(source)}`, "+1", ...time, ...volts].join(",");
+  }
+
+  return {
+    "WAVeform:SOURce": wordSetting(
+      channelWords("CHANnel"),
+      () => channel,
+      (n) => (scope.channel((channel = n)).enabled = true),
+    ),
+    "WAVeform:FORMat": only("BYTE"),
+    "WAVeform:UNSigned": only("1", "ON"),
+    "WAVeform:POINts:MODE": remembered(words, "mode", "NORMal", "RAW"),
+    "WAVeform:POINts": {
+      query: () => `+${pointsOf(stored(scope, channel))}`,
+      set: (argument) =>
+        (wanted = /^MAX/i.test(argument)
+          ? Infinity
+          : Math.max(100, Math.round(numberIn(argument)))),
+    },
+    "WAVeform:PREamble": { query: preamble },
+    "WAVeform:DATA": {
+      query() {
+        const source = stored(scope, channel);
+        const count = pointsOf(source);
+        return codeBlock(
+          source,
+          converter,
+          { from: 0, count, stride: (source?.record.depth ?? 0) / count },
+          { digits: 8 },
+        );
+      },
+    },
+  };
+}

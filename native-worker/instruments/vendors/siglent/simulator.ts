@@ -1,0 +1,146 @@
+import { withSuffix } from "./driver.js";
+import { SIMULATED_SERIAL } from "../../settings.js";
+import {
+  action,
+  channelWords,
+  numberSetting,
+  only,
+  remembered,
+  wordSetting,
+  type Command,
+  type Commands,
+  type SimulatorDialect,
+} from "../../simulator/commands.js";
+import type { ScopeModel } from "../../simulator/model.js";
+import {
+  barePicture,
+  block,
+  codeBlock,
+  screenPng,
+  stored,
+  type Converter,
+} from "../../simulator/output.js";
+import { panel, whileRunning } from "../../simulator/panel.js";
+
+export const statusWords = { stopped: "Stop", waiting: "Ready", triggered: "Trig'd", free: "Auto" };
+
+/** It sends less than the page size that it states, as some firmware does. */
+const [STATED_PAGE, REAL_PAGE] = [1_000_000, 625_000];
+
+export const siglent: SimulatorDialect = {
+  identity: (model) => `Siglent Technologies,${model},${SIMULATED_SERIAL},1.5.2R3`,
+  models: ["SDS2104X Plus", "SDS824X HD"],
+  port: 5025,
+  divisions: 10,
+  depths: [10e3, 100e3, 1e6, 10e6, 50e6],
+  armingMs: 30,
+  commands(scope, model) {
+    const knobs = panel(scope, {
+      ...{ on: ["ON"], off: ["OFF"], coupling: { dc: "DC", ac: "AC", gnd: "GND" } },
+      ...{ channel: "C", rising: "RISing", falling: "FALLing", offsetSign: -1 },
+    });
+    return {
+      CHDR: only("OFF"),
+      "CHANnel#:SWITch": knobs.enabled,
+      "CHANnel#:PROBe": {
+        ...knobs.probe,
+        set: (argument, n) => knobs.probe.set?.(argument.replace(/^VAL(UE)?,/i, ""), n),
+      },
+      "CHANnel#:COUPling": knobs.coupling,
+      "CHANnel#:UNIT": { query: () => "V" },
+      "CHANnel#:SCALe": knobs.scale,
+      "CHANnel#:OFFSet": knobs.offset,
+      "TIMebase:SCALe": knobs.timebase,
+      "TIMebase:DELay": knobs.delay,
+      "ACQuire:MDEPth": depthCommand(scope, knobs.depth),
+      "TRIGger:TYPE": only("EDGE"),
+      "TRIGger:EDGE:SOURce": knobs.source,
+      "TRIGger:EDGE:SLOPe": knobs.slope,
+      "TRIGger:EDGE:LEVel": knobs.level,
+      "TRIGger:MODE": modeCommand(scope, knobs.sweep),
+      "TRIGger:STATus": { query: () => statusWords[scope.state] },
+      "TRIGger:RUN": action(() => scope.run()),
+      "TRIGger:STOP": action(() => scope.stop()),
+      PRINt: { query: () => barePicture(screenPng(scope)) },
+      ...waveformCommands(scope, model.endsWith("HD")),
+    };
+  },
+};
+
+export const depthCommand = (scope: ScopeModel, depth: Command): Command => ({
+  ...whileRunning(scope, depth),
+  query: () => withSuffix(scope.setup.depth),
+});
+
+/** One setting is both the sweep and the way to start an acquisition. */
+export const modeCommand = (scope: ScopeModel, sweep: Command): Command => ({
+  query: (suffix, argument) =>
+    scope.isSingle ? "SINGLE" : (sweep.query?.(suffix, argument) ?? ""),
+  set(argument, suffix) {
+    if (/^SING(LE)?$/i.test(argument)) return scope.single();
+    if (/^FTRIG$/i.test(argument)) return scope.force();
+    sweep.set?.(argument, suffix);
+    scope.run();
+  },
+});
+
+function waveformCommands(scope: ScopeModel, isHd: boolean): Commands {
+  const words = { width: "BYTE" };
+  let [channel, start] = [1, 0];
+  const converter = (): Converter =>
+    words.width === "WORD"
+      ? { bytes: 2, middle: 0, codesPerDiv: 7680, range: [-32_768, 32_767] }
+      : { bytes: 1, middle: 0, codesPerDiv: 30, range: [-128, 127] };
+
+  /** All zeros until something has been acquired. Volts are those before the probe. */
+  function descriptor(): Buffer {
+    const bytes = Buffer.alloc(346);
+    const source = stored(scope, channel);
+    if (!source) return bytes;
+    const { voltsPerDiv, offsetV, probe } = source.channel;
+    bytes.write("WAVEDESC");
+    bytes.writeInt16LE(converter().bytes - 1, 32);
+    bytes.writeInt32LE(source.record.depth, 116);
+    bytes.writeInt32LE(1, 136);
+    bytes.writeFloatLE(voltsPerDiv / probe, 156);
+    bytes.writeFloatLE(-offsetV / probe, 160);
+    bytes.writeFloatLE(isHd ? 7680 : converter().codesPerDiv, 164);
+    bytes.writeInt16LE(isHd ? 12 : 8, 172);
+    bytes.writeFloatLE(source.record.sampleIntervalS, 176);
+    bytes.writeDoubleLE(source.record.delayS, 180);
+    bytes.writeFloatLE(probe, 328);
+    return bytes;
+  }
+
+  return {
+    "WAVeform:SOURce": wordSetting(
+      channelWords("C"),
+      () => channel,
+      (n) => (channel = n),
+    ),
+    "WAVeform:STARt": numberSetting(
+      () => start,
+      (at) => (start = Math.max(0, Math.round(at))),
+      String,
+    ),
+    "WAVeform:POINt": only("0"),
+    "WAVeform:INTerval": only("1"),
+    "WAVeform:MAXPoint": { query: () => String(STATED_PAGE) },
+    "WAVeform:WIDTh": remembered(words, "width", "BYTE", "WORD"),
+    "WAVeform:PREamble": {
+      query: () => block(346, [descriptor()], { prefix: "DESC,", digits: 9 }),
+    },
+    "WAVeform:DATA": {
+      query() {
+        const source = stored(scope, channel);
+        const count = Math.min(REAL_PAGE, (source?.record.depth ?? 0) - start);
+        return codeBlock(
+          source,
+          converter(),
+          { from: start, count },
+          { prefix: "DAT2,", digits: 9, end: "\n\n" },
+        );
+      },
+    },
+  };
+}

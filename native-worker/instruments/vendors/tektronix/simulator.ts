@@ -1,0 +1,183 @@
+import { SIMULATED_SERIAL } from "../../settings.js";
+import {
+  action,
+  channelWords,
+  numberSetting,
+  only,
+  remembered,
+  scientific,
+  wordSetting,
+  type Command,
+  type Commands,
+  type SimulatorDialect,
+} from "../../simulator/commands.js";
+import { ScpiFault, type ScopeModel } from "../../simulator/model.js";
+import {
+  barePicture,
+  codeBlock,
+  screenPng,
+  stored,
+  type Converter,
+  type Stored,
+} from "../../simulator/output.js";
+import { panel } from "../../simulator/panel.js";
+
+const statusWords = { stopped: "SAV", waiting: "REA", triggered: "TRI", free: "AUTO" };
+
+export const tektronix: SimulatorDialect = {
+  identity: (model) => `TEKTRONIX,${model},${SIMULATED_SERIAL},CF:91.1CT FV:2.0.3`,
+  models: ["MSO54"],
+  port: 4000,
+  divisions: 10,
+  depths: [10e3, 100e3, 1e6, 10e6, 25e6],
+  armingMs: 0,
+  commands(scope) {
+    const knobs = panel(scope, {
+      ...{ on: ["1", "ON"], off: ["0", "OFF"], coupling: { dc: "DC", ac: "AC" } },
+      ...{ channel: "CH", rising: "RISe", falling: "FALL", offsetSign: 1 },
+    });
+    const words = { stopAfter: "RUNST", header: "1" };
+    const start = (): void => (words.stopAfter === "SEQ" ? scope.single() : scope.run());
+    const commands: Commands = {
+      HEADer: remembered(words, "header", "0", "OFF", "1", "ON"),
+      VERBose: only("0", "OFF"),
+      "DISPlay:WAVEView[1]:CH#:STATE": knobs.enabled,
+      "CH#:PROBEFunc:EXTAtten": knobs.probe,
+      "CH#:COUPling": knobs.coupling,
+      "CH#:SCAle": knobs.scale,
+      "CH#:OFFSet": knobs.offset,
+      "CH#:POSition": only("0"),
+      "HORizontal:SCAle": knobs.timebase,
+      "HORizontal:DELay:MODe": only("1", "ON"),
+      "HORizontal:DELay:TIMe": knobs.delay,
+      "HORizontal:MODe": only("MANual"),
+      "HORizontal[:MODe]:RECOrdlength": knobs.depth,
+      "TRIGger:A:TYPe": only("EDGE"),
+      "TRIGger:A:EDGE:SOUrce": knobs.source,
+      "TRIGger:A:EDGE:SLOpe": knobs.slope,
+      "TRIGger:A:LEVel:CH#": knobs.level,
+      "TRIGger:A:MODe": knobs.sweep,
+      "TRIGger:STATE": { query: () => statusWords[scope.state] },
+      TRIGger: action(() => scope.force()),
+      "ACQuire:STOPAfter": remembered(words, "stopAfter", "RUNSTop", "SEQuence"),
+      "ACQuire:STATE": wordSetting(
+        [
+          ["1", true],
+          ["ON", true],
+          ["RUN", true],
+          ["0", false],
+          ["OFF", false],
+          ["STOP", false],
+        ],
+        () => scope.state !== "stopped",
+        (on) => (on ? start() : scope.stop()),
+      ),
+      ALLEv: {
+        query: () =>
+          scope.errors
+            .splice(0)
+            .map(({ number, message }) => `${-number},"${message}"`)
+            .join(",") || '0,"No events to report"',
+      },
+      ...fileCommands(scope),
+      ...waveformCommands(scope),
+    };
+    return withHeaders(commands, () => /^(1|ON)$/.test(words.header));
+  },
+};
+
+/** Until it is told not to, it repeats the header before each answer. */
+function withHeaders(commands: Commands, isOn: () => boolean): Commands {
+  const echoing = (header: string, command: Command): Command => ({
+    ...command,
+    query:
+      command.query &&
+      ((suffix, argument) => {
+        const reply = command.query?.(suffix, argument) ?? "";
+        const echo = header
+          .replace(/\[.*?\]/g, "")
+          .replace("#", String(suffix))
+          .toUpperCase();
+        return isOn() && typeof reply === "string" ? `:${echo} ${reply}` : reply;
+      }),
+  });
+  return Object.fromEntries(
+    Object.entries(commands).map(([header, command]) => [header, echoing(header, command)]),
+  );
+}
+
+/** A disk with room for one screenshot. */
+function fileCommands(scope: ScopeModel): Commands {
+  let saved: string | undefined;
+  return {
+    "SAVe:IMAGe": { set: (path) => (saved = path) },
+    "FILESystem:READFile": {
+      answers: true,
+      set(path) {
+        if (path !== saved) throw new ScpiFault(-256, "File name not found");
+        return barePicture(screenPng(scope));
+      },
+    },
+    "FILESystem:DELEte": action(() => (saved = undefined)),
+  };
+}
+
+function waveformCommands(scope: ScopeModel): Commands {
+  const data = { channel: 1, width: 1, stop: 2500 };
+  const converter = (): Converter =>
+    data.width === 2
+      ? { bytes: 2, middle: 0, codesPerDiv: 6400, range: [-32_767, 32_767] }
+      : { bytes: 1, middle: 0, codesPerDiv: 25, range: [-127, 127] };
+  /** With no waveform it sets an error, and does not answer. */
+  function chosen(): Stored {
+    const source = stored(scope, data.channel);
+    if (!source) throw new ScpiFault(-2244, "Source waveform is not active");
+    return source;
+  }
+  const field = (value: (source: Stored) => number): Command => ({
+    query: () => scientific(value(chosen())),
+  });
+  /** The trigger's place in what is sent; XZERO is what is left over. */
+  const pointOffset = ({ record }: Stored): number =>
+    Math.round(-record.startTimeS / record.sampleIntervalS);
+  return {
+    "DATa:SOUrce": wordSetting(
+      channelWords("CH"),
+      () => data.channel,
+      (n) => (data.channel = n),
+    ),
+    "DATa:ENCdg": only("SRIbinary"),
+    "DATa:WIDth": wordSetting(
+      [
+        ["1", 1],
+        ["2", 2],
+      ],
+      () => data.width,
+      (width) => (data.width = width),
+    ),
+    "DATa:STARt": only("1"),
+    "DATa:STOP": numberSetting(
+      () => data.stop,
+      (at) => (data.stop = Math.round(at)),
+      String,
+    ),
+    "WFMOutpre:XINcr": field(({ record }) => record.sampleIntervalS),
+    "WFMOutpre:XZEro": field(
+      (source) => source.record.startTimeS + pointOffset(source) * source.record.sampleIntervalS,
+    ),
+    "WFMOutpre:PT_Off": { query: () => String(pointOffset(chosen())) },
+    "WFMOutpre:YMUlt": field(({ channel }) => channel.voltsPerDiv / converter().codesPerDiv),
+    "WFMOutpre:YOFf": field(() => 0),
+    "WFMOutpre:YUNit": { query: () => '"V"' },
+    "WFMOutpre:YZEro": field(({ channel }) => channel.offsetV),
+    CURVe: {
+      query: () =>
+        codeBlock(
+          chosen(),
+          converter(),
+          { from: 0, count: Math.min(data.stop, chosen().record.depth) },
+          {},
+        ),
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import type { z } from "zod";
+import { BrokerError } from "../errors.js";
+import { limits } from "../limits.js";
+
+const decoder = new TextDecoder();
+
+export const encode = (value: unknown): Uint8Array => Buffer.from(JSON.stringify(value));
+
+export const decode = (bytes: Uint8Array): unknown => JSON.parse(decoder.decode(bytes));
+
+/** Looks no further down than `levels`, so it is safe on any value, even one that contains itself. */
+export function isTooDeep(json: unknown, levels: number = limits.jsonDepth): boolean {
+  if (typeof json !== "object" || json === null) return false;
+  if (levels === 0) return true;
+  for (const member of Array.isArray(json) ? json : Object.values(json)) {
+    if (isTooDeep(member, levels - 1)) return true;
+  }
+  return false;
+}
+
+export function checkDepth(what: string, json: unknown, remedy: string): void {
+  if (!isTooDeep(json)) return;
+  const message = `${what} is nested more than ${limits.jsonDepth} levels deep.`;
+  throw new BrokerError("TOO_LARGE", message, { remedy });
+}
+
+/** Each fault with the name of the field that has it, in one line. */
+export function describeIssues(error: z.ZodError): string {
+  return error.issues
+    .slice(0, 5)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
+    .join("; ");
+}
+
+/** Reads a message from a peer that we do not trust to have sent what it should. */
+export function decodeAs<S extends z.ZodType>(schema: S, bytes: Uint8Array): z.output<S> {
+  const malformed = (why: string): BrokerError =>
+    new BrokerError("INVALID_ARGUMENT", `The message is malformed: ${why}.`, {
+      remedy: "Send it with a scopebus client of the broker's version.",
+    });
+  let json: unknown;
+  try {
+    json = decode(bytes);
+  } catch {
+    throw malformed("it is not JSON");
+  }
+  const parsed = schema.safeParse(json);
+  if (!parsed.success) throw malformed(describeIssues(parsed.error));
+  return parsed.data;
+}

@@ -1,0 +1,73 @@
+// The messages between the broker and a bench's worker.
+import { z } from "zod";
+import { sessionId, token } from "../ids.js";
+import { launchRequest, sessionCommand } from "../model/commands.js";
+import { range } from "../model/debug.js";
+import { fileRef } from "../model/files.js";
+
+const commandBody = z.discriminatedUnion("to", [
+  z.object({
+    to: z.literal("session"),
+    sessionId,
+    command: sessionCommand,
+    /** With a launch. */
+    launch: launchRequest.optional(),
+    /** With a step: the generated code of the current source line, in which not to stop. */
+    through: z.array(range).optional(),
+    /** With a step from code that has no source: all such code, to be stepped into and through. */
+    gaps: z.array(range).optional(),
+  }),
+  z.object({
+    to: z.literal("bench"),
+    operation: z.string(),
+    args: z.unknown(),
+    files: z.record(z.string(), fileRef),
+    /** Who called, as user/label. */
+    client: z.string().optional(),
+  }),
+  /** Asks that the command with this message's id be given up. */
+  z.object({ to: z.literal("cancel") }),
+]);
+export type CommandBody = z.infer<typeof commandBody>;
+
+/** Sent once and never again. Its outcome comes back as a report, so it survives a lost link. */
+export const commandMessage = z.object({
+  id: token,
+  boot: token,
+  /** By the broker's clock, which the worker learns from acknowledgements. */
+  deadlineMs: z.number(),
+  body: commandBody,
+});
+export type CommandMessage = z.infer<typeof commandMessage>;
+
+/** `data` is checked later, report by report, so that one bad report cannot block the rest. */
+export const numberedReport = z.object({
+  n: z.int().min(1),
+  sessionId: sessionId.optional(),
+  type: z.string().max(100),
+  data: z.unknown(),
+});
+export type NumberedReport = z.infer<typeof numberedReport>;
+
+/** Consecutive reports of one boot. With none, it is a heartbeat. */
+export const reportBatch = z.object({
+  boot: token,
+  /** The last report that the worker knows to be stored. */
+  acked: z.int().min(0),
+  reports: z.array(numberedReport),
+  /** In a heartbeat, sent only with an empty spool: what the worker ran, by the broker's clock. */
+  running: z.object({ sessions: z.array(sessionId), atMs: z.number() }).optional(),
+  spoolBytes: z.int().optional(),
+});
+export type ReportBatch = z.infer<typeof reportBatch>;
+
+export const reportAck = z.object({
+  /** Every report up to this one is stored. If that is short of the batch, send the rest again. */
+  acked: z.int(),
+  nowMs: z.number(),
+  /** Sessions that have ended in the log, and that the worker is to end too. */
+  drop: z.array(sessionId).optional(),
+  /** This boot is not the bench's: a later worker has taken its name, or the log never knew it. */
+  superseded: z.boolean().optional(),
+});
+export type ReportAck = z.infer<typeof reportAck>;

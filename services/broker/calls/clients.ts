@@ -1,0 +1,56 @@
+import { LRUCache } from "lru-cache";
+import type { ClientEvent, ClientState } from "../../../protocols/events/client.js";
+import { log, stored } from "../../../protocols/wire/subjects.js";
+import type { Call } from "./call.js";
+import type { BrokerContext } from "../context.js";
+import { Journal } from "../store/journal.js";
+
+const CLIENTS_CACHED = 1000;
+
+/** Each client's default session, and what it has set for its next launch. */
+export class Clients {
+  readonly #journals: LRUCache<string, Journal<ClientState, ClientEvent>>;
+  /** Subjects that some broker has written since we last read them. */
+  readonly #stale = new Set<string>();
+
+  constructor(context: BrokerContext) {
+    this.#journals = new LRUCache({
+      max: CLIENTS_CACHED,
+      ignoreFetchAbort: true,
+      dispose: (_journal, subject) => this.#stale.delete(subject),
+      fetchMethod: (subject) =>
+        Journal.open<ClientState, ClientEvent>(context.log, subject, {
+          initial: { breakpoints: [] },
+          evolve: (_state, event) => event.data,
+          lastOnly: true,
+        }),
+    });
+    context.core.subscribe(stored(log.client("*/*")), (message) => {
+      const subject = message.subject.slice(stored("").length);
+      if (this.#journals.has(subject)) this.#stale.add(subject);
+    });
+    context.core.onLink(() => this.#journals.clear());
+  }
+
+  async get(client: string): Promise<ClientState> {
+    return (await this.#journal(client)).state;
+  }
+
+  async update(
+    { caller, author }: Call,
+    change: (state: ClientState) => ClientState,
+  ): Promise<void> {
+    const journal = await this.#journal(caller.client);
+    await journal.change((state) => {
+      const data = change(state);
+      const same = JSON.stringify(data) === JSON.stringify(state);
+      return same ? [] : [{ type: "client.changed", data, ...author }];
+    });
+  }
+
+  async #journal(client: string): Promise<Journal<ClientState, ClientEvent>> {
+    const subject = log.client(client);
+    if (this.#stale.has(subject)) this.#journals.delete(subject);
+    return this.#journals.forceFetch(subject);
+  }
+}

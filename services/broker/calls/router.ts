@@ -1,0 +1,133 @@
+import { BrokerError, unsupported } from "../../../protocols/errors.js";
+import { isReplay } from "../../../protocols/ids.js";
+import { timeouts } from "../../../protocols/limits.js";
+import { handlerOf, operationNamed, workTimeMs } from "../../../protocols/operations/index.js";
+import { NoAnswer } from "../../../protocols/transport/bus.js";
+import { checkMayRunCode, runsCode } from "./authorize.js";
+import type { Benches } from "../benches/benches.js";
+import { notOurs } from "../benches/owned-bench.js";
+import { followWaveform } from "../benches/waveforms.js";
+import type { Call, Handlers } from "./call.js";
+import type { InFlight } from "./in-flight.js";
+import { CommandFailure, outcomeUnknown } from "../store/outcomes.js";
+import type { Peers } from "./peers.js";
+import type { Refusals } from "./refusals.js";
+
+type Arguments = Record<string, unknown>;
+
+/** A call on its way to the broker that owns its bench. It has been authorised already. */
+interface Forwarded extends Pick<
+  Call,
+  "id" | "caller" | "attached" | "reply" | "sessionId" | "bench"
+> {
+  operation: string;
+  args: Arguments;
+}
+
+interface RouterParts {
+  benches: Benches;
+  peers: Peers;
+  inFlight: InFlight;
+  refusals: Refusals;
+}
+
+const FORWARD_TRIES = 4;
+
+/** Runs a call on the broker that owns its bench. */
+export class Router {
+  handlers: Handlers = {};
+  /** For calls whose session is a replay. */
+  replayHandlers: Handlers = {};
+
+  readonly #parts: RouterParts;
+
+  constructor(parts: RouterParts) {
+    this.#parts = parts;
+    parts.peers.answer("call", (question) => this.#runForPeer(question as Forwarded));
+  }
+
+  async run(call: Call, args: Arguments): Promise<unknown> {
+    if (call.bench === undefined) return this.#handle(call, args);
+    for (let tries = 0; tries < FORWARD_TRIES; tries++) {
+      const owner = await this.#parts.benches.owner(call.bench);
+      if (typeof owner !== "string") return this.#handle(call, args);
+      const answer = await this.#forward(owner, call, args);
+      if (answer) return answer.result;
+      this.#parts.peers.forget(owner);
+      await (await this.#parts.benches.log(call.bench)).journal.refresh();
+    }
+    throw notOurs(call.bench);
+  }
+
+  /** Undefined if that broker is gone or is not the owner, so that nothing was done. */
+  async #forward(
+    broker: string,
+    call: Call,
+    args: Arguments,
+  ): Promise<{ result: unknown } | undefined> {
+    const { id, caller, attached, reply, sessionId, bench, operation, signal } = call;
+    const question: Forwarded = {
+      id,
+      caller,
+      attached,
+      reply,
+      sessionId,
+      bench,
+      operation: operation.name,
+      args,
+    };
+    const waitMs = workTimeMs(operation, args) + timeouts.callMs;
+    const cancel = (): void => this.#parts.inFlight.cancelEverywhere(caller.user, id);
+    signal.addEventListener("abort", cancel);
+    try {
+      const answer = await this.#parts.peers.askWhileAlive(broker, "call", question, waitMs);
+      return (answer as { result: unknown } | null) ?? undefined;
+    } catch (error) {
+      // The owner has logged its own refusal.
+      if (error instanceof BrokerError) throw new CommandFailure(error);
+      if (error instanceof NoAnswer && !error.mayHaveArrived) return undefined;
+      throw operation.effect === "reads" ? notOurs(bench ?? "") : outcomeUnknown();
+    } finally {
+      signal.removeEventListener("abort", cancel);
+    }
+  }
+
+  async #runForPeer({ operation, args, ...rest }: Forwarded): Promise<{ result: unknown } | null> {
+    const { benches, inFlight, refusals } = this.#parts;
+    if (typeof (await benches.owner(rest.bench ?? "")) === "string") return null;
+    return inFlight.run({ ...rest, operation: operationNamed(operation) }, async (call) => {
+      try {
+        return { result: await this.#handle(call, args) };
+      } catch (error) {
+        await refusals.log({ ...call, operation }, error);
+        throw error;
+      }
+    });
+  }
+
+  async #runOnWorker(call: Call, args: Arguments): Promise<unknown> {
+    const bench = this.#parts.benches.require(call.bench);
+    const result = await bench.run(call, args);
+    await followWaveform(bench, call, args);
+    return result;
+  }
+
+  #handle(call: Call, args: Arguments): unknown {
+    const { operation, sessionId, caller } = call;
+    const bench = this.#parts.benches.ours(call.bench ?? "");
+    // Here, since only a bench's owner is sure to know what its worker last said.
+    if (runsCode(operation)) checkMayRunCode(caller, this.#parts.benches.require(call.bench));
+    bench?.leases.touch(caller.user);
+    if (operation.target === "worker") return this.#runOnWorker(call, args);
+
+    const inReplay = sessionId !== undefined && isReplay(sessionId);
+    const handler = handlerOf(inReplay ? this.replayHandlers : this.handlers, operation);
+    if (handler) return handler(args, call);
+    throw inReplay
+      ? unsupported(
+          `${operation.name}, in a replay,`,
+          "A replay only reads. Launch the script to change it.",
+        )
+      : unsupported(`${operation.name}, in a live session,`, "Open a replay with session_replay.");
+  }
+}

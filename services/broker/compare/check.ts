@@ -1,0 +1,135 @@
+import { BrokerError } from "../../../protocols/errors.js";
+import type { Args, Result } from "../../../protocols/operations/index.js";
+import type { Difference } from "../../../protocols/operations/replay.js";
+import type { Call } from "../calls/call.js";
+import type { Parts } from "../parts.js";
+import { SessionProgram } from "../sessions/session-program.js";
+import { Alignment } from "./alignment.js";
+import { firstDifference, versionOf } from "./compare.js";
+import { dataOf, isOwnEnding, segmentsOf, wasDisturbed } from "./segments.js";
+import { notComparable } from "./not-comparable.js";
+import type { Recording } from "../replay/recordings.js";
+import type { Replays } from "../replay/replays.js";
+import { clockOf, Rerun, type RerunPlan } from "./rerun.js";
+import * as runs from "./witnessed-runs.js";
+
+/** Runs a recording again on its own script and on a new version, and judges the new one. */
+export async function check(
+  parts: Parts,
+  replays: Replays,
+  args: Args<"session_check">,
+  call: Call,
+): Promise<Result<"session_check">> {
+  const { recordings } = replays;
+  const lab = { parts, recordings, call };
+  const origin = await replays.originOf(call, "file", args.sessionId);
+  const recording = await recordings.latest(call, origin);
+  const alignment = await alignWithNew(parts, recording, call);
+  const limitMs = args.maxMs ?? runs.DEFAULT_LIMIT_MS;
+  const witness = runs.canBeWitnessed(recording) ? runs.witnessFor(recording, args) : undefined;
+  const settings = { bench: call.bench ?? "", limitMs, witness };
+
+  // The budget is the new version's. A script that is known to end is given the time to.
+  const patienceMs = hasEnded(recording) ? runs.DEFAULT_LIMIT_MS : 0;
+  const before = witness
+    ? await runs.runAgain(lab, recording, { ...settings, limitMs: Math.max(limitMs, patienceMs) })
+    : recording;
+  const version = { program: args.program, bundle: call.attached.program, alignment };
+  const plan = { ...settings, ...version, recording, clock: clockOf(before.timeline) };
+  const { sessionId, tookMs, late } = await runNew(lab, plan);
+  const after = await recordings.latest(call, { sessionId });
+  const exceptions = countExceptions(after);
+
+  const terms = { tolerance: args.tolerance, rerun: true };
+  const found = await firstDifference({ a: before, b: after }, terms);
+  // A script that was cut off has fallen short only because it was slow.
+  const parted = late && found.fellShort ? undefined : found.difference;
+  if (parted && !witness) checkRepeatable(recording, parted);
+  const isSlow = (late || tookMs > limitMs) && (args.maxMs !== undefined || hasEnded(before));
+  const difference = parted
+    ? { ...parted, a: runs.inRecording(parted.a, { a: recording, b: before }) }
+    : overBudget({ isSlow, exceptions }, limitMs, args.maxExceptions);
+  if (!difference) {
+    if (!witness) throw runs.onlyPreviews(recording);
+    runs.checkWhole(before, "the recorded script");
+    runs.checkWhole(after, "the new version");
+  }
+  return { same: !difference, difference, compared: found.compared, sessionId, tookMs, exceptions };
+}
+
+const hasEnded = ({ timeline }: Recording): boolean => isOwnEnding(timeline.ending?.reason);
+
+/** On a real bench, a program is not taken further than its user took it. */
+async function runNew(
+  { parts, call }: runs.Lab,
+  plan: RerunPlan,
+): Promise<{ sessionId: string; tookMs: number; late: boolean }> {
+  const rerun = new Rerun(parts, call, plan);
+  const startMs = Date.now();
+  try {
+    await rerun.repeat();
+    if (plan.witness) await rerun.runOn();
+    return { sessionId: rerun.sessionId, tookMs: Date.now() - startMs, late: rerun.late };
+  } finally {
+    await rerun.end();
+  }
+}
+
+function overBudget(
+  { isSlow, exceptions }: { isSlow: boolean; exceptions: number },
+  limitMs: number,
+  maxExceptions = Infinity,
+): Difference | undefined {
+  if (isSlow) {
+    return { kind: "budget", name: "maxMs", message: `The script took more than ${limitMs} ms.` };
+  }
+  if (exceptions <= maxExceptions) return undefined;
+  const message = `There were ${exceptions} exceptions, caught or not, and the budget is ${maxExceptions}.`;
+  return { kind: "budget", name: "maxExceptions", message };
+}
+
+/** A difference is not held against the script where the recording could not be repeated. */
+function checkRepeatable({ timeline }: Recording, { a }: Difference): void {
+  const leg = [...segmentsOf(timeline, false)].find(({ point }) => point.seq >= (a?.seq ?? 0));
+  if (!leg || !wasDisturbed(leg)) return;
+  throw notComparable(
+    `they part by event ${leg.point.seq}, and on the way there a breakpoint or a variable was set at a moment that cannot be repeated`,
+  );
+}
+
+async function alignWithNew(
+  { context }: Parts,
+  before: Recording,
+  { attached }: Call,
+): Promise<Alignment> {
+  const bundle = attached.program;
+  if (!bundle) {
+    throw new BrokerError("BAD_FILE", "The program was not sent.", {
+      remedy: "Give the path of a script.",
+    });
+  }
+  if (bundle.stale) {
+    const message = `${bundle.script.path} is older than its sources, so their changes would not be checked.`;
+    throw new BrokerError("BAD_FILE", message, { remedy: "Build it again." });
+  }
+  const { engine, launch } = before.timeline.created.data;
+  const program = await SessionProgram.load(context.files, {
+    engine,
+    launch: { ...launch, bundle },
+  });
+  return new Alignment(versionOf(before), {
+    program,
+    entry: bundle.path,
+    script: bundle.script.path,
+  });
+}
+
+/** An uncaught exception both stops the script and ends it, and is one exception. */
+function countExceptions({ timeline }: Recording): number {
+  const { points, ending } = timeline;
+  const stops = points.filter(({ reason }) => reason === "exception").length;
+  const lastStop = points.findLast(({ isStop, reason }) => isStop && reason !== "end");
+  const seen = stops + Number(ending?.reason === "exception" && lastStop?.reason !== "exception");
+  const witnessed = dataOf(timeline, "witnessed").reduce((sum, each) => sum + each.exceptions, 0);
+  return Math.max(seen, witnessed);
+}

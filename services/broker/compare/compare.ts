@@ -1,0 +1,252 @@
+import { setImmediate } from "node:timers/promises";
+import type { Difference } from "../../../protocols/operations/replay.js";
+import { baseName } from "../../../protocols/text/paths.js";
+import { isMasked } from "../../../protocols/text/secrets.js";
+import { clip } from "../../../protocols/text/decode.js";
+import { Alignment, type Version } from "./alignment.js";
+import { Facts } from "./facts.js";
+import { evaluationsOf, segmentsOf, productsOf, type RunSegment } from "./segments.js";
+import { notComparable } from "./not-comparable.js";
+import type { Recording } from "../replay/recordings.js";
+import type { Point, Timeline } from "../replay/timeline.js";
+import { agree, firstDisagreement } from "./tolerance.js";
+
+export type Sides<T> = { a: T; b: T };
+
+export interface Finding {
+  difference?: Difference | undefined;
+  /** How many stops and recorded statements agreed. */
+  compared: number;
+  /** The difference is only that b did not get as far as a. */
+  fellShort?: boolean;
+}
+
+/** Below this share of lines in common, two scripts are not versions of one. */
+const LEAST_LIKENESS = 0.3;
+const LEGS_A_TURN = 500;
+
+export function versionOf({ program, timeline }: Pick<Recording, "program" | "timeline">): Version {
+  const { launch } = timeline.created.data;
+  return { program, entry: launch.program, script: launch.bundle?.script.path ?? launch.program };
+}
+
+interface Terms {
+  tolerance: number;
+  /** b was run to be compared with a, so any parting of their ways is the script's doing. */
+  rerun?: boolean;
+}
+
+/**
+ * The first difference that two logs show, as far as both go. Unless both runs were witnessed to
+ * their ends, to find none does not make them the same: a log has only previews of values.
+ */
+export async function firstDifference(
+  { a, b }: Sides<Recording>,
+  { tolerance, rerun = false }: Terms,
+): Promise<Finding> {
+  const alignment = new Alignment(versionOf(a), versionOf(b));
+  if (!rerun) checkComparable({ a, b }, alignment);
+  const withStatements = haveLikeStatements([a.timeline, b.timeline]);
+  const areWitnessed = [a, b].every(({ timeline }) => timeline.created.data.launch.witness);
+  const facts = new Facts(tolerance);
+  // Statements may have been recorded after the last stop, up to a moment that is chance.
+  const lastSeq = rerun ? ([...segmentsOf(a.timeline, false)].at(-1)?.point.seq ?? 0) : Infinity;
+  const others = segmentsOf(b.timeline, withStatements);
+
+  let compared = 0;
+  for (const leg of segmentsOf(a.timeline, withStatements)) {
+    if (leg.point.seq > lastSeq) break;
+    const other = others.next().value as RunSegment | undefined;
+    if (!other && !rerun) throw cutOff("b");
+    if (!other) return { compared, difference: shortOf(leg.point, b.timeline), fellShort: true };
+    if (!rerun && leg.move !== other.move && !withStatements) {
+      throw notComparable(
+        `after ${compared} stops that agree, one was given ${leg.move} and the other ${other.move}`,
+      );
+    }
+    if ([...leg.events, ...other.events].some(({ type }) => type === "gap")) {
+      throw notComparable("one of them lost output, as its gap event says");
+    }
+    const legs = { a: leg, b: other };
+    const hasFacts = areWitnessed && leg.point.isStop && other.point.isStop;
+    const difference =
+      productDifference(legs, tolerance) ??
+      pathDifference({ a, b }, legs, alignment, tolerance) ??
+      (hasFacts ? factDifference(facts, legs) : previewDifference({ a, b }, legs, tolerance));
+    if (difference?.kind === "path" && !rerun) checkSameBreakpoints({ a, b }, legs, alignment);
+    if (difference) return { compared, difference };
+    if (++compared % LEGS_A_TURN === 0 || hasFacts) await setImmediate();
+  }
+  if (!rerun && !others.next().done) throw cutOff("a");
+  facts.checkCertain();
+  return { compared };
+}
+
+/** Masking hides part of a text, and then only the whole values can tell. */
+const mayAgree = (a: string, b: string, tolerance: number): boolean =>
+  isMasked(a) || isMasked(b) || agree(a, b, tolerance);
+
+/** Each bench has its own cap, and a pause may stop the script in the middle of a statement. */
+function haveLikeStatements(timelines: Timeline[]): boolean {
+  const [capA, capB] = timelines.map(
+    (timeline) =>
+      timeline.cappedAt && timeline.event<"steps.capped">(timeline.cappedAt).data.recorded,
+  );
+  const ranUndisturbed = ({ created, points }: Timeline): boolean =>
+    created.data.launch.recordSteps && !points.some(({ reason }) => reason === "pause");
+  return capA === capB && timelines.every(ranUndisturbed);
+}
+
+function checkComparable({ a, b }: Sides<Recording>, alignment: Alignment): void {
+  const [left, right] = [a.timeline.created.data, b.timeline.created.data];
+  if (left.engine.kind !== right.engine.kind) {
+    throw notComparable(
+      `one ran on the engine ${left.engine.name} and the other on ${right.engine.name}`,
+    );
+  }
+  const [nameA, nameB] = [left, right].map(({ launch }) => baseName(launch.program));
+  const hasText = left.launch.bundle && right.launch.bundle;
+  if (nameA !== nameB && (!hasText || alignment.likeness < LEAST_LIKENESS)) {
+    throw notComparable(`${nameA} and ${nameB} are different programs`);
+  }
+  if (left.launch.stopOnEntry !== right.launch.stopOnEntry) {
+    throw notComparable("only one of them stopped on entry");
+  }
+}
+
+/** A stop at a breakpoint that the other never had says nothing about the script. */
+function checkSameBreakpoints(
+  { a, b }: Sides<Recording>,
+  legs: Sides<RunSegment>,
+  alignment: Alignment,
+): void {
+  const setUpTo = (
+    { timeline }: Recording,
+    { point }: RunSegment,
+    follow: Alignment["follow"],
+  ): string => {
+    const sets = new Map<string, string[]>();
+    for (const { type, data } of timeline.between(0, point.seq)) {
+      if (type !== "breakpoints.set") continue;
+      const specs = data.breakpoints.map(({ spec }) => ({
+        ...spec,
+        ...follow({ ...data, line: spec.line }),
+      }));
+      sets.set(
+        `${data.owner} ${data.source}`,
+        specs.map((spec) => JSON.stringify(spec)),
+      );
+    }
+    return [...new Set([...sets.values()].flat())].sort().join();
+  };
+  const before = setUpTo(a, legs.a, (line) => alignment.follow(line));
+  if (before !== setUpTo(b, legs.b, ({ source, line }) => ({ source, line }))) {
+    throw notComparable("their breakpoints differ");
+  }
+}
+
+const cutOff = (side: "a" | "b"): Error =>
+  notComparable(`${side} was cut off where the other goes on, and they agree until then`);
+
+function shortOf(missed: Point, { ending }: Timeline): Difference {
+  const why = ending?.error ? ` (${ending.error.message})` : "";
+  const message = `The script did not get as far as ${placeOf(missed)}${why}.`;
+  return { kind: "path", message, a: sideOf(missed, placeOf(missed)) };
+}
+
+const placeOf = ({ reason, source, line }: Point): string =>
+  reason === "end" ? "its end" : `${baseName(source)}:${line}`;
+
+const sideOf = ({ seq, source, line, reason }: Point, value: string): Difference["a"] => ({
+  seq,
+  ...(reason !== "end" && { source, line }),
+  value: clip(value, 500),
+});
+
+function differenceOf(
+  kind: Difference["kind"],
+  name: string,
+  legs: Sides<RunSegment>,
+  values: Sides<string>,
+): Difference {
+  const [a, b] = [sideOf(legs.a.point, values.a), sideOf(legs.b.point, values.b)];
+  const message = `By ${placeOf(legs.b.point)}, ${name} is ${b?.value} where it was ${a?.value}.`;
+  return { kind, name, message, a, b };
+}
+
+function productDifference(legs: Sides<RunSegment>, tolerance: number): Difference | undefined {
+  // Where the ways part, what was printed on each is only a consequence.
+  if ((legs.a.point.reason === "end") !== (legs.b.point.reason === "end")) return undefined;
+  const [left, right] = [productsOf(legs.a), productsOf(legs.b)];
+  for (const name of new Set([...left.keys(), ...right.keys()])) {
+    const [linesA = [], linesB = []] = [left, right].map((made) => made.get(name)?.split("\n"));
+    const lines = firstDisagreement(linesA, linesB, (a, b) => mayAgree(a, b, tolerance));
+    const shown = (line?: string): string =>
+      line === undefined ? "nothing" : JSON.stringify(line);
+    if (lines) return differenceOf("output", name, legs, { a: shown(lines.a), b: shown(lines.b) });
+  }
+  return undefined;
+}
+
+function pathDifference(
+  both: Sides<Recording>,
+  legs: Sides<RunSegment>,
+  alignment: Alignment,
+  tolerance: number,
+): Difference | undefined {
+  const [from, to] = [legs.a.point, legs.b.point];
+  const outcome = ({ timeline, snapshots }: Recording, point: Point): string => {
+    if (point.reason === "end")
+      return `${timeline.ending?.reason} (exit code ${timeline.ending?.exitCode ?? "none"})`;
+    const thrown = point.reason === "exception" ? snapshots.at(point)?.exception : undefined;
+    return thrown ? `${thrown.name}: ${thrown.message}` : "no exception";
+  };
+  const outcomes = { a: outcome(both.a, from), b: outcome(both.b, to) };
+  if (from.reason === "end" && to.reason === "end") {
+    return outcomes.a === outcomes.b
+      ? undefined
+      : differenceOf("ending", "the ending", legs, outcomes);
+  }
+  const expected = alignment.follow(from);
+  const isSameLine = expected.source === to.source && expected.line === to.line;
+  // Nothing has run by the entry, whichever statement now comes first.
+  const areEntries = from.reason === "entry" && to.reason === "entry";
+  if (areEntries || (isSameLine && from.depth === to.depth)) {
+    return mayAgree(outcomes.a, outcomes.b, tolerance)
+      ? undefined
+      : differenceOf("path", "the exception", legs, outcomes);
+  }
+  const why = to.reason === "exception" ? ` (${outcomes.b})` : "";
+  const message = `The script came to ${placeOf(to)}${why} where it had come to ${placeOf(from)}.`;
+  return { kind: "path", message, a: sideOf(from, placeOf(from)), b: sideOf(to, placeOf(to)) };
+}
+
+function factDifference(facts: Facts, legs: Sides<RunSegment>): Difference | undefined {
+  const found = facts.differenceOn(legs);
+  return found && differenceOf(found.kind, found.name, legs, found);
+}
+
+/** Only names that both have: a new or renamed local changes no result. */
+function previewDifference(
+  both: Sides<Recording>,
+  legs: Sides<RunSegment>,
+  tolerance: number,
+): Difference | undefined {
+  const valuesOf = ({ snapshots }: Recording, leg: RunSegment): Map<string, string> => {
+    const locals = leg.point.reason === "end" ? [] : snapshots.localsAt(leg.point);
+    // A function's display is its text, which the path already judges.
+    const data = locals.filter(({ type }) => type !== "function");
+    return new Map([
+      ...evaluationsOf(leg),
+      ...data.map(({ name, value }) => [name, value] as const),
+    ]);
+  };
+  const right = valuesOf(both.b, legs.b);
+  for (const [name, a] of valuesOf(both.a, legs.a)) {
+    const b = right.get(name);
+    // A longer number moves the place where a preview is cut.
+    if (b === undefined || (tolerance > 0 && `${a}${b}`.includes("…"))) continue;
+    if (!mayAgree(a, b, tolerance)) return differenceOf("value", name, legs, { a, b });
+  }
+  return undefined;
+}

@@ -1,0 +1,111 @@
+// The whole values and effects that a witnessed run reported, and how two runs' are compared.
+import type { WitnessedFact } from "../../../protocols/model/witness.js";
+import { isMasked } from "../../../protocols/text/secrets.js";
+import type { RunSegment } from "./segments.js";
+import { notComparable } from "./not-comparable.js";
+import type { Timeline } from "../replay/timeline.js";
+import { agree, firstDisagreement } from "./tolerance.js";
+
+export interface FactDifference extends Pick<WitnessedFact, "kind" | "name"> {
+  a: string;
+  b: string;
+}
+
+/** How much of a long line is shown before the place where it differs. */
+const LEAD_CHARS = 60;
+
+/** Whether the run was witnessed to its very end. */
+export function isWhole(timeline: Timeline): boolean {
+  if (!timeline.created.data.launch.witness) return false;
+  const lastStop = timeline.points.at(-2)?.seq ?? 0;
+  for (const { type, data } of timeline.between(lastStop)) {
+    if (type === "witnessed" && data.facts.some(({ kind }) => kind === "ending")) return true;
+  }
+  return false;
+}
+
+/** Compares two witnessed runs. Give it their legs in order, as each text is sent only once. */
+export class Facts {
+  readonly #tolerance: number;
+  readonly #texts = { a: new Map<string, string>(), b: new Map<string, string>() };
+  readonly #agreed = new Set<string>();
+  /** Why two facts could not be told apart. A difference elsewhere still settles the matter. */
+  #doubt: string | undefined;
+
+  constructor(tolerance: number) {
+    this.#tolerance = tolerance;
+  }
+
+  differenceOn(legs: { a: RunSegment; b: RunSegment }): FactDifference | undefined {
+    const [left, right] = [this.#read("a", legs.a), this.#read("b", legs.b)];
+    // An effect says more to a user than the variables that led to it.
+    const all = [...new Map([...left, ...right])];
+    const isValue = ({ kind }: WitnessedFact): number => Number(kind === "value");
+    for (const [key, { kind, name }] of all.sort(([, a], [, b]) => isValue(a) - isValue(b))) {
+      const [a, b] = [left.get(key), right.get(key)];
+      // A new, removed or renamed variable changes no result.
+      if (kind === "value" && !(a && b)) continue;
+      const lines = this.#disagreement(a, b);
+      if (lines) return { kind, ...located(kind, name, lines) };
+    }
+    return undefined;
+  }
+
+  checkCertain(): void {
+    if (this.#doubt) throw notComparable(this.#doubt, "Compare them with no tolerance.");
+  }
+
+  #read(side: "a" | "b", { events }: RunSegment): Map<string, WitnessedFact> {
+    const [texts, facts] = [this.#texts[side], new Map<string, WitnessedFact>()];
+    for (const { type, data } of events) {
+      if (type !== "witnessed") continue;
+      for (const { digest, piece } of data.texts)
+        texts.set(digest, (texts.get(digest) ?? "") + piece);
+      for (const fact of data.facts) facts.set(`${fact.kind} ${fact.scope} ${fact.name}`, fact);
+    }
+    return facts;
+  }
+
+  #disagreement(a: WitnessedFact | undefined, b: WitnessedFact | undefined): Lines | undefined {
+    const pair = `${a?.digest} ${b?.digest}`;
+    if (a?.digest === b?.digest || this.#agreed.has(pair)) return undefined;
+    const [left, right] = [this.#linesOf("a", a), this.#linesOf("b", b)];
+    if (!a || !b) return { a: left[0], b: right[0] };
+    const isCut = a.isCut || b.isCut;
+    // The last line of a text that was cut may be only part of one.
+    if (isCut) left.length = right.length = Math.min(left.length, right.length) - 1;
+    const found = firstDisagreement(left, right, (x, y) => agree(x, y, this.#tolerance));
+    if (found) return found;
+    if (this.#tolerance === 0) return { a: byDigest(a), b: byDigest(b) };
+    if (isCut || [...left, ...right].some(isMasked)) {
+      this.#doubt ??= `${a.name} is not exactly the same, and ${isCut ? "is too large" : "holds a masked secret, so it is not possible"} to apply a tolerance to`;
+    }
+    this.#agreed.add(pair);
+    return undefined;
+  }
+
+  #linesOf(side: "a" | "b", fact: WitnessedFact | undefined): string[] {
+    return fact ? (this.#texts[side].get(fact.digest) ?? "").split("\n") : [];
+  }
+}
+
+/** For a fact that differs only in a part that was cut off or masked. */
+const byDigest = ({ digest }: WitnessedFact): string =>
+  `a value with the digest ${digest.slice(0, 12)}`;
+
+type Lines = { a: string | undefined; b: string | undefined };
+
+/** Two lines for one member are told as that member's, and long ones from where they part. */
+function located(kind: string, name: string, lines: Lines): Omit<FactDifference, "kind"> {
+  const [a = "", b = ""] = [lines.a, lines.b];
+  const path = kind === "output" ? undefined : /^([.[].*?) = /.exec(a)?.[1];
+  const member = path !== undefined && b.startsWith(`${path} = `) ? path : "";
+  let parting = 0;
+  while (parting < a.length && a[parting] === b[parting]) parting++;
+  const start = member ? member.length + " = ".length : 0;
+  const shown = (line: string): string =>
+    parting - start > 2 * LEAD_CHARS
+      ? `…${line.slice(parting - LEAD_CHARS)}`
+      : line.slice(start).trimEnd() || "nothing";
+  return { name: name + member, a: shown(a), b: shown(b) };
+}

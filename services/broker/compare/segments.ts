@@ -1,0 +1,142 @@
+// A recording as what can be run again: legs, each a move and where it led.
+import type { DataOf, Logged } from "../../../protocols/events/envelope.js";
+import type { SessionEvent } from "../../../protocols/events/session.js";
+import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
+import type { ResumeMode } from "../../../protocols/model/debug.js";
+import type { Modal } from "../../../protocols/model/dialogs.js";
+import type { Point, Timeline } from "../replay/timeline.js";
+
+export interface RunSegment {
+  /** Undefined for the launch, and between recorded statements. */
+  move: ResumeMode | undefined;
+  point: Point;
+  /** All that happened since the last leg's point, its user's commands included. */
+  events: Logged<SessionEvent>[];
+}
+
+/** An ending that the script came to by itself. The others could have come at any moment. */
+export const isOwnEnding = (reason: string | undefined): boolean =>
+  reason === "exited" || reason === "exception";
+
+/**
+ * Where a pause lands is chance, so it is left out, with the steps taken from it, as if the
+ * script had just run on. So is an ending that was imposed.
+ */
+export function* segmentsOf(timeline: Timeline, withStatements: boolean): Generator<RunSegment> {
+  let events: Logged<SessionEvent>[] = [];
+  // These are sent in batches, so which statement they follow is chance. They wait for a stop.
+  let drawings: Logged<SessionEvent>[] = [];
+  let move: ResumeMode | undefined;
+  let adrift = false;
+  let seq = 0;
+  for (const point of timeline.points) {
+    for (const event of timeline.between(seq, point.seq)) {
+      if (event.type === "analyzer" || event.type === "witnessed") drawings.push(event);
+      else if (event.type !== "step.recorded") events.push(event);
+      if (event.type !== "command.accepted" || event.data.command.kind !== "resume") continue;
+      if (event.data.command.mode === "continue") adrift = false;
+      if (!adrift) move = event.data.command.mode;
+    }
+    seq = point.seq;
+    if (point.reason === "end" && !isOwnEnding(timeline.ending?.reason)) return;
+    if (point.reason === "pause") adrift = true;
+    const byChance = adrift && (point.reason === "pause" || point.reason === "step");
+    if (point.isStop && !byChance) {
+      yield { move, point, events: [...events, ...drawings] };
+      [drawings, adrift] = [[], false];
+    } else if (withStatements) yield { move, point, events };
+    else continue;
+    [events, move] = [[], undefined];
+  }
+}
+
+/** The data of each of a session's events of one type. */
+export function dataOf<T extends SessionEvent["type"]>(
+  timeline: Timeline,
+  wanted: T,
+): DataOf<SessionEvent, T>[] {
+  const found: unknown[] = [];
+  for (const { type, data } of timeline.between(0)) if (type === wanted) found.push(data);
+  return found as DataOf<SessionEvent, T>[];
+}
+
+/** Whether something that steers the script was set while it ran, or at a pause. */
+export const wasDisturbed = (leg: RunSegment): boolean =>
+  onTheWay(leg).some((what) =>
+    ["breakpoints.set", "exceptions.set", "locals.changed", "setVariable"].includes(what),
+  );
+
+/** Whether a value may have been changed at a pause, which a rerun leaves out. */
+export const mayHaveBeenChanged = (leg: RunSegment): boolean =>
+  onTheWay(leg).some((what) => what === "evaluate" || what === "setVariable");
+
+/** The kinds of command, and the types of other event, that came after the script set off. */
+function onTheWay({ events }: RunSegment): string[] {
+  const all = events.map(({ type, data }) =>
+    type === "command.accepted" ? data.command.kind : type,
+  );
+  const start = all.findIndex((what) => what === "launch" || what === "resume");
+  return start < 0 ? [] : all.slice(start);
+}
+
+/** What the script printed and drew on a leg, by name, in a form that batching does not change. */
+export function productsOf({ events }: RunSegment): Map<string, string> {
+  const products = new Map<string, string>();
+  const add = (name: string, text: string): void =>
+    void products.set(name, (products.get(name) ?? "") + text);
+  for (const { type, data } of events) {
+    if (type === "output") {
+      for (const { category, text } of data.entries) if (category === "stdout") add("output", text);
+    }
+    if (type === "dialog.opened") add("dialogs", `${said(data)}\n`);
+    if (type === "analyzer") for (const update of data.updates) drawn(update, add);
+  }
+  return products;
+}
+
+/** A form's fields are its input, and may change freely; what a message says is a result. */
+function said({ title, signature, controls }: Modal): string {
+  const texts =
+    signature === "configure" ? [] : controls.filter(({ className }) => className === "Static");
+  return [title, ...texts.map(({ text }) => text)].join(": ");
+}
+
+function drawn(update: AnalyzerUpdate, add: (name: string, text: string) => void): void {
+  switch (update.kind) {
+    case "marker":
+      return add("markers", `${update.position} ${update.label}\n`);
+    case "status":
+      return add("status", `${update.text}\n`);
+    case "points":
+      return add(
+        `series ${update.series}`,
+        update.x.map((x, at) => `${x} ${update.y[at]}\n`).join(""),
+      );
+    case "series":
+    case "limits":
+    case "scale":
+    case "view":
+    case "plot":
+      return add("charts", `${Object.values(update).join(" ")}\n`);
+    // These say when to draw, not what.
+    case "progress":
+    case "update":
+    case "show-report":
+      return;
+  }
+}
+
+/** The expressions that were evaluated on a leg, each with what it gave. */
+export function evaluationsOf({ events }: RunSegment): Map<string, string> {
+  const asked = new Map<string, string>();
+  const answers = new Map<string, string>();
+  for (const { type, data } of events) {
+    if (type === "command.accepted" && data.command.kind === "evaluate") {
+      asked.set(data.commandId, data.command.expression);
+    }
+    const expression = type === "command.done" ? asked.get(data.commandId) : undefined;
+    if (type !== "command.done" || expression === undefined || answers.has(expression)) continue;
+    answers.set(expression, String((data.result as { result?: unknown } | undefined)?.result));
+  }
+  return answers;
+}

@@ -1,0 +1,106 @@
+// A log has only previews of values, so a recorded script is run again to learn them whole.
+import { MiB } from "../../../protocols/limits.js";
+import type { WitnessSettings } from "../../../protocols/model/witness.js";
+import type { Difference } from "../../../protocols/operations/replay.js";
+import type { Call } from "../calls/call.js";
+import type { Parts } from "../parts.js";
+import { Alignment } from "./alignment.js";
+import { firstDifference, versionOf, type Sides } from "./compare.js";
+import { isWhole } from "./facts.js";
+import { isOwnEnding, segmentsOf } from "./segments.js";
+import { notComparable } from "./not-comparable.js";
+import type { Recording, Recordings } from "../replay/recordings.js";
+import { Rerun, type RerunPlan } from "./rerun.js";
+
+export interface Lab {
+  parts: Parts;
+  recordings: Recordings;
+  call: Call;
+}
+
+/** With no budget given, a script that takes longer than this is taken to be stuck. */
+export const DEFAULT_LIMIT_MS = 120_000;
+
+/** Digests settle an exact comparison, and text only words it. A tolerance needs every number. */
+const KEPT_CHARS = { exact: 2 * MiB, tolerant: 32 * MiB };
+const COUNTED_EXCEPTIONS = 1000;
+
+export const canBeWitnessed = ({ timeline }: Recording): boolean =>
+  timeline.created.data.engine.kind === "virtual";
+
+export const onlyPreviews = ({ timeline }: Recording): Error =>
+  notComparable(
+    `they agree as far as their logs show, but the engine ${timeline.created.data.engine.name} gives only previews of values, and does not report all that a program writes`,
+    "Only runs on the virtual engine can be found the same. On others, a difference is still found.",
+  );
+
+export function witnessFor(
+  { timeline }: Recording,
+  { tolerance, maxExceptions = 0 }: { tolerance: number; maxExceptions?: number | undefined },
+): WitnessSettings {
+  const statements = timeline.points.filter(({ isStop }) => !isStop).length;
+  return {
+    keptChars: tolerance > 0 ? KEPT_CHARS.tolerant : KEPT_CHARS.exact,
+    countedExceptions: Math.max(COUNTED_EXCEPTIONS, maxExceptions + 1),
+    // Recording is slow, and running on to the end need not be.
+    ...(!isOwnEnding(timeline.ending?.reason) && { recordedSteps: statements }),
+  };
+}
+
+/** Runs a recording's own script again, to its end, having seen that it does what the log says. */
+export async function runAgain(
+  { parts, recordings, call }: Lab,
+  recording: Recording,
+  settings: Pick<RerunPlan, "bench" | "limitMs" | "witness">,
+): Promise<Recording> {
+  const { program, bundle } = recording.timeline.created.data.launch;
+  const alignment = new Alignment(versionOf(recording), versionOf(recording));
+  const rerun = new Rerun(parts, call, { ...settings, recording, program, bundle, alignment });
+  const soFar = (): Promise<Recording> => recordings.latest(call, { sessionId: rerun.sessionId });
+  try {
+    await rerun.repeat();
+    const both = { a: recording, b: await soFar() };
+    const { difference, fellShort } = await firstDifference(both, { tolerance: 0, rerun: true });
+    if (difference && !(fellShort && rerun.late)) {
+      throw notComparable(
+        `the recorded script does not repeat its own recording. ${difference.message.slice(0, -1)}`,
+        "Record it again, and set breakpoints and variables only at stops that are not pauses.",
+      );
+    }
+    await rerun.runOn();
+  } finally {
+    await rerun.end();
+  }
+  return soFar();
+}
+
+/** With no difference found, two runs are the same only if each was witnessed to its end. */
+export function checkWhole({ timeline }: Recording, whose: string): void {
+  if (isWhole(timeline)) return;
+  const { reason, error } = timeline.ending ?? {};
+  if (isOwnEnding(reason)) {
+    throw notComparable(
+      `the bench did not report the whole values of ${whose}`,
+      "Install this release of scopebus on the bench.",
+    );
+  }
+  throw notComparable(
+    `they agree as far as they go, but ${whose} did not run to its end (${error?.message ?? "it ran out of time"})`,
+    "Only scripts that end can be found the same. session_check's maxMs gives them longer.",
+  );
+}
+
+/** A side of a difference, with the seq of the same stop in the recording that was run again. */
+export function inRecording(
+  side: Difference["a"],
+  { a: recorded, b: again }: Sides<Recording>,
+): Difference["a"] {
+  if (!side) return undefined;
+  const withStatements = again.timeline.points.some(
+    ({ seq, isStop }) => seq === side.seq && !isStop,
+  );
+  const [was = [], now = []] = [recorded, again].map(({ timeline }) =>
+    Array.from(segmentsOf(timeline, withStatements), ({ point }) => point.seq),
+  );
+  return { ...side, seq: was[now.indexOf(side.seq ?? 0)] };
+}

@@ -1,0 +1,87 @@
+// Starting, moving and ending a script.
+import { hasCode } from "../../../../protocols/errors.js";
+import { timeouts } from "../../../../protocols/limits.js";
+import { metrics } from "../../../../protocols/runtime/metrics.js";
+import type { ResumeMode, Stop } from "../../../../protocols/model/debug.js";
+import type { Args } from "../../../../protocols/operations/index.js";
+import { checkControl, stateOf } from "../../../../statecharts/index.js";
+import type { Call, Handlers } from "../../calls/call.js";
+import { SessionEnded, type CommandOptions } from "../session-log.js";
+import { toStop } from "../stop-view.js";
+import { launch, type Determinism } from "./launch.js";
+import { askUnderLease, findSession, sessionOf, underLease, type Parts } from "../../parts.js";
+import { nextStop } from "./waiting.js";
+
+/** Only a rerun gives `determinism`: a client's arguments are parsed, and cannot have it. */
+export type LaunchArgs = Args<"debug_launch"> & {
+  determinism?: Determinism;
+};
+
+export function controlHandlers(parts: Parts): Handlers {
+  const resume =
+    (mode: ResumeMode) =>
+    async ({ threadId, timeoutMs }: Args<"debug_continue">, call: Call): Promise<Stop> => {
+      const startMs = performance.now();
+      const session = await sessionOf(parts, call);
+      const { program } = await session.program();
+      const options: CommandOptions = {
+        extra: ({ context: { stop } }) => {
+          const from = mode === "over" || mode === "into" ? stop?.frames[0] : undefined;
+          // Stepping over a bundle's wrapper would step over the whole program.
+          if (mode === "over" && from?.sourceOrigin === "unmapped-fallback") {
+            return { gaps: program.gaps() };
+          }
+          return { through: from && program.through(from) };
+        },
+      };
+      const { outcome } = await underLease(parts, call, () =>
+        session.send(call, () => ({ kind: "resume", mode, threadId }), options),
+      );
+      const stop = await nextStop(session, call, { timeoutMs, outcome });
+      if (stop.reason === "step") metrics.step_seconds.observeSince(startMs);
+      return stop;
+    };
+
+  return {
+    debug_launch: (args: LaunchArgs, call) => launch(parts, args, call, args.determinism),
+    debug_continue: resume("continue"),
+    debug_step_over: resume("over"),
+    debug_step_into: resume("into"),
+    debug_step_out: resume("out"),
+
+    async debug_pause({ threadId, timeoutMs }, call) {
+      const session = await sessionOf(parts, call);
+      const sent = await underLease(parts, call, async () => {
+        if (stateOf(session.state) === "paused") return undefined;
+        return session.send(call, () => ({ kind: "pause", threadId }));
+      });
+      return nextStop(session, call, { timeoutMs, ...sent, throughDialogs: true });
+    },
+
+    async debug_wait_for_paused({ timeoutMs }, call) {
+      return nextStop(await sessionOf(parts, call), call, { timeoutMs });
+    },
+
+    async debug_disconnect(_args, call) {
+      const session = await findSession(parts, call);
+      if (!session) return { state: "idle" };
+      if (session.hasEnded) return toStop(session.moment);
+      checkControl(call.caller.client, session.state);
+      try {
+        await session.ask(call, { kind: "disconnect" });
+      } catch (error) {
+        // A bench that cannot be reached must not keep a session alive. It is told when it is back.
+        const unreached = hasCode(error, "BENCH_OFFLINE", "OUTCOME_UNKNOWN", "NO_SESSION");
+        if (!unreached && !(error instanceof SessionEnded)) throw error;
+      }
+      const { sessions } = parts.benches.require(call.bench);
+      await sessions.end(session, { reason: "disconnected" }, call.author);
+      return toStop(session.moment);
+    },
+
+    async debug_custom_request({ command, arguments: args }, call) {
+      const request = { kind: "custom", command, arguments: args } as const;
+      return { body: await askUnderLease(parts, call, request, { takesMs: timeouts.waitMs }) };
+    },
+  };
+}

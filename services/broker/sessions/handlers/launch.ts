@@ -1,0 +1,184 @@
+import { randomInt } from "node:crypto";
+import { maskSecrets } from "../../../../protocols/text/adapter-secrets.js";
+import { BrokerError, hasCode, unsupported } from "../../../../protocols/errors.js";
+import type { ClientState } from "../../../../protocols/events/client.js";
+import type { SessionEvent } from "../../../../protocols/events/session.js";
+import { timeouts } from "../../../../protocols/limits.js";
+import type { BenchInfo, EngineInfo } from "../../../../protocols/model/bench.js";
+import type { LaunchSpec } from "../../../../protocols/model/commands.js";
+import type { Stop } from "../../../../protocols/model/debug.js";
+import type { Args } from "../../../../protocols/operations/index.js";
+import { baseName } from "../../../../protocols/text/paths.js";
+import { checkNoToken } from "../../../../protocols/text/secrets.js";
+import { BENCH_ABI, compatibility } from "../../../../protocols/wire/versions.js";
+import {
+  checkAdapterIsTold,
+  chooseWaveform,
+  logOpened,
+  usesHostProgram,
+} from "../../benches/waveforms.js";
+import type { Call } from "../../calls/call.js";
+import { asPrincipal, sendAttached } from "../../store/files/calls.js";
+import {
+  bindingOf,
+  breakpointsSet,
+  forBench,
+  toSpecs,
+  type BreakpointSet,
+} from "../breakpoints.js";
+import type { SessionLog } from "../session-log.js";
+import { SessionProgram } from "../session-program.js";
+import type { Parts } from "../../parts.js";
+import { nextStop } from "./waiting.js";
+
+/** What a rerun of a recording fixes, and a user's launch leaves to chance. */
+export type Determinism = Pick<LaunchSpec, "seed" | "clock" | "witness">;
+
+export async function launch(
+  parts: Parts,
+  args: Args<"debug_launch">,
+  call: Call,
+  determinism?: Determinism,
+): Promise<Stop> {
+  const bench = parts.benches.require(call.bench);
+  bench.leases.checkHolder(call.caller.user);
+  const worker = bench.online;
+  const engine = chooseEngine(worker, args.engine);
+  checkAdapterIsTold(engine, call, args.adapterArguments);
+  const { dataFile, told } = chooseWaveform(bench, engine, call, { isRerun: !!determinism });
+  const spec = { ...specOf(args, call, engine), dataFile, ...determinism };
+  for (const path of [engine.takesUploads ? undefined : spec.program, spec.oscilloscopePath]) {
+    if (path !== undefined) await parts.disk.admit(call, bench, { path, purpose: "run" });
+  }
+  const program = await SessionProgram.load(parts.context.files, { engine, launch: spec });
+  for (const path of program.program.paths) checkNoToken(path, program.program.text(path) ?? "");
+
+  const { store } = parts.context;
+  await store.shares.check(asPrincipal(call.caller));
+  await sendAttached(store, call, bench.name);
+
+  const client = await parts.clients.get(call.caller.client);
+  const { sets, strangers } = gatherBreakpoints(program, client, args);
+  spec.stopOnEntry = args.stopOnEntry ?? sets.every(({ specs }) => specs.length === 0);
+
+  // The bench gets the real arguments, with the command; the log gets these.
+  const logged = { ...spec, adapterArguments: maskSecrets(spec.adapterArguments) };
+  const created = { bench: bench.name, boot: worker.boot, engine, launch: logged };
+  const session = await bench.sessions.create(
+    call,
+    { ...created, controller: call.caller.client },
+    program,
+  );
+  await session.change(call.author, () => firstSettings(session, program, sets, client, call));
+  if (dataFile && usesHostProgram(bench, engine)) await logOpened(bench, call, dataFile);
+
+  const { outcome } = await session.send(call, () => ({ kind: "launch" }), {
+    takesMs: timeouts.launchMs,
+    extra: ({ context: { breakpoints, exceptions } }) => ({
+      launch: { ...spec, breakpoints: forBench(breakpoints), exceptions },
+    }),
+  });
+  const launched = outcome.catch(async (error: unknown) => {
+    if (hasCode(error, "BENCH_OFFLINE")) {
+      await bench.sessions.end(session, { reason: "failed", error: error.toWire() });
+    }
+    throw error;
+  });
+  const [stop] = await Promise.all([
+    nextStop(session, call, { timeoutMs: args.timeoutMs, outcome: launched }),
+    parts.clients.update(call, (state) => ({ ...state, sessionId: session.id })),
+  ]);
+  // Only now, so that a launch that fails leaves them for the next.
+  await parts.clients.update(call, ({ sessionId, breakpoints }) => ({
+    sessionId,
+    breakpoints: breakpoints.filter(({ source }) => program.find(source) === undefined),
+  }));
+
+  const warnings = [...(spec.bundle?.warnings ?? []), ...strangers, ...bindingWarnings(session)];
+  return { ...stop, waveform: told, warnings: warnings.length > 0 ? warnings : undefined };
+}
+
+function chooseEngine(worker: BenchInfo & { bench: string }, name: string | undefined): EngineInfo {
+  if (compatibility(BENCH_ABI, worker.abi) === "fatal") {
+    const message = `The bench ${worker.bench} speaks ABI ${worker.abi}, and the broker ${BENCH_ABI}.`;
+    throw new BrokerError("VERSION_MISMATCH", message, {
+      remedy: "Install the same release of scopebus on both.",
+    });
+  }
+  const engine = worker.engines.find((offered) => (name ?? offered.name) === offered.name);
+  if (engine) return engine;
+  const offered = worker.engines.map((each) => each.name).join(", ");
+  throw unsupported(
+    `The engine ${JSON.stringify(name)}`,
+    `The bench ${worker.bench} has: ${offered}. An adapter is added in the bench's configuration.`,
+  );
+}
+
+function specOf(args: Args<"debug_launch">, { attached }: Call, engine: EngineInfo): LaunchSpec {
+  const bundle = attached.program;
+  if (engine.takesUploads && !bundle) {
+    throw new BrokerError("BAD_FILE", `Cannot read ${args.program}: there is no such file.`, {
+      remedy: `The engine ${engine.name} is sent its program, so give a file of your own.`,
+    });
+  }
+  return {
+    engine: engine.name,
+    program: bundle?.path ?? args.program,
+    bundle,
+    oscilloscopePath: args.oscilloscopePath,
+    adapterArguments: args.adapterArguments,
+    stopOnEntry: false,
+    recordSteps: args.recordSteps,
+    seed: randomInt(2 ** 32),
+  };
+}
+
+/** Those that the client set beforehand, then those of the call, which replace them by file. */
+function gatherBreakpoints(
+  program: SessionProgram,
+  client: ClientState,
+  { breakpoints = [] }: Args<"debug_launch">,
+): { sets: BreakpointSet[]; strangers: string[] } {
+  const bySource = new Map<string, BreakpointSet>();
+  for (const { source, specs } of client.breakpoints) {
+    const found = program.find(source);
+    if (found !== undefined) bySource.set(found, { source: found, specs });
+  }
+  const given = new Map<string, BreakpointSet>();
+  const strangers: string[] = [];
+  for (const { source, lines } of breakpoints) {
+    const found = program.find(source);
+    const specs = [...(given.get(found ?? "")?.specs ?? []), ...toSpecs(lines)];
+    if (found !== undefined) given.set(found, { source: found, specs });
+    else
+      strangers.push(`${source} is not a source of this program, so its breakpoints are not set.`);
+  }
+  return { sets: [...new Map([...bySource, ...given]).values()], strangers };
+}
+
+function firstSettings(
+  session: SessionLog,
+  { program }: SessionProgram,
+  sets: BreakpointSet[],
+  { exceptions }: ClientState,
+  { caller }: Call,
+): SessionEvent[] {
+  const setting = { program, owner: caller.client, existing: [], capabilities: null };
+  return [
+    ...sets.map((set) => breakpointsSet(set, { ...setting, newId: session.newBreakpointId })),
+    ...(exceptions ? [{ type: "exceptions.set", data: { mode: exceptions } } as const] : []),
+  ];
+}
+
+/** A launch has no list of breakpoints to give back, so it tells of those that moved or failed. */
+function bindingWarnings(session: SessionLog): string[] {
+  return session.state.context.breakpoints.flatMap((breakpoint) => {
+    const { line, verified, message } = bindingOf(breakpoint);
+    const pending = !breakpoint.binding && breakpoint.target;
+    if (pending || (verified && line === breakpoint.spec.line)) return [];
+    const where = `${baseName(breakpoint.source)}:${breakpoint.spec.line}`;
+    return [
+      `Breakpoint at ${where}: ${message ?? (verified ? `moved to line ${line}.` : "not bound.")}`,
+    ];
+  });
+}

@@ -1,0 +1,131 @@
+// Files' bytes by hash, as chunks in a stream. The NATS client's own object store would hash them
+// in JavaScript on the broker's event loop (1.3 s for 50 MB), and cannot take an upload whose
+// chunks reach different brokers.
+import { chunkCount, handleOf } from "../../../../protocols/wire/file-transfer.js";
+import { decode, encode } from "../../../../protocols/runtime/json.js";
+import type { Stream } from "../../../../protocols/transport/stream.js";
+
+/** Stored once the chunks are known to have the hash. Until then the file does not exist. */
+export interface Manifest {
+  v: 1 | 2;
+  hash: string;
+  size: number;
+  /** Where each chunk is in the stream. */
+  chunks: number[];
+  /** The upload that the chunks belong to. Version 1 does not say. */
+  upload?: string;
+  /** Only version 1 has a name, which everyone shared. */
+  name?: string;
+}
+
+/** The chunks that one sender has sent of one file. */
+export interface Upload {
+  hash: string;
+  id: string;
+}
+
+export const digitsOf = (hash: string): string => hash.slice("sha256:".length);
+
+/** The same for each try, so that an upload which was cut short is resumed, and not stored twice. */
+export const uploadBy = (sender: string, hash: string): Upload => ({ hash, id: `from:${sender}` });
+
+const RESUME_MARK_CHUNKS = 16;
+
+const subjects = {
+  all: (hash: string): string => `files.${digitsOf(hash)}.>`,
+  manifest: (hash: string): string => `files.${digitsOf(hash)}.manifest`,
+  chunk: ({ hash, id }: Upload, index: number | "*" | "resumed"): string =>
+    `files.${digitsOf(hash)}.${id}.${index}`,
+};
+
+/** The bytes of files, with no names and no owners. */
+export class Contents {
+  readonly #stream: Stream;
+
+  constructor(stream: Stream) {
+    this.#stream = stream;
+  }
+
+  async manifest(hash: string): Promise<Manifest | undefined> {
+    const message = await this.#stream.last(subjects.manifest(hash));
+    return message && (decode(message.bytes) as Manifest);
+  }
+
+  async chunk({ chunks }: Manifest, index: number): Promise<Uint8Array | undefined> {
+    const position = chunks[index];
+    return position === undefined ? undefined : (await this.#stream.at(position))?.bytes;
+  }
+
+  async write(upload: Upload, index: number, bytes: Uint8Array): Promise<void> {
+    const stored = await this.#stream.append(subjects.chunk(upload, index), bytes, { after: 0 });
+    if (stored !== undefined || index % RESUME_MARK_CHUNKS > 0) return;
+    // This keeps every broker from taking the old chunks for those of an abandoned upload.
+    await this.#stream.put(subjects.chunk(upload, "resumed"), new Uint8Array());
+  }
+
+  /** The manifest that an upload's chunks make, if they are the file's. */
+  async verify(upload: Upload, size: number): Promise<Manifest | undefined> {
+    const chunks: number[] = [];
+    let received = 0;
+    const uploaded = async function* (stream: Stream): AsyncGenerator<Uint8Array> {
+      for await (const { position, bytes } of stream.read(subjects.chunk(upload, "*"))) {
+        if (bytes.length === 0) continue;
+        chunks.push(position);
+        received += bytes.length;
+        yield bytes;
+      }
+    };
+    // One chunk at a time, in native code: a third of a millisecond between turns of the loop.
+    const hash = await handleOf(uploaded(this.#stream));
+    const isWhole = hash === upload.hash && received === size && chunks.length === chunkCount(size);
+    return isWhole ? { v: 2, hash, size, chunks, upload: upload.id } : undefined;
+  }
+
+  /** False if the file was stored already. */
+  async add(manifest: Manifest): Promise<boolean> {
+    const subject = subjects.manifest(manifest.hash);
+    return (await this.#stream.append(subject, encode(manifest), { after: 0 })) !== undefined;
+  }
+
+  /** Removes an upload's chunks, unless they are the stored file's. */
+  async discard(upload: Upload): Promise<void> {
+    const manifest = await this.manifest(upload.hash);
+    if (manifest && (await this.#uploadOf(manifest)) === upload.id) return;
+    await this.#stream.purge(subjects.chunk(upload, "*"));
+  }
+
+  remove(hash: string): Promise<void> {
+    return this.#stream.purge(subjects.all(hash));
+  }
+
+  /** The whole files, and the uploads that may be no part of one. */
+  async list(): Promise<{ hashes: Set<string>; loose: Upload[] }> {
+    const hashes = new Set<string>();
+    const uploads = new Map<string, Set<string>>();
+    for (const subject of await this.#stream.subjects()) {
+      const [, digits, id = "", index] = subject.split(".");
+      const hash = `sha256:${digits}`;
+      if (index === undefined) hashes.add(hash);
+      else uploads.set(hash, (uploads.get(hash) ?? new Set<string>()).add(id));
+    }
+    const loose = [...uploads].flatMap(([hash, ids]) =>
+      hashes.has(hash) && ids.size === 1 ? [] : [...ids].map((id) => ({ hash, id })),
+    );
+    return { hashes, loose };
+  }
+
+  /** Infinity if nothing of it is left. */
+  async lastWrittenMs(upload: Upload): Promise<number> {
+    const chunks = subjects.chunk(upload, "*");
+    return (await this.#stream.last(chunks)) ? this.#stream.lastStoredMs(chunks) : Infinity;
+  }
+
+  async usedBytes(): Promise<number> {
+    return (await this.#stream.usage()).bytes;
+  }
+
+  async #uploadOf({ upload, chunks: [first] }: Manifest): Promise<string | undefined> {
+    if (upload !== undefined || first === undefined) return upload;
+    return (await this.#stream.at(first))?.subject.split(".")[2];
+  }
+}

@@ -1,0 +1,54 @@
+import { decode, encode } from "../../../../protocols/runtime/json.js";
+import type { FileInfo } from "../../../../protocols/model/files.js";
+import type { Stream } from "../../../../protocols/transport/stream.js";
+import { digitsOf } from "./contents.js";
+
+/** That a user or a bench has a stored file, and what they call it. */
+export interface Holding extends FileInfo {
+  holder: string;
+  /** When the holder last stored the file, or else first got it. */
+  atMs: number;
+  /** It counts towards the holder's share of the store. */
+  charged: boolean;
+  /** For a recording that the broker made: what it is of, so that it is made only once. */
+  exportOf?: string;
+  /** An export that no call has used. */
+  expires?: boolean;
+}
+
+/** Holds each file of a format 1 store whose owner the log does not tell. No name has a `_`. */
+export const UNKNOWN_HOLDER = "_unknown";
+
+const subjectOf = (holder: string, hash: string): string =>
+  `index.holding.${holder}.${hash === "*" ? hash : digitsOf(hash)}`;
+
+/** Who has which file. */
+export class Holdings {
+  readonly #index: Stream;
+
+  constructor(index: Stream) {
+    this.#index = index;
+  }
+
+  async find(holder: string, hash: string): Promise<Holding | undefined> {
+    const message = await this.#index.last(subjectOf(holder, hash));
+    return message && (decode(message.bytes) as Holding);
+  }
+
+  /** In the order in which they were last saved. */
+  async list({ holder = "*", hash = "*" } = {}): Promise<Holding[]> {
+    const found: Holding[] = [];
+    for await (const { bytes } of this.#index.read(subjectOf(holder, hash))) {
+      found.push(decode(bytes) as Holding);
+    }
+    return found;
+  }
+
+  async save(holding: Holding): Promise<void> {
+    await this.#index.put(subjectOf(holding.holder, holding.hash), encode(holding));
+  }
+
+  remove({ holder = "*", hash }: { holder?: string; hash: string }): Promise<void> {
+    return this.#index.purge(subjectOf(holder, hash));
+  }
+}

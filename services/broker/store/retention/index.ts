@@ -1,0 +1,163 @@
+import { unseal } from "../../../../protocols/events/chain.js";
+import type { EventBody } from "../../../../protocols/events/envelope.js";
+import type { SystemEvent } from "../../../../protocols/events/system.js";
+import { benchOf } from "../../../../protocols/ids.js";
+import { decode, encode } from "../../../../protocols/runtime/json.js";
+import { timeouts } from "../../../../protocols/limits.js";
+import { log as subjects, peer } from "../../../../protocols/wire/subjects.js";
+import { askAudit } from "../../audit/handlers.js";
+import { UPLOAD_IDLE_MS } from "../files/uploads.js";
+import type { Parts } from "../../parts.js";
+import type { Journal } from "../journal.js";
+import { archiveSubject, type Archived } from "../../sessions/archive.js";
+import { byBroker } from "../../sessions/session-log.js";
+import { FileRemover, GRACE_MS, type InUse } from "./files.js";
+import { FileReferences } from "./references.js";
+
+export interface RetentionPolicy {
+  maxAgeMs?: number | undefined;
+  /** Of the log and the files together. */
+  maxBytes?: number | undefined;
+}
+
+export const isOn = ({ maxAgeMs, maxBytes }: RetentionPolicy = {}): boolean =>
+  maxAgeMs !== undefined || maxBytes !== undefined;
+
+const SWEEP_MS = { least: 500, most: 10_000 };
+const SESSIONS_PER_SWEEP = 1000;
+/** Every broker listens here, to drop a removed session from its memory. */
+const REMOVED = peer("all", "removed");
+
+/** Starts to remove leftovers, and to apply the policy if there is one. Returns the function that stops it. */
+export function startRetention(
+  parts: Parts,
+  system: Journal<null, EventBody>,
+  policy: RetentionPolicy = {},
+): () => void {
+  const { core, logger } = parts.context;
+  core.subscribe(REMOVED, ({ data }) => forget(parts, decode(data) as string));
+
+  const retention = new Retention(parts, system, policy);
+  const everyMs = Math.max(
+    SWEEP_MS.least,
+    Math.min(SWEEP_MS.most, (policy.maxAgeMs ?? Infinity) / 2),
+  );
+  let sweeping = false;
+  const sweep = (): void => {
+    if (sweeping || !core.isUp) return;
+    sweeping = true;
+    retention
+      .sweep()
+      .catch(
+        (err: unknown) => core.isUp && logger.warn({ err }, "Retention has removed nothing more"),
+      )
+      .finally(() => (sweeping = false));
+  };
+  const timers = [setTimeout(sweep, SWEEP_MS.least), setInterval(sweep, everyMs)];
+  return () => timers.forEach(clearTimeout);
+}
+
+const forget = ({ benches }: Parts, sessionId: string): void =>
+  benches.ours(benchOf(sessionId))?.sessions.forget(sessionId);
+
+/** Removes whole ended sessions, oldest first, and the files that nothing refers to. */
+class Retention {
+  readonly #parts: Parts;
+  readonly #system: Journal<null, EventBody>;
+  readonly #policy: RetentionPolicy;
+  readonly #references: FileReferences;
+  readonly #files: FileRemover;
+  #leftoversDueMs = 0;
+  #straysDueMs = 0;
+
+  constructor(parts: Parts, system: Journal<null, EventBody>, policy: RetentionPolicy) {
+    this.#parts = parts;
+    this.#system = system;
+    this.#policy = policy;
+    this.#references = new FileReferences(parts.context.log);
+    this.#files = new FileRemover(parts.context.store, (event) => this.#record(event));
+  }
+
+  async sweep(): Promise<void> {
+    const { index, core } = this.#parts.context;
+    if (Date.now() >= this.#leftoversDueMs) {
+      this.#leftoversDueMs = Date.now() + UPLOAD_IDLE_MS;
+      await this.#files.removeLeftovers();
+    }
+    if (!isOn(this.#policy)) return;
+    await this.#removeStrayFiles();
+    let copied: number | undefined;
+    for (let position = 0, count = 0; count < SESSIONS_PER_SWEEP; count++) {
+      const oldest = await first(index.read(archiveSubject("*"), position + 1, 1));
+      const session = oldest && (decode(oldest.bytes) as Archived);
+      const reason = session && (await this.#reasonToRemove(session));
+      if (!reason) return;
+      copied ??= await askAudit(core, "copied", null, timeouts.waitMs);
+      await this.#remove(session, reason, copied);
+      position = oldest.position;
+    }
+  }
+
+  get #oldestKeptMs(): number {
+    return Date.now() - (this.#policy.maxAgeMs ?? Infinity);
+  }
+
+  async #reasonToRemove({ summary }: Archived): Promise<"age" | "size" | undefined> {
+    if (Date.parse(summary.endedAt ?? summary.startedAt) < this.#oldestKeptMs) return "age";
+    // No session need go to make up for files that are about to.
+    return (await this.#isOverSize(this.#files.sparedBytes)) ? "size" : undefined;
+  }
+
+  async #isOverSize(leavingBytes = 0): Promise<boolean> {
+    const { maxBytes } = this.#policy;
+    if (maxBytes === undefined) return false;
+    const { log, store } = this.#parts.context;
+    const [{ bytes }, fileBytes] = await Promise.all([log.usage(), store.contents.usedBytes()]);
+    return bytes + fileBytes - leavingBytes > maxBytes;
+  }
+
+  /** The archive's entry goes last, so that a removal which a crash cuts short is taken up again. */
+  async #remove(session: Archived, reason: "age" | "size", copied: number): Promise<void> {
+    const { log, index, core, store } = this.#parts.context;
+    const { sessionId } = session.summary;
+    const last = await log.last(subjects.session(sessionId));
+    if (last && last.position > copied) return;
+
+    await this.#references.catchUp();
+    if (last) {
+      const extent = { firstPosition: session.firstPosition, lastPosition: last.position };
+      const data = { sessionId, reason, events: unseal(last.bytes).seq, ...extent };
+      await this.#record({ type: "retention.session", data });
+      await log.purge(subjects.session(sessionId));
+    }
+    await store.shares.refundSession(session.summary);
+    await index.purge(archiveSubject(sessionId));
+    forget(this.#parts, sessionId);
+    core.publish(REMOVED, encode(sessionId));
+    await this.#files.removeWith(session.summary, this.#references.release(sessionId), this.#inUse);
+  }
+
+  /** Those that no session names, such as uploads that were only measured. */
+  async #removeStrayFiles(): Promise<void> {
+    if (Date.now() < this.#straysDueMs) return;
+    this.#straysDueMs = Date.now() + GRACE_MS;
+    const graceMs = Date.now() - GRACE_MS;
+    const beforeMs = (await this.#isOverSize()) ? graceMs : Math.min(graceMs, this.#oldestKeptMs);
+    await this.#files.removeStrays(beforeMs, this.#inUse);
+  }
+
+  readonly #inUse: InUse = async (hashes) => {
+    // A launch may have named one of them since we last looked.
+    await this.#references.catchUp();
+    return new Set(hashes.filter((hash) => this.#references.holds(hash, this.#oldestKeptMs)));
+  };
+
+  async #record(event: SystemEvent): Promise<void> {
+    await this.#system.append({ ...event, ...byBroker });
+  }
+}
+
+async function first<T>(items: AsyncIterable<T>): Promise<T | undefined> {
+  for await (const item of items) return item;
+  return undefined;
+}

@@ -1,0 +1,83 @@
+import type { Result } from "../../../../protocols/operations/index.js";
+import type { Frame } from "../../messages.js";
+import { call, Failure } from "../lib/api.js";
+import { follow } from "../lib/feed.js";
+import { count } from "../lib/format.js";
+import { Observable } from "../lib/store.js";
+import { History } from "./history.js";
+import { isRecording, RemoteReplay } from "./replay.js";
+
+const MOST_MOMENTS = 600_000;
+
+/** A session or a recording whose log the page holds, and keeps up with. */
+export class SessionSubscription extends Observable {
+  static #last: SessionSubscription | undefined;
+
+  static {
+    addEventListener("pagehide", () => SessionSubscription.#last?.replay.close());
+  }
+
+  readonly id: string;
+  readonly history = new History();
+  readonly replay: RemoteReplay;
+  isCaughtUp = false;
+  failure: Failure | undefined;
+  readonly #sources = new Map<string, Result<"debug_source">>();
+
+  private constructor(id: string) {
+    super();
+    this.id = id;
+    this.replay = new RemoteReplay(id);
+  }
+
+  /** The last one is kept, so that a look at its waveform does not cost reading it again. */
+  static of(id: string): SessionSubscription {
+    if (SessionSubscription.#last?.id === id && !SessionSubscription.#last.failure)
+      return SessionSubscription.#last;
+    SessionSubscription.#last?.replay.close();
+    return (SessionSubscription.#last = new SessionSubscription(id));
+  }
+
+  get isLive(): boolean {
+    return !isRecording(this.id) && !this.history.ending;
+  }
+
+  /** Gives a function that stops following. */
+  follow(): () => void {
+    return follow("session", {
+      ask: () =>
+        this.replay.whole(async (sessionId) => ({ sessionId, after: this.history.lastSeq })),
+      onFrame: (frame) => this.#take(frame),
+      onRefusal: (failure) => {
+        this.failure = failure;
+        this.changed();
+      },
+    });
+  }
+
+  async source(source: string): Promise<Result<"debug_source">> {
+    const ask = (sessionId: string): Promise<Result<"debug_source">> =>
+      call("debug_source", { sessionId, source });
+    // Once a session has ended, only its replay has a file that lay on the bench.
+    const needsReplay = !this.isLive && !this.history.created?.launch.bundle;
+    const read =
+      this.#sources.get(source) ??
+      (await (needsReplay ? this.replay.at(0, ask) : this.replay.whole(ask)));
+    this.#sources.set(source, read);
+    return read;
+  }
+
+  #take({ events = [], caughtUp }: Frame): void {
+    for (const event of events) this.history.add(event);
+    if (this.history.moments.length > MOST_MOMENTS) {
+      const message = `This session has more than ${count(MOST_MOMENTS)} moments, which is all that a page holds.`;
+      throw new Failure({
+        code: "TOO_LARGE",
+        message,
+        remedy: "Step through it with `scopebus replay`.",
+      });
+    }
+    this.isCaughtUp ||= caughtUp === true;
+    if (events.length > 0 || caughtUp) this.changed();
+  }
+}

@@ -1,0 +1,57 @@
+import { amend } from "../lib/route.js";
+import { clamp } from "../lib/format.js";
+import type { SessionSubscription } from "./subscription.js";
+import type { History, SessionAtSeq } from "./history.js";
+import type { TimelineMark } from "./timeline-marks.js";
+
+/** The moment of a session that is on show. Every panel draws from this, live or in the past. */
+export class TimelineSelection {
+  readonly session: SessionSubscription;
+  readonly history: History;
+  readonly index: number;
+  readonly moment: TimelineMark;
+  readonly seq: number;
+  readonly scene: SessionAtSeq;
+  /** In the past, a recorded statement takes the place of the stop before it. */
+  readonly step: SessionAtSeq["step"];
+  /** It is the present of a session that is still going, so commands reach the bench. */
+  readonly isNow: boolean;
+
+  constructor(session: SessionSubscription, at: string | null) {
+    this.session = session;
+    this.history = session.history;
+    const wanted = /^\d+$/.test(at ?? "") ? Number(at) : undefined;
+    this.index = this.history.indexOf(wanted ?? Infinity);
+    this.moment = this.history.moments[this.index] as TimelineMark;
+    this.seq = wanted === undefined ? this.history.lastSeq : this.moment.event.seq;
+    this.scene = this.history.sceneAt(this.seq);
+    this.isNow = wanted === undefined && session.isLive;
+    this.step = this.isNow ? undefined : this.scene.step;
+  }
+
+  /** Of the stop on show. References to frames and variables belong to one stop. */
+  get stopSeq(): number {
+    return (this.step ?? this.scene.stop)?.seq ?? 0;
+  }
+
+  /** False where the stack and locals on show are only the last that were seen. */
+  get isStopped(): boolean {
+    return this.step?.seq === this.seq || this.scene.state === "paused";
+  }
+
+  /** Going past the last moment follows the session again. */
+  goTo(index: number): void {
+    const moment = this.history.moments[clamp(index, 0, Infinity)];
+    amend({ at: moment?.event.seq });
+  }
+
+  goToStop(direction: 1 | -1): void {
+    this.goTo(this.history.nextStop(this.index, direction));
+  }
+
+  /** Asks about this stop: the bench if the script is there now, and else a replay. */
+  ask<T>(work: (sessionId: string) => Promise<T>): Promise<T> {
+    if (this.isNow && this.isStopped) return work(this.session.id);
+    return this.session.replay.at(this.stopSeq, work);
+  }
+}

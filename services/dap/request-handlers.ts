@@ -1,0 +1,289 @@
+import { InitializedEvent, TerminatedEvent } from "@vscode/debugadapter";
+import { Condition } from "../../protocols/runtime/async.js";
+import { BrokerError, hasCode, unsupported } from "../../protocols/errors.js";
+import type { Client } from "../client/index.js";
+import { EditorBreakpoints } from "./breakpoints.js";
+import { initialCapabilities } from "./capabilities.js";
+import { ONLY_THREAD, type Debuggee, type EditorContext, type Move } from "./debuggee.js";
+import { Editor, type Channel } from "./editor.js";
+import { explain } from "./failure.js";
+import * as inspection from "./inspection.js";
+import { checkLaunch, launchMappings, open, type StartRequest } from "./opening.js";
+import {
+  parseArguments,
+  type Arguments,
+  type Command,
+  type Handlers,
+  type Request,
+} from "./requests.js";
+import { EditorSources, type Place } from "./sources.js";
+
+export interface EditorAccess {
+  place: Place;
+  /** Connects as the user whose token came with launch or attach. */
+  connect: (token: string | undefined) => Promise<Client>;
+}
+
+/** Some clients configure only after launch is answered, so it is not kept waiting for long. */
+const CONFIGURATION_MS = 2_000;
+
+const outOfOrder = (message: string, remedy: string): BrokerError =>
+  new BrokerError("INVALID_ARGUMENT", message, { remedy });
+
+/** One editor's way through the protocol: initialize, launch or attach, configure, debug, leave. */
+export class DapRequestHandlers {
+  readonly #channel: Channel;
+  readonly #admission: EditorAccess;
+  readonly #cancel: (requestSeq: number | undefined) => void;
+  readonly #configuration = new Condition();
+  /** Aborted when the editor gives up, which must not wait for a slow launch. */
+  readonly #givenUp = new AbortController();
+  #editor: Editor | undefined;
+  #desk: EditorContext | undefined;
+  #wish: StartRequest | undefined;
+  #debuggee: Debuggee | undefined;
+  #isConfigured = false;
+  #whenConfigured: (() => Promise<void>) | undefined;
+
+  readonly #handlers: Handlers = {
+    initialize: (args) => {
+      this.#editor ??= new Editor(this.#channel, args);
+      return initialCapabilities;
+    },
+    launch: (args, request) => this.#launch({ request: "launch", args }, request),
+    attach: this.#inTurn((args, { signal }) => this.#attach({ request: "attach", args }, signal)),
+    configurationDone: this.#inTurn(() => this.#configurationDone()),
+    restart: this.#inTurn((args, { signal }) => this.#restart(args.arguments, signal)),
+    terminate: (_, request) => this.#terminate(request),
+    disconnect: (args, request) => this.#disconnect(args.terminateDebuggee, request),
+    cancel: ({ requestId }) => this.#cancel(requestId),
+
+    setBreakpoints: this.#inTurn((args) => this.#setBreakpoints(args)),
+    setExceptionBreakpoints: this.#inTurn(({ filters }) => this.#setExceptions(filters)),
+
+    continue: this.#moving("debug_continue", { allThreadsContinued: true }),
+    next: this.#moving("debug_step_over"),
+    stepIn: this.#moving("debug_step_into"),
+    stepOut: this.#moving("debug_step_out"),
+    stepBack: this.#moving("debug_step_back"),
+    reverseContinue: this.#moving("debug_reverse_continue"),
+    pause: this.#moving("debug_pause"),
+
+    threads: () => this.#threads(),
+    stackTrace: this.#looking(inspection.stackTrace),
+    scopes: this.#looking(inspection.scopes),
+    variables: this.#looking(inspection.variables),
+    setVariable: this.#looking(inspection.setVariable),
+    evaluate: this.#looking(inspection.evaluate),
+    exceptionInfo: this.#looking(inspection.exceptionInfo),
+    source: this.#looking(inspection.source),
+    loadedSources: () =>
+      this.#debuggee ? inspection.loadedSources(this.#debuggee) : { sources: [] },
+  };
+
+  constructor(
+    channel: Channel,
+    admission: EditorAccess,
+    cancel: (seq: number | undefined) => void,
+  ) {
+    this.#channel = channel;
+    this.#admission = admission;
+    this.#cancel = cancel;
+  }
+
+  handle<C extends Command>(command: C, args: Arguments<C>, request: Request): unknown {
+    return this.#handlers[command](args, request);
+  }
+
+  /** The editor has gone, perhaps without a word. Its session lives on for anyone to take. */
+  async close(): Promise<void> {
+    const [debuggee, desk] = [this.#debuggee, this.#desk];
+    this.#debuggee = this.#desk = this.#whenConfigured = undefined;
+    try {
+      await debuggee?.leave();
+    } finally {
+      await desk?.client.close();
+    }
+  }
+
+  #inTurn<A>(handle: (args: A, request: Request) => unknown): (args: A, r: Request) => unknown {
+    return async (args, request) => {
+      await request.takeTurn();
+      return handle(args, request);
+    };
+  }
+
+  #looking<A>(
+    look: (d: Debuggee, args: A, r: Request) => unknown,
+  ): (args: A, r: Request) => unknown {
+    return (args, request) => look(this.#inSession(), args, request);
+  }
+
+  #moving(move: Move, body?: object): Handlers["next"] {
+    return this.#inTurn(({ threadId }) =>
+      this.#inSession()
+        .move(move, threadId)
+        .then(() => body),
+    );
+  }
+
+  #inSession(): Debuggee {
+    if (this.#debuggee) return this.#debuggee;
+    throw new BrokerError("NO_SESSION", "This editor is in no session.", {
+      remedy: "Send launch or attach, then configurationDone.",
+    });
+  }
+
+  #seated(): EditorContext {
+    if (this.#desk) return this.#desk;
+    throw outOfOrder("It is too early for that.", "Send launch or attach, and await initialized.");
+  }
+
+  /** Connects, and runs `then`. If that fails, the editor may try again from the start. */
+  async #admit(wish: StartRequest, then: (desk: EditorContext) => Promise<void>): Promise<void> {
+    const editor = this.#editor;
+    if (!editor) throw outOfOrder(`${wish.request} came before initialize.`, "Send that first.");
+    if (this.#wish) {
+      throw outOfOrder("This connection already has a session.", "Open one for each session.");
+    }
+    this.#wish = wish;
+    let client: Client | undefined;
+    try {
+      const { place, connect } = this.#admission;
+      const { token, recordedSources, statusEvents = false } = wish.args;
+      client = await connect(token);
+      const pathMappings = await launchMappings(client, place, wish);
+      const sources = new EditorSources({ client, editor, place, pathMappings, recordedSources });
+      const breakpoints = new EditorBreakpoints(client, editor);
+      this.#desk = { client, editor, sources, breakpoints, statusEvents };
+      void client.closed.then((error) => error && this.#fail(error));
+      await then(this.#desk);
+    } catch (error) {
+      this.#wish = this.#desk = undefined;
+      this.#isConfigured = false;
+      await client?.close();
+      throw error;
+    }
+  }
+
+  #launch(wish: StartRequest & { request: "launch" }, request: Request): Promise<void> {
+    const signal = AbortSignal.any([request.signal, this.#givenUp.signal]);
+    return this.#admit(wish, async (desk) => {
+      await checkLaunch(desk, wish.args);
+      desk.editor.emit(new InitializedEvent());
+      const start = async (): Promise<void> => {
+        this.#debuggee = await open(desk, wish, signal);
+      };
+      await this.#configuration.until(() => this.#isConfigured, CONFIGURATION_MS, signal);
+      await request.takeTurn();
+      if (this.#isConfigured || signal.aborted) await start();
+      else this.#whenConfigured = start;
+    });
+  }
+
+  #attach(wish: StartRequest, signal: AbortSignal): Promise<void> {
+    return this.#admit(wish, async (desk) => {
+      const debuggee = await open(desk, wish, signal);
+      this.#debuggee = debuggee;
+      this.#whenConfigured = () => debuggee.show();
+      desk.editor.emit(new InitializedEvent());
+    });
+  }
+
+  #configurationDone(): void {
+    this.#seated();
+    this.#isConfigured = true;
+    this.#configuration.notify();
+    const next = this.#whenConfigured;
+    this.#whenConfigured = undefined;
+    if (next) this.#channel.inTurn(() => next().catch((error: unknown) => this.#fail(error)));
+  }
+
+  /** For a failure that has no request left to answer. */
+  #fail(error: unknown): void {
+    this.#editor?.say(explain(BrokerError.from(error)), "important");
+    this.#channel.sendEvent(new TerminatedEvent());
+  }
+
+  async #restart(latest: unknown, signal: AbortSignal): Promise<void> {
+    const [old, desk] = [this.#inSession(), this.#seated()];
+    if (old.role === "attached" || !this.#wish) {
+      throw unsupported("Restarting a session that someone else launched", "Launch your own.");
+    }
+    const { request, args } = this.#wish;
+    const wish = { request, args: latest ? parseArguments(request, latest) : args } as StartRequest;
+    if (wish.request === "launch") await checkLaunch(desk, wish.args);
+    await old.end();
+    await old.leave();
+    this.#debuggee = undefined;
+    try {
+      if (request === "launch") await desk.breakpoints.setAgain(undefined);
+      const debuggee = await open(desk, wish, AbortSignal.any([signal, this.#givenUp.signal]));
+      this.#debuggee = debuggee;
+      this.#wish = wish;
+      if (request === "attach") await desk.breakpoints.setAgain(debuggee.sessionId);
+      this.#channel.inTurn(() => debuggee.show());
+    } catch (error) {
+      this.#channel.inTurn(() => this.#channel.sendEvent(new TerminatedEvent()));
+      throw error;
+    }
+  }
+
+  async #terminate({ takeTurn }: Request): Promise<void> {
+    if (!this.#debuggee) this.#givenUp.abort();
+    await takeTurn();
+    if (this.#debuggee) return this.#debuggee.end();
+    this.#channel.inTurn(() => this.#channel.sendEvent(new TerminatedEvent()));
+  }
+
+  async #disconnect(terminate: boolean | undefined, { takeTurn }: Request): Promise<void> {
+    this.#givenUp.abort();
+    await takeTurn();
+    const debuggee = this.#debuggee;
+    try {
+      if (terminate ?? debuggee?.role === "launched") await debuggee?.end();
+    } catch (error) {
+      // Someone else has taken the session over, and it is theirs to end.
+      if (!hasCode(error, "NOT_IN_CONTROL")) throw error;
+      this.#editor?.say(`The session goes on. ${error.message}`);
+    } finally {
+      this.#channel.inTurn(() => this.#channel.close());
+      await this.close();
+    }
+  }
+
+  async #setBreakpoints(args: Arguments<"setBreakpoints">): Promise<object> {
+    const { sources, breakpoints } = this.#seated();
+    const source = sources.remote(args.source, "named");
+    if (this.#isWithoutDebugging) {
+      const message = "The script runs without debugging.";
+      return { breakpoints: (args.breakpoints ?? []).map(() => ({ verified: false, message })) };
+    }
+    return { breakpoints: await breakpoints.set(this.#debuggee?.sessionId, source, args) };
+  }
+
+  /** The choice holds for the whole session, so a watcher's editor must not make it by joining. */
+  async #setExceptions(filters: string[]): Promise<object> {
+    const { breakpoints } = this.#seated();
+    const debuggee = this.#debuggee;
+    const answer = (state: object): object => ({ breakpoints: filters.map(() => state) });
+    if (this.#isWithoutDebugging) return answer({ verified: false });
+    if (debuggee && !debuggee.isInControl) {
+      return answer({ verified: false, message: "Whoever has control chooses these." });
+    }
+    return breakpoints.setExceptions(debuggee?.sessionId, filters).then(
+      () => answer({ verified: true }),
+      (error: unknown) => answer({ verified: false, message: explain(BrokerError.from(error)) }),
+    );
+  }
+
+  get #isWithoutDebugging(): boolean {
+    return this.#wish?.request === "launch" && this.#wish.args.noDebug === true;
+  }
+
+  async #threads(): Promise<object> {
+    if (!this.#debuggee) return { threads: [ONLY_THREAD] };
+    const { desk, sessionId } = this.#debuggee;
+    return desk.client.call("debug_threads", { sessionId });
+  }
+}

@@ -1,0 +1,95 @@
+import * as http from "node:http";
+import * as https from "node:https";
+import { BrokerError, messageOf } from "../../protocols/errors.js";
+import { KiB } from "../../protocols/limits.js";
+import { isLoopback } from "./exposure.js";
+
+const BODY_BYTES = 64 * KiB;
+const TIMEOUT_MS = 10_000;
+const CHECK_PORT = "Check the address: `scopebus up` serves HTTP on port 7421 by default.";
+
+export async function readBody(message: http.IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of message as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    if ((bytes += chunk.length) > BODY_BYTES) {
+      throw new BrokerError("TOO_LARGE", "The body is too large.", {
+        remedy: "Send only the form's fields.",
+      });
+    }
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+interface AskOptions {
+  form?: Record<string, string>;
+  json?: object;
+  ca?: string | undefined;
+  timeoutMs?: number;
+}
+
+/** A GET, or the POST of a form or of JSON. Node's `fetch` cannot be given a certificate authority. */
+export async function ask(
+  url: URL,
+  { form, json, ca, timeoutMs = TIMEOUT_MS }: AskOptions = {},
+): Promise<{ status: number; body: string }> {
+  const signal = AbortSignal.timeout(timeoutMs);
+  const body = form ? new URLSearchParams(form).toString() : json && JSON.stringify(json);
+  const type = form ? "application/x-www-form-urlencoded" : "application/json";
+  const post = body !== undefined && { method: "POST", headers: { "content-type": type } };
+  try {
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      (url.protocol === "https:" ? https : http)
+        .request(url, { ...post, ca, signal, agent: false }, resolve)
+        .on("error", reject)
+        .end(body);
+    });
+    return { status: response.statusCode ?? 0, body: await readBody(response) };
+  } catch (cause) {
+    const { why, remedy } = signal.aborted
+      ? { why: `no answer in ${timeoutMs / 1000} s`, remedy: CHECK_PORT }
+      : diagnose(url, cause);
+    throw new BrokerError("BROKER_UNAVAILABLE", `Cannot reach ${url.origin}: ${why}.`, {
+      remedy,
+      cause,
+    });
+  }
+}
+
+/** For the wrong scheme or port, Node's own messages are those of OpenSSL and its HTTP parser. */
+function diagnose(url: URL, cause: unknown): { why: string; remedy: string } {
+  const { code = "" } = cause as NodeJS.ErrnoException;
+  const why = messageOf(cause).trim();
+  if (code === "EPROTO") {
+    return {
+      why: "it did not agree to TLS",
+      remedy: `${CHECK_PORT} On loopback it has no TLS unless asked: try http://${url.host}.`,
+    };
+  }
+  if (code.startsWith("HPE_")) return { why: "it does not speak HTTP", remedy: CHECK_PORT };
+  if (code === "ECONNRESET" && url.protocol === "http:") {
+    return { why, remedy: `${CHECK_PORT} If it has TLS, use https://${url.host}.` };
+  }
+  if (code === "ECONNREFUSED") return { why, remedy: `See that it is running. ${CHECK_PORT}` };
+  return {
+    why,
+    remedy: "Check the address. If the lab has its own certificate authority, give it with --ca.",
+  };
+}
+
+export function httpUrl(text: string): URL {
+  const url = URL.parse(text.includes("://") ? text : `https://${text}`);
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+  throw new BrokerError("INVALID_ARGUMENT", `${text} is not an HTTP address.`, {
+    remedy: "Give the broker's HTTP address, such as https://lab.example:7421.",
+  });
+}
+
+/** For an address that a token is to travel to or from. */
+export function checkPrivate(url: URL, { insecure }: { insecure?: boolean }): URL {
+  if (url.protocol === "https:" || insecure || isLoopback(url.hostname)) return url;
+  throw new BrokerError("FORBIDDEN", `A token for ${url.origin} would travel in the clear.`, {
+    remedy: "Use https://, or give --insecure.",
+  });
+}

@@ -1,0 +1,120 @@
+// How a capture is stored: a line of magic, a line of JSON, then each channel's converter codes.
+// Codes are an eighth the size of volts, and lose nothing.
+import type { FileHandle } from "node:fs/promises";
+import { z } from "zod";
+import { BrokerError } from "../../../protocols/errors.js";
+import { encode } from "../../../protocols/runtime/json.js";
+import { KiB } from "../../../protocols/limits.js";
+import { batches, readBytes } from "./binary.js";
+import { checkValueCount, Unreadable } from "./problems.js";
+import { tidy, type Channel, type Waveform } from "../waveform.js";
+
+const MAGIC = "scopebus-capture\n";
+const VERSION = 1;
+const MAX_HEADER_BYTES = 64 * KiB;
+
+const coding = z.object({
+  /** Two-byte codes are little-endian. */
+  encoding: z.enum(["u8", "i8", "u16", "i16"]),
+  /** value = (code - zeroCode) × perCode + offset */
+  zeroCode: z.number(),
+  perCode: z.number(),
+  offset: z.number(),
+  /** A code that means "no sample". */
+  holeCode: z.int().optional(),
+});
+export type Coding = z.infer<typeof coding>;
+
+const header = z.object({
+  version: z.literal(VERSION),
+  sampleCount: z.int().positive(),
+  sampleIntervalS: z.number().positive(),
+  startTimeS: z.number(),
+  channels: z.array(coding.extend({ name: z.string(), unit: z.string() })).min(1),
+  notes: z.array(z.string()),
+  /** The instrument and its settings, for whoever opens the file later. */
+  source: z.unknown(),
+});
+export type CaptureHeader = Omit<z.infer<typeof header>, "version">;
+
+export const bytesPerCode = ({ encoding }: Coding): number => (encoding.endsWith("8") ? 1 : 2);
+
+export const valueOfCode = ({ zeroCode, perCode, offset }: Coding, code: number): number =>
+  tidy((code - zeroCode) * perCode + offset);
+
+/** What comes before the codes. */
+export const captureHead = (fields: CaptureHeader): Buffer =>
+  Buffer.concat([Buffer.from(MAGIC), encode({ version: VERSION, ...fields }), Buffer.from("\n")]);
+
+export const isCapture = (head: Buffer): boolean =>
+  head.toString("latin1", 0, MAGIC.length) === MAGIC;
+
+const damaged = (): Unreadable =>
+  new Unreadable("the capture is damaged or cut short.", "Capture it again.");
+
+export async function readCapture(file: FileHandle): Promise<Waveform> {
+  const head = await readBytes(file, MAGIC.length, MAX_HEADER_BYTES);
+  const headerBytes = head.indexOf("\n") + 1;
+  const { sampleCount, sampleIntervalS, startTimeS, notes, ...stored } = parseHeader(
+    head.subarray(0, headerBytes),
+  );
+  let position = MAGIC.length + headerBytes;
+  const codeBytes = stored.channels.reduce(
+    (sum, channel) => sum + bytesPerCode(channel) * sampleCount,
+    0,
+  );
+  if ((await file.stat()).size !== position + codeBytes) throw damaged();
+  checkValueCount(sampleCount * stored.channels.length);
+
+  const channels: Channel[] = [];
+  for (const channel of stored.channels) {
+    const samples = await readCodes(file, position, sampleCount, channel);
+    channels.push({ name: channel.name, unit: channel.unit, samples });
+    position += sampleCount * bytesPerCode(channel);
+  }
+  return { sampleCount, sampleIntervalS, startTimeS, channels, notes };
+}
+
+function parseHeader(bytes: Buffer): CaptureHeader {
+  let json: unknown;
+  try {
+    json = JSON.parse(bytes.toString());
+  } catch {
+    throw damaged();
+  }
+  const version = z.object({ version: z.int() }).safeParse(json).data?.version ?? VERSION;
+  if (version > VERSION) {
+    throw new BrokerError(
+      "VERSION_MISMATCH",
+      `The capture is of format ${version}; this scopebus reads ${VERSION}.`,
+      {
+        remedy: "Upgrade scopebus.",
+      },
+    );
+  }
+  const parsed = header.safeParse(json);
+  if (!parsed.success) throw damaged();
+  return parsed.data;
+}
+
+async function readCodes(
+  file: FileHandle,
+  position: number,
+  count: number,
+  coded: Coding,
+): Promise<Float64Array> {
+  const recordBytes = bytesPerCode(coded);
+  const codes = 256 ** recordBytes;
+  const values = Float64Array.from({ length: codes }, (_, raw) => {
+    const code = coded.encoding.startsWith("i") && raw >= codes / 2 ? raw - codes : raw;
+    return code === coded.holeCode ? NaN : valueOfCode(coded, code);
+  });
+  const samples = new Float64Array(count);
+  for await (const { first, bytes } of batches(file, { position, count, recordBytes })) {
+    for (let row = first, at = 0; at < bytes.length; at += recordBytes) {
+      const high = recordBytes === 2 ? (bytes[at + 1] as number) << 8 : 0;
+      samples[row++] = values[high | (bytes[at] as number)] as number;
+    }
+  }
+  return samples;
+}

@@ -1,0 +1,133 @@
+// What a file says about itself, above or beside its samples.
+import { couldBeEither, parseCell } from "./cells.js";
+import { shifted, unitCell, type Unit } from "./units.js";
+
+const keys = {
+  interval:
+    /^((sampl(e|ing)|time)(interval|period|step)|interval|[xt]?inc(r|rement)?|dt|delta[tx]|(signal|h)resolution)$/,
+  clock: /^clock$/,
+  rate: /^(sampl(e|ing)(rate|freq(uency)?)|rate|fs)$/,
+  origin: /^(xstart|starttime|t0|x(org|origin|zero))$/,
+  start: /^start$/,
+  names: /^(source|channels?|channelname)$/,
+  units: /^((vertical|y|v)units?|units?)$/,
+  timeUnit: /^(horizontal|x|h|time)units?$/,
+  segmentSize: /^segmentsize$/,
+  voltbase: /^voltbase$/,
+  other: /^(recordlength|memorylength|triggerpoint|(vertical|horizontal)(scale|offset|position))$/,
+};
+export type FactName = keyof typeof keys;
+
+export interface HeaderField {
+  name: FactName;
+  column: number;
+  /** The cells that follow its key. */
+  values: string[];
+  /** What stood in brackets after its key. */
+  unit: string;
+}
+
+/** The fact whose key this cell is, or begins with. */
+export function factIn(cell: string): { name: FactName; unit: string; value: string } | undefined {
+  const [, key = "", unit = "", value = ""] =
+    /^[#;%/! ]*([^:=([]*)(?:[([]([^)\]]*)[)\]] *)?(?:[:=] *(.*))?$/.exec(cell.slice(0, 200)) ?? [];
+  const word = key.toLowerCase().replace(/[ _.-]/g, "");
+  const name = (Object.keys(keys) as FactName[]).find((known) => keys[known].test(word));
+  return name && { name, unit, value };
+}
+
+export class HeaderFields {
+  readonly #facts: HeaderField[] = [];
+
+  constructor(rows: string[][]) {
+    rows.forEach((cells, row) => {
+      cells.forEach((cell, column) => {
+        const fact = factIn(cell);
+        if (!fact) return;
+        const values = [...(fact.value ? [fact.value] : []), ...cells.slice(column + 1)];
+        // Rigol writes "Start,Increment" as headings, with the values in the row below.
+        const isHeading = /^(start|increment)$/i.test(cell) && !/^[-+.\d]/.test(values[0] ?? "");
+        this.#facts.push({
+          ...fact,
+          column,
+          values: isHeading ? [rows[row + 1]?.[column] ?? ""] : values,
+        });
+      });
+    });
+  }
+
+  get intervalS(): number | undefined {
+    const rateHz = this.#rateHz();
+    const intervalS =
+      this.#seconds("interval") ?? (rateHz ? 1 / rateHz : this.#seconds("clock")) ?? 0;
+    return intervalS > 0 && Number.isFinite(intervalS) ? intervalS : undefined;
+  }
+
+  /** Hantek's programs write CLOCK, and do not all mean the same by it. */
+  get statesOnlyClock(): boolean {
+    return this.intervalS === this.#seconds("clock");
+  }
+
+  get startS(): number | undefined {
+    return this.#seconds("origin") ?? this.#seconds("start");
+  }
+
+  get timeUnit(): Unit | undefined {
+    return unitCell(this.#all("timeUnit")[0]?.values[0] ?? "");
+  }
+
+  integer(name: FactName): number | undefined {
+    return Number.parseInt(this.#all(name)[0]?.values[0] ?? "") || undefined;
+  }
+
+  /** One for each channel, in order: from one row, or from a block beside each channel. */
+  list(name: "names" | "units"): string[] {
+    const facts = this.#all(name).filter(
+      (fact, at, all) => all.findIndex(({ column }) => column === fact.column) === at,
+    );
+    return facts.flatMap(({ values }) => {
+      const end = values.findIndex((value) => value === "" || /^[-+]?\d*[.,]\d/.test(value));
+      return values
+        .slice(0, facts.length > 1 ? 1 : end < 0 ? undefined : end)
+        .flatMap((value) => value.split(/, *| (?=CH\d:)/))
+        .map((value) => (name === "units" ? value.replace(/^CH\d: */i, "") : value));
+    });
+  }
+
+  #all(name: FactName): HeaderField[] {
+    return this.#facts.filter((fact) => fact.name === name);
+  }
+
+  #seconds(name: FactName): number | undefined {
+    for (const { values, unit } of this.#all(name)) {
+      const text = (values[0] ?? "").replace(/^CH\d: *(\S+).*/i, "$1");
+      const found = parseCell(text, { decimal: text.includes(".") ? "." : "," });
+      if (!found || !Number.isFinite(found.value)) continue;
+      const stated = found.unit ?? unitCell(unit) ?? unitCell(values[1] ?? "");
+      if (stated && stated.base !== "s") continue;
+      return found.unit
+        ? found.value
+        : shifted(found.value, stated?.shift ?? 0) * (stated?.factor ?? 1);
+    }
+    return undefined;
+  }
+
+  #rateHz(): number | undefined {
+    for (const { values, unit } of this.#all("rate")) {
+      const beside = /^[kMG]?(Hz|Sa?\/s|Sps)$/i.test(values[1] ?? "") ? values[1] : "";
+      const [, digits, prefix = ""] =
+        /^\+?([\d.,]+(?:e[-+]?\d+)?) *([kMG]?)(?:Hz|Sa?(?:mples)?\/s|Sps)?$/i.exec(
+          `${values[0]}${unit || beside}`,
+        ) ?? [];
+      // "48,000" is left unread, as it could be either of two rates.
+      if (
+        digits === undefined ||
+        (couldBeEither(digits) && (prefix === "" || digits.includes(",")))
+      )
+        continue;
+      const shift = { "": 0, k: 3, m: 6, g: 9 }[prefix.toLowerCase()] ?? 0;
+      return shifted(Number(digits.replace(",", ".")), shift);
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,115 @@
+// Gives each column of samples the name and unit that stand above it.
+import { isComment, isNumber, splitCells, type Line, type Notation } from "./cells.js";
+import { factIn } from "./header-fields.js";
+
+import { INDEX, splitLabel, unitCell, type Unit } from "./units.js";
+
+export interface Row extends Line {
+  cells: string[];
+}
+
+export interface Column {
+  /** Its position in a row, from 0. */
+  place: number;
+  name: string;
+  unit?: Unit | undefined;
+  unitInCells?: Unit | undefined;
+  /** What its heading says that it is, if it says. */
+  role?: "time" | "index" | "segment" | "channel" | undefined;
+  /** The line of its heading. */
+  line?: number | undefined;
+}
+
+const timeName =
+  /^(t|x|x.?axis|(relative |elapsed )?(time|times|timestamp|zeit|temps|tiempo|tempo|tijd|tid|czas|aika|время|时间|時間|시간)( ?\d| ?[([].*)?)$/i;
+const indexName = /^(#|n|no\.?|nr\.?|idx|index|row|sample ?(no\.?|number|index|#))$/i;
+const segmentName = /^(segment|frame)( ?(no\.?|number|index|#))?$/i;
+const channelName = /^(c|ch|chan|channel|kanal|canal|math|ref)[ _]?(\d+|[a-h])$|^(volt|ampl)/i;
+export const saysNothing = /^(values?|logic|)$/i;
+
+export function labelColumns(above: Row[], places: number[], notation: Notation): Column[] {
+  const upwards = above
+    .map((row) => ({ line: row.number, labels: labelsOf(row, places, notation) }))
+    .reverse();
+  const { names, units } = findHeading(upwards);
+  const line = (units ?? names)?.line;
+  return places.map((place, at) => {
+    const label = splitLabel(names?.labels?.[at] ?? "");
+    const cell = units?.labels?.[at] ?? "";
+    const stated = saysNothing.test(cell) ? undefined : { base: cell, shift: 0 };
+    const known = unitCell(cell) ?? label.unit;
+    const unit = known ?? stated ?? unknownTimeUnit(label.name);
+    return { place, name: label.name, unit, role: roleOf(label.name, known), line };
+  });
+}
+
+interface LabelRow {
+  line: number;
+  labels: string[] | undefined;
+}
+
+/** A row of names, with a row of units on either side of it; or only one of the two. */
+function findHeading(upwards: LabelRow[]): Record<"names" | "units", LabelRow | undefined> {
+  const holdsUnits = (at: number): boolean =>
+    isUnitsRow(upwards[at]?.labels ?? [], upwards[at + 1]?.labels);
+  // A remark may have been put between the heading and the samples.
+  const telling = upwards.findIndex(({ labels }) => labels?.some(saysWhatItIs));
+  const at = holdsUnits(0) ? 0 : Math.max(0, telling);
+  if (holdsUnits(at)) return { units: upwards[at], names: upwards[at + 1] };
+  return { names: upwards[at], units: holdsUnits(at + 1) ? upwards[at + 1] : undefined };
+}
+
+export function saysWhatItIs(label: string): boolean {
+  const { name, unit } = splitLabel(label);
+  return roleOf(name, unit) !== undefined;
+}
+
+/** The row's cell over each column, unless it is a title or metadata and not a heading. */
+function labelsOf(row: Row, places: number[], { separator }: Notation): string[] | undefined {
+  const commented = isComment(row.text) && !/^\s*#\s*[,;\t]/.test(row.text);
+  const text = commented ? row.text.replace(/^\s*[#;%/!]+/, "") : row.text;
+  const cells = separator === " " ? blankSeparatedLabels(text) : splitCells(text, separator);
+  const labels = places.map((at) => cells[at] ?? "");
+  const [first = ""] = labels;
+  const key = places[0] === 1 ? cells[0] : undefined;
+  const isMetadata =
+    (key && (factIn(key) || isNumber(first))) ||
+    (factIn(first) && !/^(source|channel)$/i.test(first)) ||
+    /^[^(]*[:=]/.test(first) ||
+    labels.some((label) => /\d:\d|^#.+=/.test(label)) ||
+    labels.some((label) => isNumber(label) && !/^\d\d?$/.test(label));
+  const isTitle = labels.length > 1 && !labels.slice(1).some(Boolean) && !unitCell(first);
+  const isProse =
+    (commented || separator === " ") && cells.filter(Boolean).length > (places.at(-1) ?? 0) + 1;
+  if (isMetadata || isTitle || isProse) return undefined;
+  return /^source$/i.test(first) ? ["", ...labels.slice(1)] : labels;
+}
+
+/** Keeps "Time (ms)", "C1 in V" and "Channel A" whole. */
+function blankSeparatedLabels(text: string): string[] {
+  const joined = text.replace(/(?<=[^\s)\]]) (?=[([])|(?<=\b(channel|kanal|in)) | (?=in )/gi, "\0");
+  return splitCells(joined, " ").map((label) => label.replaceAll("\0", " "));
+}
+
+function isUnitsRow(labels: string[], above: string[] | undefined): boolean {
+  const filled = labels.filter((label) => !saysNothing.test(label));
+  const units = filled.filter(unitCell).length;
+  const underNames =
+    above?.some((label) => timeName.test(label)) && !labels.some((label) => timeName.test(label));
+  return units > 0 && (units === filled.length || underNames === true);
+}
+
+/** "Time (ticks)" must not be read as seconds. */
+function unknownTimeUnit(name: string): Unit | undefined {
+  const base = timeName.test(name) ? /[([](.+)[)\]]/.exec(name)?.[1] : undefined;
+  return base === undefined ? undefined : { base, shift: 0 };
+}
+
+function roleOf(name: string, unit: Unit | undefined): Column["role"] {
+  if (unit?.base === INDEX || indexName.test(name)) return "index";
+  if (segmentName.test(name)) return "segment";
+  if (unit?.base === "s") return "time";
+  // "T (°C)" and "X (V)" are channels.
+  if (timeName.test(name) && !(unit && name.length === 1)) return "time";
+  return unit || channelName.test(name) ? "channel" : undefined;
+}

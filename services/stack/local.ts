@@ -1,0 +1,211 @@
+// Every part in one process, for one machine. They still talk only through NATS.
+import { existsSync, rmSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+import type { BenchConfig } from "../../native-worker/index.js";
+import { BrokerError } from "../../protocols/errors.js";
+import type { Logger } from "../../protocols/runtime/logger.js";
+import type { AuditService } from "../audit/index.js";
+import type { Access } from "../broker/index.js";
+import type { GatewayOptions } from "../client/index.js";
+import { startAudit } from "./audit-service.js";
+import {
+  discoveryFile,
+  inHome,
+  privateFolder,
+  readNamedFile,
+  scopebusHome,
+  writeJson,
+  type Discovery,
+} from "./home.js";
+import { loginService } from "./login-service.js";
+import { provideNatsServer } from "./nats/obtain.js";
+import { NatsServer } from "./nats/server.js";
+import {
+  exposureOf,
+  isLoopback,
+  urlOf,
+  isEveryAddress,
+  labCaFile,
+  labTlsFiles,
+  namesIn,
+  type Exposure,
+  type ExposureFlags,
+} from "../http/exposure.js";
+import { startHttp } from "../http/server.js";
+import { onFirstFree } from "../http/ports.js";
+import { startTcp } from "../http/tcp.js";
+import { brokerLimits, type BrokerFlags } from "../cli/options.js";
+import { takeControl } from "./control.js";
+import { dapGateway, httpGateway, httpGateways } from "./gateways.js";
+import { ensureKeys, readBrokerCredentials, readToken, readTrust } from "./keys.js";
+import type { Lifetime } from "./lifetime.js";
+import { portsToTry, rememberFreePorts } from "./local-ports.js";
+
+const BENCH_PATIENCE_MS = 10_000;
+
+const storeFolder = (): string => privateFolder(inHome("store"));
+
+export interface LocalOptions extends ExposureFlags, BrokerFlags {
+  port?: number;
+  roots: readonly string[];
+  /** False for a machine that is to run no scripts. */
+  bench?: boolean;
+  config?: string;
+  /** False leaves the audit copy to `serve audit`. */
+  audit?: boolean;
+  /** The authority behind --tls-cert, if the system does not know it. */
+  ca?: string;
+  logger: Logger;
+}
+
+export interface LocalStack {
+  discovery: Discovery;
+  exposure: Exposure;
+  httpPort: number;
+}
+
+export async function startLocalStack(life: Lifetime, options: LocalOptions): Promise<LocalStack> {
+  const { roots, logger } = options;
+  const exposure = exposureOf(options);
+  const control = await takeControl(() => life.end());
+  if (!control) {
+    throw new BrokerError("SETUP_FAILED", `A stack is already running in ${scopebusHome()}.`, {
+      remedy:
+        "See it with `scopebus status`, stop it with `scopebus down`, or set another SCOPEBUS_HOME.",
+    });
+  }
+  life.keep(control);
+  const forget = (): void => rmSync(discoveryFile(), { force: true });
+  forget();
+
+  // nats-server starts while the modules of the broker and the worker load.
+  const [nats, config] = await Promise.all([
+    startNats(life, exposure, options),
+    import("../../native-worker/index.js").then((worker) =>
+      worker.loadBenchConfig(options.config).then(worker.withSimulatedScope),
+    ),
+    import("../broker/index.js"),
+    import("../audit/index.js"),
+  ]);
+  const name = ownName(exposure);
+  const url = urlOf("nats", exposure, name, nats.port);
+  const gateway: GatewayOptions = { url, ca: ownCa(exposure, options), roots, logger };
+  // Started after the broker, which makes the log; closed after it too, to copy its last events.
+  const hosted: { audit?: AuditService } = {};
+  life.keep({ close: () => hosted.audit?.close() });
+  const access = await startLocalBroker(life, gateway, options);
+  if (options.audit !== false) hosted.audit = await startAudit(gateway);
+  if (options.bench !== false) await startLocalBench(life, gateway, access, config);
+  const token = await access.founderToken("user", "owner", readToken("owner"));
+  const { http, dap } = await startGateways(life, exposure, gateway, access, options.port);
+
+  if (options.port === 0) rememberFreePorts({ nats: nats.port, http, dap });
+  const discovery: Discovery = {
+    version: 1,
+    natsUrl: url,
+    httpUrl: urlOf("http", exposure, name, http),
+    dapPort: dap,
+    token,
+    pid: process.pid,
+    ca: gateway.ca,
+    publicUrl: isLoopback(exposure.host)
+      ? undefined
+      : urlOf("nats", exposure, exposure.publicName, nats.port),
+  };
+  writeJson(discoveryFile(), discovery);
+  life.keep({ close: forget });
+  control.announceReady();
+  logger.info({ natsUrl: url, httpPort: http, dapPort: dap }, "ready");
+  return { discovery, exposure, httpPort: http };
+}
+
+async function startNats(
+  life: Lifetime,
+  { host, tls }: Exposure,
+  { port: first, logger }: LocalOptions,
+): Promise<NatsServer> {
+  const [program] = await Promise.all([provideNatsServer(), ensureKeys()]);
+  const settings = {
+    program,
+    logger,
+    host,
+    tls,
+    trust: readTrust(),
+    folder: storeFolder(),
+  };
+  const server = await onFirstFree(portsToTry("nats", first), (port) =>
+    NatsServer.start({ ...settings, port: port === 0 ? -1 : port }),
+  );
+  void server.failed.then((failure) => life.end(failure));
+  return life.keep(server);
+}
+
+async function startLocalBroker(
+  life: Lifetime,
+  { url, ca, logger }: GatewayOptions,
+  flags: BrokerFlags,
+): Promise<Access> {
+  const { startBroker } = await import("../broker/index.js");
+  const credentials = await readBrokerCredentials();
+  const folder = privateFolder(inHome("broker"));
+  const limits = { ...brokerLimits(flags), storeFolder: storeFolder() };
+  return life.keep(await startBroker({ url, ca, credentials, folder, logger, ...limits })).access;
+}
+
+async function startLocalBench(
+  life: Lifetime,
+  { url, ca, roots, logger }: GatewayOptions,
+  access: Access,
+  config: BenchConfig,
+): Promise<void> {
+  const { startWorker } = await import("../../native-worker/index.js");
+  const endpoint = {
+    url,
+    ca,
+    token: await access.founderToken("bench", "local", readToken("local")),
+  };
+  const folder = privateFolder(inHome("benches/local"));
+  const worker = life.keep(
+    await startWorker({ endpoint, folder, config, roots, logger, sharesKeys: true }),
+  );
+  void worker.closed.then((err) => err && logger.warn({ err }, "the bench local has stopped"));
+  // With a full store the bench cannot even say that it is there, but the log can still be read.
+  const isLate = await Promise.race([worker.ready, delay(BENCH_PATIENCE_MS, true, { ref: false })]);
+  if (isLate) logger.warn({}, "the bench local is not ready yet: is the store full?");
+}
+
+async function startGateways(
+  life: Lifetime,
+  exposure: Exposure,
+  options: GatewayOptions,
+  access: Access,
+  first: number | undefined,
+): Promise<{ http: number; dap: number }> {
+  const services = [
+    loginService({ ...options, logins: access.logins }),
+    ...Object.values(httpGateways).map((gateway) => httpGateway(gateway, options)),
+  ];
+  const ports = portsToTry("http", first);
+  const { logger } = options;
+  const http = life.keep(
+    await startHttp({ exposure, ports, services, logger, isReady: () => access.isLinked }),
+  );
+  const editors = life.keep(dapGateway(options));
+  const dap = life.keep(
+    await startTcp(exposure, portsToTry("dap", first), (socket) => editors.accept(socket)),
+  );
+  return { http: http.port, dap: dap.port };
+}
+
+/** How this machine calls itself. With TLS, it must be by a name in the certificate. */
+function ownName({ host, tls, publicName }: Exposure): string {
+  const address = isEveryAddress(host) ? "127.0.0.1" : host;
+  return !tls || namesIn(tls.cert).includes(address) ? address : publicName;
+}
+
+function ownCa({ tls }: Exposure, { ca }: LocalOptions): string | undefined {
+  if (!tls) return undefined;
+  const isLabs = tls.certFile === labTlsFiles().certFile && existsSync(labCaFile());
+  const file = ca ?? (isLabs ? labCaFile() : undefined);
+  return file && readNamedFile(file, "the CA certificate");
+}

@@ -1,0 +1,57 @@
+import { signInLinks } from "../console/index.js";
+import { fromEnv } from "./endpoint.js";
+import type { Discovery } from "./home.js";
+import { createLogger } from "./logging.js";
+import { describeStack } from "../cli/banner.js";
+import { readBrokerCredentials } from "./keys.js";
+import { Lifetime } from "./lifetime.js";
+import { startLocalStack, type LocalOptions } from "./local.js";
+import { checkRoots } from "./roots.js";
+
+export interface UpFlags extends Omit<LocalOptions, "roots" | "logger"> {
+  root?: string[];
+  example?: boolean;
+  background?: boolean;
+  logLevel?: string;
+}
+
+const IDLE_MS = 10 * 60_000;
+
+export async function up(flags: UpFlags): Promise<void> {
+  const logger = createLogger("stack", flags.logLevel ?? (flags.background ? "info" : "warn"));
+  const roots = checkRoots(flags.root ?? (flags.background ? [] : ["."]));
+  await Lifetime.run(logger, async (life) => {
+    const stack = await startLocalStack(life, { ...flags, roots, logger });
+    const { natsUrl: url, ca } = stack.discovery;
+    if (flags.background) {
+      const { watchForIdleness } = await import("./idle.js");
+      const server = { url, ca, credentials: await readBrokerCredentials() };
+      const idleMs = Number(fromEnv("SCOPEBUS_IDLE_MS") ?? IDLE_MS);
+      life.keep(await watchForIdleness(server, idleMs, () => life.end()));
+      return;
+    }
+    const example = flags.example ? await showExampleOnce(stack.discovery) : undefined;
+    const signInPath = signInLinks.issue(stack.discovery.token, example);
+    console.log(describeStack(stack, { ...flags, roots }, signInPath));
+  });
+}
+
+/** Gives the session of the example, from this start or an earlier one. */
+async function showExampleOnce({
+  natsUrl: url,
+  token,
+  ca,
+}: Discovery): Promise<string | undefined> {
+  const { Client } = await import("../client/index.js");
+  const client = await Client.connect({ url, token, ca, label: "example" });
+  try {
+    if ((await client.call("session_list", { limit: 1 })).sessions.length === 0) {
+      await (await import("../cli/example.js")).runExample(client, console.log);
+      console.log();
+    }
+    // Retention may have removed it since.
+    return (await client.call("debug_current_state", {}).catch(() => undefined))?.sessionId;
+  } finally {
+    await client.close();
+  }
+}

@@ -1,0 +1,235 @@
+import { assign, setup } from "xstate";
+import type { DataOf, Logged } from "../../protocols/events/envelope.js";
+import type { SessionEvent } from "../../protocols/events/session.js";
+import type { Binding, Breakpoint } from "../../protocols/model/breakpoints.js";
+import type { Capability, Ending, ExceptionMode, Snapshot } from "../../protocols/model/debug.js";
+import type { Modal } from "../../protocols/model/dialogs.js";
+
+export interface OwnedBreakpoint extends Breakpoint {
+  owner: string;
+  source: string;
+  binding?: Binding;
+}
+
+export interface SessionContext {
+  created: (DataOf<SessionEvent, "session.created"> & { owner: string; at: string }) | null;
+  capabilities: readonly Capability[] | null;
+  controller: string | null;
+  /** Who gets control when it is handed back. */
+  lender: string | null;
+  breakpoints: readonly OwnedBreakpoint[];
+  exceptions: ExceptionMode;
+  /** Commands with no outcome yet, and when each is to be given up. */
+  pending: Readonly<Record<string, number>>;
+  /** The step or continue that the bench has not yet answered. */
+  moving: string | null;
+  stop: Snapshot | null;
+  modals: readonly Modal[];
+  ending: (Ending & { at: string }) | null;
+}
+
+const without = (pending: SessionContext["pending"], id?: string): SessionContext["pending"] =>
+  Object.fromEntries(Object.entries(pending).filter(([key]) => key !== id));
+
+const chart = setup({
+  types: { context: {} as SessionContext, events: {} as Logged<SessionEvent> },
+});
+
+const settle = {
+  actions: chart.assign(({ context, event }) => ({
+    pending: without(context.pending, (event.data as { commandId: string }).commandId),
+  })),
+};
+
+/** A resume that did not happen, or may not have: the last stop is all that we know. */
+const stayPaused = {
+  guard: ({
+    context,
+    event,
+  }: {
+    context: SessionContext;
+    event: { data: { commandId: string } };
+  }) => event.data.commandId === context.moving,
+  target: "still",
+  ...settle,
+} as const;
+
+/**
+ * A session. Only the bench's word moves it between running and paused: a command alone gets as
+ * far as `leaving`. Actions only assign, so folding a log has no effects.
+ */
+export const sessionChart = chart.createMachine({
+  id: "session",
+  context: {
+    created: null,
+    capabilities: null,
+    controller: null,
+    lender: null,
+    breakpoints: [],
+    exceptions: "uncaught",
+    pending: {},
+    moving: null,
+    stop: null,
+    modals: [],
+    ending: null,
+  },
+  initial: "idle",
+  states: {
+    idle: {
+      on: {
+        "session.created": {
+          target: "live",
+          actions: assign(({ event: { data, actor, at } }) => ({
+            created: { ...data, owner: actor, at },
+            controller: data.controller,
+          })),
+        },
+      },
+    },
+
+    live: {
+      type: "parallel",
+      states: {
+        script: {
+          initial: "launching",
+          states: {
+            launching: {
+              on: {
+                "session.started": {
+                  target: "running",
+                  actions: assign(({ event }) => ({ capabilities: event.data.capabilities })),
+                },
+              },
+            },
+            running: { on: { stopped: "paused" } },
+            paused: {
+              entry: assign(({ context, event }) => {
+                if (event.type !== "stopped") return {};
+                const { commandId, ...stop } = event.data;
+                return { stop, pending: without(context.pending, commandId) };
+              }),
+              initial: "still",
+              states: {
+                still: {
+                  on: {
+                    "command.accepted": {
+                      guard: ({ event }) => event.data.command.kind === "resume",
+                      target: "leaving",
+                      actions: assign(({ context, event: { data } }) => ({
+                        moving: data.commandId,
+                        pending: { ...context.pending, [data.commandId]: data.settleByMs },
+                      })),
+                    },
+                  },
+                },
+                leaving: {
+                  exit: assign({ moving: null }),
+                  on: { "command.failed": stayPaused, "command.unknown": stayPaused },
+                },
+              },
+              on: {
+                resumed: { target: "running", ...settle },
+                stopped: { target: "paused", reenter: true },
+                "locals.changed": {
+                  actions: assign(({ context: { stop }, event }) => ({
+                    stop: stop && { ...stop, ...event.data },
+                  })),
+                },
+              },
+            },
+          },
+          on: {
+            "command.accepted": {
+              guard: ({ event }) => event.data.command.kind !== "resume",
+              actions: assign(({ context, event: { data } }) => ({
+                pending: { ...context.pending, [data.commandId]: data.settleByMs },
+              })),
+            },
+            "command.done": settle,
+            "command.failed": settle,
+            "command.unknown": settle,
+          },
+        },
+
+        dialog: {
+          initial: "clear",
+          states: {
+            clear: {
+              always: { guard: ({ context }) => context.modals.length > 0, target: "blocked" },
+            },
+            blocked: {
+              always: { guard: ({ context }) => context.modals.length === 0, target: "clear" },
+              on: {
+                "dialog.changed": {
+                  actions: assign(({ context, event: { data } }) => ({
+                    modals: context.modals.map((open) => (open.hwnd === data.hwnd ? data : open)),
+                  })),
+                },
+                "dialog.closed": {
+                  actions: assign(({ context, event }) => ({
+                    modals: context.modals.filter(({ hwnd }) => hwnd !== event.data.hwnd),
+                  })),
+                },
+              },
+            },
+          },
+          on: {
+            "dialog.opened": {
+              actions: assign(({ context, event: { data } }) => ({
+                modals: [...context.modals.filter(({ hwnd }) => hwnd !== data.hwnd), data],
+              })),
+            },
+          },
+        },
+
+        link: {
+          initial: "up",
+          states: {
+            up: { on: { "link.lost": "down" } },
+            down: { on: { "link.restored": "up" } },
+          },
+        },
+      },
+
+      on: {
+        "control.changed": {
+          guard: ({ context, event }) => event.data.from === context.controller,
+          actions: assign(({ event: { data, client } }) => ({
+            controller: data.to,
+            lender: data.to === client ? data.from : null,
+          })),
+        },
+        "breakpoints.set": {
+          actions: assign(({ context, event }) => {
+            const { owner, source, breakpoints } = event.data;
+            const others = context.breakpoints.filter(
+              (old) => old.owner !== owner || old.source !== source,
+            );
+            return {
+              breakpoints: [...others, ...breakpoints.map((b) => ({ ...b, owner, source }))],
+            };
+          }),
+        },
+        "breakpoints.bound": {
+          actions: assign(({ context, event }) => ({
+            breakpoints: context.breakpoints.map((breakpoint) => {
+              const binding = event.data.bindings.find(({ id }) => id === breakpoint.id);
+              return binding ? { ...breakpoint, binding } : breakpoint;
+            }),
+          })),
+        },
+        "exceptions.set": { actions: assign(({ event }) => ({ exceptions: event.data.mode })) },
+        "session.ended": {
+          target: "terminated",
+          actions: assign(({ event: { data, at } }) => ({
+            ending: { ...data, at },
+            pending: {},
+            modals: [],
+          })),
+        },
+      },
+    },
+
+    terminated: { type: "final" },
+  },
+});
