@@ -8,7 +8,7 @@ const modules = [
   "native-worker/addon/native",
   "native-worker/addon/variants",
   "native-worker/engines/com/tables",
-  "protocols/async",
+  "protocols/runtime/async",
 ].map((path) => import(`../../../dist/${path}.js`));
 const scope = Object.assign({ kept: {} }, ...(await Promise.all(modules)));
 
