@@ -3,7 +3,7 @@ import { BrokerError } from "./errors.js";
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
 
-/** Sizes that more than one part must agree on. docs/limits.md explains each. */
+/** The limits that users can meet. `npm run docs` writes docs/limits.md from them. */
 export const limits = {
   scriptBytes: 16 * MiB,
   sourceMapBytes: 64 * MiB,
@@ -40,6 +40,28 @@ export const limits = {
   replaysPerUser: 64,
   callsPerUser: 1024,
   leaseQueue: 200,
+  rememberedCallIds: 1000,
+  shownFrames: 8,
+  shownLocals: 40,
+  /** To list an array's named members is to list all its elements, so long arrays go without. */
+  listedArrayLength: 10_000,
+  tolerantValueChars: 32 * MiB,
+  sourcesPerMap: 2000,
+  buildCandidates: 500,
+  buildFolders: 200,
+  /** As doubles these take 1.6 GB. */
+  waveformValues: 200_000_000,
+  waveformColumns: 256,
+  waveformCacheBytes: 512 * MiB,
+  editorOpenRequests: 256,
+  /** When an editor has left this much unread, a script's output is counted and left out. */
+  editorBehindBytes: 4 * MiB,
+  /** When an editor has left this much unread, it is taken for dead. */
+  editorUnreadBytes: 32 * MiB,
+  consoleMarks: 600_000,
+  consoleOutputChars: 16_000_000,
+  consoleMarkers: 500,
+  consoleSeriesPoints: 4000,
 } as const;
 
 export const timeouts = {
@@ -56,6 +78,10 @@ export const timeouts = {
   watchRenewMs: 2_000,
   /** A session that nobody has called or watched for this long is ended. */
   unattendedMs: 3_600_000,
+  /** An upload that has sent nothing for this long is abandoned. Its commit may take two minutes. */
+  uploadIdleMs: 300_000,
+  editorTokenMs: 30_000,
+  waveformIdleMs: 120_000,
 } as const;
 
 export function formatBytes(bytes: number): string {

@@ -1,4 +1,5 @@
 // A bench's state: the fold of its log. Plain data, so that it can be kept in a checkpoint.
+import { limits } from "../protocols/limits.js";
 import type { BenchEvent } from "../protocols/events/bench.js";
 import type { Logged } from "../protocols/events/envelope.js";
 import type { BenchInfo } from "../protocols/model/bench.js";
@@ -42,10 +43,9 @@ export const sharesKeys = ({ name, state }: { name: string; state: Bench }): boo
   state.info?.sharesKeys ?? name === "local";
 
 const BOOTS_REMEMBERED = 16;
-const COMMANDS_REMEMBERED = 1000;
 
 const remember = ({ accepted }: Bench, commandId: string | undefined): Bench["accepted"] =>
-  commandId === undefined ? accepted : [...accepted.slice(1 - COMMANDS_REMEMBERED), commandId];
+  commandId === undefined ? accepted : [...accepted.slice(1 - limits.rememberedCallIds), commandId];
 
 export function evolveBench(before: Bench, event: Logged<BenchEvent>): Bench {
   const bench = event.report ? { ...before, lastReport: event.report.n } : before;

@@ -5,18 +5,13 @@ import { z } from "zod";
 import { deferred, SerialQueue } from "../../protocols/runtime/async.js";
 import { DapDecoder, encodeDap } from "../../protocols/wire/dap-framing.js";
 import { BrokerError, cancelled } from "../../protocols/errors.js";
-import { limits, MiB } from "../../protocols/limits.js";
+import { limits } from "../../protocols/limits.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
 import { DapRequestHandlers, type EditorAccess } from "./request-handlers.js";
 import type { Channel } from "./editor.js";
 import { explain, failureOf } from "./failure.js";
 import { commandNamed, parseArguments, type Request } from "./requests.js";
 
-/** With this much unread, a script's output is counted and left out. */
-const BEHIND_BYTES = 4 * MiB;
-/** With this much unread, the editor is taken for dead. */
-const UNREAD_BYTES = 32 * MiB;
-const OPEN_REQUESTS = 256;
 /** How long an editor has to read our last words. */
 const GOODBYE_MS = 1_000;
 
@@ -59,7 +54,7 @@ export class EditorConnection extends DebugSession implements Channel {
   }
 
   get isBehind(): boolean {
-    return this.#options.output.writableLength > BEHIND_BYTES;
+    return this.#options.output.writableLength > limits.editorBehindBytes;
   }
 
   inTurn(job: () => void | Promise<void>): void {
@@ -98,7 +93,8 @@ export class EditorConnection extends DebugSession implements Channel {
   #write(message: object): void {
     if (this.#isClosed) return;
     const { output, logger } = this.#options;
-    if (output.writableLength <= UNREAD_BYTES) return void output.write(encodeDap(message));
+    if (output.writableLength <= limits.editorUnreadBytes)
+      return void output.write(encodeDap(message));
     logger.warn({}, "Closing the connection of an editor that does not read");
     this.close();
   }
@@ -129,10 +125,14 @@ export class EditorConnection extends DebugSession implements Channel {
   }
 
   #handle(message: DebugProtocol.Request, context: Request): unknown {
-    if (this.#open.size > OPEN_REQUESTS) {
-      throw new BrokerError("RATE_LIMITED", `${OPEN_REQUESTS} requests are still unanswered.`, {
-        remedy: "Wait for their answers.",
-      });
+    if (this.#open.size > limits.editorOpenRequests) {
+      throw new BrokerError(
+        "RATE_LIMITED",
+        `${limits.editorOpenRequests} requests are still unanswered.`,
+        {
+          remedy: "Wait for their answers.",
+        },
+      );
     }
     const command = commandNamed(message.command);
     return this.#conversation.handle(command, parseArguments(command, message.arguments), context);

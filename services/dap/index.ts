@@ -1,4 +1,5 @@
 import type { Socket } from "node:net";
+import { timeouts } from "../../protocols/limits.js";
 import { BrokerError } from "../../protocols/errors.js";
 import { randomId } from "../../protocols/ids.js";
 import { silentLogger } from "../../protocols/runtime/logger.js";
@@ -9,9 +10,6 @@ export interface DapService {
   accept(socket: Socket): void;
   close(): Promise<void>;
 }
-
-/** How long a connection may stay without having shown a good token. */
-const ADMISSION_MS = 30_000;
 
 const freshLabel = (): string => `dap-${randomId(6)}`;
 
@@ -31,7 +29,7 @@ export function serveStdio(
 /** Serves editors that come over the network, each as the user whose token it brings. */
 export function openDapService(
   { logger, ...endpoint }: GatewayOptions,
-  admissionMs = ADMISSION_MS,
+  admissionMs: number = timeouts.editorTokenMs,
 ): DapService {
   const connections = new Set<EditorConnection>();
   return {

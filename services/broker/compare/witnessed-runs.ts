@@ -1,5 +1,5 @@
 // A log has only previews of values, so a recorded script is run again to learn them whole.
-import { MiB } from "../../../protocols/limits.js";
+import { limits, MiB } from "../../../protocols/limits.js";
 import type { WitnessSettings } from "../../../protocols/model/witness.js";
 import type { Difference } from "../../../protocols/operations/replay.js";
 import type { Call } from "../calls/call.js";
@@ -22,7 +22,7 @@ export interface Lab {
 export const DEFAULT_LIMIT_MS = 120_000;
 
 /** Digests settle an exact comparison, and text only words it. A tolerance needs every number. */
-const KEPT_CHARS = { exact: 2 * MiB, tolerant: 32 * MiB };
+const KEPT_CHARS = { exact: 2 * MiB, tolerant: limits.tolerantValueChars };
 const COUNTED_EXCEPTIONS = 1000;
 
 export const canBeWitnessed = ({ timeline }: Recording): boolean =>

@@ -26,7 +26,7 @@ export class AnalysisThread {
   #thread: Worker | undefined;
   #idle: NodeJS.Timeout | undefined;
 
-  constructor(idleMs = 120_000) {
+  constructor(idleMs: number = timeouts.waveformIdleMs) {
     this.#idleMs = idleMs;
   }
 

@@ -3,7 +3,7 @@ import { createWriteStream } from "node:fs";
 import { parentPort } from "node:worker_threads";
 import { LRUCache } from "lru-cache";
 import { BrokerError } from "../../../protocols/errors.js";
-import { MiB } from "../../../protocols/limits.js";
+import { limits } from "../../../protocols/limits.js";
 import { readOptions } from "../../../protocols/model/signals.js";
 import { baseName, extensionOf } from "../../../protocols/text/paths.js";
 import { writeCsv } from "../../signals/export-csv.js";
@@ -12,14 +12,12 @@ import { analyse, spanOf } from "../../signals/analyses/index.js";
 import { select } from "../../signals/select.js";
 import type { Job, Outcome } from "./analysis-thread.js";
 
-const CACHE_BYTES = 512 * MiB;
-
 const parsed = new LRUCache<string, Waveform>({
   max: 32,
-  maxSize: CACHE_BYTES,
+  maxSize: limits.waveformCacheBytes,
   // One that is larger than the cache is still kept, alone: it is the one being looked at.
   sizeCalculation: ({ sampleCount, channels, timesS }) =>
-    Math.min(CACHE_BYTES, 8 * sampleCount * (channels.length + (timesS ? 1 : 0))),
+    Math.min(limits.waveformCacheBytes, 8 * sampleCount * (channels.length + (timesS ? 1 : 0))),
 });
 
 async function run(job: Job): Promise<Outcome> {

@@ -19,7 +19,7 @@ export interface SessionView {
   seq?: number | undefined;
 }
 
-const COMPACT = { frames: 8, locals: 40 };
+const COMPACT = { frames: limits.shownFrames, locals: limits.shownLocals };
 
 function omissions(counts: Record<string, number>): Stop["omitted"] {
   const some = Object.entries(counts).filter(([, count]) => count > 0);

@@ -1,3 +1,4 @@
+import { limits } from "../../../protocols/limits.js";
 import { deferred, within, type Deferred } from "../../../protocols/runtime/async.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { BenchEvent } from "../../../protocols/events/bench.js";
@@ -22,7 +23,6 @@ export const duplicateCall = (commandId: string): BrokerError =>
     remedy: "It is not run again. Its outcome is in the log, under that commandId.",
   });
 
-const IDS_REMEMBERED = 1000;
 /** The log normally says `command.unknown` first; this is for when it cannot be written. */
 const GRACE_MS = 3_000;
 
@@ -51,7 +51,7 @@ export class Outcomes {
       case "command.accepted":
         this.#accepted.add(event.data.commandId);
         for (const oldest of this.#accepted) {
-          if (this.#accepted.size <= IDS_REMEMBERED) break;
+          if (this.#accepted.size <= limits.rememberedCallIds) break;
           this.#accepted.delete(oldest);
         }
         return;

@@ -11,8 +11,6 @@ import { isOnDisk, readProgramFile, type ProgramFile } from "./program-file.js";
 import { allIn, findEntry, foldersAbove, listSources } from "./source-paths.js";
 
 const BUILD_FOLDERS = ["dist", "build", "out"];
-const FOLDERS_PER_BUILD = 200;
-const SCRIPTS_READ = 500;
 
 /** A .js is often only the step before the .ajs, so it counts only where there is no other. */
 const SCRIPT_KINDS = [/^\.(ajs|apn|aps)$/, /^\.[cm]?js$/];
@@ -31,7 +29,7 @@ export async function findBuild(workspace: Workspace, source: ProgramFile): Prom
   );
   const nearby = await Promise.all([
     filesUnder(disk, beside, 1),
-    ...builds.map((folder) => filesUnder(disk, folder, FOLDERS_PER_BUILD)),
+    ...builds.map((folder) => filesUnder(disk, folder, limits.buildFolders)),
   ]);
   const looked = `Looked in ${[beside, ...builds].join(", ")}.`;
 
@@ -60,7 +58,7 @@ async function thoseBuiltFrom(
   faults: string[],
 ): Promise<string[]> {
   const found: string[] = [];
-  for (const path of scripts.slice(0, SCRIPTS_READ)) {
+  for (const path of scripts.slice(0, limits.buildCandidates)) {
     try {
       const script = await readProgramFile(workspace, path, limits.scriptBytes);
       const { map } = await readMap(workspace, script);

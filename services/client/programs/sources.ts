@@ -16,8 +16,6 @@ export interface Sources {
   stale: boolean;
 }
 
-const MOST_SOURCES = 2000;
-
 /** A checkout or a copy writes its files moments apart, in any order. */
 const SAME_MOMENT_MS = 100;
 
@@ -55,8 +53,8 @@ const SMALLER = "Leave libraries out of the map.";
 
 function checkSourceCount({ path, sections }: MapFile): void {
   const count = sections.reduce((sum, { map }) => sum + map.sources.length, 0);
-  if (count <= MOST_SOURCES) return;
-  const message = `${path} lists ${count} sources; the limit is ${MOST_SOURCES}.`;
+  if (count <= limits.sourcesPerMap) return;
+  const message = `${path} lists ${count} sources; the limit is ${limits.sourcesPerMap}.`;
   throw new BrokerError("TOO_LARGE", message, { remedy: SMALLER });
 }
 

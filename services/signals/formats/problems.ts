@@ -1,3 +1,4 @@
+import { limits } from "../../../protocols/limits.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import { clip } from "../../../protocols/text/decode.js";
 
@@ -19,12 +20,13 @@ export const noSamples = (): Unreadable =>
     "Give a CSV, TSV or WAV file with a row for each sample and a column for each channel.",
   );
 
-/** As doubles these take 1.6 GB. */
-export const MAX_VALUES = 200_000_000;
-
 export function checkValueCount(count: number): void {
-  if (count <= MAX_VALUES) return;
-  throw new BrokerError("TOO_LARGE", `A waveform may hold ${MAX_VALUES} values; this has more.`, {
-    remedy: "Save fewer channels or a shorter record.",
-  });
+  if (count <= limits.waveformValues) return;
+  throw new BrokerError(
+    "TOO_LARGE",
+    `A waveform may hold ${limits.waveformValues} values; this has more.`,
+    {
+      remedy: "Save fewer channels or a shorter record.",
+    },
+  );
 }

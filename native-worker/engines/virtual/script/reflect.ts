@@ -1,5 +1,6 @@
 // Looking at a script's objects must never run its code: no getter, no proxy trap, no toString.
 import { types } from "node:util";
+import { limits } from "../../../../protocols/limits.js";
 import { automationName } from "../host/automation.js";
 
 export const isObject = (value: unknown): value is object =>
@@ -98,13 +99,10 @@ function slice<T>(items: Iterable<T>, start: number, end: number): T[] {
   return taken;
 }
 
-/** To list an array's named members is to list all its elements, so long arrays go without. */
-const LISTED_LENGTH = 10_000;
-
 export function namedKeys(object: object): (string | symbol)[] {
   if (types.isProxy(object)) return [];
   const length = lengthOf(object);
   if (length === undefined) return Reflect.ownKeys(object);
-  if (length > LISTED_LENGTH) return [];
+  if (length > limits.listedArrayLength) return [];
   return Object.keys(object).filter((key) => !/^\d+$/.test(key));
 }

@@ -6,7 +6,7 @@ import {
   type FileChannel,
   type FileRequest,
 } from "../../../../protocols/wire/file-transfer.js";
-import { checkSize, limits } from "../../../../protocols/limits.js";
+import { checkSize, limits, timeouts } from "../../../../protocols/limits.js";
 import type { Principal } from "../../../../protocols/model/access.js";
 import type { FileInfo } from "../../../../protocols/model/files.js";
 import type { Stream } from "../../../../protocols/transport/stream.js";
@@ -15,7 +15,7 @@ import type { Access } from "../../identity/index.js";
 import { Contents, uploadBy, type Manifest, type Upload } from "./contents.js";
 import { Holdings, UNKNOWN_HOLDER, type Holding } from "./holdings.js";
 import { Shares } from "./shares.js";
-import { cost, UPLOAD_IDLE_MS } from "./uploads.js";
+import { cost } from "./uploads.js";
 
 type Request<Do> = Extract<FileRequest, { do: Do }>;
 type User = Extract<Principal, { kind: "user" }>;
@@ -139,7 +139,7 @@ export class FileStore {
   discardIfAbandoned(upload: Upload): Promise<void> {
     return this.#inTurn(upload.hash, async () => {
       const writtenMs = await this.contents.lastWrittenMs(upload);
-      if (writtenMs < Date.now() - UPLOAD_IDLE_MS) await this.contents.discard(upload);
+      if (writtenMs < Date.now() - timeouts.uploadIdleMs) await this.contents.discard(upload);
     });
   }
 

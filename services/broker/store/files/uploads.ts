@@ -1,10 +1,7 @@
-import { KiB } from "../../../../protocols/limits.js";
+import { KiB, timeouts } from "../../../../protocols/limits.js";
 
 /** What the store spends on a file or a chunk, roughly: tiny ones are not free. */
 export const cost = (bytes: number): number => Math.max(bytes, KiB);
-
-/** An upload that has sent nothing for this long is abandoned. Its commit may take two minutes. */
-export const UPLOAD_IDLE_MS = 300_000;
 
 interface Sent {
   /** A resumed upload sends its chunks again, and they count once. */
@@ -42,7 +39,7 @@ export class OpenUploads {
 
   closeIdle(): void {
     for (const [hash, { atMs }] of this.#byHash) {
-      if (atMs > Date.now() - UPLOAD_IDLE_MS) return;
+      if (atMs > Date.now() - timeouts.uploadIdleMs) return;
       this.close(hash);
     }
   }

@@ -6,7 +6,6 @@ import { decode, encode } from "../../../../protocols/runtime/json.js";
 import { timeouts } from "../../../../protocols/limits.js";
 import { log as subjects, peer } from "../../../../protocols/wire/subjects.js";
 import { askAudit } from "../../audit/handlers.js";
-import { UPLOAD_IDLE_MS } from "../files/uploads.js";
 import type { Parts } from "../../parts.js";
 import type { Journal } from "../journal.js";
 import { archiveSubject, type Archived } from "../../sessions/archive.js";
@@ -81,7 +80,7 @@ class Retention {
   async sweep(): Promise<void> {
     const { index, core } = this.#parts.context;
     if (Date.now() >= this.#leftoversDueMs) {
-      this.#leftoversDueMs = Date.now() + UPLOAD_IDLE_MS;
+      this.#leftoversDueMs = Date.now() + timeouts.uploadIdleMs;
       await this.#files.removeLeftovers();
     }
     if (!isOn(this.#policy)) return;

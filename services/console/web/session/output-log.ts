@@ -1,8 +1,6 @@
+import { limits } from "../../../../protocols/limits.js";
 import type { OutputEntry } from "../../../../protocols/model/debug.js";
 import { countWhile } from "./track.js";
-
-/** Past this, the oldest output is let go. It is still in the session's log. */
-const KEPT_CHARS = 16_000_000;
 
 interface Batch {
   seq: number;
@@ -27,7 +25,7 @@ export class OutputLog {
     const before = this.#endOf(this.#batches.length - 1);
     const endChars = entries.reduce((sum, { text }) => sum + text.length, before);
     this.#batches.push({ seq, entries, endChars });
-    while (endChars - this.#endOf(this.#firstKept) > KEPT_CHARS) {
+    while (endChars - this.#endOf(this.#firstKept) > limits.consoleOutputChars) {
       (this.#batches[this.#firstKept++] as Batch).entries = [];
     }
   }

@@ -1,3 +1,4 @@
+import { limits } from "../../../../protocols/limits.js";
 import type { Result } from "../../../../protocols/operations/index.js";
 import type { Frame } from "../../messages.js";
 import { call, Failure } from "../lib/api.js";
@@ -6,8 +7,6 @@ import { count } from "../lib/format.js";
 import { Observable } from "../lib/store.js";
 import { History } from "./history.js";
 import { isRecording, RemoteReplay } from "./replay.js";
-
-const MOST_MOMENTS = 600_000;
 
 /** A session or a recording whose log the page holds, and keeps up with. */
 export class SessionSubscription extends Observable {
@@ -69,8 +68,8 @@ export class SessionSubscription extends Observable {
 
   #take({ events = [], caughtUp }: Frame): void {
     for (const event of events) this.history.add(event);
-    if (this.history.moments.length > MOST_MOMENTS) {
-      const message = `This session has more than ${count(MOST_MOMENTS)} moments, which is all that a page holds.`;
+    if (this.history.moments.length > limits.consoleMarks) {
+      const message = `This session has more than ${count(limits.consoleMarks)} moments, which is all that a page holds.`;
       throw new Failure({
         code: "TOO_LARGE",
         message,

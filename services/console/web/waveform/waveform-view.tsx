@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { limits } from "../../../../protocols/limits.js";
 import type { Result } from "../../../../protocols/operations/index.js";
 import { baseName } from "../../../../protocols/text/paths.js";
 import { formatSi } from "../../../signals/format.js";
@@ -21,7 +22,11 @@ import { openWave, timesOf, type Wave, type WaveFile } from "./wave.js";
 
 type Analysis = Result<"session_describe"> & { results: Result<"analyzer_results"> };
 
-const RESULT_BOUNDS = { maxChars: 0, maxItems: 500, maxPoints: 4000 };
+const RESULT_BOUNDS = {
+  maxChars: 0,
+  maxItems: limits.consoleMarkers,
+  maxPoints: limits.consoleSeriesPoints,
+};
 
 export function WaveformView({ query }: { query: URLSearchParams }): VNode {
   const lab = useLab();

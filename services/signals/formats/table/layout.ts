@@ -1,4 +1,5 @@
 // Finds the table in the first lines of a text file: where it starts, and which columns it has.
+import { limits } from "../../../../protocols/limits.js";
 import type { ReadOptions } from "../../../../protocols/model/signals.js";
 import {
   isComment,
@@ -26,7 +27,6 @@ export interface TableLayout {
 }
 
 const LINES_STUDIED = 500;
-const MAX_COLUMNS = 256;
 
 export function detectLayout(head: string, options: ReadOptions): TableLayout {
   const lines = linesToStudy(head);
@@ -82,11 +82,11 @@ function linesToStudy(head: string): Line[] {
 
 function cellsOf({ number, text }: Line, notation: Notation): string[] {
   const cells = splitRow(text, notation);
-  if (cells.findLastIndex(Boolean) < MAX_COLUMNS || isComment(text))
-    return cells.slice(0, MAX_COLUMNS);
+  if (cells.findLastIndex(Boolean) < limits.waveformColumns || isComment(text))
+    return cells.slice(0, limits.waveformColumns);
   throw atLine(
     number,
-    `it has more than ${MAX_COLUMNS} columns.`,
+    `it has more than ${limits.waveformColumns} columns.`,
     "If the samples run along the rows, transpose the table so that each is a row.",
   );
 }

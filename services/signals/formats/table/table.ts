@@ -1,11 +1,12 @@
 // Reads the body of a text file into a column of doubles for each column of its layout.
+import { limits } from "../../../../protocols/limits.js";
 import { decodeText } from "../../../../protocols/text/decode.js";
 import { isComment, isNumber, parseCell, splitCells, splitRow } from "./cells.js";
 import { HeaderFields } from "./header-fields.js";
 import { notANumber, type TableLayout } from "./layout.js";
 import { lineEnd, nextLine } from "./lines.js";
 import { EMPTY, IGNORED, readPlainRows, type Plan, type Sink } from "./plain-rows.js";
-import { atLine, checkValueCount, MAX_VALUES, quoted } from "../problems.js";
+import { atLine, checkValueCount, quoted } from "../problems.js";
 import { shifted } from "./units.js";
 
 /** Words between two rows of samples, or after the last. */
@@ -30,7 +31,10 @@ export class Table implements Sink {
 
   /** Memory that is never written costs nothing, so `expectedRows` should be generous. */
   constructor(layout: TableLayout, expectedRows: number) {
-    const capacity = Math.min(expectedRows, Math.ceil(MAX_VALUES / layout.columns.length));
+    const capacity = Math.min(
+      expectedRows,
+      Math.ceil(limits.waveformValues / layout.columns.length),
+    );
     this.columns = layout.columns.map(() => new Float64Array(capacity));
     this.#layout = layout;
     this.#plan = planOf(layout);
@@ -68,7 +72,7 @@ export class Table implements Sink {
     checkValueCount((this.rows + 1) * this.columns.length);
     this.columns = this.columns.map((full) => {
       const larger = new Float64Array(
-        Math.min(full.length * 2, Math.ceil(MAX_VALUES / this.columns.length)),
+        Math.min(full.length * 2, Math.ceil(limits.waveformValues / this.columns.length)),
       );
       larger.set(full);
       return larger;
