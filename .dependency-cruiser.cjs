@@ -1,5 +1,12 @@
 const ours = "^(protocols|statecharts|services|native-worker|test)/";
 
+/** What every service may import. */
+const shared = "protocols|statecharts|services/(client|http|signals)";
+
+/** The stack and the command line put the services together, and see only these files of them. */
+const entryModule =
+  "^(services/[^/]+|services/dap/launch-config|native-worker|native-worker/.+)/index\\.ts$";
+
 /** `from` may import, of our own code, only what `allowed` matches. */
 const only = (name, from, allowed) => ({
   name,
@@ -13,15 +20,19 @@ module.exports = {
     only("protocols-stand-alone", { path: "^protocols/" }, "^protocols/"),
     only("charts-know-only-protocols", { path: "^statecharts/" }, "^(protocols|statecharts)/"),
     only(
-      "services-share-only-client-and-signals",
-      { path: "^services/([^/]+)/", pathNot: "^services/cli/" },
-      "^(protocols|statecharts|services/(client|signals|$1))/",
+      "services-share-only-client-http-and-signals",
+      { path: "^services/([^/]+)/", pathNot: "^services/(cli|stack|http)/" },
+      `^(${shared}|services/$1)/`,
     ),
-    only(
-      "cli-imports-entry-modules",
-      { path: "^services/cli/" },
-      "^(protocols/|statecharts/|services/(cli|client|signals)/|(services/[^/]+|services/dap/launch-config|native-worker|native-worker/.+)/index\\.ts$)",
-    ),
+    only("http-knows-no-service", { path: "^services/http/" }, "^(protocols|services/http)/"),
+    only("stack-imports-entry-modules", { path: "^services/stack/" }, [
+      `^(${shared}|services/stack)/`,
+      entryModule,
+    ]),
+    only("cli-imports-the-stack-and-entry-modules", { path: "^services/cli/" }, [
+      `^(${shared}|services/(cli|stack))/`,
+      entryModule,
+    ]),
     only(
       "worker-knows-protocols-and-signals",
       { path: "^native-worker/" },

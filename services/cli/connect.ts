@@ -1,14 +1,10 @@
 // How every command reaches the broker. This module is light; what it needs is loaded on use.
 import type { Command } from "commander";
-import { versionAdvice } from "./version-advice.js";
 import type { Client, ClientOptions } from "../client/index.js";
+import type { EndpointFlags } from "../stack/endpoint.js";
+import { versionAdvice } from "./version-advice.js";
 
-export interface EndpointFlags {
-  url?: string;
-  token?: string;
-  /** The path of a PEM file. */
-  ca?: string;
-}
+export type { EndpointFlags };
 
 export interface ConnectOptions extends Pick<ClientOptions, "roots" | "cwd"> {
   /** SCOPEBUS_CLIENT overrides it. */

@@ -10,7 +10,7 @@ import { findEndpoint } from "../stack/endpoint.js";
 import { inHome, scopebusHome } from "../stack/home.js";
 import { describeUser } from "./lab/login.js";
 import { findNatsServer, INSTALL_HINT } from "../stack/nats/locate.js";
-import { labTlsFiles, readTls } from "../http/exposure.js";
+import { labTlsFiles, readTls } from "../stack/tls.js";
 import { versionAdvice } from "./version-advice.js";
 import { checkKeys } from "../stack/keys.js";
 

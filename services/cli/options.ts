@@ -1,6 +1,5 @@
 // Flags that several long-running commands share.
 import { InvalidArgumentError, Option, type Command } from "commander";
-import type { BrokerOptions } from "../broker/index.js";
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -38,19 +37,6 @@ export const durationMs = quantity(
 
 const sizeBytes = quantity({ KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40 }, "20GiB");
 
-export interface BrokerFlags {
-  /** In bytes. */
-  maxStore?: number;
-  /** In bytes. */
-  userShare?: number;
-  /** In milliseconds. */
-  unattended?: number;
-  /** In milliseconds. */
-  keepFor?: number;
-  /** In bytes. */
-  keepSize?: number;
-}
-
 export const brokerOptions = (command: Command): Command =>
   command
     .addOption(
@@ -87,22 +73,6 @@ export const brokerOptions = (command: Command): Command =>
         .env("SCOPEBUS_KEEP_SIZE")
         .argParser(sizeBytes),
     );
-
-export const brokerLimits = ({
-  maxStore,
-  userShare,
-  unattended,
-  keepFor,
-  keepSize,
-}: BrokerFlags): Pick<
-  BrokerOptions,
-  "maxStoreBytes" | "userShareBytes" | "unattendedMs" | "retention"
-> => ({
-  maxStoreBytes: maxStore,
-  userShareBytes: userShare,
-  unattendedMs: unattended,
-  retention: { maxAgeMs: keepFor, maxBytes: keepSize },
-});
 
 export const logLevelOption = (): Option =>
   new Option("--log-level <level>", "of the JSON log on standard error")

@@ -9,4 +9,3 @@ export {
 export type { Endpoint } from "../../protocols/wire/token.js";
 export { Client, type CallOptions, type ClientOptions } from "./client.js";
 export type { Watch, Watched, WatchOptions } from "./watch.js";
-export type { GatewayOptions, HttpService } from "./gateway.js";

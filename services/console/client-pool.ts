@@ -1,5 +1,6 @@
 import { BrokerError } from "../../protocols/errors.js";
-import { Client, type GatewayOptions } from "../client/index.js";
+import { Client } from "../client/index.js";
+import type { GatewayOptions } from "../http/gateway.js";
 import type { Credential } from "./cookie.js";
 
 const MOST_CONNECTIONS = 512;

@@ -1,5 +1,5 @@
 // `up` imports this only to print a link, so the gateway itself loads apart.
-import type { GatewayOptions, HttpService } from "../client/index.js";
+import type { GatewayOptions, HttpService } from "../http/gateway.js";
 
 export { signInLinks } from "./links.js";
 

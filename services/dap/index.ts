@@ -3,7 +3,8 @@ import { timeouts } from "../../protocols/limits.js";
 import { BrokerError } from "../../protocols/errors.js";
 import { randomId } from "../../protocols/ids.js";
 import { silentLogger } from "../../protocols/runtime/logger.js";
-import { Client, type GatewayOptions } from "../client/index.js";
+import { Client } from "../client/index.js";
+import type { GatewayOptions } from "../http/gateway.js";
 import { EditorConnection } from "./connection.js";
 
 export interface DapService {

@@ -4,7 +4,7 @@ import * as https from "node:https";
 import { BrokerError } from "../../protocols/errors.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
 import { renderMetrics } from "../../protocols/runtime/metrics.js";
-import type { HttpService } from "../client/index.js";
+import type { HttpService } from "./gateway.js";
 import type { Exposure } from "./exposure.js";
 import { listen } from "./ports.js";
 

@@ -1,5 +1,6 @@
 // The SDK takes longer to load than all the rest, so nothing here imports it before it is needed.
-import type { Client, HttpService } from "../client/index.js";
+import type { Client } from "../client/index.js";
+import type { HttpService } from "../http/gateway.js";
 import type { HttpOptions } from "./http/gateway.js";
 import { ReconnectingClient } from "./reconnecting.js";
 

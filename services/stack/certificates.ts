@@ -10,7 +10,7 @@ import { existsSync, rmSync } from "node:fs";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
 import { inHome, readNamedFile, writePrivate } from "./home.js";
-import { labCaFile, labTlsFiles, namesIn } from "../http/exposure.js";
+import { labCaFile, labTlsFiles, namesIn } from "./tls.js";
 
 const DAY_MS = 86_400_000;
 const AUTHORITY_DAYS = 20 * 365;

@@ -1,10 +1,16 @@
 // Which broker a command talks to, and as whom.
 import { BrokerError } from "../../protocols/errors.js";
 import type { Endpoint } from "../../protocols/wire/token.js";
-import type { EndpointFlags } from "../cli/connect.js";
 import { readDiscovery, readLogin, readNamedFile, scopebusHome } from "./home.js";
 import { startInBackground } from "./background.js";
 import { askStack } from "./control.js";
+
+export interface EndpointFlags {
+  url?: string;
+  token?: string;
+  /** The path of a PEM file. */
+  ca?: string;
+}
 
 /** A variable that is set but empty counts as not set. */
 export const fromEnv = (name: string): string | undefined =>

@@ -1,5 +1,5 @@
 // The network gateways, for `up` and `serve` alike.
-import type { GatewayOptions, HttpService } from "../client/index.js";
+import type { GatewayOptions, HttpService } from "../http/gateway.js";
 import { consoleOverHttp } from "../console/index.js";
 import type { DapService } from "../dap/index.js";
 import { pathOf } from "../http/server.js";

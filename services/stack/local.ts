@@ -6,7 +6,7 @@ import { BrokerError } from "../../protocols/errors.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
 import type { AuditService } from "../audit/index.js";
 import type { Access } from "../broker/index.js";
-import type { GatewayOptions } from "../client/index.js";
+import type { GatewayOptions } from "../http/gateway.js";
 import { startAudit } from "./audit-service.js";
 import {
   discoveryFile,
@@ -20,24 +20,15 @@ import {
 import { loginService } from "./login-service.js";
 import { provideNatsServer } from "./nats/obtain.js";
 import { NatsServer } from "./nats/server.js";
-import {
-  exposureOf,
-  isLoopback,
-  urlOf,
-  isEveryAddress,
-  labCaFile,
-  labTlsFiles,
-  namesIn,
-  type Exposure,
-  type ExposureFlags,
-} from "../http/exposure.js";
+import { isLoopback, urlOf, isEveryAddress, type Exposure } from "../http/exposure.js";
+import { exposureOf, labCaFile, labTlsFiles, namesIn, type ExposureFlags } from "./tls.js";
 import { startHttp } from "../http/server.js";
 import { onFirstFree } from "../http/ports.js";
 import { startTcp } from "../http/tcp.js";
-import { brokerLimits, type BrokerFlags } from "../cli/options.js";
+import { startHomeBroker, type BrokerFlags } from "./broker-service.js";
 import { takeControl } from "./control.js";
 import { dapGateway, httpGateway, httpGateways } from "./gateways.js";
-import { ensureKeys, readBrokerCredentials, readToken, readTrust } from "./keys.js";
+import { ensureKeys, readToken, readTrust } from "./keys.js";
 import type { Lifetime } from "./lifetime.js";
 import { portsToTry, rememberFreePorts } from "./local-ports.js";
 
@@ -93,7 +84,7 @@ export async function startLocalStack(life: Lifetime, options: LocalOptions): Pr
   // Started after the broker, which makes the log; closed after it too, to copy its last events.
   const hosted: { audit?: AuditService } = {};
   life.keep({ close: () => hosted.audit?.close() });
-  const access = await startLocalBroker(life, gateway, options);
+  const access = await startHomeBroker(life, { ...gateway, storeFolder: storeFolder() }, options);
   if (options.audit !== false) hosted.audit = await startAudit(gateway);
   if (options.bench !== false) await startLocalBench(life, gateway, access, config);
   const token = await access.founderToken("user", "owner", readToken("owner"));
@@ -138,18 +129,6 @@ async function startNats(
   );
   void server.failed.then((failure) => life.end(failure));
   return life.keep(server);
-}
-
-async function startLocalBroker(
-  life: Lifetime,
-  { url, ca, logger }: GatewayOptions,
-  flags: BrokerFlags,
-): Promise<Access> {
-  const { startBroker } = await import("../broker/index.js");
-  const credentials = await readBrokerCredentials();
-  const folder = privateFolder(inHome("broker"));
-  const limits = { ...brokerLimits(flags), storeFolder: storeFolder() };
-  return life.keep(await startBroker({ url, ca, credentials, folder, logger, ...limits })).access;
 }
 
 async function startLocalBench(

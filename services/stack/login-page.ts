@@ -1,7 +1,7 @@
 // The page at which a user approves a device's code. It acts only with the token that is typed in.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { BrokerError } from "../../protocols/errors.js";
-import type { GatewayOptions } from "../client/index.js";
+import type { GatewayOptions } from "../http/gateway.js";
 import { readBody } from "../http/request.js";
 
 type Server = Pick<GatewayOptions, "url" | "ca">;

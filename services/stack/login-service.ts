@@ -2,7 +2,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { BrokerError, hasCode } from "../../protocols/errors.js";
 import type { DeviceLogins } from "../broker/index.js";
-import type { GatewayOptions, HttpService } from "../client/index.js";
+import type { GatewayOptions, HttpService } from "../http/gateway.js";
 import { pathOf } from "../http/server.js";
 import { readBody } from "../http/request.js";
 import { approvalPage } from "./login-page.js";

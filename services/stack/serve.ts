@@ -1,21 +1,22 @@
 // `scopebus serve`: one service as its own process.
 import { existsSync } from "node:fs";
 import { BrokerError } from "../../protocols/errors.js";
-import type { GatewayOptions, HttpService } from "../client/index.js";
+import type { GatewayOptions, HttpService } from "../http/gateway.js";
 import { startAudit } from "./audit-service.js";
 import { checkNotHalfRestored } from "./backup/restore-mark.js";
 import { givenEndpoint } from "./endpoint.js";
-import { inHome, privateFolder, readDiscovery, readNamedFile } from "./home.js";
+import { inHome, readDiscovery, readNamedFile } from "./home.js";
 import { loginService } from "./login-service.js";
 import { createLogger } from "./logging.js";
 import { checkConfigSyncs } from "./nats/config.js";
-import { exposureOf, labCaFile, type Exposure, type ExposureFlags } from "../http/exposure.js";
+import { type Exposure } from "../http/exposure.js";
+import { exposureOf, labCaFile, type ExposureFlags } from "./tls.js";
 import { startHttp } from "../http/server.js";
 import { DEFAULT_PORTS } from "../http/ports.js";
 import { startTcp } from "../http/tcp.js";
-import { brokerLimits, type BrokerFlags } from "../cli/options.js";
+import { startHomeBroker, type BrokerFlags } from "./broker-service.js";
 import { dapGateway, httpGateways } from "./gateways.js";
-import { readBrokerCredentials, readReplicas } from "./keys.js";
+import { readReplicas } from "./keys.js";
 import { Lifetime } from "./lifetime.js";
 import { checkRoots } from "./roots.js";
 
@@ -96,26 +97,16 @@ export function findServer(
   };
 }
 
-async function serveBroker({
-  life,
-  flags,
-  gateway: { url, ca, logger },
-}: ServiceContext): Promise<Served> {
-  const { startBroker } = await import("../broker/index.js");
-  const credentials = await readBrokerCredentials();
+async function serveBroker({ life, flags, gateway }: ServiceContext): Promise<Served> {
   checkConfigSyncs();
   const store = {
     replicas: flags.replicas ?? readReplicas(),
-    // It is there if nats-server runs on this home too.
+    // The store's folder is there if nats-server runs on this home too.
     ...(existsSync(inHome("store")) && { storeFolder: inHome("store") }),
-    ...brokerLimits(flags),
   };
-  const folder = privateFolder(inHome("broker"));
-  const { access } = life.keep(
-    await startBroker({ url, ca, credentials, folder, logger, ...store }),
-  );
+  const access = await startHomeBroker(life, { ...gateway, ...store }, flags);
   return {
-    http: loginService({ url, ca, logins: access.logins, publicUrl: flags.publicUrl }),
+    http: loginService({ ...gateway, logins: access.logins, publicUrl: flags.publicUrl }),
     isReady: () => access.isLinked,
   };
 }

@@ -1,12 +1,11 @@
 // `scopebus worker`: a bench. It makes one outbound connection, and needs no port of its own.
 import { BrokerError } from "../../protocols/errors.js";
 import { connectToEdge, nameIn, type Endpoint } from "../../protocols/wire/token.js";
-import type { EndpointFlags } from "../cli/connect.js";
-import { givenEndpoint } from "./endpoint.js";
+import { givenEndpoint, type EndpointFlags } from "./endpoint.js";
 import { inHome, loginFile, privateFolder, readDiscovery, readLogin, writeJson } from "./home.js";
 import { openInvitation } from "./invitation.js";
 import { createLogger } from "./logging.js";
-import { exposureOf } from "../http/exposure.js";
+import { exposureOf } from "./tls.js";
 import { startHttp } from "../http/server.js";
 import { holdsLabKeys } from "./keys.js";
 import { Lifetime } from "./lifetime.js";

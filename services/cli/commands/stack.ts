@@ -10,7 +10,7 @@ import {
   wholeNumber,
 } from "../options.js";
 import type { ServeFlags } from "../../stack/serve.js";
-import type { UpFlags } from "../../stack/up.js";
+import type { UpFlags } from "../up.js";
 import type { WorkerFlags } from "../../stack/worker.js";
 
 const CONFIG = "the bench's configuration: adapters, instruments, tags";
@@ -58,7 +58,7 @@ function addUp(program: Command): void {
     .addOption(new Option("--background").hideHelp());
   listeningOptions(brokerOptions(command))
     .option("--ca <file>", "the authority behind --tls-cert, if the system does not know it")
-    .action(async (flags: UpFlags) => thenExit((await import("../../stack/up.js")).up(flags)));
+    .action(async (flags: UpFlags) => thenExit((await import("../up.js")).up(flags)));
 }
 
 function addInspection(program: Command): void {

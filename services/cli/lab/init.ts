@@ -8,14 +8,8 @@ import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
 import { inHome, readJson, scopebusHome, writeJson, writePrivate } from "../../stack/home.js";
 import { labConfigFile, serverConfig, type Cluster } from "../../stack/nats/config.js";
-import {
-  hostAndPort,
-  labCaFile,
-  labTlsFiles,
-  ownCertificate,
-  namesIn,
-  type Tls,
-} from "../../http/exposure.js";
+import { hostAndPort, type Tls } from "../../http/exposure.js";
+import { labCaFile, labTlsFiles, ownCertificate, namesIn } from "../../stack/tls.js";
 import { DEFAULT_PORTS } from "../../http/ports.js";
 import { ownCommand } from "../banner.js";
 import { ensureKeys, readTrust, writeReplicas } from "../../stack/keys.js";

@@ -2,7 +2,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import { randomId } from "../../../protocols/ids.js";
-import { Client, type GatewayOptions, type HttpService } from "../../client/index.js";
+import { Client } from "../../client/index.js";
+import type { GatewayOptions, HttpService } from "../../http/gateway.js";
 import { MESSAGE_BYTES, messageTooLarge } from "../message-size.js";
 import { operationsIn } from "../toolsets.js";
 import { McpConnection } from "./connection.js";

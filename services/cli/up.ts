@@ -1,12 +1,12 @@
 import { signInLinks } from "../console/index.js";
-import { fromEnv } from "./endpoint.js";
-import type { Discovery } from "./home.js";
-import { createLogger } from "./logging.js";
-import { describeStack } from "../cli/banner.js";
-import { readBrokerCredentials } from "./keys.js";
-import { Lifetime } from "./lifetime.js";
-import { startLocalStack, type LocalOptions } from "./local.js";
-import { checkRoots } from "./roots.js";
+import { fromEnv } from "../stack/endpoint.js";
+import type { Discovery } from "../stack/home.js";
+import { createLogger } from "../stack/logging.js";
+import { describeStack } from "./banner.js";
+import { readBrokerCredentials } from "../stack/keys.js";
+import { Lifetime } from "../stack/lifetime.js";
+import { startLocalStack, type LocalOptions } from "../stack/local.js";
+import { checkRoots } from "../stack/roots.js";
 
 export interface UpFlags extends Omit<LocalOptions, "roots" | "logger"> {
   root?: string[];
@@ -24,7 +24,7 @@ export async function up(flags: UpFlags): Promise<void> {
     const stack = await startLocalStack(life, { ...flags, roots, logger });
     const { natsUrl: url, ca } = stack.discovery;
     if (flags.background) {
-      const { watchForIdleness } = await import("./idle.js");
+      const { watchForIdleness } = await import("../stack/idle.js");
       const server = { url, ca, credentials: await readBrokerCredentials() };
       const idleMs = Number(fromEnv("SCOPEBUS_IDLE_MS") ?? IDLE_MS);
       life.keep(await watchForIdleness(server, idleMs, () => life.end()));
@@ -46,7 +46,7 @@ async function showExampleOnce({
   const client = await Client.connect({ url, token, ca, label: "example" });
   try {
     if ((await client.call("session_list", { limit: 1 })).sessions.length === 0) {
-      await (await import("../cli/example.js")).runExample(client, console.log);
+      await (await import("./example.js")).runExample(client, console.log);
       console.log();
     }
     // Retention may have removed it since.
