@@ -3,21 +3,18 @@ import type { DataOf } from "../../protocols/events/envelope.js";
 import type { SessionReport } from "../../protocols/events/session.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
 import type { EngineInfo } from "../../protocols/model/bench.js";
-import type { CommandOf, LaunchRequest, SessionCommand } from "../../protocols/model/commands.js";
 import type {
-  BenchFrame,
   Capability,
-  Evaluation,
-  Range,
-  ResumeMode,
-  Scope,
-  Thread,
-  VariablePage,
-} from "../../protocols/model/debug.js";
+  ParamsOf,
+  RequestKind,
+  ResultOf,
+} from "../../protocols/engine-requests.js";
+import type { LaunchRequest } from "../../protocols/model/commands.js";
+import type { Range, ResumeMode } from "../../protocols/model/debug.js";
 import type { DismissMode, Modal } from "../../protocols/model/dialogs.js";
 
 export interface Engine extends EngineInfo {
-  /** Makes the target without starting anything, so that it can be ended while it starts. */
+  /** Makes the run without starting anything, so that it can be ended while it starts. */
   create(launch: EngineLaunch, emit: (event: EngineEvent) => void): EngineRun;
 }
 
@@ -43,13 +40,21 @@ export type EngineEvent =
   | Exclude<SessionReport, { type: `command.${string}` | "session.started" | "step.recorded" }>
   | { type: "steps.recorded"; data: { steps: DataOf<SessionReport, "step.recorded">[] } };
 
-type Params<K extends SessionCommand["kind"]> = Omit<CommandOf<K>, "kind">;
+/** The requests that an engine answers with a result. The others start, move or end the script. */
+export type Question = Exclude<RequestKind, "launch" | "resume" | "pause" | "disconnect">;
+export type Answers = { [K in Question]: (params: ParamsOf<K>) => Promise<ResultOf<K>> };
+
+/** Every engine answers these. The worker refuses any other that it lacks as UNSUPPORTED. */
+type RequiredAnswers = Pick<
+  Answers,
+  "configure" | "stackTrace" | "scopes" | "variables" | "evaluate"
+>;
 
 /**
  * One run of one script. Methods throw BrokerError, and each ends in bounded time. Frame ids and
  * variable references are never reused within a run; an expired one is STALE_REFERENCE.
  */
-export interface EngineRun {
+export interface EngineRun extends RequiredAnswers, Partial<Omit<Answers, keyof RequiredAnswers>> {
   /** Settled by the time that `start` resolves or the first stop is emitted. */
   readonly capabilities: readonly Capability[];
   /** Dialogs that the engine itself shows. */
@@ -57,20 +62,9 @@ export interface EngineRun {
 
   /** Resolves once the script has begun. If it throws, the worker calls `end`. */
   start(): Promise<void>;
-  /** Replaces all breakpoints, and emits `breakpoints.bound` for them before it resolves. */
-  configure(configuration: Params<"configure">): Promise<void>;
   /** `through` is a hint: the worker repeats a step that stops within those ranges. */
   resume(mode: ResumeMode, options: { threadId?: number; through?: Range[] }): Promise<void>;
   pause(threadId?: number): Promise<void>;
-  stackTrace(page: Params<"stackTrace">): Promise<{ frames: BenchFrame[]; total: number }>;
-  scopes(frameId: number): Promise<Scope[]>;
-  variables(page: Params<"variables">): Promise<VariablePage>;
-  evaluate(request: Params<"evaluate">): Promise<Evaluation>;
-  setVariable?(request: Params<"setVariable">): Promise<Evaluation>;
-  threads?(): Promise<Thread[]>;
-  /** The text of a source that was not uploaded. */
-  source?(source: string): Promise<string>;
-  custom?(request: Params<"custom">): Promise<unknown>;
   /** While held, a script that prints is made to wait. Without this, its output is dropped. */
   hold?(held: boolean): void;
   /** Ends the run in any state, leaving no process or dialog. It may be called twice. */

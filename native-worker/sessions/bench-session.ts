@@ -1,13 +1,26 @@
 import { mkdir, rm } from "node:fs/promises";
+import type {
+  CommandOf,
+  ParamsOf,
+  RequestKind,
+  ResultOf,
+} from "../../protocols/engine-requests.js";
 import { BrokerError, unsupported } from "../../protocols/errors.js";
 import type { CommandBody } from "../../protocols/wire/link.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
 import type { BenchBreakpoint } from "../../protocols/model/breakpoints.js";
-import type { LaunchRequest, SessionCommand } from "../../protocols/model/commands.js";
+import type { LaunchRequest } from "../../protocols/model/commands.js";
 import type { Ending, Evaluation } from "../../protocols/model/debug.js";
 import { underRoots } from "../../protocols/runtime/roots.js";
 import { maskResult } from "../../protocols/text/secrets.js";
-import type { Dialogs, Engine, EngineEvent, EngineRun } from "../engines/engine.js";
+import type {
+  Answers,
+  Dialogs,
+  Engine,
+  EngineEvent,
+  EngineRun,
+  Question,
+} from "../engines/engine.js";
 import type { FileCache } from "../file-cache.js";
 import type { Reporter } from "../link/reporter.js";
 import { SessionFolder } from "./session-folder.js";
@@ -23,21 +36,26 @@ export interface SessionSetup {
   cache: FileCache;
   reporter: Reporter;
   logger: Logger;
-  /** Called as the session ends, before its target does. */
+  /** Called as the session ends, before its run does. */
   onEnding(session: BenchSession): Promise<void>;
   onEnded(session: BenchSession): void;
 }
 
 type Body = Extract<CommandBody, { to: "session" }>;
 
+interface Running {
+  run: EngineRun;
+  stepper: LineStepper;
+}
+
 /** One session on the bench: carries commands to its engine, and its engine's events back. */
 export class BenchSession {
   readonly id: string;
   readonly reporter: Reporter;
   readonly #setup: SessionSetup;
-  readonly #layout: SessionFolder;
-  #running: { target: EngineRun; stepper: LineStepper } | undefined;
-  /** Resolves once there is a target, or there never will be. */
+  readonly #files: SessionFolder;
+  #running: Running | undefined;
+  /** Resolves once there is a run, or there never will be. */
   #prepared: Promise<unknown> = Promise.resolve();
   /** Until the launch has been reported as done or failed. */
   #launchId: string | undefined;
@@ -48,12 +66,12 @@ export class BenchSession {
     this.id = setup.id;
     this.reporter = setup.reporter;
     this.#setup = setup;
-    this.#layout = new SessionFolder(setup.folder, setup.request, setup.engine);
+    this.#files = new SessionFolder(setup.folder, setup.request, setup.engine);
   }
 
-  /** Those of its own engine. Without them, it is the host program's that block it. */
+  /** The dialogs of the session's own engine. Without them, the host program's dialogs block it. */
   get dialogs(): Dialogs | undefined {
-    return this.#running?.target.dialogs;
+    return this.#running?.run.dialogs;
   }
 
   get usesHostDialogs(): boolean {
@@ -62,7 +80,7 @@ export class BenchSession {
 
   hold(held: boolean): void {
     this.#held = held;
-    if (!this.#ending) this.#running?.target.hold?.(held);
+    if (!this.#ending) this.#running?.run.hold?.(held);
     if (!held) this.reporter.reportGap();
   }
 
@@ -106,74 +124,60 @@ export class BenchSession {
     const { bundle, dataFile, engine: _name, ...settings } = request;
     const uploaded = engine.takesUploads ? bundle : undefined;
     const program = uploaded
-      ? this.#layout.onBench(uploaded.script.path)
+      ? this.#files.onBench(uploaded.script.path)
       : await underRoots(request.program, roots);
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    await this.#layout.write(cache);
+    await this.#files.write(cache);
     if (this.#ending) return undefined;
 
     const launchedSource = uploaded && uploaded.path !== uploaded.script.path;
-    const target = engine.create(
+    const run = engine.create(
       {
         ...settings,
         ...{ sessionId: id, program, folder, logger },
-        entrySource: launchedSource ? this.#layout.onBench(uploaded.path) : undefined,
-        dataFile: dataFile && this.#layout.onBench(dataFile.path),
+        entrySource: launchedSource ? this.#files.onBench(uploaded.path) : undefined,
+        dataFile: dataFile && this.#files.onBench(dataFile.path),
         breakpoints: this.#onBench(request.breakpoints),
       },
-      (event) => this.#emitted(withUsersPaths(event, this.#layout)),
+      (event) => this.#emitted(withUsersPaths(event, this.#files)),
     );
-    this.#running = { target, stepper: new LineStepper(target, this.reporter) };
+    this.#running = { run, stepper: new LineStepper(run, this.reporter) };
     this.#running.stepper.isRecording = request.recordSteps;
-    this.reporter.canBeHeld = target.hold !== undefined;
-    if (this.#held) target.hold?.(true);
-    return target;
+    this.reporter.canBeHeld = run.hold !== undefined;
+    if (this.#held) run.hold?.(true);
+    return run;
   }
 
+  /** Only a request that names a path or may move or change the script needs a case here. */
   async #ask(
-    { target, stepper }: { target: EngineRun; stepper: LineStepper },
-    command: Exclude<SessionCommand, { kind: "resume" | "disconnect" }>,
+    { run, stepper }: Running,
+    command: CommandOf<Exclude<RequestKind, "resume" | "disconnect">>,
   ): Promise<unknown> {
-    const lacking = (): never => {
-      throw unsupported(
-        `${command.kind}, on this engine,`,
-        "session_describe lists what it can do.",
-      );
-    };
     // An evaluation that throws may have assigned first.
     const mayAssign = <T>(work: Promise<T>): Promise<T> =>
       work.finally(() => stepper.refreshLocals().catch(() => undefined));
 
     switch (command.kind) {
-      case "configure":
-        return target.configure({ ...command, breakpoints: this.#onBench(command.breakpoints) });
+      case "launch":
+        throw lacking(command.kind);
       case "pause":
         return stepper.pause(command.threadId);
+      case "configure":
+        return run.configure({ ...command, breakpoints: this.#onBench(command.breakpoints) });
+      case "source":
+        return answer(run, "source", { source: this.#files.onBench(command.source) });
       case "stackTrace": {
-        const { frames, total } = await target.stackTrace(command);
-        return {
-          frames: frames.map((at) => ({ ...at, source: this.#layout.ofUser(at.source) })),
-          total,
-        };
+        const { frames, total } = await run.stackTrace(command);
+        return { frames: frames.map((frame) => this.#files.atUsersPath(frame)), total };
       }
-      case "scopes":
-        return target.scopes(command.frameId);
-      case "variables":
-        return target.variables(command);
       case "evaluate": {
-        const work = target.evaluate(command);
+        const work = run.evaluate(command);
         return masked(command.expression, command.context === "repl" ? mayAssign(work) : work);
       }
       case "setVariable":
-        return masked(command.name, mayAssign(target.setVariable?.(command) ?? lacking()));
-      case "threads":
-        return target.threads?.() ?? lacking();
-      case "source":
-        return target.source?.(this.#layout.onBench(command.source)) ?? lacking();
-      case "custom":
-        return target.custom?.(command) ?? lacking();
-      case "launch":
-        return lacking();
+        return masked(command.name, mayAssign(answer(run, "setVariable", command)));
+      default:
+        return answer(run, command.kind, command);
     }
   }
 
@@ -203,7 +207,7 @@ export class BenchSession {
     const commandId = this.#launchId;
     if (commandId === undefined) return;
     this.#launchId = undefined;
-    const capabilities = [...(this.#running?.target.capabilities ?? [])];
+    const capabilities = [...(this.#running?.run.capabilities ?? [])];
     this.reporter.report({ type: "session.started", data: { capabilities } });
     this.reporter.report({ type: "command.done", data: { commandId } });
   }
@@ -213,7 +217,7 @@ export class BenchSession {
     const warn = (err: unknown): void => logger.warn({ err, sessionId: this.id }, "Unclean end");
     this.#running?.stepper.ended();
     await onEnding(this).catch(warn);
-    await this.#running?.target.end().catch(warn);
+    await this.#running?.run.end().catch(warn);
 
     const error = told && this.#inUsersWords(BrokerError.fromWire(told));
     if (this.#launchId !== undefined && error && ending.reason === "failed") {
@@ -228,14 +232,27 @@ export class BenchSession {
   }
 
   #onBench(breakpoints: BenchBreakpoint[]): BenchBreakpoint[] {
-    return breakpoints.map((each) => ({ ...each, source: this.#layout.onBench(each.source) }));
+    return breakpoints.map((each) => ({ ...each, source: this.#files.onBench(each.source) }));
   }
 
   #inUsersWords({ code, message, remedy, cause }: BrokerError): BrokerError {
     if (code === "INTERNAL") this.#setup.logger.error({ err: cause }, "An engine failed");
-    return new BrokerError(code, this.#layout.inUsersWords(message), { remedy });
+    return new BrokerError(code, this.#files.inUsersWords(message), { remedy });
   }
 }
+
+function answer<K extends Question>(
+  run: Partial<Answers>,
+  kind: K,
+  params: ParamsOf<K>,
+): Promise<ResultOf<K>> {
+  const method = run[kind];
+  if (!method) throw lacking(kind);
+  return method.call(run, params);
+}
+
+const lacking = (kind: RequestKind): BrokerError =>
+  unsupported(`${kind}, on this engine,`, "session_describe lists what it can do.");
 
 /** Masked on the bench, because the report of a result does not say what it is the value of. */
 async function masked(expression: string, work: Promise<Evaluation>): Promise<Evaluation> {

@@ -1,6 +1,6 @@
 import { BrokerError } from "../../protocols/errors.js";
 import { limits } from "../../protocols/limits.js";
-import type { CommandOf } from "../../protocols/model/commands.js";
+import type { CommandOf } from "../../protocols/engine-requests.js";
 import { rangeHolds, type BenchSnapshot, type Range } from "../../protocols/model/debug.js";
 import type { EngineRun } from "../engines/engine.js";
 import type { Reporter } from "../link/reporter.js";
@@ -30,14 +30,14 @@ export class LineStepper {
   /** Whether the engine is recording statements. It leaves out those that it stops at. */
   isRecording = false;
 
-  readonly #target: EngineRun;
+  readonly #run: EngineRun;
   readonly #reporter: Reporter;
   readonly #changes = new Changes();
   #stop: BenchSnapshot | undefined;
   #move: Move | undefined;
 
-  constructor(target: EngineRun, reporter: Reporter) {
-    this.#target = target;
+  constructor(run: EngineRun, reporter: Reporter) {
+    this.#run = run;
     this.#reporter = reporter;
   }
 
@@ -68,7 +68,7 @@ export class LineStepper {
 
   async pause(threadId?: number): Promise<void> {
     if (this.#move) this.#move.pauseWanted = true;
-    if (!this.#stop) await this.#target.pause(threadId);
+    if (!this.#stop) await this.#run.pause(threadId);
   }
 
   stopped(snapshot: BenchSnapshot): void {
@@ -99,7 +99,7 @@ export class LineStepper {
     const stop = this.#stop;
     const variablesReference = stop?.scopes[0]?.variablesReference;
     if (!stop || variablesReference === undefined) return;
-    const page = await this.#target.variables({
+    const page = await this.#run.variables({
       variablesReference,
       start: 0,
       count: limits.stopLocals,
@@ -115,7 +115,7 @@ export class LineStepper {
   #step(move: Move): Promise<void> {
     const { command, through, gaps } = move;
     move.steps++;
-    return this.#target.resume(gaps ? "into" : command.mode, {
+    return this.#run.resume(gaps ? "into" : command.mode, {
       threadId: command.threadId,
       through,
     });

@@ -40,8 +40,8 @@ export class SessionFolder {
     return this.#onBench.get(pathKey(path)) ?? path;
   }
 
-  ofUser(path: string): string {
-    return this.#ofUser.get(pathKey(path)) ?? path;
+  atUsersPath<T extends { source: string }>(place: T): T {
+    return { ...place, source: this.#ofUser.get(pathKey(place.source)) ?? place.source };
   }
 
   /** Puts the user's paths in place of the bench's, in a message or a stack. */

@@ -2,18 +2,14 @@ import type { EngineEvent } from "../engines/engine.js";
 import type { SessionFolder } from "./session-folder.js";
 
 /** An engine's event, with each uploaded file called what its user calls it. */
-export function withUsersPaths(event: EngineEvent, layout: SessionFolder): EngineEvent {
-  const moved = <T extends { source: string }>(at: T): T => ({
-    ...at,
-    source: layout.ofUser(at.source),
-  });
+export function withUsersPaths(event: EngineEvent, files: SessionFolder): EngineEvent {
   switch (event.type) {
     case "stopped": {
       const { frames, exception } = event.data;
-      const stack = exception?.stack && layout.inUsersWords(exception.stack);
+      const stack = exception?.stack && files.inUsersWords(exception.stack);
       const data = {
         ...event.data,
-        frames: frames.map(moved),
+        frames: frames.map((at) => files.atUsersPath(at)),
         exception: exception && { ...exception, stack },
       };
       return { type: event.type, data };
@@ -21,12 +17,15 @@ export function withUsersPaths(event: EngineEvent, layout: SessionFolder): Engin
     case "breakpoints.bound": {
       const bindings = event.data.bindings.map((each) => ({
         ...each,
-        at: each.at && moved(each.at),
+        at: each.at && files.atUsersPath(each.at),
       }));
       return { type: event.type, data: { bindings } };
     }
     case "steps.recorded":
-      return { type: event.type, data: { steps: event.data.steps.map(moved) } };
+      return {
+        type: event.type,
+        data: { steps: event.data.steps.map((at) => files.atUsersPath(at)) },
+      };
     default:
       return event;
   }

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { capabilities, sessionCommand } from "../engine-requests.js";
 import { analyzerUpdate } from "../model/analyzer.js";
 import { benchBinding, binding, breakpoint } from "../model/breakpoints.js";
-import { clockRuns, launchSpec, sessionCommand } from "../model/commands.js";
+import { clockRuns, launchSpec } from "../model/commands.js";
 import * as debug from "../model/debug.js";
 import { dialogClosing, modal } from "../model/dialogs.js";
 import { engineInfo } from "../model/bench.js";
@@ -15,7 +16,7 @@ const cause = { commandId: commandId.optional() };
 /** What a bench may say of a session. Positions are the engine's. */
 export const sessionReports = {
   ...commonReports,
-  "session.started": z.object({ capabilities: z.array(debug.capability) }),
+  "session.started": z.object({ capabilities }),
   "session.ended": debug.ending,
   /** Left out when the next stop follows at once, which keeps a step to two appends. */
   resumed: z.object(cause),

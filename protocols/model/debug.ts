@@ -138,7 +138,6 @@ export const capability = z.enum([
   "customRequest",
   "recordSteps",
 ]);
-export type Capability = z.infer<typeof capability>;
 
 /** What every call that moves the script gives back. Compact, because agents pay for each byte. */
 export const stop = z.object({

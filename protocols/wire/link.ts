@@ -1,7 +1,8 @@
 // The messages between the broker and a bench's worker.
 import { z } from "zod";
 import { sessionId, token } from "../ids.js";
-import { launchRequest, sessionCommand } from "../model/commands.js";
+import { sessionCommand } from "../engine-requests.js";
+import { launchRequest } from "../model/commands.js";
 import { range } from "../model/debug.js";
 import { fileRef } from "../model/files.js";
 

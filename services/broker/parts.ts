@@ -1,5 +1,5 @@
 import { BrokerError } from "../../protocols/errors.js";
-import type { SessionCommand } from "../../protocols/model/commands.js";
+import type { SessionCommand } from "../../protocols/engine-requests.js";
 import { checkMayRunCode } from "./calls/authorize.js";
 import type { Benches } from "./benches/benches.js";
 import type { Call } from "./calls/call.js";

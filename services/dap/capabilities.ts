@@ -1,5 +1,5 @@
 import type { DebugProtocol } from "@vscode/debugprotocol";
-import { capability, type Capability } from "../../protocols/model/debug.js";
+import { capability, type Capability } from "../../protocols/engine-requests.js";
 
 const exceptionFilters: DebugProtocol.ExceptionBreakpointsFilter[] = [
   { filter: "uncaught", label: "Uncaught exceptions", default: true },

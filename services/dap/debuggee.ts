@@ -1,7 +1,8 @@
 import { CapabilitiesEvent, Event, TerminatedEvent } from "@vscode/debugadapter";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { benchOf } from "../../protocols/ids.js";
-import type { Capability, Snapshot } from "../../protocols/model/debug.js";
+import type { Capability } from "../../protocols/engine-requests.js";
+import type { Snapshot } from "../../protocols/model/debug.js";
 import type { Client } from "../client/index.js";
 import type { EditorBreakpoints } from "./breakpoints.js";
 import { sessionCapabilities, type Role } from "./capabilities.js";

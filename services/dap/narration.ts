@@ -1,7 +1,7 @@
 // What the debug console says of a session's events, beside the script's own output.
 import { describeClosing } from "../../protocols/text/dialog-answer.js";
 import type { SessionEvent } from "../../protocols/events/session.js";
-import type { SessionCommand } from "../../protocols/model/commands.js";
+import type { SessionCommand } from "../../protocols/engine-requests.js";
 import type { Ending } from "../../protocols/model/debug.js";
 import { baseName } from "../../protocols/text/paths.js";
 import { clip } from "../../protocols/text/decode.js";

@@ -2,7 +2,8 @@ import { assign, setup } from "xstate";
 import type { DataOf, Logged } from "../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../protocols/events/session.js";
 import type { Binding, Breakpoint } from "../../protocols/model/breakpoints.js";
-import type { Capability, Ending, ExceptionMode, Snapshot } from "../../protocols/model/debug.js";
+import type { Capability } from "../../protocols/engine-requests.js";
+import type { Ending, ExceptionMode, Snapshot } from "../../protocols/model/debug.js";
 import type { Modal } from "../../protocols/model/dialogs.js";
 
 export interface OwnedBreakpoint extends Breakpoint {

@@ -1,9 +1,9 @@
 // What may be done to a session, and by whom. `decideSession` may refuse; it never acts.
+import { needsOf, type SessionCommand } from "../../protocols/engine-requests.js";
 import { BrokerError, unsupported } from "../../protocols/errors.js";
 import type { DataOf } from "../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../protocols/events/session.js";
-import type { SessionCommand } from "../../protocols/model/commands.js";
-import type { Capability, Ending } from "../../protocols/model/debug.js";
+import type { Ending } from "../../protocols/model/debug.js";
 import { hasEnded, isBlocked, isLegal, isLinkUp, stateOf, type Session } from "./evolve.js";
 
 export type SessionRequest =
@@ -14,28 +14,6 @@ export type SessionRequest =
   | { type: "link"; up: boolean }
   | { type: "expire"; nowMs: number }
   | { type: "end"; ending: Ending };
-
-interface Needs {
-  paused?: true;
-  control?: true;
-  capability?: Capability;
-}
-
-const needs: Record<SessionCommand["kind"], Needs> = {
-  launch: {},
-  configure: {},
-  threads: {},
-  source: {},
-  resume: { paused: true, control: true },
-  pause: { control: true, capability: "pause" },
-  disconnect: { control: true },
-  stackTrace: { paused: true },
-  scopes: { paused: true },
-  variables: { paused: true },
-  evaluate: { paused: true, capability: "evaluate" },
-  setVariable: { paused: true, control: true, capability: "setVariable" },
-  custom: { control: true, capability: "customRequest" },
-};
 
 export function decideSession(request: SessionRequest, session: Session): SessionEvent[] {
   const { controller, lender, pending } = session.context;
@@ -77,7 +55,7 @@ const controlChanged = (from: string | null, to: string | null): SessionEvent =>
 
 /** Gives the change of control that the command brings, when nobody had it. */
 function checkCommand(command: SessionCommand, by: string, session: Session): SessionEvent[] {
-  const { paused, control, capability } = needs[command.kind];
+  const { paused, control, capability } = needsOf(command.kind);
   const { controller, capabilities, created } = session.context;
   checkLive(session);
   if (capability && capabilities?.includes(capability) === false) {

@@ -30,10 +30,10 @@ test("ids are never reused, though the adapter's are", async () => {
   const next = await run.move("over");
   expect(next.frames[0].id).not.toBe(stop.frames[0].id);
   expect(next.scopes[0].variablesReference).not.toBe(stop.scopes[0].variablesReference);
-  await expect(run.target.scopes(stop.frames[0].id)).rejects.toMatchObject({
+  await expect(run.target.scopes({ frameId: stop.frames[0].id })).rejects.toMatchObject({
     code: "STALE_REFERENCE",
   });
-  expect(await run.target.scopes(next.frames[0].id)).toEqual(next.scopes);
+  expect(await run.target.scopes({ frameId: next.frames[0].id })).toEqual(next.scopes);
 });
 
 test("locals spread over scopes are one scope, in which each can be set", async () => {
@@ -96,9 +96,11 @@ test("a request of the adapter's own passes through, and a stop that it causes i
 
 test("a source comes from the adapter, or from the bench but only under its roots", async () => {
   const { run } = await paused(scripted("virtual"));
-  expect(await run.target.source("eval-1")).toBe("made at run time");
-  expect(await run.target.source(program)).toBe("first\nsecond\n");
-  await expect(run.target.source(process.execPath)).rejects.toMatchObject({ code: "FORBIDDEN" });
+  expect(await run.target.source({ source: "eval-1" })).toBe("made at run time");
+  expect(await run.target.source({ source: program })).toBe("first\nsecond\n");
+  await expect(run.target.source({ source: process.execPath })).rejects.toMatchObject({
+    code: "FORBIDDEN",
+  });
 });
 
 test("while held, an adapter's output is not read, and none of it is lost", async () => {

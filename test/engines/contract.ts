@@ -1,6 +1,6 @@
 // What every engine must do, seen as a user sees it: through a gateway, the broker and a worker.
 // A capability that an engine declares must work; one that it does not must be UNSUPPORTED.
-import type { Capability } from "../../protocols/model/debug.js";
+import type { Capability } from "../../protocols/engine-requests.js";
 
 /** Gives an operation's result, or throws an error with a `code`. */
 export type Call = (operation: string, args: Record<string, unknown>) => Promise<any>;

@@ -122,7 +122,7 @@ test("what an expression changes or prints is reported at once", async () => {
   expect(byName(run.all("locals.changed")[0].locals).argument).toBe("8");
   await run.evaluate("console.log(mine = 'new')", { frameId: frames[1].id });
   expect([run.output, run.all("locals.changed").length]).toEqual(["new\n", 1]);
-  const [locals] = await run.target.scopes(frames[1].id);
+  const [locals] = await run.target.scopes({ frameId: frames[1].id });
   expect(byName((await run.page(locals.variablesReference)).variables).mine).toBe('"new"');
 });
 
@@ -134,7 +134,7 @@ test("a variable can be set in any scope, frame or object", async () => {
   expect(await set(scopes[0], "argument", "argument * 2")).toMatchObject({ result: "14" });
   await set(scopes[1], "kept", "[1]");
   await set(scopes[2], "count", "NaN");
-  await set((await run.target.scopes(frames[1].id))[0], "mine", "mine + '!'");
+  await set((await run.target.scopes({ frameId: frames[1].id }))[0], "mine", "mine + '!'");
   await set(locals.find(({ name }) => name === "this") ?? {}, "me", "2");
   expect(byName(run.all("locals.changed").at(-1)?.locals ?? []).this).toBe("{me: 2}");
   await expect(set(scopes[0], "nope", "1")).rejects.toMatchObject({ code: "INVALID_ARGUMENT" });
@@ -151,7 +151,7 @@ test("a caller that has been optimized still shows all of its variables", async 
       last();
     }
     hot();`);
-  const [locals] = await run.target.scopes((await run.stop()).frames[1].id);
+  const [locals] = await run.target.scopes({ frameId: (await run.stop()).frames[1].id });
   expect(byName((await run.page(locals.variablesReference)).variables).early).toBe("2");
 });
 

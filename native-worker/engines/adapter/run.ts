@@ -1,10 +1,9 @@
 import { BrokerError, unsupported } from "../../../protocols/errors.js";
 import { checkDepth } from "../../../protocols/runtime/json.js";
 import { timeouts } from "../../../protocols/limits.js";
-import type { CommandOf, SessionCommand } from "../../../protocols/model/commands.js";
+import type { Capability, ParamsOf } from "../../../protocols/engine-requests.js";
 import type {
   BenchFrame,
-  Capability,
   Evaluation,
   ResumeMode,
   Scope,
@@ -17,8 +16,6 @@ import type { DapSession } from "./session.js";
 import { AdapterSessions } from "./sessions.js";
 import { Stops } from "./stops.js";
 import type { ThreadHandle } from "./threads.js";
-
-type Params<K extends SessionCommand["kind"]> = Omit<CommandOf<K>, "kind">;
 
 /** Passed through, these would leave the log with a false account of the session. */
 const OURS_TO_SEND = new Set(
@@ -66,7 +63,7 @@ export class AdapterRun implements EngineRun {
     await this.#sessions.start(opening);
   }
 
-  configure(configuration: Params<"configure">): Promise<void> {
+  configure(configuration: ParamsOf<"configure">): Promise<void> {
     return this.#sessions.configure(configuration);
   }
 
@@ -84,20 +81,20 @@ export class AdapterRun implements EngineRun {
     await this.#stops.pause(await this.#stops.threads.find(this.#sessions.ready, threadId));
   }
 
-  async stackTrace(page: Params<"stackTrace">): Promise<{ frames: BenchFrame[]; total: number }> {
+  async stackTrace(page: ParamsOf<"stackTrace">): Promise<{ frames: BenchFrame[]; total: number }> {
     const { session, id } = await this.#pausedThread(page.threadId);
     return this.#stops.inspector.stackTrace(session, id, page);
   }
 
-  scopes(frameId: number): Promise<Scope[]> {
+  scopes({ frameId }: ParamsOf<"scopes">): Promise<Scope[]> {
     return this.#stops.inspector.scopes(frameId);
   }
 
-  variables(page: Params<"variables">): Promise<VariablePage> {
+  variables(page: ParamsOf<"variables">): Promise<VariablePage> {
     return this.#stops.inspector.variables(page.variablesReference, page);
   }
 
-  async evaluate(request: Params<"evaluate">): Promise<Evaluation> {
+  async evaluate(request: ParamsOf<"evaluate">): Promise<Evaluation> {
     const { expression, timeoutMs } = request;
     const { inspector, shown } = this.#stops;
     const frameId = request.frameId ?? shown.snapshot.frames[0]?.id;
@@ -114,7 +111,7 @@ export class AdapterRun implements EngineRun {
     variablesReference,
     name,
     value,
-  }: Params<"setVariable">): Promise<Evaluation> {
+  }: ParamsOf<"setVariable">): Promise<Evaluation> {
     if (!this.capabilities.includes("setVariable")) {
       throw unsupported("Setting a variable", "Evaluate an assignment instead.");
     }
@@ -125,11 +122,11 @@ export class AdapterRun implements EngineRun {
     return this.#stops.threads.list(this.#sessions.ready);
   }
 
-  source(source: string): Promise<string> {
+  source({ source }: ParamsOf<"source">): Promise<string> {
     return this.#stops.sources.text(source);
   }
 
-  async custom({ command, arguments: args }: Params<"custom">): Promise<unknown> {
+  async custom({ command, arguments: args }: ParamsOf<"custom">): Promise<unknown> {
     if (OURS_TO_SEND.has(command)) {
       throw new BrokerError("INVALID_ARGUMENT", `command ${command} cannot be passed through.`, {
         remedy: "Use the debug_ tool that does this, so that the session's log stays true.",

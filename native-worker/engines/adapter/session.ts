@@ -1,7 +1,7 @@
 import { deferred, SerialQueue, within } from "../../../protocols/runtime/async.js";
 import type { BrokerError } from "../../../protocols/errors.js";
 import type { BenchBinding } from "../../../protocols/model/breakpoints.js";
-import type { CommandOf } from "../../../protocols/model/commands.js";
+import type { ParamsOf } from "../../../protocols/engine-requests.js";
 import { isTooDeep } from "../../../protocols/runtime/json.js";
 import { maskSecrets } from "../../../protocols/text/adapter-secrets.js";
 import { AdapterBreakpoints } from "./breakpoints.js";
@@ -11,7 +11,7 @@ import type { Opening, RunContext } from "./run-context.js";
 
 const DISCONNECT_MS = 1500;
 
-export type Configuration = Omit<CommandOf<"configure">, "kind">;
+export type Configuration = ParamsOf<"configure">;
 
 export interface SessionOwner {
   /** The breakpoints as they are now. */

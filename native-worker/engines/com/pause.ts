@@ -1,6 +1,6 @@
 import { staleReference, unsupported } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
-import type { CommandOf } from "../../../protocols/model/commands.js";
+import type { ParamsOf } from "../../../protocols/engine-requests.js";
 import type {
   BenchFrame,
   BenchSnapshot,
@@ -84,7 +84,7 @@ export class ComPause {
     }));
   }
 
-  async variables(page: Omit<CommandOf<"variables">, "kind">): Promise<VariablePage> {
+  async variables(page: ParamsOf<"variables">): Promise<VariablePage> {
     const { start, count } = page;
     const container = this.#container(page.variablesReference);
     if (!("handle" in container))
@@ -94,7 +94,7 @@ export class ComPause {
     return this.#page(answer, page, isPaged ? start : 0);
   }
 
-  evaluate(request: Omit<CommandOf<"evaluate">, "kind">): Promise<Evaluation> {
+  evaluate(request: ParamsOf<"evaluate">): Promise<Evaluation> {
     const top = this.frames[0]?.id ?? 0;
     const { frameId = top, expression, timeoutMs } = request;
     const frame = this.#frame(frameId);
@@ -104,7 +104,7 @@ export class ComPause {
     return this.#evaluation("evaluate", { expression, frame, timeoutMs }, timeoutMs);
   }
 
-  setVariable(request: Omit<CommandOf<"setVariable">, "kind">): Promise<Evaluation> {
+  setVariable(request: ParamsOf<"setVariable">): Promise<Evaluation> {
     const container = this.#container(request.variablesReference);
     const handle = "handle" in container ? container.handle : container.frame;
     return this.#evaluation("setVariable", { ...request, handle });

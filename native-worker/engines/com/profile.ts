@@ -1,6 +1,7 @@
 // A profile says which of a COM server's members do what the engine needs. docs/com.md explains it.
 import { z } from "zod";
-import { exceptionMode, type Capability } from "../../../protocols/model/debug.js";
+import type { Capability } from "../../../protocols/engine-requests.js";
+import { exceptionMode } from "../../../protocols/model/debug.js";
 import { variantTypes, type TypeName } from "../../addon/variants.js";
 import { comClass } from "./settings.js";
 

@@ -1,4 +1,5 @@
 import { setTimeout } from "node:timers/promises";
+import type { Capability, ParamsOf } from "../../../protocols/engine-requests.js";
 import { deferred, SerialQueue } from "../../../protocols/runtime/async.js";
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import type * as debug from "../../../protocols/model/debug.js";
@@ -11,16 +12,13 @@ import { capabilitiesOf, passes, type EventName, type Profile } from "./profile.
 import { ComPause } from "./pause.js";
 import { integerOf, textOf } from "./tables.js";
 
-type Params<K extends "configure" | "stackTrace" | "variables" | "evaluate" | "setVariable"> =
-  Parameters<NonNullable<EngineRun[K]>>[0];
-
 /** Without the script debugger a host takes the launch, and then says nothing. */
 const SILENCE_MS = 4_000;
 
 const moves = { continue: "continue", over: "stepOver", into: "stepInto", out: "stepOut" } as const;
 
 export class ComRun implements EngineRun {
-  readonly capabilities: debug.Capability[];
+  readonly capabilities: Capability[];
   readonly #profile: Profile;
   readonly #launch: EngineLaunch;
   readonly #report: (event: EngineEvent) => void;
@@ -70,7 +68,7 @@ export class ComRun implements EngineRun {
     launch.catch((error: unknown) => this.#fail(error));
   }
 
-  async configure({ breakpoints, exceptions }: Params<"configure">): Promise<void> {
+  async configure({ breakpoints, exceptions }: ParamsOf<"configure">): Promise<void> {
     Object.assign(this.#launch, { breakpoints, exceptions });
     if (!this.#session.isOpen) return;
     await this.#breakpoints.replace(breakpoints);
@@ -105,24 +103,24 @@ export class ComRun implements EngineRun {
     await this.#connection.call("pause");
   }
 
-  async stackTrace({ start, count }: Params<"stackTrace">): ReturnType<EngineRun["stackTrace"]> {
+  async stackTrace({ start, count }: ParamsOf<"stackTrace">): ReturnType<EngineRun["stackTrace"]> {
     const { frames } = this.#paused();
     return { frames: frames.slice(start, start + count), total: frames.length };
   }
 
-  async scopes(frameId: number): Promise<debug.Scope[]> {
+  async scopes({ frameId }: ParamsOf<"scopes">): Promise<debug.Scope[]> {
     return this.#paused().scopes(frameId);
   }
 
-  async variables(page: Params<"variables">): Promise<debug.VariablePage> {
+  async variables(page: ParamsOf<"variables">): Promise<debug.VariablePage> {
     return this.#paused().variables(page);
   }
 
-  async evaluate(request: Params<"evaluate">): Promise<debug.Evaluation> {
+  async evaluate(request: ParamsOf<"evaluate">): Promise<debug.Evaluation> {
     return this.#paused().evaluate(request);
   }
 
-  async setVariable(request: Params<"setVariable">): Promise<debug.Evaluation> {
+  async setVariable(request: ParamsOf<"setVariable">): Promise<debug.Evaluation> {
     return this.#paused().setVariable(request);
   }
 

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { BrokerError, cancelled } from "../../../protocols/errors.js";
 import { limits, timeouts } from "../../../protocols/limits.js";
-import type { Capability, Ending } from "../../../protocols/model/debug.js";
+import type { Capability } from "../../../protocols/engine-requests.js";
+import type { Ending } from "../../../protocols/model/debug.js";
 import type { EngineEvent, EngineLaunch, EngineRun } from "../engine.js";
 import { Child, type Exit, type Unasked } from "./child-process.js";
 import { VirtualDialogs } from "./dialogs.js";
@@ -95,7 +96,7 @@ export class VirtualRun implements EngineRun {
   stackTrace: EngineRun["stackTrace"] = async (page) =>
     this.#paused().ask(REPLY_MS, "stackTrace", page);
 
-  scopes: EngineRun["scopes"] = async (frameId) => this.#paused().ask(REPLY_MS, "scopes", frameId);
+  scopes: EngineRun["scopes"] = async (frame) => this.#paused().ask(REPLY_MS, "scopes", frame);
 
   variables: EngineRun["variables"] = async (page) =>
     this.#paused().ask(REPLY_MS, "variables", page);

@@ -3,7 +3,7 @@ import { parseExpressionAt, type Expression, type Super } from "acorn";
 import type { EngineInfo } from "../../../protocols/model/bench.js";
 import type { Evaluation, Variable } from "../../../protocols/model/debug.js";
 import type { Args } from "../../../protocols/operations/index.js";
-import { benchResults } from "../sessions/bench-results.js";
+import { parseResult } from "../../../protocols/engine-requests.js";
 import { notRecorded, type RecordedReads } from "./recorded-reads.js";
 
 /** Undefined unless all of the text is one expression. */
@@ -33,7 +33,7 @@ export function evaluateRecorded(
           (command.frameId ?? topId) === (frameId ?? topId),
       );
     if (live?.error) throw live.error;
-    return live && benchResults.evaluate.parse(live.result);
+    return live && parseResult("evaluate", live.result);
   }
 
   function named(name: string): Variable | undefined {

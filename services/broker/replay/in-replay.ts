@@ -6,12 +6,8 @@ import { AnalyzerResults } from "../analyzer/results.js";
 import type { Call, Handlers } from "../calls/call.js";
 import type { Parts } from "../parts.js";
 import { pageOfEvents } from "../store/event-page.js";
-import {
-  benchResults,
-  MAIN_THREAD,
-  noSuchSource,
-  sourceResult,
-} from "../sessions/bench-results.js";
+import { parseResult } from "../../../protocols/engine-requests.js";
+import { MAIN_THREAD, noSuchSource, sourceResult } from "../sessions/bench-results.js";
 import { toSpecs } from "../sessions/breakpoints.js";
 import { stackFrom, toSnapshot, toStop } from "../sessions/stop-view.js";
 import { bindInReplay } from "./breakpoints.js";
@@ -125,7 +121,7 @@ export function inReplayHandlers({ clients }: Parts, replays: Replays): Handlers
       const replay = await replays.get(call);
       const { snapshot } = replay.moment;
       const asked = snapshot && replay.reads.all("threads")[0];
-      if (asked) return { threads: benchResults.threads.parse(asked.result) };
+      if (asked) return { threads: parseResult("threads", asked.result) };
       return { threads: [{ ...MAIN_THREAD, id: snapshot?.threadId ?? MAIN_THREAD.id }] };
     },
 
@@ -180,7 +176,7 @@ function sourceReadLive(timeline: Timeline, source: string): string {
       asked.add(data.commandId);
     }
     if (type === "command.done" && asked.has(data.commandId))
-      return benchResults.source.parse(data.result);
+      return parseResult("source", data.result);
   }
   throw notRecorded(`The text of ${source}`);
 }

@@ -1,8 +1,7 @@
 import { BrokerError, staleReference } from "../../../protocols/errors.js";
-import type { SessionCommand } from "../../../protocols/model/commands.js";
 import type * as debug from "../../../protocols/model/debug.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
-import { benchResults } from "../sessions/bench-results.js";
+import { parseResult, type SessionCommand } from "../../../protocols/engine-requests.js";
 import type { SessionProgram } from "../sessions/session-program.js";
 import { fromSnapshot } from "../sessions/stop-view.js";
 import type { Point, Timeline } from "./timeline.js";
@@ -66,7 +65,7 @@ export class RecordedReads {
         threadId === args.threadId && start === args.start && count === args.count,
     );
     if (asked) {
-      const { frames, total } = benchResults.stackTrace.parse(asked.result);
+      const { frames, total } = parseResult("stackTrace", asked.result);
       return { frames: frames.map((frame) => this.#program.frame(frame)), total };
     }
     const { frames, totalFrames, threadId } = this.snapshot;
@@ -81,7 +80,7 @@ export class RecordedReads {
     const known = fromSnapshot.scopes(this.snapshot, frameId);
     if (known || frameId === undefined) return known?.scopes;
     const asked = this.all("scopes").find(({ command }) => command.frameId === frameId);
-    if (asked) return benchResults.scopes.parse(asked.result);
+    if (asked) return parseResult("scopes", asked.result);
     if (!this.#mentions("id", frameId)) throw staleReference("frameId", frameId);
     return undefined;
   }
@@ -122,7 +121,7 @@ export class RecordedReads {
     const own = { variables: locals, total: totalLocals, start: 0, count: locals.length };
     const asked = this.all("variables")
       .filter(({ command, error }) => command.variablesReference === reference && !error)
-      .map(({ command, result }) => ({ ...command, ...benchResults.variables.parse(result) }));
+      .map(({ command, result }) => ({ ...command, ...parseResult("variables", result) }));
     return reference === scopes[0]?.variablesReference ? [own, ...asked] : asked;
   }
 

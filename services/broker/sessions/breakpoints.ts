@@ -7,7 +7,7 @@ import {
   type Breakpoint,
   type BreakpointSpec,
 } from "../../../protocols/model/breakpoints.js";
-import type { Capability } from "../../../protocols/model/debug.js";
+import type { Capability } from "../../../protocols/engine-requests.js";
 import { maskText } from "../../../protocols/text/secrets.js";
 import type { OwnedBreakpoint } from "../../../statecharts/index.js";
 import type { Program } from "../programs/index.js";

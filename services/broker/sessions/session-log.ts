@@ -5,7 +5,7 @@ import type { Author, Logged } from "../../../protocols/events/envelope.js";
 import { sessionReports, type SessionEvent } from "../../../protocols/events/session.js";
 import { BROKER_ACTOR } from "../../../protocols/ids.js";
 import type { CommandBody, NumberedReport } from "../../../protocols/wire/link.js";
-import type { SessionCommand } from "../../../protocols/model/commands.js";
+import type { SessionCommand } from "../../../protocols/engine-requests.js";
 import type { EventPage, SessionSummary } from "../../../protocols/operations/sessions.js";
 import { log } from "../../../protocols/wire/subjects.js";
 import * as chart from "../../../statecharts/index.js";

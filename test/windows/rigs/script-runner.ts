@@ -84,7 +84,7 @@ export class ScriptRunner {
 
   async scopes(frameId: number) {
     const stop = this.#snapshot;
-    return stop?.frames[0]?.id === frameId ? stop.scopes : this.target.scopes(frameId);
+    return stop?.frames[0]?.id === frameId ? stop.scopes : this.target.scopes({ frameId });
   }
 
   async variables(variablesReference: number, start: number, count: number) {

@@ -101,7 +101,7 @@ export class Debugger implements ChildApi {
     });
 
   stackTrace: ChildApi["stackTrace"] = (page) => this.#inspect((stop) => stop.stackTrace(page));
-  scopes: ChildApi["scopes"] = (frameId) => this.#inspect((stop) => stop.scopes(frameId));
+  scopes: ChildApi["scopes"] = ({ frameId }) => this.#inspect((stop) => stop.scopes(frameId));
   variables: ChildApi["variables"] = (page) => this.#inspect((stop) => stop.variables(page));
   evaluate: ChildApi["evaluate"] = (request) => this.#inspect((stop) => stop.evaluate(request));
   setVariable: ChildApi["setVariable"] = (request) =>

@@ -4,7 +4,8 @@ import type { Snapshot } from "../../../../protocols/model/debug.js";
 import { checkPaused } from "../../../../statecharts/index.js";
 import type { Call, Handlers } from "../../calls/call.js";
 import { loadProgram } from "../../programs/index.js";
-import { benchResults, MAIN_THREAD, noSuchSource, sourceResult } from "../bench-results.js";
+import { parseResult } from "../../../../protocols/engine-requests.js";
+import { MAIN_THREAD, noSuchSource, sourceResult } from "../bench-results.js";
 import type { SessionLog } from "../session-log.js";
 import { fromSnapshot, stackFrom, toSnapshot, toStop } from "../stop-view.js";
 import { askUnderLease, findSession, sessionOf, type Parts } from "../../parts.js";
@@ -47,7 +48,7 @@ export function inspectHandlers(parts: Parts): Handlers {
         if (known) return known;
         const { threadId, start, count } = page;
         const answer = await session.ask(call, { kind: "stackTrace", threadId, start, count });
-        const { frames, total } = benchResults.stackTrace.parse(answer);
+        const { frames, total } = parseResult("stackTrace", answer);
         const program = await session.program();
         return { frames: frames.map((frame) => program.frame(frame)), total };
       });
@@ -58,7 +59,7 @@ export function inspectHandlers(parts: Parts): Handlers {
       const known = fromSnapshot.scopes(snapshot, frameId);
       if (known || frameId === undefined) return known ?? { scopes: [] };
       return {
-        scopes: benchResults.scopes.parse(await session.ask(call, { kind: "scopes", frameId })),
+        scopes: parseResult("scopes", await session.ask(call, { kind: "scopes", frameId })),
       };
     },
 
@@ -68,19 +69,21 @@ export function inspectHandlers(parts: Parts): Handlers {
       const command = { kind: "variables", variablesReference, start, count } as const;
       return (
         fromSnapshot.variables(snapshot, args) ??
-        benchResults.variables.parse(await session.ask(call, command))
+        parseResult("variables", await session.ask(call, command))
       );
     },
 
     async debug_evaluate({ sessionId, ...request }, call) {
       const options = { takesMs: request.timeoutMs };
-      return benchResults.evaluate.parse(
+      return parseResult(
+        "evaluate",
         await askUnderLease(parts, call, { kind: "evaluate", ...request }, options),
       );
     },
 
     async debug_set_variable({ sessionId, ...request }, call) {
-      return benchResults.evaluate.parse(
+      return parseResult(
+        "evaluate",
         await askUnderLease(parts, call, { kind: "setVariable", ...request }),
       );
     },
@@ -92,7 +95,7 @@ export function inspectHandlers(parts: Parts): Handlers {
       if (!capabilities?.includes("threads")) {
         return { threads: [{ ...MAIN_THREAD, id: stop?.threadId ?? MAIN_THREAD.id }] };
       }
-      return { threads: benchResults.threads.parse(await session.ask(call, { kind: "threads" })) };
+      return { threads: parseResult("threads", await session.ask(call, { kind: "threads" })) };
     },
 
     async debug_source(args, call) {
@@ -102,7 +105,7 @@ export function inspectHandlers(parts: Parts): Handlers {
       const source = found.find(wanted);
       if (source === undefined) throw noSuchSource(wanted, found.program.paths);
       const text = found.program.text(source) ?? (await readOnBench(session, call, source));
-      return sourceResult(source, benchResults.source.parse(text));
+      return sourceResult(source, parseResult("source", text));
     },
 
     async debug_resolve_source({ source, line, column, sessionId }, call) {

@@ -1,12 +1,8 @@
 // A session's log, indexed so that the page can show any moment of it without asking the broker.
 import type { DataOf } from "../../../../protocols/events/envelope.js";
 import type { Breakpoint } from "../../../../protocols/model/breakpoints.js";
-import type {
-  Capability,
-  Ending,
-  SessionState,
-  Snapshot,
-} from "../../../../protocols/model/debug.js";
+import type { Capability } from "../../../../protocols/engine-requests.js";
+import type { Ending, SessionState, Snapshot } from "../../../../protocols/model/debug.js";
 import type { Modal } from "../../../../protocols/model/dialogs.js";
 import type { LoggedEvent } from "../../messages.js";
 import { kindOf, type Kind, type TimelineMark, type Step } from "./timeline-marks.js";

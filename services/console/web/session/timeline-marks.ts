@@ -1,7 +1,7 @@
 // The points of a session's timeline, and how each reads.
 import { describeClosing } from "../../../../protocols/text/dialog-answer.js";
 import type { DataOf } from "../../../../protocols/events/envelope.js";
-import type { SessionCommand } from "../../../../protocols/model/commands.js";
+import type { SessionCommand } from "../../../../protocols/engine-requests.js";
 import type { Position } from "../../../../protocols/model/debug.js";
 import { baseName } from "../../../../protocols/text/paths.js";
 import { plainReport } from "../../../../protocols/text/report-markup.js";
