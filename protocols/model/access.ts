@@ -19,8 +19,8 @@ export type Rights = z.infer<typeof rights>;
 
 /** A path on the server's disk, as a caller's argument led to it. */
 export const diskUse = z.object({
-  path: z.string().max(8192),
-  purpose: z.enum(["read", "write", "run"]),
+  path: z.string().max(8192).describe("The path on the server's disk."),
+  purpose: z.enum(["read", "write", "run"]).describe("What the path is opened for."),
 });
 export type DiskUse = z.infer<typeof diskUse>;
 

@@ -2,14 +2,16 @@ import { z } from "zod";
 import { position } from "./debug.js";
 
 const behaviour = {
-  condition: z.string().optional(),
-  /** `3` or `==3`: that hit alone. Also `>=3`, `>3`, `<3`, `<=3` and `%3`. */
-  hitCondition: z.string().optional(),
-  /** Printed in place of stopping; `{expression}` is evaluated. */
-  logMessage: z.string().optional(),
+  condition: z.string().optional().describe("Stop only if true."),
+  /** `3` or `==3` means that hit alone. `>3`, `<3` and `<=3` work too. */
+  hitCondition: z.string().optional().describe("Such as 3, >=3 or %3."),
+  logMessage: z.string().optional().describe("Print, not stop; {x} is evaluated."),
 };
 
-export const breakpointSpec = z.strictObject({ line: z.int().min(1), ...behaviour });
+export const breakpointSpec = z.strictObject({
+  line: z.int().min(1).describe("From 1."),
+  ...behaviour,
+});
 export type BreakpointSpec = z.infer<typeof breakpointSpec>;
 
 /** As the engine gets it. Without a column it means the first statement at or after the line. */

@@ -2,40 +2,41 @@ import { z } from "zod";
 
 export const channelNumber = z.int().min(1).max(8);
 
+/** Voltages are at the probe's tip, here and in the trigger's settings. */
 export const channelSettings = z.strictObject({
-  channel: channelNumber,
-  enabled: z.boolean(),
-  /** At the probe's tip, like the offset and the trigger level. */
-  voltsPerDiv: z.number().positive(),
-  /** The voltage at the middle of the screen, whichever sign the maker gives it. */
-  offsetV: z.number(),
-  coupling: z.enum(["dc", "ac", "gnd"]),
-  probe: z.number().positive(),
+  channel: channelNumber.describe("Its number."),
+  enabled: z.boolean().describe("On or off."),
+  voltsPerDiv: z.number().positive().describe("At the probe tip."),
+  /** Its sign is the same for every maker. */
+  offsetV: z.number().describe("Volts at mid-screen."),
+  coupling: z.enum(["dc", "ac", "gnd"]).describe("Of the input."),
+  probe: z.number().positive().describe("10 for a 10x probe."),
 });
 export type ChannelSettings = z.infer<typeof channelSettings>;
 
 export const triggerSettings = z.strictObject({
-  channel: channelNumber,
-  slope: z.enum(["rising", "falling"]),
-  levelV: z.number(),
-  sweep: z.enum(["auto", "normal"]),
+  channel: channelNumber.describe("The source."),
+  slope: z.enum(["rising", "falling"]).describe("Of the edge."),
+  levelV: z.number().describe("The threshold."),
+  sweep: z.enum(["auto", "normal"]).describe("normal waits for a trigger."),
 });
 export type TriggerSettings = z.infer<typeof triggerSettings>;
 
 export const timebaseSettings = z.strictObject({
-  secondsPerDiv: z.number().positive(),
-  /** From the trigger to the middle of the screen. */
-  delayS: z.number(),
-  /** Samples in a record. */
-  depth: z.int().positive(),
+  secondsPerDiv: z.number().positive().describe("The timebase."),
+  delayS: z.number().describe("From trigger to mid-screen."),
+  depth: z.int().positive().describe("Samples in a record."),
 });
 export type TimebaseSettings = z.infer<typeof timebaseSettings>;
 
 /** The settings to change. */
 export const settingsChange = z.strictObject({
-  channels: z.array(channelSettings.partial().required({ channel: true })).optional(),
+  channels: z
+    .array(channelSettings.partial().required({ channel: true }))
+    .optional()
+    .describe("Those to change."),
   ...timebaseSettings.partial().shape,
-  trigger: triggerSettings.partial().optional(),
+  trigger: triggerSettings.partial().optional().describe("The edge trigger."),
 });
 export type SettingsChange = z.infer<typeof settingsChange>;
 

@@ -2,21 +2,18 @@ import { z } from "zod";
 
 /** What settles a text file that could be read in more than one way. */
 export const readOptions = z.object({
-  /** Overrides whatever the file says about time. */
-  sampleIntervalS: z.number().positive().optional(),
-  /** Counts from 1; 0 says that there is none. */
-  timeColumn: z.int().min(0).optional(),
-  decimal: z.enum([".", ","]).optional(),
-  /** Counts from 1, in a file that holds several acquisitions. */
-  segment: z.int().min(1).optional(),
+  sampleIntervalS: z.number().positive().optional().describe("Overrides the file's."),
+  timeColumn: z.int().min(0).optional().describe("From 1; 0 if none."),
+  decimal: z.enum([".", ","]).optional().describe("Decimal mark."),
+  segment: z.int().min(1).optional().describe("Acquisition, from 1."),
 });
 export type ReadOptions = z.infer<typeof readOptions>;
 
-/** A part of a waveform: one channel, by name or number, and a span of time. */
+/** A part of a waveform: one channel and a span of time. */
 export const selection = z.object({
-  channel: z.union([z.string(), z.int()]).optional(),
-  fromS: z.number().optional(),
-  toS: z.number().optional(),
+  channel: z.union([z.string(), z.int()]).optional().describe("Name or number."),
+  fromS: z.number().optional().describe("Start time."),
+  toS: z.number().optional().describe("End time."),
 });
 export type Selection = z.infer<typeof selection>;
 

@@ -12,6 +12,8 @@ const ttlMs = z
   .optional()
   .describe("The token expires after this long. By default it never does.");
 
+const newName = ids.name.describe("A name that no other user or bench has.");
+
 const issued = z.object({ name: z.string(), token: z.string(), expiresAt: z.string().optional() });
 
 const member = z.object({
@@ -24,7 +26,8 @@ const member = z.object({
 
 const code = z
   .string()
-  .regex(/^[A-Za-z]{4}[- ]?[A-Za-z]{4}$/, "use the eight letters that `scopebus login` shows");
+  .regex(/^[A-Za-z]{4}[- ]?[A-Za-z]{4}$/, "use the eight letters that `scopebus login` shows")
+  .describe("The eight letters that the device shows.");
 
 const asker = z.object({ device: z.string(), address: z.string() });
 
@@ -37,15 +40,17 @@ export const accessOperations = [
     summary: "Add a user, and get their token. It is not stored, and not shown again.",
     effect: "changes",
     input: z.strictObject({
-      name: ids.name,
-      role,
+      name: newName,
+      role: role.describe(
+        "A viewer reads, an operator also runs scripts, and an admin also manages the lab.",
+      ),
       benches: z
         .array(ids.name)
         .min(1)
         .max(200)
         .optional()
         .describe(
-          "By default, all. An operator runs code on a bench that shares the lab's keys only if it is named here.",
+          "The benches that they may see; by default, all. An operator runs code on a bench that shares the lab's keys only if it is named here.",
         ),
       roots: z
         .array(arg.path.regex(/^([/\\]|[A-Za-z]:[/\\])/, "use a full path on the server"))
@@ -62,7 +67,7 @@ export const accessOperations = [
     name: "user_revoke",
     summary: "Revoke every token of a user, and cut off their connections and calls.",
     effect: "destroys",
-    input: z.strictObject({ name: ids.name }),
+    input: z.strictObject({ name: ids.name.describe("The user's name.") }),
     output: done,
   }),
   operation({
@@ -70,7 +75,7 @@ export const accessOperations = [
     name: "bench_add",
     summary: "Add a bench, and get the token for its worker.",
     effect: "changes",
-    input: z.strictObject({ name: ids.name, ttlMs }),
+    input: z.strictObject({ name: newName, ttlMs }),
     output: issued,
   }),
   operation({
@@ -78,13 +83,13 @@ export const accessOperations = [
     name: "bench_revoke",
     summary: "Revoke a bench's token, and cut off its worker.",
     effect: "destroys",
-    input: z.strictObject({ name: ids.name }),
+    input: z.strictObject({ name: ids.name.describe("The bench's name.") }),
     output: done,
   }),
   operation({
     ...managing,
     name: "access_list",
-    summary: "The users and benches that have been given a token.",
+    summary: "List the users and benches that have been given a token.",
     effect: "reads",
     input: z.strictObject({}),
     output: z.object({ users: z.array(member.extend(rights.shape)), benches: z.array(member) }),
@@ -112,16 +117,19 @@ export const accessOperations = [
   }),
   operation({
     name: "disk_log",
-    summary: "For a gateway: log that it is about to open a path for you, or that it refused to.",
+    summary: "Log that a gateway is about to open a path for you, or that it refused to.",
     role: "viewer",
     target: "lab",
     effect: "changes",
-    input: z.strictObject({ ...diskUse.shape, refused: z.boolean() }),
+    input: z.strictObject({
+      ...diskUse.shape,
+      refused: z.boolean().describe("Whether the gateway refused to open it."),
+    }),
     output: done,
   }),
   operation({
     name: "whoami",
-    summary: "Who you are, what you may do, and the broker's version.",
+    summary: "Say who you are and what you may do, and give the broker's version.",
     role: "viewer",
     target: "lab",
     effect: "reads",

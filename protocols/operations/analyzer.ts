@@ -31,14 +31,14 @@ export type SeriesResult = z.infer<typeof series>;
 export const analyzerOperations = [
   operation({
     name: "analyzer_results",
-    summary: "The report (as plain text, with its links), markers and charts that a script made.",
+    summary: "Read the report, markers and charts that a script made.",
     role: "viewer",
     toolset: "debug",
     effect: "reads",
     target: "session",
     input: z.strictObject({
       sessionId: arg.sessionId,
-      maxChars: z.int().min(0).max(200_000).default(8000),
+      maxChars: z.int().min(0).max(200_000).default(8000).describe("Of the report."),
       maxItems: z.int().min(0).max(2000).default(50).describe("Of links, markers and series."),
       maxPoints: z.int().min(0).max(10_000).default(20).describe("Of each series."),
     }),

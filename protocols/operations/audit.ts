@@ -15,24 +15,23 @@ export const isoTime = z
 export const auditOperations = [
   operation({
     name: "audit_query",
-    summary:
-      "Who did what and when, oldest first. With holders: true, who had each bench and for how long.",
+    summary: "List who did what and when, oldest first.",
     role: "viewer",
     toolset: "lab",
     effect: "reads",
     target: "lab",
     takesMs: timeouts.waitMs,
     input: z.strictObject({
-      actor: ids.name.optional(),
-      bench: arg.bench,
-      sessionId: arg.sessionId,
-      from: isoTime.optional().describe("An ISO time."),
-      to: isoTime.optional(),
-      types: z.array(z.string().max(100)).max(50).optional(),
-      holders: z.boolean().optional(),
+      actor: ids.name.optional().describe("Only this user or bench."),
+      bench: arg.bench.describe("Only this bench."),
+      sessionId: arg.sessionId.describe("Only this session."),
+      from: isoTime.optional().describe("Earliest ISO time."),
+      to: isoTime.optional().describe("Latest ISO time."),
+      types: z.array(z.string().max(100)).max(50).optional().describe("Only these event types."),
+      holders: z.boolean().optional().describe("List who had each bench, and how long."),
       full: z.boolean().optional().describe("Give each event's data."),
       cursor: arg.cursor,
-      limit: z.int().min(1).max(10_000).default(100),
+      limit: arg.limit(10_000, 100),
     }),
     output: z.object({
       events: z.array(auditEvent),

@@ -6,8 +6,8 @@ import { arg, done, operation } from "./operation.js";
 import { eventPage, eventQuery } from "./sessions.js";
 
 const bench = arg.bench;
-const hwnd = z.int();
-const controlId = z.int();
+const hwnd = z.int().describe("The dialog's.");
+const controlId = z.int().describe("One of its controls.");
 
 const reading = { role: "viewer", effect: "reads" } as const;
 const changing = { role: "operator", effect: "changes", target: "worker" } as const;
@@ -35,7 +35,7 @@ export const benchOperations = [
   operation({
     ...reading,
     name: "ui_modal_list",
-    summary: "The dialogs open on a bench, with their controls.",
+    summary: "List the dialogs open on a bench, with their controls.",
     toolset: "dialogs",
     target: "worker",
     input: z.strictObject({ bench }),
@@ -54,7 +54,12 @@ export const benchOperations = [
     name: "ui_modal_fill",
     summary: "Type into a dialog's Edit, or choose an item of its ComboBox.",
     toolset: "dialogs",
-    input: z.strictObject({ hwnd, controlId, text: z.string().max(10_000), bench }),
+    input: z.strictObject({
+      hwnd,
+      controlId,
+      text: z.string().max(10_000).describe("The text or item."),
+      bench,
+    }),
     output: z.object({ previousText: z.string() }),
   }),
   operation({
@@ -62,7 +67,7 @@ export const benchOperations = [
     name: "ui_modal_dismiss",
     summary: "Close a dialog.",
     toolset: "dialogs",
-    input: z.strictObject({ hwnd, mode: dismissMode, bench }),
+    input: z.strictObject({ hwnd, mode: dismissMode.describe("The button to press."), bench }),
     output: done,
   }),
   operation({
@@ -77,11 +82,14 @@ export const benchOperations = [
   operation({
     ...reading,
     name: "system_abi_check",
-    summary: "Check that a bench's worker is of a version that the broker can drive.",
+    summary: "Check that the broker can drive a bench's version.",
     toolset: "debug",
     target: "bench",
     input: z.strictObject({
-      policy: z.enum(["strict", "warn", "ignore"]).default("strict"),
+      policy: z
+        .enum(["strict", "warn", "ignore"])
+        .default("strict")
+        .describe("Only strict fails on a mismatch."),
       bench,
     }),
     output: z.object({
@@ -103,7 +111,10 @@ export const benchOperations = [
     summary: "Start, stop or look at a bench's host program.",
     toolset: "lab",
     takesMs: timeouts.waitMs,
-    input: z.strictObject({ action: z.enum(["status", "start", "stop"]).default("status"), bench }),
+    input: z.strictObject({
+      action: z.enum(["status", "start", "stop"]).default("status").describe("What to do."),
+      bench,
+    }),
     output: hostState,
   }),
   operation({
@@ -113,13 +124,13 @@ export const benchOperations = [
     toolset: "lab",
     files: ["dataFile"],
     takesMs: timeouts.launchMs,
-    input: z.strictObject({ dataFile: arg.path, bench }),
+    input: z.strictObject({ dataFile: arg.file, bench }),
     output: hostState,
   }),
   operation({
     ...reading,
     name: "bench_events",
-    summary: "A bench's log: its link, leases, commands and tapped events.",
+    summary: "Read a bench's log: its link, leases, commands and tapped events.",
     target: "bench",
     input: z.strictObject({ bench, ...eventQuery }),
     output: eventPage,
@@ -129,7 +140,7 @@ export const benchOperations = [
     name: "bench_watch",
     summary: "Have a bench's new events pushed to you for the next few seconds.",
     target: "bench",
-    input: z.strictObject({ bench: ids.name }),
+    input: z.strictObject({ bench: ids.name.describe("The bench's name.") }),
     output: z.object({ lastSeq: z.int() }),
   }),
 ] as const;

@@ -14,7 +14,9 @@ const onData = {
 } as const;
 
 const taking = <Shape extends z.ZodRawShape>(more: Shape) =>
-  z.strictObject({ dataFile: arg.path, ...selection.shape, ...more, ...readOptions.shape });
+  z.strictObject({ dataFile: arg.file, ...selection.shape, ...more, ...readOptions.shape });
+
+const buckets = z.int().min(1).max(4000).optional();
 
 const value = z.number().nullable();
 const channel = { name: z.string(), unit: z.string() };
@@ -58,16 +60,16 @@ export const dataOperations = [
   operation({
     ...onData,
     name: "data_read",
-    summary: "A page of samples, or with `buckets` the whole span as min/max pairs.",
+    summary: "Read a page of a waveform's samples.",
     input: taking({
-      buckets: z.int().min(1).max(4000).optional(),
+      buckets: buckets.describe("Give the whole span as this many min/max pairs."),
       positions: z
         .array(z.number())
         .max(500)
         .optional()
         .describe("Only these samples, such as markers'."),
       cursor: arg.cursor,
-      limit: z.int().min(1).max(10_000).default(200),
+      limit: arg.limit(10_000, 200),
     }),
     output: z.object({
       ...span,
@@ -89,11 +91,11 @@ export const dataOperations = [
   operation({
     ...onData,
     name: "data_spectrum",
-    summary: "A channel's spectral peaks (peak amplitudes) and THD.",
+    summary: "Find a channel's spectral peaks (peak amplitudes) and THD.",
     input: taking({
-      window: windowName.default("hann"),
-      peaks: z.int().min(1).max(100).default(5),
-      buckets: z.int().min(1).max(4000).optional(),
+      window: windowName.default("hann").describe("FFT window."),
+      peaks: z.int().min(1).max(100).default(5).describe("How many."),
+      buckets: buckets.describe("Also give this many bands."),
     }),
     output: z.object({
       ...span,
@@ -113,13 +115,13 @@ export const dataOperations = [
   operation({
     ...onData,
     name: "data_edges",
-    summary: "The times at which a channel crosses a level.",
+    summary: "List the times at which a channel crosses a level.",
     input: taking({
-      level: z.number().optional(),
-      hysteresis: z.number().min(0).optional(),
-      slope: z.enum(["rising", "falling"]).optional(),
+      level: z.number().optional().describe("Default: midway."),
+      hysteresis: z.number().min(0).optional().describe("Default: 20% of the swing."),
+      slope: z.enum(["rising", "falling"]).optional().describe("Default: both."),
       cursor: arg.cursor,
-      limit: z.int().min(1).max(5000).default(100),
+      limit: arg.limit(5000, 100),
     }),
     output: z.object({
       ...channel,

@@ -5,7 +5,11 @@ import { binding, breakpointSpec } from "../model/breakpoints.js";
 import { exceptionMode, stop } from "../model/debug.js";
 import { arg, done, operation } from "./operation.js";
 
-const lines = z.array(z.union([z.int().min(1), breakpointSpec])).max(limits.breakpointsPerSource);
+const lines = z
+  .array(z.union([z.int().min(1), breakpointSpec]))
+  .max(limits.breakpointsPerSource)
+  .describe("Where to stop.");
+const source = arg.path.describe("The file's path.");
 
 const onSession = { target: "session", role: "operator", replayRole: "viewer" } as const;
 
@@ -26,8 +30,7 @@ export const debugControlOperations = [
   operation({
     name: "debug_launch",
     summary:
-      "Run a script (.ts, .ajs, .apn, .aps, .js) under the debugger and give its first Stop. " +
-      "With no breakpoint it stops on entry.",
+      "Run a script (.ts, .ajs, .apn, .aps, .js) under the debugger and give its first Stop.",
     role: "operator",
     toolset: "debug",
     effect: "changes",
@@ -35,19 +38,23 @@ export const debugControlOperations = [
     program: "program",
     files: ["dataFile"],
     input: z.strictObject({
-      program: arg.path.describe("A path, or a file_put handle."),
+      program: arg.path.describe("A path or file_put handle."),
       dataFile: arg.path.optional().describe("The waveform that the script reads."),
       breakpoints: z
-        .array(z.strictObject({ source: arg.path, lines }))
+        .array(z.strictObject({ source, lines }))
         .max(100)
-        .optional(),
-      stopOnEntry: z.boolean().optional(),
+        .optional()
+        .describe("By file."),
+      stopOnEntry: z.boolean().optional().describe("Default: true with no breakpoint."),
       bench: arg.bench,
       engine: z.string().max(100).optional().describe("virtual, com, or an adapter's name."),
-      generated: arg.path.optional().describe("The .ajs built from a .ts program."),
-      sourceMap: arg.path.optional(),
-      oscilloscopePath: arg.path.optional(),
-      adapterArguments: z.record(z.string(), z.unknown()).optional(),
+      generated: arg.generated,
+      sourceMap: arg.path.optional().describe("Its map, if not found."),
+      oscilloscopePath: arg.path.optional().describe("For com: the host program on the bench."),
+      adapterArguments: z
+        .record(z.string(), z.unknown())
+        .optional()
+        .describe("For an adapter's launch."),
       recordSteps: z.boolean().default(false).describe("Record every statement, for replay."),
       timeoutMs: arg.waitTimeoutMs,
     }),
@@ -65,19 +72,22 @@ export const debugControlOperations = [
   operation({
     ...onSession,
     name: "debug_set_breakpoints",
-    summary: "Replace your breakpoints in one file; [] clears them. Works before a launch too.",
+    summary: "Replace your breakpoints in one file, even before a launch. No lines clears them.",
     toolset: "debug",
     effect: "changes",
-    input: z.strictObject({ source: arg.path, lines, sessionId: arg.sessionId }),
+    input: z.strictObject({ source, lines, sessionId: arg.sessionId }),
     output: z.object({ breakpoints: z.array(binding) }),
   }),
   operation({
     ...onSession,
     name: "debug_set_exception_breakpoints",
-    summary: "Choose which exceptions stop the script. At first, the uncaught ones do.",
+    summary: "Choose which exceptions stop the script.",
     toolset: "debug",
     effect: "changes",
-    input: z.strictObject({ mode: exceptionMode, sessionId: arg.sessionId }),
+    input: z.strictObject({
+      mode: exceptionMode.describe("At first, uncaught."),
+      sessionId: arg.sessionId,
+    }),
     output: done,
   }),
   operation({
@@ -88,7 +98,7 @@ export const debugControlOperations = [
   operation({
     ...moving,
     name: "debug_step_over",
-    summary: "Run one line; give stack and locals.",
+    summary: "Run one line, and give the stack and locals.",
   }),
   operation({ ...moving, name: "debug_step_into", summary: "Step into the call on this line." }),
   operation({ ...moving, name: "debug_step_out", summary: "Run until this function returns." }),
@@ -109,8 +119,8 @@ export const debugControlOperations = [
     target: "session",
     takesMs: timeouts.waitMs,
     input: z.strictObject({
-      command: z.string().min(1).max(200),
-      arguments: z.record(z.string(), z.unknown()).optional(),
+      command: z.string().min(1).max(200).describe("The DAP request's name."),
+      arguments: z.record(z.string(), z.unknown()).optional().describe("Its arguments."),
       sessionId: arg.sessionId,
     }),
     output: z.object({ body: z.unknown().optional() }),

@@ -8,15 +8,15 @@ const reading = { role: "viewer", effect: "reads", target: "session" } as const;
 const sessionId = arg.sessionId;
 
 const page = (defaultCount: number) => ({
-  start: z.int().min(0).default(0),
-  count: z.int().min(1).max(limits.variablesPage).default(defaultCount),
+  start: z.int().min(0).default(0).describe("How many to skip."),
+  count: arg.limit(limits.variablesPage, defaultCount),
 });
 
 export const debugInspectOperations = [
   operation({
     ...reading,
     name: "debug_current_state",
-    summary: "The session's state and last Stop, at once.",
+    summary: "Give the session's state and last Stop, without waiting.",
     toolset: "debug",
     input: z.strictObject({ sessionId }),
     output: debug.stop,
@@ -24,12 +24,12 @@ export const debugInspectOperations = [
   operation({
     ...reading,
     name: "debug_read_output",
-    summary: "Read what the script has printed, a page at a time. Works after the end too.",
+    summary: "Read what the script has printed, even after its end.",
     toolset: "debug",
     input: z.strictObject({
       sessionId,
-      cursor: arg.cursor.describe("nextCursor from the previous page."),
-      limit: z.int().min(1).max(10_000).default(200),
+      cursor: arg.cursor,
+      limit: arg.limit(10_000, 200),
     }),
     output: z.object({
       entries: z.array(debug.outputEntry),
@@ -40,7 +40,7 @@ export const debugInspectOperations = [
   operation({
     ...reading,
     name: "debug_stack_trace",
-    summary: "The call stack, innermost first.",
+    summary: "Read the call stack, innermost first.",
     toolset: "debug",
     input: z.strictObject({
       sessionId,
@@ -53,7 +53,7 @@ export const debugInspectOperations = [
   operation({
     ...reading,
     name: "debug_scopes",
-    summary: "The scopes of a frame (default: the top one), to read with debug_variables.",
+    summary: "List a frame's scopes, to read with debug_variables.",
     toolset: "debug",
     input: z.strictObject({ sessionId, frameId: arg.frameId }),
     output: z.object({ scopes: z.array(debug.scope) }),
@@ -61,9 +61,9 @@ export const debugInspectOperations = [
   operation({
     ...reading,
     name: "debug_variables",
-    summary: "A page of the members of a scope, object or array.",
+    summary: "Read the members of a scope, object or array.",
     toolset: "debug",
-    input: z.strictObject({ variablesReference: z.int(), ...page(100), sessionId }),
+    input: z.strictObject({ variablesReference: arg.variablesReference, ...page(100), sessionId }),
     output: debug.variablePage,
   }),
   operation({
@@ -75,10 +75,13 @@ export const debugInspectOperations = [
     effect: "changes",
     target: "session",
     input: z.strictObject({
-      expression: z.string().min(1).max(100_000),
+      expression: z.string().min(1).max(100_000).describe("In the script's language."),
       frameId: arg.frameId,
-      context: z.enum(["watch", "hover", "repl"]).default("repl"),
-      timeoutMs: z.int().min(1).max(60_000).default(timeouts.evaluateMs),
+      context: z
+        .enum(["watch", "hover", "repl"])
+        .default("repl")
+        .describe("hover avoids side effects."),
+      timeoutMs: z.int().min(1).max(60_000).default(timeouts.evaluateMs).describe("Longest run."),
       sessionId,
     }),
     output: debug.evaluation,
@@ -90,9 +93,9 @@ export const debugInspectOperations = [
     effect: "changes",
     target: "session",
     input: z.strictObject({
-      variablesReference: z.int(),
-      name: z.string().max(1000),
-      value: z.string().max(100_000),
+      variablesReference: arg.variablesReference,
+      name: z.string().max(1000).describe("The member's name."),
+      value: z.string().max(100_000).describe("An expression in the script's language."),
       sessionId,
     }),
     output: debug.evaluation,
@@ -100,12 +103,15 @@ export const debugInspectOperations = [
   operation({
     ...reading,
     name: "debug_snapshot",
-    summary: "Stack, scopes and locals of one and the same stop. Compact unless full is true.",
+    summary: "Read the stack, scopes and locals of one stop together.",
     toolset: "debug",
     input: z.strictObject({
       sessionId,
-      sections: z.array(z.enum(["stack", "scopes", "locals", "output"])).optional(),
-      full: z.boolean().default(false),
+      sections: z
+        .array(z.enum(["stack", "scopes", "locals", "output"]))
+        .optional()
+        .describe("Default: all."),
+      full: z.boolean().default(false).describe("Do not shorten them."),
     }),
     output: debug.stop.extend({
       frames: z.array(debug.frame.partial({ column: true })).optional(),
@@ -116,28 +122,31 @@ export const debugInspectOperations = [
   operation({
     ...reading,
     name: "debug_threads",
-    summary: "The script's threads.",
+    summary: "List the script's threads.",
     input: z.strictObject({ sessionId }),
     output: z.object({ threads: z.array(debug.thread) }),
   }),
   operation({
     ...reading,
     name: "debug_source",
-    summary: "The text of one of the session's sources (default: the program), as it was launched.",
-    input: z.strictObject({ sessionId, source: arg.path.optional() }),
+    summary: "Read one of the session's sources, as it was launched.",
+    input: z.strictObject({
+      sessionId,
+      source: arg.path.optional().describe("Its path. By default, the program."),
+    }),
     output: z.object({ source: z.string(), text: z.string(), omittedChars: z.int().optional() }),
   }),
   operation({
     ...reading,
     name: "debug_resolve_source",
-    summary: "Turn a .ts position into its generated one, or back. Needs no session.",
+    summary: "Turn a .ts position into its generated one, or back. It needs no session.",
     toolset: "debug",
     program: "source",
     input: z.strictObject({
-      source: arg.path,
-      line: z.int().min(1),
-      column: z.int().min(1).optional(),
-      generated: arg.path.optional(),
+      source: arg.path.describe("The .ts or generated file."),
+      line: z.int().min(1).describe("From 1."),
+      column: z.int().min(1).optional().describe("From 1."),
+      generated: arg.generated,
       sessionId,
     }),
     output: debug.position,

@@ -15,7 +15,10 @@ const onDevice = { target: "worker", toolset: "device", takesMs: timeouts.waitMs
 const reading = { ...onDevice, role: "viewer", effect: "reads" } as const;
 const changing = { ...onDevice, role: "operator", effect: "changes" } as const;
 
-const which = { bench: arg.bench, instrument: ids.name.optional() };
+const which = {
+  bench: arg.bench,
+  instrument: ids.name.optional().describe("Name, if several."),
+};
 const answering = { instrument: z.string(), simulated: z.boolean() };
 const settingValue = z.union([z.string(), z.number(), z.boolean()]);
 
@@ -23,7 +26,7 @@ export const deviceOperations = [
   operation({
     ...reading,
     name: "device_status",
-    summary: "An oscilloscope's identity, state and settings.",
+    summary: "Read a scope's identity, state and settings.",
     input: z.strictObject(which),
     output: z.object({
       ...answering,
@@ -37,7 +40,7 @@ export const deviceOperations = [
   operation({
     ...changing,
     name: "device_configure",
-    summary: "Change a scope's settings; gives what it really took. offsetV is mid-screen.",
+    summary: "Change a scope's settings, and give those that it took.",
     input: z.strictObject({ ...settingsChange.shape, ...which }),
     output: z.object({
       ...answering,
@@ -52,19 +55,21 @@ export const deviceOperations = [
     ...changing,
     name: "device_acquisition",
     summary: "Run, stop or arm a scope, or force a trigger.",
-    input: z.strictObject({ action: acquisitionAction, ...which }),
+    input: z.strictObject({ action: acquisitionAction.describe("single arms it."), ...which }),
     output: z.object({ ...answering, state: acquisitionState }),
   }),
   operation({
     ...changing,
     name: "device_capture",
     stores: "dataFile",
-    summary:
-      "Arm, wait for a trigger (or force one, or take the current record), and store it as a dataFile.",
+    summary: "Capture a waveform from a scope, and store it as a dataFile.",
     takesMs: timeouts.longestWaitMs,
     input: z.strictObject({
-      channels: z.array(channelNumber).min(1).optional(),
-      mode: z.enum(["single", "force", "current"]).default("single"),
+      channels: z.array(channelNumber).min(1).optional().describe("Default: all that are on."),
+      mode: z
+        .enum(["single", "force", "current"])
+        .default("single")
+        .describe("Await a trigger, force one, or take the last record."),
       timeoutMs: arg.waitTimeoutMs,
       ...which,
     }),
@@ -82,7 +87,7 @@ export const deviceOperations = [
     ...reading,
     name: "device_screenshot",
     stores: "file",
-    summary: "A picture of a scope's screen.",
+    summary: "Take a picture of a scope's screen.",
     input: z.strictObject(which),
     /** `image` is absent when it is too large for a reply; `file` is the stored PNG. */
     output: z.object({ ...answering, file: ids.fileHandle, image: image.optional() }),
@@ -93,7 +98,10 @@ export const deviceOperations = [
     stores: "file",
     summary: "Send one raw SCPI line, if the bench allows it.",
     effect: "destroys",
-    input: z.strictObject({ command: z.string().min(1).max(1000), ...which }),
+    input: z.strictObject({
+      command: z.string().min(1).max(1000).describe("A command or a query."),
+      ...which,
+    }),
     /** A binary block is stored, and `file` is its handle. */
     output: z.object({
       ...answering,

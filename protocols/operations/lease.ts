@@ -27,12 +27,12 @@ export const benchSummary = benchInfo
   });
 export type BenchSummary = z.infer<typeof benchSummary>;
 
-const tags = z.array(z.string()).max(20).optional();
+const tags = z.array(z.string()).max(20).optional().describe("Only a bench with all of these.");
 
 export const leaseOperations = [
   operation({
     name: "bench_list",
-    summary: "The benches, with their link, engines, instruments, holder and queue.",
+    summary: "List the benches, their engines, instruments and holders.",
     role: "viewer",
     toolset: "lab",
     effect: "reads",
@@ -42,8 +42,7 @@ export const leaseOperations = [
   }),
   operation({
     name: "bench_acquire",
-    summary:
-      "Lease a bench, by name or by tags, queueing for up to waitMs. Your calls on it renew the lease.",
+    summary: "Lease a bench, by name or by tags. Your calls on it renew the lease.",
     role: "operator",
     toolset: "lab",
     effect: "changes",
@@ -51,20 +50,27 @@ export const leaseOperations = [
     input: z.strictObject({
       bench: arg.bench,
       tags,
-      ttlMs: z.int().min(100).max(86_400_000).default(600_000),
-      waitMs: z.int().min(0).max(timeouts.longestWaitMs).default(0),
+      ttlMs: z
+        .int()
+        .min(100)
+        .max(86_400_000)
+        .default(600_000)
+        .describe("It ends if unused this long."),
+      waitMs: z.int().min(0).max(timeouts.longestWaitMs).default(0).describe("How long to queue."),
     }),
     output: lease,
   }),
   operation({
     name: "bench_release",
-    summary:
-      "Give up your lease or place in the queue. With force, an admin evicts whoever has the bench.",
+    summary: "Give up your lease or place in the queue.",
     role: "operator",
     toolset: "lab",
     effect: "changes",
     target: "bench",
-    input: z.strictObject({ bench: arg.bench, force: z.boolean().default(false) }),
+    input: z.strictObject({
+      bench: arg.bench,
+      force: z.boolean().default(false).describe("For an admin: evict the holder."),
+    }),
     output: done.extend({ released: z.boolean() }),
   }),
 ] as const;

@@ -39,15 +39,27 @@ export interface Operation {
 
 export const operation = <const O extends Operation>(declared: O): O => declared;
 
-/** Arguments that many operations share. */
+const path = z.string().min(1).max(4096);
+
+/** Arguments that many operations share. An agent pays for a description once for each use. */
 export const arg = {
-  sessionId: ids.sessionId.optional(),
-  bench: ids.name.optional(),
-  threadId: z.int().optional(),
-  frameId: z.int().optional(),
-  path: z.string().min(1).max(4096),
-  cursor: z.int().min(0).default(0),
-  waitTimeoutMs: z.int().min(0).max(timeouts.longestWaitMs).default(timeouts.waitMs),
+  sessionId: ids.sessionId.optional().describe("Default: latest."),
+  bench: ids.name.optional().describe("Name, if several."),
+  threadId: z.int().optional().describe("Default: current."),
+  frameId: z.int().optional().describe("Default: the top."),
+  variablesReference: z.int().describe("Of a scope or variable."),
+  path,
+  file: path.describe("A path or handle."),
+  generated: path.optional().describe("The built .ajs."),
+  cursor: z.int().min(0).default(0).describe("The last nextCursor."),
+  limit: (most: number, usual: number) =>
+    z.int().min(1).max(most).default(usual).describe("Page size."),
+  waitTimeoutMs: z
+    .int()
+    .min(0)
+    .max(timeouts.longestWaitMs)
+    .default(timeouts.waitMs)
+    .describe("Longest wait."),
 };
 
 export const done = z.object({ ok: z.literal(true) });

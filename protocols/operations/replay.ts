@@ -53,7 +53,7 @@ export const replayOperations = [
     files: ["file"],
     input: z.strictObject({
       ...recording,
-      at: z.int().min(0).optional().describe("An event's seq."),
+      at: z.int().min(0).optional().describe("The seq to start at."),
     }),
     output: stop,
   }),
@@ -75,20 +75,24 @@ export const replayOperations = [
     role: "viewer",
     effect: "changes",
     target: "session",
-    input: z.strictObject({ sessionId: arg.sessionId, at: z.int().min(0) }),
+    input: z.strictObject({
+      sessionId: arg.sessionId,
+      at: z.int().min(0).describe("The event's seq."),
+    }),
     output: stop,
   }),
   operation({
     ...viewing,
     name: "session_history",
-    summary: "Each recorded change of a variable. Give a seq to session_replay as at, to go there.",
+    summary:
+      "List each recorded change of a variable. Give a seq to session_replay as at, to go there.",
     effect: "reads",
     target: "session",
     input: z.strictObject({
       sessionId: arg.sessionId,
-      variable: z.string().min(1).max(1000),
+      variable: z.string().min(1).max(1000).describe("Its name."),
       cursor: arg.cursor,
-      limit: z.int().min(1).max(2000).default(200),
+      limit: arg.limit(2000, 200),
     }),
     output: z.object({
       changes: z.array(
@@ -109,12 +113,12 @@ export const replayOperations = [
   operation({
     ...viewing,
     name: "session_export",
-    summary: "Write a session, with its sources and waveform, as one recording file.",
+    summary: "Write a session and its files as one recording.",
     effect: "changes",
     target: "session",
     input: z.strictObject({
       sessionId: arg.sessionId,
-      file: arg.path.optional().describe("Without it, only a handle is given."),
+      file: arg.path.optional().describe("Where to. Without it, you get a handle."),
     }),
     output: z.object({
       file: z.string().optional(),
@@ -126,14 +130,13 @@ export const replayOperations = [
   operation({
     ...viewing,
     name: "session_compare",
-    summary:
-      "The first difference in path, values or effects between two recordings. May run both again.",
+    summary: "Find where two recordings first differ. It may run both again.",
     effect: "changes",
     target: "replay",
     recordings: ["a", "b"],
     input: z.strictObject({
       a: arg.path.describe("A session's id, or a recording file."),
-      b: arg.path,
+      b: arg.path.describe("The other, likewise."),
       tolerance,
       trust: z.boolean().optional().describe("Lets the script in a recording file be run."),
     }),
@@ -151,11 +154,16 @@ export const replayOperations = [
     program: "program",
     input: z.strictObject({
       ...recording,
-      program: arg.path,
-      generated: arg.path.optional(),
+      program: arg.path.describe("The new version."),
+      generated: arg.generated,
       tolerance,
-      maxMs: z.int().min(1).max(timeouts.longestWaitMs).optional(),
-      maxExceptions: z.int().min(0).optional(),
+      maxMs: z
+        .int()
+        .min(1)
+        .max(timeouts.longestWaitMs)
+        .optional()
+        .describe("Fail if it runs longer."),
+      maxExceptions: z.int().min(0).optional().describe("Fail if it throws more."),
       bench: arg.bench,
     }),
     takesMs: 2 * (timeouts.launchMs + timeouts.longestWaitMs),

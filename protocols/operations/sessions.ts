@@ -23,8 +23,8 @@ export type SessionSummary = z.infer<typeof sessionSummary>;
 
 export const eventQuery = {
   cursor: arg.cursor.describe("Give events after this seq."),
-  types: z.array(z.string()).optional(),
-  limit: z.int().min(1).max(10_000).default(100),
+  types: z.array(z.string()).optional().describe("Only these event types."),
+  limit: arg.limit(10_000, 100),
 };
 
 export const eventPage = z.object({
@@ -36,21 +36,23 @@ export const eventPage = z.object({
 });
 export type EventPage = z.infer<typeof eventPage>;
 
+const namedSession = ids.sessionId.describe("From session_list.");
+
 const reading = { role: "viewer", effect: "reads" } as const;
 
 export const sessionOperations = [
   operation({
     ...reading,
     name: "session_list",
-    summary: "Live and past sessions, newest first.",
+    summary: "List live and past sessions, newest first.",
     toolset: "session",
     target: "lab",
     input: z.strictObject({
-      bench: arg.bench,
-      state: sessionState.optional(),
-      search: z.string().max(200).optional(),
-      cursor: z.string().max(40).optional(),
-      limit: z.int().min(1).max(200).default(20),
+      bench: arg.bench.describe("Only this bench."),
+      state: sessionState.optional().describe("Only this state."),
+      search: z.string().max(200).optional().describe("Words in its id, program or owner."),
+      cursor: z.string().max(40).optional().describe("The last nextCursor."),
+      limit: arg.limit(200, 20),
     }),
     output: z.object({
       sessions: z.array(sessionSummary),
@@ -60,13 +62,15 @@ export const sessionOperations = [
   }),
   operation({
     name: "session_attach",
-    summary:
-      "Make a session your default and give its Stop. control: true takes control, false hands it back.",
+    summary: "Make a session your default and give its Stop.",
     role: "viewer",
     toolset: "session",
     effect: "changes",
     target: "session",
-    input: z.strictObject({ sessionId: ids.sessionId, control: z.boolean().optional() }),
+    input: z.strictObject({
+      sessionId: namedSession,
+      control: z.boolean().optional().describe("true takes control; false hands it back."),
+    }),
     output: stop.extend({ controller: z.string().nullable() }),
   }),
   operation({
@@ -81,7 +85,7 @@ export const sessionOperations = [
   operation({
     ...reading,
     name: "session_describe",
-    summary: "A session's engine, files and breakpoints, and how long its log is.",
+    summary: "Give a session's engine, files and breakpoints, and the length of its log.",
     target: "session",
     input: z.strictObject({ sessionId: arg.sessionId }),
     output: sessionSummary.extend({
@@ -102,7 +106,7 @@ export const sessionOperations = [
   operation({
     ...reading,
     name: "session_events",
-    summary: "A session's log: every command, stop and output, with who caused it.",
+    summary: "Read a session's log: every command, stop and output, with who caused it.",
     toolset: "session",
     target: "session",
     input: z.strictObject({ sessionId: arg.sessionId, ...eventQuery }),
@@ -113,7 +117,7 @@ export const sessionOperations = [
     name: "session_watch",
     summary: "Have a session's new events pushed to you for the next few seconds.",
     target: "session",
-    input: z.strictObject({ sessionId: ids.sessionId }),
+    input: z.strictObject({ sessionId: namedSession }),
     output: z.object({ lastSeq: z.int() }),
   }),
   operation({
@@ -125,8 +129,8 @@ export const sessionOperations = [
     target: "lab",
     input: z.strictObject({
       name: z.string().min(1).max(255).describe("With its extension."),
-      content: z.string(),
-      encoding: z.enum(["utf8", "base64"]).default("utf8"),
+      content: z.string().describe("The file's text or bytes."),
+      encoding: z.enum(["utf8", "base64"]).default("utf8").describe("Of content."),
     }),
     output: fileInfo.omit({ hash: true }).extend({ handle: ids.fileHandle }),
   }),

@@ -39,13 +39,15 @@ test("each operation with a toolset is a tool, the contract's among them", () =>
   expect(names).toEqual(operations.filter((op) => op.toolset).map((op) => op.name));
 });
 
-test("name, description and input schema average under 600 bytes", () => {
+test("the list of tools stays small", () => {
   const listed = tools.map(({ name, description, inputSchema }) => ({
     name,
     description,
     inputSchema,
   }));
-  expect(Buffer.byteLength(JSON.stringify(listed)) / tools.length).toBeLessThan(600);
+  const bytes = Buffer.byteLength(JSON.stringify(listed));
+  expect(bytes).toBeLessThan(40_000);
+  expect(bytes / tools.length).toBeLessThan(600);
 });
 
 test("an input schema keeps every argument, with its type, range and default", () => {
@@ -53,13 +55,14 @@ test("an input schema keeps every argument, with its type, range and default", (
     const { properties = {} } = tool(op.name).inputSchema;
     expect(Object.keys(properties)).toEqual(Object.keys(op.input.shape));
   }
+  const description = expect.any(String);
   expect(tool("debug_variables").inputSchema).toEqual({
     type: "object",
     properties: {
-      variablesReference: { type: "integer" },
-      start: { type: "integer", minimum: 0, default: 0 },
-      count: { type: "integer", minimum: 1, maximum: 1000, default: 100 },
-      sessionId: { type: "string" },
+      variablesReference: { type: "integer", description },
+      start: { type: "integer", minimum: 0, default: 0, description },
+      count: { type: "integer", minimum: 1, maximum: 1000, default: 100, description },
+      sessionId: { type: "string", description },
     },
     required: ["variablesReference"],
     additionalProperties: false,
