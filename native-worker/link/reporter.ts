@@ -1,21 +1,11 @@
 import { BrokerError } from "../../protocols/errors.js";
 import type { BenchReport } from "../../protocols/events/bench.js";
+import { rowOf } from "../../protocols/events/catalog.js";
 import type { SessionReport } from "../../protocols/events/session.js";
 import { KiB, limits } from "../../protocols/limits.js";
 import type { OutputEntry } from "../../protocols/model/debug.js";
 import { shorten } from "./shorten.js";
 import type { Uplink } from "./uplink.js";
-
-/** What may be dropped, and counted, when there is no room. The rest changes state. */
-const expendable = new Set([
-  "output",
-  "analyzer",
-  "trace",
-  "step.recorded",
-  "clock.read",
-  "witnessed",
-  "command.progress",
-]);
 
 const OUTPUT_BATCH = { entries: 2000, chars: 64 * KiB, waitMs: 10 };
 
@@ -96,14 +86,15 @@ export class Reporter {
   }
 
   #send(event: SessionReport | BenchReport): void {
+    const { droppable } = rowOf(event);
     const noRoom = this.#bytesLeft <= 0 || (this.#uplink.isFull && !this.canBeHeld);
-    if (noRoom && expendable.has(event.type)) return this.#countLost(event);
+    if (noRoom && droppable) return this.#countLost(event);
     this.reportGap();
     try {
       const bytes = this.#uplink.report(event, this.#sessionId);
-      if (expendable.has(event.type)) this.#bytesLeft -= bytes;
+      if (droppable) this.#bytesLeft -= bytes;
     } catch {
-      if (expendable.has(event.type)) this.#countLost(event);
+      if (droppable) this.#countLost(event);
       // Without this report, the log would never learn that the state has changed.
       else this.#uplink.report(shorten(event), this.#sessionId);
     }

@@ -35,6 +35,4 @@ function looksBinary(text: string): boolean {
   return text.includes("\0") || controls > Math.max(2, head.length / 50);
 }
 
-/** Cuts `text` to about `chars`, saying how long it was. */
-export const clip = (text: string, chars: number): string =>
-  text.length <= chars ? text : `${text.slice(0, chars)}… (${text.length} characters)`;
+export { clip } from "./phrases.js";

@@ -1,16 +1,19 @@
 import type { Reader } from "../../protocols/wire/audit-link.js";
+import { rowOf } from "../../protocols/events/catalog.js";
+import { fieldsOf } from "../../protocols/events/wording.js";
 import { benchOf, REPLAY_BENCH } from "../../protocols/ids.js";
 import { limits, MiB } from "../../protocols/limits.js";
 import type { AuditEvent } from "../../protocols/model/audit.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
+import { clip } from "../../protocols/text/phrases.js";
 import { eventIn, parseEventLine, type Event } from "./format.js";
 import { linesOf, type Segment } from "./segments.js";
-import { summaryOf } from "./summary.js";
 
 export type Query = Args<"audit_query">;
 
 /** A page stops looking after this much, and gives a cursor. */
 const SCAN_BYTES = 256 * MiB;
+const SUMMARY_CHARS = 200;
 
 export const windowOf = ({ from, to }: Query): { fromMs: number; toMs: number } => ({
   fromMs: from === undefined ? -Infinity : Date.parse(from),
@@ -62,6 +65,16 @@ function worthReading(segments: Segment[], query: Query): Segment[] {
     const next = segments[index + 1];
     return !next || (next.firstPosition > query.cursor + 1 && next.begunMs >= fromMs);
   });
+}
+
+/** What happened, in a line. The copy may hold events that are not of the shape we know. */
+function summaryOf(event: Event): string {
+  const { summary = fieldsOf } = rowOf(event);
+  try {
+    return clip(summary(event.data).trim(), SUMMARY_CHARS);
+  } catch {
+    return clip(fieldsOf(event.data), SUMMARY_CHARS);
+  }
 }
 
 function toEntry(event: Event, position: number, full = false): AuditEvent {

@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
+import { rowOf } from "../../protocols/events/catalog.js";
 import { isReplay, sessionId } from "../../protocols/ids.js";
 import type { Client } from "../client/index.js";
 import { BEAT_MS, type Feed } from "./feed.js";
@@ -12,11 +13,11 @@ type Request = z.infer<typeof sessionFeedRequest>;
 /** About a frame of the screen: events that come closer together than this travel together. */
 const BATCH_MS = 15;
 
-/** These can be large, and the page needs only to know that they happened. */
-const BULKY = new Set(["trace", "analyzer", "clock.read", "witnessed", "report.rejected"]);
-
-const slim = (event: LoggedEvent): LoggedEvent =>
-  BULKY.has(event.type) ? ({ ...event, data: {} } as LoggedEvent) : event;
+/** The page has no use for the data, often large, of a stateless event that it does not show. */
+function slim(event: LoggedEvent): LoggedEvent {
+  const { stateless, mark } = rowOf(event);
+  return stateless && !mark ? ({ ...event, data: {} } as LoggedEvent) : event;
+}
 
 export async function feedSession(feed: Feed, client: Client, request: Request): Promise<void> {
   const { sessionId } = request;

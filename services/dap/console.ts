@@ -1,8 +1,8 @@
 // Commands typed in the debug console, for what the protocol has no request for.
+import { describeControl } from "../../protocols/events/wording.js";
 import { BrokerError } from "../../protocols/errors.js";
 import type { Debuggee } from "./debuggee.js";
 import { click, describeDialog, dismiss, fill, openDialog } from "./dialogs.js";
-import { describeControl } from "./narration.js";
 
 interface ConsoleCommand {
   takes?: string;

@@ -1,3 +1,4 @@
+import { describeControl } from "../../protocols/events/wording.js";
 import { ContinuedEvent, ExitedEvent, InvalidatedEvent } from "@vscode/debugadapter";
 import { Condition } from "../../protocols/runtime/async.js";
 import { BrokerError, cancelled, hasCode, unsupported } from "../../protocols/errors.js";
@@ -9,7 +10,7 @@ import type { Input, Watch, Watched } from "../client/index.js";
 import { Debuggee, ONLY_THREAD, type EditorContext, type Move } from "./debuggee.js";
 import { describeDialog } from "./dialogs.js";
 import { explain } from "./failure.js";
-import { describeControl, describeEnding, narrate } from "./narration.js";
+import { describeEnding, narrate } from "./narration.js";
 import { ProgressBar } from "./progress.js";
 
 type Event = Watched<SessionEvent>;

@@ -1,16 +1,13 @@
 import { assign, setup } from "xstate";
-import type { DataOf, Logged } from "../../protocols/events/envelope.js";
+import type { DataOf, Envelope } from "../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../protocols/events/session.js";
-import type { Binding, Breakpoint } from "../../protocols/model/breakpoints.js";
 import type { Capability } from "../../protocols/engine-requests.js";
 import type { Ending, ExceptionMode, Snapshot } from "../../protocols/model/debug.js";
 import type { Modal } from "../../protocols/model/dialogs.js";
+import { breakpointsAfter, controlAfter, dialogsAfter, type OwnedBreakpoint } from "./reducers.js";
 
-export interface OwnedBreakpoint extends Breakpoint {
-  owner: string;
-  source: string;
-  binding?: Binding;
-}
+/** An event, with as much of its envelope as the chart reads. */
+export type ChartEvent = SessionEvent & Pick<Envelope, "at" | "actor" | "client">;
 
 export interface SessionContext {
   created: (DataOf<SessionEvent, "session.created"> & { owner: string; at: string }) | null;
@@ -32,8 +29,16 @@ export interface SessionContext {
 const without = (pending: SessionContext["pending"], id?: string): SessionContext["pending"] =>
   Object.fromEntries(Object.entries(pending).filter(([key]) => key !== id));
 
-const chart = setup({
-  types: { context: {} as SessionContext, events: {} as Logged<SessionEvent> },
+const chart = setup({ types: { context: {} as SessionContext, events: {} as ChartEvent } });
+
+/** What the chart gives to a guard or an action of these types of event. */
+interface On<T extends string> {
+  context: SessionContext;
+  event: Extract<ChartEvent, { type: T }>;
+}
+
+const accept = ({ context, event: { data } }: On<"command.accepted">) => ({
+  pending: { ...context.pending, [data.commandId]: data.settleByMs },
 });
 
 const settle = {
@@ -44,20 +49,22 @@ const settle = {
 
 /** A resume that did not happen, or may not have: the last stop is all that we know. */
 const stayPaused = {
-  guard: ({
-    context,
-    event,
-  }: {
-    context: SessionContext;
-    event: { data: { commandId: string } };
-  }) => event.data.commandId === context.moving,
+  guard: ({ context, event }: On<`command.${string}`>) => event.data.commandId === context.moving,
   target: "still",
   ...settle,
 } as const;
 
+const updateDialogs = ({ context, event }: On<`dialog.${string}`>) => ({
+  modals: dialogsAfter(context.modals, event),
+});
+
+const updateBreakpoints = ({ context, event }: On<`breakpoints.${string}`>) => ({
+  breakpoints: breakpointsAfter(context.breakpoints, event),
+});
+
 /**
- * A session. Only the bench's word moves it between running and paused: a command alone gets as
- * far as `leaving`. Actions only assign, so folding a log has no effects.
+ * A session. Only a report from the bench moves the script between running and paused: a command
+ * alone gets as far as `leaving`. Actions only assign, so folding a log has no effects.
  */
 export const sessionChart = chart.createMachine({
   id: "session",
@@ -116,10 +123,7 @@ export const sessionChart = chart.createMachine({
                     "command.accepted": {
                       guard: ({ event }) => event.data.command.kind === "resume",
                       target: "leaving",
-                      actions: assign(({ context, event: { data } }) => ({
-                        moving: data.commandId,
-                        pending: { ...context.pending, [data.commandId]: data.settleByMs },
-                      })),
+                      actions: assign((on) => ({ ...accept(on), moving: on.event.data.commandId })),
                     },
                   },
                 },
@@ -142,9 +146,7 @@ export const sessionChart = chart.createMachine({
           on: {
             "command.accepted": {
               guard: ({ event }) => event.data.command.kind !== "resume",
-              actions: assign(({ context, event: { data } }) => ({
-                pending: { ...context.pending, [data.commandId]: data.settleByMs },
-              })),
+              actions: assign(accept),
             },
             "command.done": settle,
             "command.failed": settle,
@@ -161,26 +163,12 @@ export const sessionChart = chart.createMachine({
             blocked: {
               always: { guard: ({ context }) => context.modals.length === 0, target: "clear" },
               on: {
-                "dialog.changed": {
-                  actions: assign(({ context, event: { data } }) => ({
-                    modals: context.modals.map((open) => (open.hwnd === data.hwnd ? data : open)),
-                  })),
-                },
-                "dialog.closed": {
-                  actions: assign(({ context, event }) => ({
-                    modals: context.modals.filter(({ hwnd }) => hwnd !== event.data.hwnd),
-                  })),
-                },
+                "dialog.changed": { actions: assign(updateDialogs) },
+                "dialog.closed": { actions: assign(updateDialogs) },
               },
             },
           },
-          on: {
-            "dialog.opened": {
-              actions: assign(({ context, event: { data } }) => ({
-                modals: [...context.modals.filter(({ hwnd }) => hwnd !== data.hwnd), data],
-              })),
-            },
-          },
+          on: { "dialog.opened": { actions: assign(updateDialogs) } },
         },
 
         link: {
@@ -195,30 +183,10 @@ export const sessionChart = chart.createMachine({
       on: {
         "control.changed": {
           guard: ({ context, event }) => event.data.from === context.controller,
-          actions: assign(({ event: { data, client } }) => ({
-            controller: data.to,
-            lender: data.to === client ? data.from : null,
-          })),
+          actions: assign(({ event }) => controlAfter(event.data, event.client)),
         },
-        "breakpoints.set": {
-          actions: assign(({ context, event }) => {
-            const { owner, source, breakpoints } = event.data;
-            const others = context.breakpoints.filter(
-              (old) => old.owner !== owner || old.source !== source,
-            );
-            return {
-              breakpoints: [...others, ...breakpoints.map((b) => ({ ...b, owner, source }))],
-            };
-          }),
-        },
-        "breakpoints.bound": {
-          actions: assign(({ context, event }) => ({
-            breakpoints: context.breakpoints.map((breakpoint) => {
-              const binding = event.data.bindings.find(({ id }) => id === breakpoint.id);
-              return binding ? { ...breakpoint, binding } : breakpoint;
-            }),
-          })),
-        },
+        "breakpoints.set": { actions: assign(updateBreakpoints) },
+        "breakpoints.bound": { actions: assign(updateBreakpoints) },
         "exceptions.set": { actions: assign(({ event }) => ({ exceptions: event.data.mode })) },
         "session.ended": {
           target: "terminated",

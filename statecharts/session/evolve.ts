@@ -1,40 +1,18 @@
 // A session's state, and how events change it.
 import { createActor, initialTransition, type AnyActorScope, type SnapshotFrom } from "xstate";
-import type { EventBody, Logged } from "../../protocols/events/envelope.js";
-import type { SessionEvent } from "../../protocols/events/session.js";
+import { rowOf } from "../../protocols/events/catalog.js";
+import type { EventBody } from "../../protocols/events/envelope.js";
 import type { SessionState } from "../../protocols/model/debug.js";
-import { sessionChart } from "./chart.js";
+import { sessionChart, type ChartEvent } from "./chart.js";
 
 export type Session = SnapshotFrom<typeof sessionChart>;
 
 export const newSession: Session = initialTransition(sessionChart)[0];
 
-/** What the script produces. It changes no state, and there may be a great deal of it. */
-const streamed = new Set<string>([
-  "output",
-  "analyzer",
-  "step.recorded",
-  "steps.capped",
-  "clock.read",
-  "witnessed",
-  "trace",
-  "gap",
-]);
-
-/** What may still be noted about a session that has ended. */
-const afterthoughts = new Set<string>([
-  "call.refused",
-  "report.rejected",
-  "broker.changed",
-  "command.done",
-  "command.failed",
-  "command.unknown",
-]);
-
 const neverStarted = createActor(sessionChart);
 const nothing = (): void => undefined;
 
-/** XState's `transition()` makes one of these for every event, which is half of what it costs. */
+/** XState's `transition()` makes an actor's scope for every event, which is half of its cost. */
 const inertScope: AnyActorScope = {
   self: neverStarted,
   system: neverStarted.system,
@@ -47,16 +25,17 @@ const inertScope: AnyActorScope = {
   actionExecutor: nothing,
 };
 
-export function evolveSession(session: Session, event: Logged<SessionEvent>): Session {
-  if (streamed.has(event.type) || hasEnded(session)) return session;
+export function evolveSession(session: Session, event: ChartEvent): Session {
+  if (rowOf(event).stateless || hasEnded(session)) return session;
   return sessionChart.transition(session, event, inertScope);
 }
 
-/** XState ignores an illegal event without a word, so it has to be asked. */
+/** XState ignores an illegal event without a word, so a caller asks here first. */
 export function isLegal(session: Session, event: EventBody): boolean {
-  if (afterthoughts.has(event.type)) return !session.matches("idle");
+  const { allowedAfterEnd, stateless } = rowOf(event);
+  if (allowedAfterEnd) return !session.matches("idle");
   if (!session.matches("live")) return !hasEnded(session) && event.type === "session.created";
-  return streamed.has(event.type) || session.can(event as Logged<SessionEvent>);
+  return stateless ?? session.can(event as ChartEvent);
 }
 
 export const hasEnded = (session: Session): boolean => session.status === "done";

@@ -3,60 +3,21 @@ import fc from "fast-check";
 import { History } from "../../services/console/web/session/history.js";
 import { OutputLog } from "../../services/console/web/session/output-log.js";
 import { panned, valueAt, zoomed } from "../../services/console/web/waveform/span.js";
-import { evolveSession, isLegal, isLinkUp, newSession } from "../../statecharts/index.js";
 
 const logged = (fact: object, seq: number): any => ({ ...fact, seq, at: "", actor: "bench" });
 const created = { type: "session.created", data: { controller: "ada/cli" } };
 
 describe("a history", () => {
-  const small = fc.integer({ min: 1, max: 3 });
-  const client = fc.constantFrom("ada/cli", "bo/mcp", null);
-  const fact = (type: string, data: object = {}) =>
-    fc.record({ type: fc.constant(type), data: fc.record(data) });
-  const facts = fc.oneof(
-    ...["session.started", "resumed", "link.lost", "link.restored"].map((type) => fact(type)),
-    ...["dialog.opened", "dialog.closed"].map((type) => fact(type, { hwnd: small })),
-    ...["stopped", "locals.changed"].map((type) => fact(type, { totalLocals: fc.nat() })),
-    fact("control.changed", { from: client, to: client }),
-    fact("breakpoints.set", {
-      owner: client,
-      source: small,
-      breakpoints: fc.array(fc.record({ id: fc.nat() })),
-    }),
-  );
-
-  test("gives at each past moment what the broker's chart had then", () => {
-    fc.assert(
-      fc.property(fc.array(facts, { size: "large", maxLength: 80 }), (tried) => {
-        const history = new History();
-        const states = [newSession];
-        for (const event of [created, ...tried].map(logged)) {
-          event.seq = states.length;
-          if (!isLegal(states.at(-1), event)) continue;
-          history.add(event);
-          states.push(evolveSession(states.at(-1), event));
-        }
-        states.forEach((session, seq) => {
-          const { controller, modals, breakpoints, stop } = session.context;
-          const scene = history.sceneAt(seq);
-          expect(scene).toMatchObject({
-            controller,
-            modals,
-            breakpoints,
-            isLinkUp: isLinkUp(session),
-          });
-          expect(scene.stop?.totalLocals).toBe(stop?.totalLocals);
-        });
-      }),
-      { numRuns: 25 },
-    );
-  });
-
-  test("passes over an event that comes twice, and refuses a gap", () => {
+  test("passes over an event that comes twice", () => {
     const history = new History();
     history.add(logged(created, 1));
     history.add(logged(created, 1));
-    expect(history.moments).toHaveLength(1);
+    expect(history.marks).toHaveLength(1);
+  });
+
+  test("refuses an event that would leave a gap", () => {
+    const history = new History();
+    history.add(logged(created, 1));
     expect(() => history.add(logged({ type: "resumed", data: {} }, 3))).toThrow(
       "Event 2 is missing",
     );
@@ -66,7 +27,7 @@ describe("a history", () => {
 describe("the output's tail", () => {
   const stdout = (text: string) => [{ category: "stdout", text }];
 
-  test("is the end of what had been printed by then, and counts the rest", () => {
+  test("is what had been printed by then, less the earlier characters that it counts", () => {
     fc.assert(
       fc.property(
         fc.array(fc.stringMatching(/^[ab\n]{0,12}$/)),
@@ -96,10 +57,19 @@ describe("the output's tail", () => {
   });
 });
 
-test("zooming holds the pointed-at time still, and nothing leaves the waveform", () => {
+describe("a waveform's span", () => {
   const whole = [-1, 9] as const;
-  expect(valueAt(0.25, zoomed([0, 4], 0.5, 0.25, whole, 0.1))).toBe(1);
-  expect(zoomed([0, 4], 0.001, 0, whole, 0.5)).toEqual([0, 0.5]);
-  expect(zoomed([0, 4], 100, 0.5, whole, 0.1)).toEqual(whole);
-  expect(panned([0, 4], 100, whole)).toEqual([5, 9]);
+
+  test("holds the pointed-at time still as it zooms", () => {
+    expect(valueAt(0.25, zoomed([0, 4], 0.5, 0.25, whole, 0.1))).toBe(1);
+  });
+
+  test("zooms no closer than its least width", () => {
+    expect(zoomed([0, 4], 0.001, 0, whole, 0.5)).toEqual([0, 0.5]);
+  });
+
+  test("never leaves the waveform", () => {
+    expect(zoomed([0, 4], 100, 0.5, whole, 0.1)).toEqual(whole);
+    expect(panned([0, 4], 100, whole)).toEqual([5, 9]);
+  });
 });

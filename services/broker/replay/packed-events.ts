@@ -1,7 +1,7 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { KiB, MiB } from "../../../protocols/limits.js";
-import { lastAtMost } from "./last-at-most.js";
+import { lastAtMost } from "../../../protocols/runtime/last-at-most.js";
 
 interface Block {
   /** The index of its first event. */

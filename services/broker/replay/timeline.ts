@@ -5,9 +5,10 @@ import type { SessionEvent } from "../../../protocols/events/session.js";
 import { checkSize, limits } from "../../../protocols/limits.js";
 import type { Ending } from "../../../protocols/model/debug.js";
 import type { Modal } from "../../../protocols/model/dialogs.js";
+import { lastAtMost } from "../../../protocols/runtime/last-at-most.js";
+import { dialogsAfter } from "../../../statecharts/index.js";
 import { addOutput, noOutput, OutputIndex, type RecentOutput } from "../sessions/output.js";
 import { Footprint } from "./footprint.js";
-import { lastAtMost } from "./last-at-most.js";
 import { PackedEvents } from "./packed-events.js";
 
 type EventOf<T extends SessionEvent["type"]> = Logged<Extract<SessionEvent, { type: T }>>;
@@ -110,11 +111,9 @@ export class Timeline {
         return;
       case "dialog.opened":
       case "dialog.changed":
-      case "dialog.closed": {
-        const others = this.#modals.filter(({ hwnd }) => hwnd !== event.data.hwnd);
-        this.#modals = event.type === "dialog.closed" ? others : [...others, event.data];
+      case "dialog.closed":
+        this.#modals = dialogsAfter(this.#modals, event);
         return;
-      }
       case "session.ended":
         this.ending = { ...event.data, at: event.at };
         this.#modals = [];

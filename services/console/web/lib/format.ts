@@ -1,9 +1,6 @@
 import type { InstrumentInfo } from "../../../../protocols/model/bench.js";
 
-export const count = (value: number): string => value.toLocaleString("en");
-
-export const counted = (value: number, noun: string): string =>
-  `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+export { count, counted } from "../../../../protocols/text/phrases.js";
 
 const clockFormat = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
 const dayFormat = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });

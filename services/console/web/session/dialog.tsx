@@ -21,7 +21,7 @@ const captionOf = ({ text }: Control): string => text.replace(/&(.)/g, "$1");
 
 export function Dialog({ modal, view }: { modal: Modal; view: TimelineSelection }): VNode {
   const [typed, setTyped] = useState<Record<number, string>>({});
-  const target = { hwnd: modal.hwnd, bench: view.history.created?.bench };
+  const target = { hwnd: modal.hwnd, bench: view.history.latest.created?.bench };
   const canAnswer = view.isNow && may("ui_modal_click");
   const labels = new Set(modal.controls.map(({ label }) => label));
   const shown = modal.controls.filter((control) => control.isVisible);

@@ -26,8 +26,9 @@ export function Evaluate({
   const [expression, setExpression] = useState("");
   const [answers, setAnswers] = useState<Answer[]>([]);
   const { stopSeq, isNow } = view;
-  if (isNow && !(may("debug_evaluate") && view.history.capabilities.includes("evaluate")))
+  if (isNow && !(may("debug_evaluate") && view.history.latest.capabilities?.includes("evaluate")))
     return null;
+  const hasNoStop = isNow ? !view.isStopped : view.stopSeq === 0;
 
   const evaluate = async (): Promise<void> => {
     const outcome = await view
@@ -40,7 +41,7 @@ export function Evaluate({
   };
   const submit = (event: Event): void => {
     event.preventDefault();
-    void evaluate();
+    if (!hasNoStop) void evaluate();
   };
   return (
     <Panel title="Evaluate" class="evaluate">
@@ -54,7 +55,9 @@ export function Evaluate({
           required
           autocomplete="off"
           spellcheck={false}
-          disabled={isNow ? !view.isStopped : !view.scene.stop && !view.step}
+          // A truly disabled field would drop the keyboard's focus at each step.
+          aria-disabled={hasNoStop}
+          readOnly={hasNoStop}
           value={expression}
           onInput={({ currentTarget }) => setExpression(currentTarget.value)}
         />

@@ -4,7 +4,7 @@ import { clamp, classes, duration } from "../lib/format.js";
 import { press, useSize } from "../lib/hooks.js";
 import { sessionHref } from "../lib/route.js";
 import { Panel } from "../ui/controls.js";
-import { describeEvent } from "./timeline-marks.js";
+import { labelOf } from "./history.js";
 import type { TimelineSelection } from "./timeline-selection.js";
 
 const ROW_PX = 24;
@@ -12,7 +12,7 @@ const SPARE_ROWS = 4;
 
 /** Only the rows in sight exist, so its cost does not grow with the session. */
 export function EventList({ view }: { view: TimelineSelection }): VNode {
-  const { moments } = view.history;
+  const { marks } = view.history;
   const box = useRef<HTMLDivElement>(null);
   const { height } = useSize(box);
   const [topPx, setTopPx] = useState(0);
@@ -25,7 +25,7 @@ export function EventList({ view }: { view: TimelineSelection }): VNode {
   }, [view.index, height]);
 
   const first = Math.max(0, Math.floor(topPx / ROW_PX) - SPARE_ROWS);
-  const length = Math.min(moments.length - first, Math.ceil(height / ROW_PX) + 2 * SPARE_ROWS);
+  const length = Math.min(marks.length - first, Math.ceil(height / ROW_PX) + 2 * SPARE_ROWS);
   const keys = {
     ArrowUp: () => view.goTo(view.index - 1),
     ArrowDown: () => view.goTo(view.index + 1),
@@ -39,7 +39,7 @@ export function EventList({ view }: { view: TimelineSelection }): VNode {
         onScroll={({ currentTarget }) => setTopPx(currentTarget.scrollTop)}
         onKeyDown={(event) => press(keys, event)}
       >
-        <div style={{ height: `${moments.length * ROW_PX}px`, paddingTop: `${first * ROW_PX}px` }}>
+        <div style={{ height: `${marks.length * ROW_PX}px`, paddingTop: `${first * ROW_PX}px` }}>
           {Array.from({ length }, (_, row) => (
             <Row view={view} index={first + row} />
           ))}
@@ -50,10 +50,10 @@ export function EventList({ view }: { view: TimelineSelection }): VNode {
 }
 
 function Row({ view, index }: { view: TimelineSelection; index: number }): VNode | null {
-  const { moments, actors } = view.history;
-  const [start, moment] = [moments[0], moments[index]];
-  if (!start || !moment) return null;
-  const [what, detail = ""] = describeEvent(moment);
+  const { marks, actors } = view.history;
+  const [start, mark] = [marks[0], marks[index]];
+  if (!start || !mark) return null;
+  const [what, detail = ""] = labelOf(mark);
   const choose = (event: MouseEvent): void => {
     if (event.ctrlKey || event.metaKey) return;
     event.preventDefault();
@@ -62,15 +62,15 @@ function Row({ view, index }: { view: TimelineSelection; index: number }): VNode
   return (
     <a
       class={classes({ event: true, later: index > view.index })}
-      href={sessionHref(view.session.id, moment.event.seq)}
-      title={`${actors[moment.lane]}: ${what} ${detail}`}
+      href={sessionHref(view.session.id, mark.event.seq)}
+      title={`${actors[mark.lane]}: ${what} ${detail}`}
       tabIndex={-1}
       aria-current={index === view.index}
       onClick={choose}
     >
-      <span class={`mark ${moment.kind}`}>{what}</span>
+      <span class={`mark ${mark.kind}`}>{what}</span>
       <span class="detail">{detail}</span>
-      <time>{duration(Date.parse(moment.event.at) - Date.parse(start.event.at))}</time>
+      <time>{duration(Date.parse(mark.event.at) - Date.parse(start.event.at))}</time>
     </a>
   );
 }

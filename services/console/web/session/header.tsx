@@ -33,22 +33,22 @@ const MOVES = [
 ] as const;
 
 export function SessionHeader({ view }: Props): VNode {
-  const { session, history, scene, moment } = view;
-  const { launch, bench, engine } = history.created ?? {};
-  const link = new URL(sessionHref(session.id, moment.event.seq), location.href).href;
+  const { session, history, shown, mark } = view;
+  const { launch, bench, engine } = history.latest.created ?? {};
+  const link = new URL(sessionHref(session.id, mark.event.seq), location.href).href;
   return (
     <header class="view-bar">
       <h1 title={launch?.program}>{baseName(launch?.program ?? "")}</h1>
       <span role="status" aria-label="State">
-        <StateLamp state={scene.state} reason={history.ending?.reason} />
+        <StateLamp state={shown.state} reason={history.latest.ending?.reason} />
       </span>
-      {!scene.isLinkUp && <Lamp tone="bad">bench link lost</Lamp>}
+      {!shown.isLinkUp && <Lamp tone="bad">bench link lost</Lamp>}
       <span class="dim roomy">
         {engine?.name} on {bench} ·{" "}
         {isRecording(session.id) ? "from a file" : <span class="mono">{session.id}</span>}
       </span>
       <span class="spacer" />
-      {scene.state !== "terminated" && <Controller view={view} />}
+      {shown.state !== "terminated" && <Controller view={view} />}
       {view.isNow && may("debug_continue") && <Controls view={view} />}
       <span class="group">
         {launch?.dataFile && (
@@ -76,17 +76,17 @@ async function exportSession(sessionId: string): Promise<void> {
   await download(handle, `${sessionId}.scopebus`);
 }
 
-const Controller = ({ view: { scene } }: Props): VNode => (
+const Controller = ({ view: { shown } }: Props): VNode => (
   <span role="status" aria-label="In control" class="controller">
     <span class="dim">In control</span>{" "}
-    <strong>{scene.controller === me().client ? "you" : (scene.controller ?? "nobody")}</strong>
+    <strong>{shown.controller === me().client ? "you" : (shown.controller ?? "nobody")}</strong>
   </span>
 );
 
 function Controls({ view }: Props): VNode {
   const sessionId = view.session.id;
   const attach = (control: boolean) => () => call("session_attach", { sessionId, control });
-  if (view.scene.controller !== me().client) {
+  if (view.shown.controller !== me().client) {
     return <Button look="primary" label="Take control" onPress={attach(true)} />;
   }
   return (
@@ -97,14 +97,14 @@ function Controls({ view }: Props): VNode {
   );
 }
 
-function Transport({ view: { session, scene, history } }: Props): VNode {
+function Transport({ view: { session, shown, history } }: Props): VNode {
   const sessionId = session.id;
-  const isCutOff = useStore(outage) !== undefined || !scene.isLinkUp;
+  const isCutOff = useStore(outage) !== undefined || !shown.isLinkUp;
   const moves = MOVES.filter(
-    ({ from }) => from === "paused" || history.capabilities.includes("pause"),
+    ({ from }) => from === "paused" || history.latest.capabilities?.includes("pause"),
   ).map(({ operation, from, ...button }) => ({
     ...button,
-    disabled: scene.state !== from || isCutOff,
+    disabled: shown.state !== from || isCutOff,
     onPress: () => call(operation, { sessionId, timeoutMs: ANSWER_MS }),
   }));
   useKeys(

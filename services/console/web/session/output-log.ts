@@ -1,6 +1,6 @@
 import { limits } from "../../../../protocols/limits.js";
 import type { OutputEntry } from "../../../../protocols/model/debug.js";
-import { countWhile } from "./track.js";
+import { lastAtMost } from "../../../../protocols/runtime/last-at-most.js";
 
 interface Batch {
   seq: number;
@@ -32,13 +32,14 @@ export class OutputLog {
 
   /** How many batches there were once `seq` was logged. */
   countAt(seq: number): number {
-    return countWhile(this.#batches.length, (index) => (this.#batches[index] as Batch).seq <= seq);
+    return lastAtMost(this.#batches, (batch) => batch.seq, seq) + 1;
   }
 
   /** The last `chars` of the first `count` batches, from the start of a line if they have one. */
   tail(count: number, chars: number): OutputTail {
     const endChars = this.#endOf(count - 1);
-    const reach = countWhile(count, (index) => this.#endOf(index) <= endChars - chars);
+    const passed = lastAtMost(this.#batches, (batch) => batch.endChars, endChars - chars) + 1;
+    const reach = Math.min(count, passed);
     const runs: OutputEntry[] = [];
     let surplus = endChars - this.#endOf(reach - 1) - chars;
     for (const { category, text } of this.#batches.slice(reach, count).flatMap((b) => b.entries)) {

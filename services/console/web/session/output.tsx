@@ -24,7 +24,8 @@ export function Output({ view: { history, session, seq } }: { view: TimelineSele
   );
   // Only an analyzer writes reports: in another program's output, a tag is just text.
   const hasMarkup =
-    history.created?.engine.kind !== "adapter" || /\.(ajs|apn|aps)$/i.test(scriptOf(history));
+    history.latest.created?.engine.kind !== "adapter" ||
+    /\.(ajs|apn|aps)$/i.test(scriptOf(history));
   const text = useMemo(() => runs.map((run) => drawRun(run, hasMarkup, session.id)), [runs]);
 
   const box = useRef<HTMLDivElement>(null);
@@ -57,7 +58,7 @@ export function Output({ view: { history, session, seq } }: { view: TimelineSele
   );
 }
 
-const scriptOf = ({ created }: TimelineSelection["history"]): string =>
+const scriptOf = ({ latest: { created } }: TimelineSelection["history"]): string =>
   created?.launch.bundle?.script.path ?? created?.launch.program ?? "";
 
 function drawRun(

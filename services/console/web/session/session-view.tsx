@@ -24,9 +24,9 @@ const SCRUB_MS = 40;
 
 export function SessionView({ id, at }: { id: string; at: string | null }): VNode {
   const session = useObserved(useMemo(() => SessionSubscription.of(id), [id]));
-  const { created, lastSeq } = session.history;
+  const { latest, lastSeq } = session.history;
   useEffect(() => session.follow(), [session]);
-  useTitle(created ? baseName(created.launch.program) : "Session");
+  useTitle(latest.created ? baseName(latest.created.launch.program) : "Session");
   if (session.failure?.code === "NO_SESSION") return <NoSession why={session.failure.message} />;
   if (session.failure) return <Trouble failure={session.failure} />;
   if (!session.isCaughtUp)
@@ -35,19 +35,19 @@ export function SessionView({ id, at }: { id: string; at: string | null }): VNod
 }
 
 function Panels({ view }: { view: TimelineSelection }): VNode {
-  const { scene, step, stopSeq } = view;
+  const { shown, step, stopSeq } = view;
   // A recorded statement carries only what changed, so the broker puts its stack together.
   const recorded = useLoad(
     async () => step && view.ask((sessionId) => call("debug_snapshot", { sessionId, full: true })),
     [step],
     SCRUB_MS,
   );
-  const stop = step ? recorded.value : scene.stop;
+  const stop = step ? recorded.value : (shown.stop ?? undefined);
   const [chosen, choose] = useState({ stopSeq, depth: 0 });
   const depth = chosen.stopSeq === stopSeq ? chosen.depth : 0;
   const frame = stop?.frames?.[depth];
   const isStale = !view.isStopped || (step !== undefined && recorded.isStale);
-  const modal = scene.modals.at(-1);
+  const modal = shown.modals.at(-1);
 
   return (
     <div class="session tiles">

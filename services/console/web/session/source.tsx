@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { MappedPosition } from "../../../../protocols/model/debug.js";
 import { baseName } from "../../../../protocols/text/paths.js";
+import type { OwnedBreakpoint } from "../../../../statecharts/index.js";
 import { may, me } from "../lib/account.js";
 import { call } from "../lib/api.js";
 import { counted } from "../lib/format.js";
@@ -10,7 +11,6 @@ import { Panel, Segments, Select } from "../ui/controls.js";
 import { attempt } from "../ui/notices.js";
 import { Await, Hint } from "../ui/states.js";
 import { Code, type Dot } from "./code.js";
-import type { SetBreakpoint } from "./history.js";
 import type { TimelineSelection } from "./timeline-selection.js";
 
 interface Props {
@@ -20,8 +20,8 @@ interface Props {
 }
 
 export function Source({ view, place, isTop }: Props): VNode {
-  const { session, scene, history } = view;
-  const { program = "", bundle } = history.created?.launch ?? {};
+  const { session, shown, history } = view;
+  const { program = "", bundle } = history.latest.created?.launch ?? {};
   const script = bundle?.script.path ?? program;
   const written = bundle?.sources.map(({ path }) => path) ?? [];
 
@@ -78,7 +78,7 @@ export function Source({ view, place, isTop }: Props): VNode {
               text={code}
               line={text.isStale ? undefined : line}
               isCurrent={isTop && view.isStopped}
-              dots={scene.breakpoints.flatMap((breakpoint) => dotOf(breakpoint, path))}
+              dots={shown.breakpoints.flatMap((breakpoint) => dotOf(breakpoint, path))}
               onToggle={view.isNow && may("debug_set_breakpoints") ? toggle : undefined}
             />
             {omittedChars && (
@@ -91,36 +91,37 @@ export function Source({ view, place, isTop }: Props): VNode {
   );
 }
 
-function Faults({ view: { scene, history } }: { view: TimelineSelection }): VNode | null {
-  const thrown = scene.state === "paused" ? scene.stop?.exception : undefined;
-  const error = scene.state === "terminated" ? history.ending?.error : undefined;
+function Faults({ view: { shown, history } }: { view: TimelineSelection }): VNode | null {
+  const thrown = shown.state === "paused" ? shown.stop?.exception : undefined;
+  const error = shown.state === "terminated" ? history.latest.ending?.error : undefined;
   const text = thrown ? `${thrown.name}: ${thrown.message}` : error?.message;
   return text === undefined ? null : <div class="callout bad mono">{text}</div>;
 }
 
 function lineIn(
   path: string,
-  { source, target, boundLine, spec }: SetBreakpoint,
+  { source, target, binding, spec }: OwnedBreakpoint,
 ): number | undefined {
-  if (source === path) return boundLine ?? spec.line;
+  if (source === path) return binding?.verified ? binding.line : spec.line;
   return target?.source === path ? target.line : undefined;
 }
 
-function dotOf(breakpoint: SetBreakpoint, path: string): Dot[] {
-  const { owner, spec, boundLine, message } = breakpoint;
+function dotOf(breakpoint: OwnedBreakpoint, path: string): Dot[] {
+  const { owner, spec, binding } = breakpoint;
+  const { message } = binding ?? breakpoint;
   const line = lineIn(path, breakpoint);
   const terms = [spec.condition, spec.hitCondition, spec.logMessage, message].filter(Boolean);
   const title = [`Breakpoint of ${owner}`, ...terms].join("\n");
-  return line === undefined ? [] : [{ line, title, isBound: boundLine !== undefined }];
+  return line === undefined ? [] : [{ line, title, isBound: binding?.verified === true }];
 }
 
 /** Changes only this browser's own breakpoints. */
 function toggleBreakpoint(
-  { session, scene }: TimelineSelection,
+  { session, shown }: TimelineSelection,
   path: string,
   line: number,
 ): Promise<unknown> {
-  const own = scene.breakpoints.filter(({ owner }) => owner === me().client);
+  const own = shown.breakpoints.filter(({ owner }) => owner === me().client);
   const there = own.find((breakpoint) => lineIn(path, breakpoint) === line);
   const source = there?.source ?? path;
   const kept = own.filter((set) => set.source === source && set !== there).map(({ spec }) => spec);

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
+import { placeOf } from "../../../../protocols/events/wording.js";
 import type { Result } from "../../../../protocols/operations/index.js";
 import { classes, counted } from "../lib/format.js";
 import { Panel } from "../ui/controls.js";
 import { Hint } from "../ui/states.js";
-import { placeOf } from "./timeline-marks.js";
 
 /** A stop as it was logged, or as a replay gave it. */
 export type Seen = Pick<Result<"debug_snapshot">, "frames" | "scopes" | "locals"> & {

@@ -38,7 +38,7 @@ export class SessionSubscription extends Observable {
   }
 
   get isLive(): boolean {
-    return !isRecording(this.id) && !this.history.ending;
+    return !isRecording(this.id) && !this.history.latest.ending;
   }
 
   /** Gives a function that stops following. */
@@ -58,7 +58,7 @@ export class SessionSubscription extends Observable {
     const ask = (sessionId: string): Promise<Result<"debug_source">> =>
       call("debug_source", { sessionId, source });
     // Once a session has ended, only its replay has a file that lay on the bench.
-    const needsReplay = !this.isLive && !this.history.created?.launch.bundle;
+    const needsReplay = !this.isLive && !this.history.latest.created?.launch.bundle;
     const read =
       this.#sources.get(source) ??
       (await (needsReplay ? this.replay.at(0, ask) : this.replay.whole(ask)));
@@ -68,7 +68,7 @@ export class SessionSubscription extends Observable {
 
   #take({ events = [], caughtUp }: Frame): void {
     for (const event of events) this.history.add(event);
-    if (this.history.moments.length > limits.consoleMarks) {
+    if (this.history.marks.length > limits.consoleMarks) {
       const message = `This session has more than ${count(limits.consoleMarks)} moments, which is all that a page holds.`;
       throw new Failure({
         code: "TOO_LARGE",

@@ -1,20 +1,19 @@
 import { amend } from "../lib/route.js";
 import { clamp } from "../lib/format.js";
 import type { SessionSubscription } from "./subscription.js";
-import type { History, SessionAtSeq } from "./history.js";
-import type { TimelineMark } from "./timeline-marks.js";
+import type { History, SessionAtSeq, TimelineMark } from "./history.js";
 
 /** The moment of a session that is on show. Every panel draws from this, live or in the past. */
 export class TimelineSelection {
   readonly session: SessionSubscription;
   readonly history: History;
   readonly index: number;
-  readonly moment: TimelineMark;
+  readonly mark: TimelineMark;
   readonly seq: number;
-  readonly scene: SessionAtSeq;
+  readonly shown: SessionAtSeq;
   /** In the past, a recorded statement takes the place of the stop before it. */
   readonly step: SessionAtSeq["step"];
-  /** It is the present of a session that is still going, so commands reach the bench. */
+  /** Whether this is the present of a session that is still going, so commands reach the bench. */
   readonly isNow: boolean;
 
   constructor(session: SessionSubscription, at: string | null) {
@@ -22,27 +21,27 @@ export class TimelineSelection {
     this.history = session.history;
     const wanted = /^\d+$/.test(at ?? "") ? Number(at) : undefined;
     this.index = this.history.indexOf(wanted ?? Infinity);
-    this.moment = this.history.moments[this.index] as TimelineMark;
-    this.seq = wanted === undefined ? this.history.lastSeq : this.moment.event.seq;
-    this.scene = this.history.sceneAt(this.seq);
+    this.mark = this.history.marks[this.index] as TimelineMark;
+    this.seq = wanted === undefined ? this.history.lastSeq : this.mark.event.seq;
+    this.shown = this.history.at(this.seq);
     this.isNow = wanted === undefined && session.isLive;
-    this.step = this.isNow ? undefined : this.scene.step;
+    this.step = this.isNow ? undefined : this.shown.step;
   }
 
-  /** Of the stop on show. References to frames and variables belong to one stop. */
+  /** The seq of the stop on show. References to frames and variables belong to one stop. */
   get stopSeq(): number {
-    return (this.step ?? this.scene.stop)?.seq ?? 0;
+    return this.step?.seq ?? this.shown.stopSeq;
   }
 
   /** False where the stack and locals on show are only the last that were seen. */
   get isStopped(): boolean {
-    return this.step?.seq === this.seq || this.scene.state === "paused";
+    return this.step?.seq === this.seq || this.shown.state === "paused";
   }
 
   /** Going past the last moment follows the session again. */
   goTo(index: number): void {
-    const moment = this.history.moments[clamp(index, 0, Infinity)];
-    amend({ at: moment?.event.seq });
+    const mark = this.history.marks[clamp(index, 0, Infinity)];
+    amend({ at: mark?.event.seq });
   }
 
   goToStop(direction: 1 | -1): void {

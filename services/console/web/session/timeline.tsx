@@ -2,35 +2,28 @@
 // a person's pauses differ too much in length to share a time axis.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { MARKS, type MarkKind } from "../../../../protocols/events/catalog.js";
 import { outage } from "../lib/feed.js";
 import { clamp, count, when } from "../lib/format.js";
 import { useKeys, useSize } from "../lib/hooks.js";
 import { useStore } from "../lib/store.js";
 import { colourOf, isDark } from "../lib/theme.js";
 import { Button, Lamp, Panel } from "../ui/controls.js";
-import { KINDS, describeEvent, type Kind, type TimelineMark } from "./timeline-marks.js";
+import { labelOf, type TimelineMark } from "./history.js";
 import type { TimelineSelection } from "./timeline-selection.js";
 
 type Props = { view: TimelineSelection };
 
 const LANE_PX = 20;
 const MOST_LANES = 6;
-const MARK_PX: Record<Kind, number> = {
-  step: 6,
-  output: 6,
-  note: 6,
-  command: 12,
-  stop: 12,
-  dialog: 12,
-  fault: 12,
-};
-const LEGEND: Kind[] = ["command", "stop", "dialog", "output", "fault"];
+const SHORT_MARKS: MarkKind[] = ["step", "output", "note"];
+const LEGEND: MarkKind[] = ["command", "stop", "dialog", "output", "fault"];
 
 export function Timeline({ view }: Props): VNode {
-  const { history, index, moment, session } = view;
-  const { actors, moments } = history;
+  const { history, index, mark, session } = view;
+  const { actors, marks } = history;
   const liveTone = useStore(outage) ? "off" : "good";
-  const tenth = Math.ceil(moments.length / 10);
+  const tenth = Math.ceil(marks.length / 10);
   useKeys({
     ArrowLeft: () => view.goTo(index - 1),
     ArrowRight: () => view.goTo(index + 1),
@@ -74,7 +67,7 @@ export function Timeline({ view }: Props): VNode {
         <Button label="Back to live" onPress={() => view.goTo(Infinity)} />
       )}
       <span class="dim">
-        {count(index + 1)} of {count(moments.length)} · {when(moment.event.at)}
+        {count(index + 1)} of {count(marks.length)} · {when(mark.event.at)}
       </span>
       <span class="legend roomy">
         {LEGEND.map((kind) => (
@@ -98,19 +91,19 @@ export function Timeline({ view }: Props): VNode {
 }
 
 function Scrubber({ view, laneCount }: Props & { laneCount: number }): VNode {
-  const { moments } = view.history;
+  const { marks } = view.history;
   const [box, canvas] = [useRef<HTMLDivElement>(null), useRef<HTMLCanvasElement>(null)];
   const { width } = useSize(box);
   useLayoutEffect(
-    () => draw(canvas.current as HTMLCanvasElement, moments, width, laneCount),
-    [moments.length, width, useStore(isDark)],
+    () => draw(canvas.current as HTMLCanvasElement, marks, width, laneCount),
+    [marks.length, width, useStore(isDark)],
   );
   const scrub = (event: PointerEvent): void => {
     const track = box.current as HTMLDivElement;
     if (event.type === "pointerdown") track.setPointerCapture(event.pointerId);
     if (!track.hasPointerCapture(event.pointerId)) return;
     const share = (event.clientX - track.getBoundingClientRect().left) / width;
-    view.goTo(clamp(Math.floor(share * moments.length), 0, moments.length - 1));
+    view.goTo(clamp(Math.floor(share * marks.length), 0, marks.length - 1));
   };
   return (
     <div
@@ -120,14 +113,14 @@ function Scrubber({ view, laneCount }: Props & { laneCount: number }): VNode {
       tabIndex={0}
       aria-label="Moment"
       aria-valuemin={1}
-      aria-valuemax={moments.length}
+      aria-valuemax={marks.length}
       aria-valuenow={view.index + 1}
-      aria-valuetext={describeEvent(view.moment).join(" ").trim()}
+      aria-valuetext={labelOf(view.mark).join(" ").trim()}
       onPointerDown={scrub}
       onPointerMove={scrub}
     >
       <canvas ref={canvas} style={{ height: `${laneCount * LANE_PX}px` }} />
-      <div class="playhead" style={{ left: `${(100 * (view.index + 0.5)) / moments.length}%` }} />
+      <div class="playhead" style={{ left: `${(100 * (view.index + 0.5)) / marks.length}%` }} />
     </div>
   );
 }
@@ -135,33 +128,34 @@ function Scrubber({ view, laneCount }: Props & { laneCount: number }): VNode {
 /** Draws one mark for each few pixels of a lane, however many moments fall there. */
 function draw(
   canvas: HTMLCanvasElement,
-  moments: TimelineMark[],
+  marks: TimelineMark[],
   width: number,
   laneCount: number,
 ): void {
-  const columns = Math.min(moments.length, Math.floor(width / 3));
+  const columns = Math.min(marks.length, Math.floor(width / 3));
   const ranks = new Int8Array(columns * laneCount).fill(-1);
-  moments.forEach(({ lane, kind }, index) => {
+  marks.forEach(({ lane, kind }, index) => {
     const cell =
-      Math.min(lane, laneCount - 1) * columns + Math.floor((index * columns) / moments.length);
-    ranks[cell] = Math.max(ranks[cell] ?? -1, KINDS.indexOf(kind));
+      Math.min(lane, laneCount - 1) * columns + Math.floor((index * columns) / marks.length);
+    ranks[cell] = Math.max(ranks[cell] ?? -1, MARKS.indexOf(kind));
   });
 
   canvas.width = width * devicePixelRatio;
   canvas.height = laneCount * LANE_PX * devicePixelRatio;
   const pen = canvas.getContext("2d") as CanvasRenderingContext2D;
   pen.scale(devicePixelRatio, devicePixelRatio);
-  const colours = KINDS.map((kind) => colourOf(kind));
+  const colours = MARKS.map((kind) => colourOf(kind));
   const pitchPx = width / columns;
   const widthPx = clamp(Math.floor(pitchPx - 2), 2, 6);
   ranks.forEach((rank, cell) => {
-    const kind = KINDS[rank];
+    const kind = MARKS[rank];
     if (kind === undefined) return;
     const [x, y] = [
       ((cell % columns) + 0.5) * pitchPx,
       (Math.floor(cell / columns) + 0.5) * LANE_PX,
     ];
+    const heightPx = SHORT_MARKS.includes(kind) ? 6 : 12;
     pen.fillStyle = colours[rank] as string;
-    pen.fillRect(Math.round(x - widthPx / 2), y - MARK_PX[kind] / 2, widthPx, MARK_PX[kind]);
+    pen.fillRect(Math.round(x - widthPx / 2), y - heightPx / 2, widthPx, heightPx);
   });
 }
