@@ -1,6 +1,6 @@
 import type { EventBody } from "../../protocols/events/envelope.js";
 import { limits } from "../../protocols/limits.js";
-import { clip } from "../../protocols/text/decode.js";
+import { clip } from "../../protocols/text/phrases.js";
 
 interface Cut {
   chars: number;

@@ -1,7 +1,7 @@
 // The Debug Adapter Protocol's framing: headers, a blank line, then Content-Length bytes of JSON.
 import { BrokerError } from "../errors.js";
 import { checkSize, KiB, MiB } from "../limits.js";
-import { clip } from "../text/decode.js";
+import { clip } from "../text/phrases.js";
 
 const HEADER_END = "\r\n\r\n";
 const HEADER_BYTES = 1 * KiB;

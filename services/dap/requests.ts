@@ -5,7 +5,7 @@ import * as ids from "../../protocols/ids.js";
 import { describeIssues } from "../../protocols/runtime/json.js";
 import { limits } from "../../protocols/limits.js";
 import { arg } from "../../protocols/operations/operation.js";
-import { clip } from "../../protocols/text/decode.js";
+import { clip } from "../../protocols/text/phrases.js";
 
 const flag = z.boolean().optional();
 const natural = z.int().min(0).optional();

@@ -31,7 +31,10 @@ const anyEvent = fc.oneof(
   fc.constant(started),
   from(event, fc.constantFrom("link.lost", "link.restored", "broker.changed", "trace")),
   from((line) => event("stopped", stop(line)), fc.nat(99)),
-  from((line) => event("step.recorded", { source: "a.js", line, depth: 1, changed: [] }), fc.nat(99)),
+  from(
+    (line) => event("step.recorded", { source: "a.js", line, depth: 1, changed: [] }),
+    fc.nat(99),
+  ),
   from((totalLocals) => event("locals.changed", { locals: [], totalLocals }), small),
   from((text) => event("output", { entries: [{ category: "stdout", text }] }), fc.string()),
   from(accepted, commandId, fc.constantFrom("resume", "evaluate")),

@@ -5,7 +5,7 @@ import { DapDecoder, encodeDap } from "../../../protocols/wire/dap-framing.js";
 import { BrokerError, messageOf, type ErrorCode } from "../../../protocols/errors.js";
 import { describeIssues } from "../../../protocols/runtime/json.js";
 import { limits, MiB } from "../../../protocols/limits.js";
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import { message, refusalOf, replies, type Message, type Reply } from "./messages.js";
 
 /** An adapter that cannot page sends a large array in one message. */

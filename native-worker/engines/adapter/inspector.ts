@@ -7,7 +7,7 @@ import type {
   Variable,
   VariablePage,
 } from "../../../protocols/model/debug.js";
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import type { DapChildren, DapFrame, DapScope, DapVariable } from "./messages.js";
 import type { DapSession } from "./session.js";
 

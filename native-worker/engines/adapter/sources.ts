@@ -5,7 +5,8 @@ import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { checkSize, limits } from "../../../protocols/limits.js";
 import type { Position } from "../../../protocols/model/debug.js";
 import { underRoots } from "../../../protocols/runtime/roots.js";
-import { clip, decodeText } from "../../../protocols/text/decode.js";
+import { decodeText } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import type { AdapterInspector } from "./inspector.js";
 import type { RunContext } from "./run-context.js";
 

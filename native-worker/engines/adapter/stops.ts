@@ -2,7 +2,7 @@ import { SerialQueue } from "../../../protocols/runtime/async.js";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
 import type { BenchSnapshot, ResumeMode } from "../../../protocols/model/debug.js";
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import { AdapterInspector } from "./inspector.js";
 import type { DapStop } from "./messages.js";
 import { note, type RunContext } from "./run-context.js";

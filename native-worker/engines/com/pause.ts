@@ -9,7 +9,7 @@ import type {
   Variable,
   VariablePage,
 } from "../../../protocols/model/debug.js";
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import { asScriptError, type Answer, type ComConnection, type Values } from "./connection.js";
 import { fromHost } from "./positions.js";
 import { passes, type CallName } from "./profile.js";

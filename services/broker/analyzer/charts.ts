@@ -1,7 +1,7 @@
 import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import { limits } from "../../../protocols/limits.js";
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import { Series } from "./series.js";
 
 type Chart = Result<"analyzer_results">["charts"][number];

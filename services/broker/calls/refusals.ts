@@ -1,7 +1,7 @@
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import type { Author, EventBody } from "../../../protocols/events/envelope.js";
 import type { Logger } from "../../../protocols/runtime/logger.js";
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import type { Benches } from "../benches/benches.js";
 import type { Journal } from "../store/journal.js";
 import { CommandFailure } from "../store/outcomes.js";

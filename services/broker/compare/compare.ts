@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Difference } from "../../../protocols/operations/replay.js";
 import { baseName } from "../../../protocols/text/paths.js";
 import { isMasked } from "../../../protocols/text/secrets.js";
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import { Alignment, type Version } from "./alignment.js";
 import { Facts } from "./facts.js";
 import { evaluationsOf, segmentsOf, productsOf, type RunSegment } from "./segments.js";

@@ -5,7 +5,7 @@ import type { Files } from "../../../protocols/wire/file-transfer.js";
 import { limits } from "../../../protocols/limits.js";
 import type { BenchFrame, Frame, Position } from "../../../protocols/model/debug.js";
 import { baseName, matchPath } from "../../../protocols/text/paths.js";
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import type { OwnedBreakpoint } from "../../../statecharts/index.js";
 import { loadProgram, type Program } from "../programs/index.js";
 

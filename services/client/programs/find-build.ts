@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { BrokerError } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
 import { extensionOf } from "../../../protocols/text/paths.js";
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import type { Disk } from "../disk.js";
 import type { Workspace } from "../workspace.js";
 import { readMap } from "./map-file.js";

@@ -4,7 +4,7 @@ import { limits } from "../../../protocols/limits.js";
 import type { FileRef, ProgramBundle } from "../../../protocols/model/files.js";
 import { baseName, extensionOf } from "../../../protocols/text/paths.js";
 import { checkNoToken } from "../../../protocols/text/secrets.js";
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import { storeFile, type Workspace } from "../workspace.js";
 import { findBuild } from "./find-build.js";
 import { readMap } from "./map-file.js";

@@ -1,5 +1,5 @@
 import { limits } from "../../../../protocols/limits.js";
-import { clip } from "../../../../protocols/text/decode.js";
+import { clip } from "../../../../protocols/text/phrases.js";
 import { ComError } from "./automation.js";
 
 export const INVALID_ARGUMENT = 5;

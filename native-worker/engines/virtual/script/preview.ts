@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import { limits } from "../../../../protocols/limits.js";
-import { clip } from "../../../../protocols/text/decode.js";
+import { clip } from "../../../../protocols/text/phrases.js";
 import { automationName } from "../host/automation.js";
 import * as reflect from "./reflect.js";
 

@@ -1,7 +1,7 @@
 import { types } from "node:util";
 import { limits } from "../../../../protocols/limits.js";
 import type { Variable, VariablePage } from "../../../../protocols/model/debug.js";
-import { clip } from "../../../../protocols/text/decode.js";
+import { clip } from "../../../../protocols/text/phrases.js";
 import { preview, typeOf } from "./preview.js";
 import * as reflect from "./reflect.js";
 import type { ScopeView } from "./scopes.js";
