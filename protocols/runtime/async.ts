@@ -33,6 +33,30 @@ export async function within<T>(ms: number, work: Promise<T>, late: () => Error)
   }
 }
 
+export interface RetryOptions {
+  /** Counted from the first try. A try that is under way then is not cut short. */
+  deadlineMs: number;
+  pauseMs: number;
+  /** Whether the failure may pass. Any other is thrown at once. */
+  retryIf: (error: unknown) => boolean;
+}
+
+/** Tries until `attempt` succeeds. Once the deadline has passed, it throws the last failure. */
+export async function retryUntil<T>(
+  { deadlineMs, pauseMs, retryIf }: RetryOptions,
+  attempt: () => Promise<T>,
+): Promise<T> {
+  const giveUpAt = performance.now() + deadlineMs;
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (performance.now() > giveUpAt || !retryIf(error)) throw error;
+    }
+    await new Promise((resolve) => setTimeout(resolve, pauseMs));
+  }
+}
+
 /** Lets callers wait for a condition that someone else makes true, then calls `notify`. */
 export class Condition {
   readonly #checks = new Set<() => void>();

@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import {
   connect,
@@ -11,7 +10,7 @@ import {
   type NatsError,
   type TlsOptions,
 } from "nats";
-import { Condition } from "../runtime/async.js";
+import { Condition, retryUntil } from "../runtime/async.js";
 import { BrokerError, messageOf } from "../errors.js";
 import { isUndelivered, NoAnswer, Requests } from "./requests.js";
 
@@ -63,13 +62,13 @@ export class Bus {
   }
 
   static async connect(options: BusOptions): Promise<Bus> {
-    // The client's own waiting would also wait for ever, in silence, on a wrong certificate.
-    for (; ; await delay(RECONNECT_MS)) {
-      try {
-        return new Bus(await dial(options), options);
-      } catch (error) {
-        if (!options.waitForServer || !isAbsence(error)) throw refusal(options.url, error);
-      }
+    // The NATS client's own waiting would also wait for ever, in silence, on a wrong certificate.
+    const retryIf = (error: unknown): boolean => !!options.waitForServer && isAbsence(error);
+    try {
+      const patience = { deadlineMs: Infinity, pauseMs: RECONNECT_MS, retryIf };
+      return new Bus(await retryUntil(patience, () => dial(options)), options);
+    } catch (error) {
+      throw refusal(options.url, error);
     }
   }
 

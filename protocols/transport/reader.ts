@@ -1,9 +1,16 @@
 // Reading a stream in order, through a consumer that lasts as long as the read.
 import { setTimeout as delay } from "node:timers/promises";
-import { AckPolicy, DeliverPolicy, nanos, type ConsumerConfig, type ConsumerInfo } from "nats";
+import {
+  AckPolicy,
+  DeliverPolicy,
+  nanos,
+  type ConsumerConfig,
+  type ConsumerInfo,
+  type JetStreamClient,
+  type JetStreamManager,
+} from "nats";
 import { MiB } from "../limits.js";
 import { storeUnavailable } from "./store-errors.js";
-import type { StoredMessage, Stream } from "./stream.js";
 
 const BATCH = { first: 16, most: 2000, bytes: 16 * MiB, waitMs: 3_000 };
 /** On a cluster a consumer is lost with its node, and the next may have to wait for an election. */
@@ -11,6 +18,22 @@ const RESUME = { withinMs: 12_000, pauseMs: 100 };
 const ASK_AGAIN_MS = 500;
 /** Each stream takes all the subjects under one word. */
 const WHOLE_STREAM = /^\w+\.>$/;
+
+export interface StoredMessage {
+  subject: string;
+  /** Its sequence number in the whole stream. */
+  position: number;
+  bytes: Uint8Array;
+}
+
+/** What a read needs of a stream. */
+interface Source {
+  name: string;
+  client: JetStreamClient;
+  manager: JetStreamManager;
+  isClosed: boolean;
+  last(filter: string): Promise<StoredMessage | undefined>;
+}
 
 interface Span {
   filter: string;
@@ -26,7 +49,7 @@ interface Span {
  * may not once that has been deleted.
  */
 export async function* readStream(
-  stream: Stream,
+  stream: Source,
   filter: string,
   from: number,
   limit: number,
@@ -35,6 +58,7 @@ export async function* readStream(
   let last = await stream.last(filter);
   let end = Infinity;
   let giveUpAt: number | undefined;
+  // Not `retryUntil`: a try yields messages as it goes, and each message renews the patience.
   for (let tries = 0; ; tries++) {
     try {
       // What we were waiting for may have been removed.
@@ -59,7 +83,7 @@ export async function* readStream(
 
 /** Messages with none left out; it throws rather than skip. */
 async function* consume(
-  stream: Stream,
+  stream: Source,
   { filter, from, limit, byCount }: Span,
 ): AsyncGenerator<StoredMessage> {
   const { name, num_pending: pending } = await addConsumer(stream, {
@@ -95,7 +119,7 @@ async function* consume(
 }
 
 /** A cluster goes on placing consumers on a node that has died, and gives no answer when it does. */
-async function addConsumer(stream: Stream, config: Partial<ConsumerConfig>): Promise<ConsumerInfo> {
+async function addConsumer(stream: Source, config: Partial<ConsumerConfig>): Promise<ConsumerInfo> {
   const asked: Promise<ConsumerInfo>[] = [];
   let added: ConsumerInfo | undefined;
   try {
@@ -115,6 +139,6 @@ async function addConsumer(stream: Stream, config: Partial<ConsumerConfig>): Pro
 }
 
 /** Left alone it would linger until its inactive threshold. */
-function dropConsumer(stream: Stream, name: string): void {
+function dropConsumer(stream: Source, name: string): void {
   stream.manager.consumers.delete(stream.name, name).catch(() => undefined);
 }

@@ -1,18 +1,22 @@
-import type { NatsError } from "nats";
-import { BrokerError, messageOf } from "../errors.js";
+import { ErrorCode, type NatsError } from "nats";
+import { BrokerError, hasCode, messageOf } from "../errors.js";
 import { StoreFull } from "./quota.js";
 
 /** Not 10077, which is any failure to store, and may pass. */
 const NO_ROOM = [10002, 10023, 10047];
 const NO_PLACEMENT = 10005;
+const BAD_REQUEST = 400;
 
 export const apiCode = (error: unknown): number | undefined =>
   (error as NatsError).api_error?.err_code;
 
-/** There is no room, so nothing was stored and trying again will not help. */
-export const isStoreFull = (error: unknown): boolean =>
-  error instanceof StoreFull ||
-  (error instanceof BrokerError && NO_ROOM.includes(apiCode(error.cause ?? {}) ?? 0));
+/** Whether the same request may succeed later: not if the store is full, or refuses the request itself. */
+export function mayPass(error: unknown): boolean {
+  if (!hasCode(error, "STORE_UNAVAILABLE") || error instanceof StoreFull) return false;
+  const { code, api_error: refusal } = (error.cause ?? {}) as Partial<NatsError>;
+  if (refusal) return refusal.code !== BAD_REQUEST && !NO_ROOM.includes(refusal.err_code ?? 0);
+  return code !== ErrorCode.MaxPayloadExceeded;
+}
 
 export function storeUnavailable(cause: unknown): BrokerError {
   if (cause instanceof BrokerError) return cause;

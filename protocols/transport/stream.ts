@@ -14,7 +14,7 @@ import { decode } from "../runtime/json.js";
 import { stored } from "../wire/subjects.js";
 import type { Bus } from "./bus.js";
 import { Quota } from "./quota.js";
-import { readStream } from "./reader.js";
+import { readStream, type StoredMessage } from "./reader.js";
 import { apiCode, guarded } from "./store-errors.js";
 
 export interface StreamSpec {
@@ -30,12 +30,7 @@ export interface StreamSpec {
   announce?: boolean;
 }
 
-export interface StoredMessage {
-  subject: string;
-  /** Its sequence number in the whole stream. */
-  position: number;
-  bytes: Uint8Array;
-}
+export type { StoredMessage };
 
 const NOT_FOUND = { stream: 10059, message: 10037 };
 const WRONG_LAST_SEQUENCE = [10071, 10164];

@@ -1,6 +1,6 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { join } from "node:path";
 import { hasCode } from "../../protocols/errors.js";
+import { retryUntil } from "../../protocols/runtime/async.js";
 import type { EventBody } from "../../protocols/events/envelope.js";
 import { randomId } from "../../protocols/ids.js";
 import { timeouts } from "../../protocols/limits.js";
@@ -58,16 +58,15 @@ export interface Broker {
 
 const STORE_PATIENCE_MS = 120_000;
 
-export async function startBroker(options: BrokerOptions): Promise<Broker> {
+export function startBroker(options: BrokerOptions): Promise<Broker> {
   // A cluster takes connections before it has chosen its leaders.
-  for (const giveUpAt = Date.now() + STORE_PATIENCE_MS; ; await delay(500)) {
-    try {
-      return await startOnce(options);
-    } catch (error) {
-      if (!hasCode(error, "STORE_UNAVAILABLE") || Date.now() > giveUpAt) throw error;
-      options.logger.warn({ why: error.message, remedy: error.remedy }, "Waiting for the store");
-    }
-  }
+  const retryIf = (error: unknown): boolean => {
+    if (!hasCode(error, "STORE_UNAVAILABLE")) return false;
+    options.logger.warn({ why: error.message, remedy: error.remedy }, "Waiting for the store");
+    return true;
+  };
+  const patience = { deadlineMs: STORE_PATIENCE_MS, pauseMs: 500, retryIf };
+  return retryUntil(patience, () => startOnce(options));
 }
 
 async function startOnce(options: BrokerOptions): Promise<Broker> {

@@ -1,5 +1,4 @@
-import { setTimeout as delay } from "node:timers/promises";
-import { deferred } from "../../protocols/runtime/async.js";
+import { deferred, retryUntil } from "../../protocols/runtime/async.js";
 import { decodeReply, type CallMessage } from "../../protocols/wire/calls.js";
 import { BrokerError, cancelled } from "../../protocols/errors.js";
 import type { BenchEvent } from "../../protocols/events/bench.js";
@@ -201,19 +200,19 @@ export class Client {
     timeoutMs: number,
     signal?: AbortSignal,
   ): Promise<Uint8Array> {
-    const giveUpAt = Date.now() + BROKER_PATIENCE_MS;
-    for (;;) {
-      try {
-        return await this.#bus.request(edge.call(this.user), bytes, timeoutMs);
-      } catch (error) {
-        if (!(error instanceof NoAnswer)) throw error;
-        // A revocation first looks like a lost link: the server tells why only when we come back.
-        if (error.why === "closed") await this.#bus.settled(BROKER_PATIENCE_MS);
-        const closedBy = this.#bus.isClosed ? await this.closed : undefined;
-        if (closedBy) throw closedBy;
-        if (error.mayHaveArrived || Date.now() > giveUpAt) throw unanswered(op, error);
-        await delay(100, undefined, { signal });
-      }
+    const retryIf = (error: unknown): boolean =>
+      error instanceof NoAnswer && !error.mayHaveArrived && !this.#bus.isClosed;
+    try {
+      return await retryUntil({ deadlineMs: BROKER_PATIENCE_MS, pauseMs: 100, retryIf }, () => {
+        signal?.throwIfAborted();
+        return this.#bus.request(edge.call(this.user), bytes, timeoutMs);
+      });
+    } catch (error) {
+      if (!(error instanceof NoAnswer)) throw error;
+      // A revocation first looks like a lost link: the server tells why only when we come back.
+      if (error.why === "closed") await this.#bus.settled(BROKER_PATIENCE_MS);
+      const closedBy = this.#bus.isClosed ? await this.closed : undefined;
+      throw closedBy ?? unanswered(op, error);
     }
   }
 }

@@ -1,10 +1,10 @@
-import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
-import { SerialQueue } from "../../../protocols/runtime/async.js";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { retryUntil, SerialQueue } from "../../../protocols/runtime/async.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import { hashOf, seal, unseal, type ChainEnd } from "../../../protocols/events/chain.js";
 import type { Draft, EventBody, Logged } from "../../../protocols/events/envelope.js";
 import { metrics } from "../../../protocols/runtime/metrics.js";
-import { isStoreFull } from "../../../protocols/transport/store-errors.js";
+import { mayPass } from "../../../protocols/transport/store-errors.js";
 import type { StoredMessage, Stream } from "../../../protocols/transport/stream.js";
 
 /** The last event of a subject, with its position in the stream. */
@@ -131,28 +131,25 @@ export class Journal<State, E extends EventBody> {
   }
 
   /** The position of the stored bytes; undefined if some other event took their place. */
-  async #store(type: string, bytes: Uint8Array): Promise<number | undefined> {
+  #store(type: string, bytes: Uint8Array): Promise<number | undefined> {
     const after = this.#head.position;
     let id: string | undefined = `${this.subject}:${this.#head.seq + 1}`;
-    for (const giveUpAt = Date.now() + STORE_PATIENCE_MS; ; await delay(RETRY_MS)) {
-      try {
-        const position = await this.#log.append(this.subject, bytes, {
-          after,
-          id,
-          vital: VITAL.test(type),
-        });
-        if (position !== undefined) return position;
-        // After a lost acknowledgement, the event that is in our way may be our own.
-        const next = await this.#next();
-        if (next) return Buffer.compare(next.bytes, bytes) === 0 ? next.position : undefined;
-        // Nothing is in our way: a cluster remembers the id of a message that it refused, for two
-        // minutes. The expected position alone still keeps us from storing the event twice.
-        id = undefined;
-        if (Date.now() > giveUpAt) throw contended(this.subject);
-      } catch (error) {
-        if (isStoreFull(error) || Date.now() > giveUpAt) throw error;
-      }
-    }
+    const retryIf = (error: unknown): boolean => !this.#log.isClosed && mayPass(error);
+    return retryUntil({ deadlineMs: STORE_PATIENCE_MS, pauseMs: RETRY_MS, retryIf }, async () => {
+      const position = await this.#log.append(this.subject, bytes, {
+        after,
+        id,
+        vital: VITAL.test(type),
+      });
+      if (position !== undefined) return position;
+      // After a lost acknowledgement, the event that is in our way may be our own.
+      const next = await this.#next();
+      if (next) return Buffer.compare(next.bytes, bytes) === 0 ? next.position : undefined;
+      // Nothing is in our way: a cluster remembers the id of a message that it refused, for two
+      // minutes. The expected position alone still keeps us from storing the event twice.
+      id = undefined;
+      throw contended(this.subject);
+    });
   }
 
   /** The subject's first message after our head. */
