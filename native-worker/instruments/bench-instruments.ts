@@ -37,7 +37,7 @@ export class BenchInstruments {
     await Promise.all(this.#simulators.map((simulator) => simulator.close()));
   }
 
-  /** With no name, the only instrument; a built-in simulator does not count beside a real one. */
+  /** With no name, chooses the only instrument; a built-in simulator does not count beside a real one. */
   #choose(wanted: string | undefined): [string, InstrumentConfig] {
     const all = Object.entries(this.#context.config.instruments);
     const own = all.length > 1 ? all.filter(([name]) => name !== BUILT_IN) : all;

@@ -3,17 +3,17 @@ import { BrokerError } from "../../protocols/errors.js";
 import type { Args } from "../../protocols/operations/index.js";
 import {
   bytesPerCode,
+  checkValueCount,
   type CaptureHeader,
   type Coding,
-} from "../../services/signals/formats/capture.js";
-import { checkValueCount } from "../../services/signals/formats/problems.js";
-import { tidy } from "../../services/signals/waveform.js";
+} from "../../services/signals/index.js";
+import { tidy } from "../../services/signals/numbers.js";
 import type { BenchCall } from "../plugin.js";
 import { act, commandsFor, POLL_MS } from "./acquisition.js";
 import { checkChannels } from "./configure.js";
 import { unitIn } from "./vendors/common.js";
-import type { Trace } from "./vendors/dialect.js";
-import type { ConnectedInstrument } from "./vendors/index.js";
+import type { Trace } from "./vendors/driver.js";
+import type { ConnectedInstrument } from "./identify.js";
 import type { Instrument } from "./instrument.js";
 import { wrongReply } from "./scpi/replies.js";
 
@@ -45,7 +45,7 @@ async function chooseChannels(
   checkChannels(scope, wanted ?? []);
   const enabled: number[] = [];
   for (const channel of new Set(wanted ?? scope.channels)) {
-    if (await scope.dialect.channel(channel).enabled.read(scope.scpi)) enabled.push(channel);
+    if (await scope.driver.channel(channel).enabled.read(scope.scpi)) enabled.push(channel);
   }
   const off = wanted?.find((channel) => !enabled.includes(channel));
   if (off === undefined && enabled.length > 0) return enabled;
@@ -65,7 +65,7 @@ async function begin(
 ): Promise<void> {
   if (mode === "force") commandsFor(scope, "force");
   if (mode !== "current") return void (await act(scope, "single"));
-  if ((await scope.dialect.state(scope.scpi)) === "stopped") return;
+  if ((await scope.driver.state(scope.scpi)) === "stopped") return;
   if (!readOnly) return void (await act(scope, "stop"));
   throw new BrokerError(
     "FORBIDDEN",
@@ -76,7 +76,7 @@ async function begin(
   );
 }
 
-/** Each look is a turn of its own, so that others can ask the state, or force a trigger. */
+/** Each poll is a turn of its own, so that others can ask the state, or force a trigger. */
 async function awaitTrigger(
   instrument: Instrument,
   { mode, timeoutMs }: Request,
@@ -87,8 +87,8 @@ async function awaitTrigger(
   for (let pauseMs = POLL_MS; ; pauseMs = Math.min(200, pauseMs * 1.2)) {
     const isLate = performance.now() > giveUpAt;
     const state = await instrument.turn(call.signal, async (scope) => {
-      const found = await scope.dialect.state(scope.scpi);
-      // Again and again, since a scope ignores it while it fills the memory before the trigger.
+      const found = await scope.driver.state(scope.scpi);
+      // The force is repeated, since a scope ignores it while it fills the memory before the trigger.
       if (mode === "force" && found !== "stopped") scope.scpi.send(...commandsFor(scope, "force"));
       return found;
     });
@@ -111,16 +111,16 @@ async function readRecord(
   channels: number[],
   call: BenchCall,
 ): Promise<Capture> {
-  const { dialect, scpi, identity, model } = scope;
+  const { driver, scpi, identity, model } = scope;
   const codes: Buffer[] = [];
   const header: CaptureHeader = {
     ...{ sampleCount: 0, sampleIntervalS: 0, startTimeS: 0 },
     channels: [],
     notes: [],
-    source: { identity, dialect: dialect.name },
+    source: { identity, dialect: scope.dialect },
   };
   for (const [at, channel] of channels.entries()) {
-    const trace = await dialect.trace(scpi, channel, model);
+    const trace = await driver.trace(scpi, channel, model);
     const { sampleCount, sampleIntervalS, startTimeS } = checked(
       trace,
       channel,
@@ -128,13 +128,13 @@ async function readRecord(
     );
     checkValueCount(sampleCount * channels.length);
     Object.assign(header, { sampleCount, sampleIntervalS, startTimeS });
-    const unit = unitIn(await scpi.query(dialect.unitQuery(channel)));
+    const unit = unitIn(await scpi.query(driver.unitQuery(channel)));
 
     let [bytes, clipped] = [0, 0];
-    for await (const part of trace.codes()) {
-      clipped += countClipped(part, bytes, trace.coding);
-      bytes += part.length;
-      codes.push(part);
+    for await (const chunk of trace.codes()) {
+      clipped += countClipped(chunk, bytes, trace.coding);
+      bytes += chunk.length;
+      codes.push(chunk);
       const done = at * sampleCount + Math.floor(bytes / bytesPerCode(trace.coding));
       call.progress({
         done,
@@ -149,7 +149,7 @@ async function readRecord(
       );
   }
   // Pages of two acquisitions would pass for one waveform.
-  if ((await dialect.state(scpi)) !== "stopped")
+  if ((await driver.state(scpi)) !== "stopped")
     throw wrongReply("began to run again while it was being read");
   return { header, codes };
 }
@@ -174,13 +174,13 @@ function checked(trace: Trace, channel: number, others: Timing | undefined): Tim
   return others ?? { sampleCount, sampleIntervalS, startTimeS };
 }
 
-/** The codes at either end of the converter's range, in `part`, which begins `offset` bytes in. */
-function countClipped(part: Buffer, offset: number, coding: Coding): number {
+/** The codes at either end of the converter's range, in `chunk`, which begins `offset` bytes in. */
+function countClipped(chunk: Buffer, offset: number, coding: Coding): number {
   const width = bytesPerCode(coding);
   const toUnsigned = coding.encoding.startsWith("i") ? 0x80 : 0;
   let count = 0;
-  for (let at = (width - 1 + offset) % width; at < part.length; at += width) {
-    const high = (part[at] as number) ^ toUnsigned;
+  for (let at = (width - 1 + offset) % width; at < chunk.length; at += width) {
+    const high = (chunk[at] as number) ^ toUnsigned;
     if ((high <= 1 || high === 0xff) && high !== coding.holeCode) count++;
   }
   return count;

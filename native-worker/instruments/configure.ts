@@ -2,30 +2,30 @@ import { BrokerError, unsupported } from "../../protocols/errors.js";
 import type { Settings, SettingsChange } from "../../protocols/model/instruments.js";
 import type { Result } from "../../protocols/operations/index.js";
 import { act } from "./acquisition.js";
-import type { Table } from "./vendors/dialect.js";
-import type { ConnectedInstrument } from "./vendors/index.js";
+import type { Table } from "./vendors/driver.js";
+import type { ConnectedInstrument } from "./identify.js";
 import { breach, flatten, type Value } from "./limits.js";
 import type { ScpiClient } from "./scpi/client.js";
 import type { Limits } from "./settings.js";
 
 export async function readSettings({
-  dialect,
+  driver,
   scpi,
   channels,
 }: ConnectedInstrument): Promise<Settings> {
   const read: Settings["channels"] = [];
   for (const channel of channels)
-    read.push({ channel, ...(await readTable(scpi, dialect.channel(channel))) });
-  const source = await dialect.trigger(1).channel.read(scpi);
-  const { sweep } = dialect.trigger(1);
+    read.push({ channel, ...(await readTable(scpi, driver.channel(channel))) });
+  const source = await driver.trigger(1).channel.read(scpi);
+  const { sweep } = driver.trigger(1);
   return {
     channels: read,
-    ...(await readTable(scpi, dialect.timebase)),
+    ...(await readTable(scpi, driver.timebase)),
     // A source that is no channel has no level in volts, and a query for it may go unanswered.
     trigger:
       source === undefined
         ? await readTable(scpi, { sweep })
-        : await readTable(scpi, dialect.trigger(source)),
+        : await readTable(scpi, driver.trigger(source)),
   };
 }
 
@@ -62,7 +62,7 @@ export async function configure(
   if (overstep) {
     await write(scope, before, settings);
     // An answer shows that the instrument has got that far.
-    await scope.dialect.errors(scope.scpi);
+    await scope.driver.errors(scope.scpi);
     throw overstep;
   }
   const adjusted = [...asked]
@@ -90,7 +90,7 @@ async function write(
   change: SettingsChange,
   now: Settings,
 ): Promise<void> {
-  const { dialect, scpi } = scope;
+  const { driver, scpi } = scope;
   const source = change.trigger?.channel ?? now.trigger.channel;
   const { levelV, slope } = change.trigger ?? {};
   if (source === undefined && (levelV ?? slope) !== undefined) {
@@ -102,15 +102,15 @@ async function write(
     (levelV ?? slope) === undefined ? change.trigger : { ...change.trigger, channel: source };
   const commands = [
     ...(change.channels ?? []).flatMap((values) =>
-      commandsOf(dialect.channel(values.channel), values),
+      commandsOf(driver.channel(values.channel), values),
     ),
-    ...commandsOf(dialect.timebase, change),
-    ...commandsOf(dialect.trigger(source ?? 1), trigger ?? {}),
+    ...commandsOf(driver.timebase, change),
+    ...commandsOf(driver.trigger(source ?? 1), trigger ?? {}),
   ];
   const mustRun =
     change.depth !== undefined &&
-    dialect.depthNeedsRunning &&
-    (await dialect.state(scpi)) === "stopped";
+    driver.depthNeedsRunning &&
+    (await driver.state(scpi)) === "stopped";
   if (mustRun) await act(scope, "run");
   scpi.send(...commands);
   if (mustRun) await act(scope, "stop");

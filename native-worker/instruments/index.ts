@@ -5,14 +5,14 @@ import type { BenchInstruments } from "./bench-instruments.js";
 
 /** Loads no driver, and starts no simulator, until an instrument is used. */
 export const instrumentsPart: PluginFactory = (context) => {
-  let rack: Promise<BenchInstruments> | undefined;
+  let instruments: Promise<BenchInstruments> | undefined;
   const handler =
     <N extends DeviceOperation>(operation: N) =>
     async (args: Args<N>, call: BenchCall): Promise<Result<N>> => {
-      rack ??= import("./bench-instruments.js").then(
+      instruments ??= import("./bench-instruments.js").then(
         ({ BenchInstruments }) => new BenchInstruments(context),
       );
-      return (await rack).run(operation, args, call);
+      return (await instruments).run(operation, args, call);
     };
   return {
     instruments: Object.entries(context.config.instruments).map(([name, { simulate }]) => ({
@@ -27,6 +27,6 @@ export const instrumentsPart: PluginFactory = (context) => {
       device_screenshot: handler("device_screenshot"),
       device_scpi: handler("device_scpi"),
     },
-    close: async () => (await rack)?.close(),
+    close: async () => (await instruments)?.close(),
   };
 };

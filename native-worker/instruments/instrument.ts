@@ -1,7 +1,7 @@
 import { SerialQueue } from "../../protocols/runtime/async.js";
 import { BrokerError, cancelled, hasCode } from "../../protocols/errors.js";
 import { clip } from "../../protocols/text/decode.js";
-import { identify, type ConnectedInstrument } from "./vendors/index.js";
+import { identify, type ConnectedInstrument } from "./identify.js";
 import { ScpiClient } from "./scpi/client.js";
 import { SIMULATED_SERIAL, type InstrumentConfig } from "./settings.js";
 
@@ -17,7 +17,7 @@ export class Instrument {
   readonly config: InstrumentConfig;
   /** While set, only calls that leave the acquisition alone are let through. */
   isCapturing = false;
-  /** Known once it has said what it is. */
+  /** This is known once the instrument has answered *IDN?. */
   isSimulated = false;
   readonly #address: string;
   readonly #turns = new SerialQueue();
@@ -46,13 +46,13 @@ export class Instrument {
     return this.during(() => this.#turns.run(() => this.#run(signal, work)));
   }
 
-  /** A turn that the error queue must show nothing before, and nothing after. */
+  /** A turn that fails if the instrument's error queue holds anything before it or after it. */
   checkedTurn<T>(
     signal: AbortSignal,
     work: (scope: ConnectedInstrument) => Promise<T>,
   ): Promise<T> {
     return this.turn(signal, async (scope) => {
-      const earlier = await scope.dialect.errors(scope.scpi);
+      const earlier = await scope.driver.errors(scope.scpi);
       const areOurs = this.#hasOwnErrors;
       this.#hasOwnErrors = false;
       if (!areOurs)
@@ -100,9 +100,9 @@ class QueuedErrors extends BrokerError {}
 const isRefusal = (thrown: unknown): boolean =>
   hasCode(thrown, "FORBIDDEN", "INVALID_ARGUMENT", "UNSUPPORTED");
 
-export async function checkErrors({ dialect, scpi }: ConnectedInstrument): Promise<void> {
+export async function checkErrors({ driver, scpi }: ConnectedInstrument): Promise<void> {
   failOn(
-    await dialect.errors(scpi),
+    await driver.errors(scpi),
     "reported an error",
     "Some settings may have changed; see device_status.",
   );

@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { BrokerError } from "../../protocols/errors.js";
 import { KiB, MiB } from "../../protocols/limits.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
-import { captureHead } from "../../services/signals/formats/capture.js";
-import { withScratchFile } from "../../services/signals/scratch.js";
+import { captureHead, withScratchFile } from "../../services/signals/index.js";
 import type { BenchCall, PluginContext } from "../plugin.js";
 import { act } from "./acquisition.js";
 import { capture } from "./capture.js";
@@ -35,9 +34,9 @@ export const deviceOperations: {
   device_status: (instrument, _args, { signal }) =>
     instrument.turn(signal, async (scope) => ({
       identity: scope.identity,
-      dialect: scope.dialect.name,
+      dialect: scope.dialect,
       readOnly: instrument.config.readOnly,
-      state: await scope.dialect.state(scope.scpi),
+      state: await scope.driver.state(scope.scpi),
       settings: await readSettings(scope),
     })),
 
@@ -73,8 +72,8 @@ export const deviceOperations: {
 
   async device_screenshot(instrument, _args, call) {
     const png = asPng(
-      await instrument.turn(call.signal, ({ dialect, scpi, model }) =>
-        dialect.screenshot(scpi, model),
+      await instrument.turn(call.signal, ({ driver, scpi, model }) =>
+        driver.screenshot(scpi, model),
       ),
     );
     const file = await store(`${instrument.name}.png`, [png], call);
@@ -98,7 +97,7 @@ async function exchange(scpi: ScpiClient, command: string): Promise<string | Buf
   return (await replies.isBlockNext()) ? replies.block(MAX_RAW_BLOCK_BYTES) : replies.line();
 }
 
-/** By way of a file, which is hashed a piece at a time between other work. */
+/** The bytes go by way of a file, which is hashed a piece at a time between other work. */
 function store(name: string, parts: Buffer[], { bench }: DeviceCall): Promise<string> {
   return withScratchFile(join(bench.folder, "captures"), async (path) => {
     await writeFile(path, parts, { mode: 0o600 });

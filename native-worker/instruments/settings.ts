@@ -1,24 +1,16 @@
 import { z } from "zod";
 import * as ids from "../../protocols/ids.js";
 import { channelSettings } from "../../protocols/model/instruments.js";
+import { connectorFor, transports } from "./transports/index.js";
+import { dialectNames } from "./vendors/index.js";
 
-export const dialectName = z.enum(["rigol", "siglent", "siglent-legacy", "keysight", "tektronix"]);
-export type DialectName = z.infer<typeof dialectName>;
+const dialectName = z.enum(dialectNames);
 
 /** What our simulator gives as its serial number, wherever it runs. */
 export const SIMULATED_SERIAL = "SIMULATED";
 
-const ADDRESS = /^(?:\[([\da-fA-F:.]+)\]|([\w.-]+)):(\d{1,5})$/;
-
-export function splitAddress(address: string): { host: string; port: number } {
-  const [, v6, name, port] = ADDRESS.exec(address) ?? [];
-  return { host: v6 ?? name ?? "", port: Number(port) };
-}
-
-const address = z.string().refine((text) => {
-  const { port } = splitAddress(text);
-  return port > 0 && port < 65_536;
-}, "use host:port, such as scope.lab:5025");
+const addressForms = transports.map(({ addressForm }) => addressForm).join("; or ");
+const address = z.string().refine(connectorFor, `use ${addressForms}`);
 
 const range = z
   .strictObject({ min: z.number().optional(), max: z.number().optional() })
@@ -42,7 +34,7 @@ const instrument = z
     address: address.optional(),
     /** In place of an address: the worker runs a simulator of this dialect. */
     simulate: dialectName.optional(),
-    /** For a model whose *IDN? we do not know. */
+    /** The dialect to use for a model whose *IDN? we do not know. */
     dialect: dialectName.optional(),
     readOnly: z.boolean().default(false),
     allowRawScpi: z.boolean().default(false),
@@ -60,7 +52,7 @@ const instrument = z
   );
 export type InstrumentConfig = z.output<typeof instrument>;
 
-/** The keys that this part adds to the configuration of a bench. */
+/** The keys that this plugin adds to the configuration of a bench. */
 export const instrumentsSettings = { instruments: z.record(ids.name, instrument).default({}) };
 
 /** The name of the simulator that the `local` bench has beside any configured instruments. */

@@ -1,4 +1,4 @@
-import { tidy } from "./waveform.js";
+import { tidy } from "./numbers.js";
 
 const PREFIXES = ["f", "p", "n", "µ", "m", "", "k", "M", "G", "T"];
 

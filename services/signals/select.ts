@@ -19,7 +19,7 @@ export function select(waveform: Waveform, { channel, fromS, toS }: Selection): 
   return slice({ ...waveform, channels }, from, to);
 }
 
-/** By name; or by the number or letter that ends it; or, where names have no numbers, by place. */
+/** Finds a channel by its name, by the number or letter that ends its name, or else by its place. */
 function channelNamed({ channels }: Waveform, wanted: string): Channel {
   const key = wanted.trim().toLowerCase();
   const endOf = (name: string): string | undefined =>

@@ -1,13 +1,15 @@
+import { tidy } from "./numbers.js";
+
 export interface Channel {
   name: string;
-  /** Without a prefix: millivolts in a file are volts here. */
+  /** The unit has no prefix: millivolts in a file are volts here. */
   unit: string;
   /** NaN where a sample is missing, and ±Infinity where it was over range. */
   samples: Float64Array;
 }
 
 export interface TimeAxis {
-  /** The mean, where the samples are not evenly spaced. */
+  /** The mean interval, where the samples are not evenly spaced. */
   sampleIntervalS: number;
   startTimeS: number;
   /** Each sample's time, only where they are not evenly spaced. */
@@ -56,9 +58,6 @@ export function slice(waveform: Waveform, from: number, to: number): Waveform {
     notes: waveform.notes,
   };
 }
-
-/** Drops the last digits, which after arithmetic are only rounding error. */
-export const tidy = (value: number, digits = 12): number => Number(value.toPrecision(digits));
 
 /** `timeAt`, to a millionth of a sample, so that zero is 0 and not 2e-19. */
 export function tidyTimeAt(axis: TimeAxis, position: number): number {

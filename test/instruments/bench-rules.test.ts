@@ -43,7 +43,7 @@ const forbidden = (message: string) => ({
 });
 
 describe("choosing an instrument", () => {
-  test("needs a name where there are several, and never takes an address", async () => {
+  test("needs one of the bench's names where there are several", async () => {
     const remedy = expect.stringContaining("simulated, open, limited");
     await expect(client.call("device_status", {})).rejects.toMatchObject({
       code: "INVALID_ARGUMENT",
@@ -53,6 +53,9 @@ describe("choosing an instrument", () => {
       code: "NOT_FOUND",
       remedy,
     });
+  });
+
+  test("never takes an address", async () => {
     await expect(on(simulator.address, "device_status")).rejects.toMatchObject({
       code: "INVALID_ARGUMENT",
     });
@@ -103,7 +106,7 @@ describe("limits", () => {
   });
 });
 
-test("a read-only scope is looked at, and read once stopped, but never changed", async () => {
+test("a read-only scope is never changed", async () => {
   await on("open", "device_acquisition", { action: "run" });
   tap.commands.length = 0;
   await expect(on("watched", "device_configure", { depth: 12_000 })).rejects.toMatchObject(
@@ -118,7 +121,9 @@ test("a read-only scope is looked at, and read once stopped, but never changed",
   );
   expect(await on("watched", "device_status")).toMatchObject({ readOnly: true, state: "running" });
   expect(tap.commands.filter((command) => !command.includes("?"))).toEqual([]);
+});
 
+test("a read-only scope can be read once it is stopped", async () => {
   await on("open", "device_acquisition", { action: "stop" });
   expect((await on("watched", "device_capture", { mode: "current" })).sampleCount).toBe(12_000);
 });
@@ -131,11 +136,14 @@ describe("raw SCPI", () => {
     expect(tap.commands).not.toContain("*RST");
   });
 
-  test("sends commands, and gives lines and blocks", async () => {
+  test("gives the line that answers a query", async () => {
     await on("open", "device_scpi", { command: ":CHANnel2:SCALe 0.5;OFFSet 1" });
     expect((await on("open", "device_scpi", { command: ":chan2:scal?;:chan2:offs?" })).reply).toBe(
       "5.000000e-01;1.000000e+00",
     );
+  });
+
+  test("gives a block as a file", async () => {
     const { file } = await on("open", "device_scpi", { command: ":DISP:DATA? ON,OFF,PNG" });
     expect((await client.files.getBytes(file)).toString("latin1", 1, 4)).toBe("PNG");
   });

@@ -17,6 +17,11 @@ export async function simulate(dialect: string, model?: string) {
   return { process, address, port: Number(port) };
 }
 
+/** For each transport: given an instrument's socket, the address that reaches it over that transport. */
+export const bridges: Record<string, (socketAddress: string) => Promise<string>> = {
+  tcp: async (socketAddress) => socketAddress,
+};
+
 type Mischief = (client: Socket, instrument: Socket) => unknown;
 
 /** Stands between a worker and a simulator, and can answer a command in the simulator's place. */

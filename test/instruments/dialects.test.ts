@@ -1,9 +1,10 @@
-// Every driver against its simulator, through a real stack.
+// Every driver against its simulator, over every transport, through a real stack.
 import { PNG } from "pngjs";
+import { transports } from "../../native-worker/instruments/transports/index.js";
 import { startStack, type Stack } from "../rigs/stack.js";
-import { block, simulate, Tap } from "./bench.js";
+import { block, bridges, simulate, Tap } from "./bench.js";
 
-const scopes = [
+const models = [
   { name: "rigol", dialect: "rigol", divisions: 12, deep: 1_200_000 },
   { name: "rigol-dho", dialect: "rigol", model: "DHO804", divisions: 12, deep: 1_200_000 },
   { name: "siglent", dialect: "siglent", divisions: 10, deep: 1_000_000 },
@@ -12,6 +13,13 @@ const scopes = [
   { name: "keysight", dialect: "keysight", divisions: 10, deep: 1_000_000 },
   { name: "tektronix", dialect: "tektronix", divisions: 10, deep: 1_000_000 },
 ];
+const scopes = transports.flatMap(({ name: transport }) =>
+  models.map((model) => ({
+    ...model,
+    transport,
+    name: transport === "tcp" ? model.name : `${model.name}-${transport}`,
+  })),
+);
 
 let stack: Stack;
 let client;
@@ -21,9 +29,9 @@ const taps: Record<string, Tap> = {};
 beforeAll(async () => {
   simulators = await Promise.all(scopes.map(({ dialect, model }) => simulate(dialect, model)));
   const instruments = {};
-  for (const [at, { name }] of scopes.entries()) {
+  for (const [at, { name, transport }] of scopes.entries()) {
     taps[name] = new Tap(simulators[at].port);
-    const address = await taps[name].listen();
+    const address = await bridges[transport](await taps[name].listen());
     instruments[name] = { address, replyTimeoutMs: 30_000 };
     instruments[`${name}-impatient`] = { address, replyTimeoutMs: 300 };
   }
@@ -146,20 +154,24 @@ describe.each(scopes)("$name", ({ name, dialect, divisions, deep }) => {
     expect((await client.call("data_measure", { dataFile })).channels[0].max).toBeLessThan(0.52);
   });
 
-  test("with no trigger gives an error and not the last record; a forced one works", async () => {
+  test("with no trigger gives an error and not the last record", async () => {
     await call("device_configure", { ...onSine, trigger: { channel: 2, levelV: 4 } });
     await expect(call("device_capture", { timeoutMs: 100 })).rejects.toMatchObject({
       code: "TIMEOUT",
       message: expect.stringContaining("No trigger"),
     });
     expect((await call("device_status")).state).toBe("armed");
+  });
+
+  test("captures with a forced trigger, if the make can force one", async () => {
+    await call("device_configure", { ...onSine, trigger: { channel: 2, levelV: 4 } });
     const forced = call("device_capture", { mode: "force" });
-    if (name === "siglent-legacy")
+    if (dialect === "siglent-legacy")
       await expect(forced).rejects.toMatchObject({ code: "UNSUPPORTED" });
     else expect((await forced).channels).toEqual(["CH2"]);
   });
 
-  test("runs, stops and arms", async () => {
+  test("reports the state that each acquisition action leads to", async () => {
     await call("device_configure", { trigger: { levelV: 4, sweep: "auto" } });
     const states = [];
     for (const action of ["run", "stop", "single"])

@@ -1,5 +1,5 @@
 // Each driver's scaling, against figures from its maker's programming guide and not our simulator.
-import { identify } from "../../native-worker/instruments/vendors/index.js";
+import { identify } from "../../native-worker/instruments/identify.js";
 import { ScpiClient } from "../../native-worker/instruments/scpi/client.js";
 import { captureHead } from "../../services/signals/formats/capture.js";
 import { timeAt } from "../../services/signals/waveform.js";
@@ -21,8 +21,8 @@ async function withScope(answers, work) {
 
 /** Channel 1, by way of the stored format. */
 const traceOf = (answers) =>
-  withScope(answers, async ({ dialect, scpi, model }) => {
-    const { coding, codes, ...timing } = await dialect.trace(scpi, 1, model);
+  withScope(answers, async ({ driver, scpi, model }) => {
+    const { coding, codes, ...timing } = await driver.trace(scpi, 1, model);
     const parts = [
       captureHead({
         ...timing,
@@ -139,6 +139,7 @@ test.each([
   ["RIGOL TECHNOLOGIES,DS2202A", "rigol", 2],
   ["RIGOL TECHNOLOGIES,MSO5074", "rigol", 4],
   ["Siglent Technologies,SDS1202X-E", "siglent-legacy", 2],
+  ["Siglent Technologies,SDS1102X+", "siglent-legacy", 2],
   ["Siglent Technologies,SDS2104X Plus", "siglent", 4],
   ["Siglent Technologies,SDS814X HD", "siglent", 4],
   ["Siglent Technologies,SDS5034X", "siglent", 4],
@@ -148,7 +149,7 @@ test.each([
   ["TEKTRONIX,MSO68B", "tektronix", 8],
 ])("%s speaks %s and has %i channels", async (name, dialect, count) => {
   const scope = await withScope({ "*IDN?": `${name},1,1` }, (found) => found);
-  expect([scope.dialect.name, scope.channels.length]).toEqual([dialect, count]);
+  expect([scope.dialect, scope.channels.length]).toEqual([dialect, count]);
 });
 
 test.each(["RIGOL TECHNOLOGIES,DP832", "Siglent Technologies,SDG2042X", "TEKTRONIX,TDS 2024B"])(

@@ -3,16 +3,17 @@ import { PNG } from "pngjs";
 import { asPng } from "../../native-worker/instruments/picture.js";
 import { Replies, wrongReply } from "../../native-worker/instruments/scpi/replies.js";
 import { Interpreter } from "../../native-worker/instruments/simulator/interpreter.js";
-import { rigol } from "../../native-worker/instruments/vendors/rigol/simulator.js";
+import { simulator as rigol } from "../../native-worker/instruments/vendors/rigol/simulator.js";
 import { fuzzing, mutated } from "../rigs/fuzz.js";
 import { block } from "./bench.js";
 
-/** `bytes`, arriving in pieces of these sizes. */
-function arriving(bytes: Buffer, sizes: number[]) {
+/** `bytes`, arriving in pieces of these sizes, over a transport that may mark a reply's end. */
+function arriving(bytes: Buffer, sizes: number[], marksEnd = false) {
   let [at, turn] = [0, 0];
   return new Replies(async () => {
     if (at >= bytes.length) throw wrongReply("fell silent");
-    return bytes.subarray(at, (at += sizes[turn++ % sizes.length]));
+    const piece = bytes.subarray(at, (at += sizes[turn++ % sizes.length]));
+    return { bytes: piece, endsMessage: marksEnd && at >= bytes.length };
   });
 }
 const sizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1, maxLength: 5 });
@@ -28,7 +29,7 @@ const bmp = join(
 );
 const png = PNG.sync.write(new PNG({ width: 2, height: 2 }));
 
-test("a block of any bytes, cut up in any way, is read whole, and so is the reply after it", async () => {
+test("a block of any bytes ends where its header says, however it is cut up", async () => {
   const data = fc
     .array(fc.oneof(fc.constantFrom(10, 13, 35), fc.nat(255)))
     .map((bytes) => Buffer.from(bytes));
@@ -62,6 +63,28 @@ test("a picture with no header ends where its own structure says", async () => {
     }),
     fuzzing(50),
   );
+});
+
+describe("where the transport marks the end of a reply", () => {
+  test("a line needs no line end", async () => {
+    const replies = arriving(join("1"), [1], true);
+    expect([await replies.isBlockNext(), await replies.line()]).toEqual([false, "1"]);
+  });
+
+  test("a block needs no line end", async () => {
+    expect(await arriving(join("#15hello"), [3], true).block(5)).toEqual(join("hello"));
+  });
+
+  test("a short block is refused without waiting for more", async () => {
+    await expect(arriving(join("#15hel"), [3], true).block(5)).rejects.toThrow("too soon");
+  });
+
+  test("the next reply is read after it", async () => {
+    const messages = ["STOP", "RUN\n", "WAIT"];
+    const replies = new Replies(async () => ({ bytes: join(messages.shift()), endsMessage: true }));
+    const lines = [await replies.line(), await replies.line(), await replies.line()];
+    expect(lines).toEqual(["STOP", "RUN", "WAIT"]);
+  });
 });
 
 test("a BMP becomes a PNG, the right way up", () => {

@@ -100,7 +100,7 @@ describe("data_measure", () => {
     expect(result.reasons[figure]).toMatch(reason);
   });
 
-  test("missing and over-range samples are counted, and in no figure", async () => {
+  test("missing and over-range samples are reported as skipped", async () => {
     expect(await measured(synthesise(4, 1, (_, at) => [1, NaN, Infinity, 3][at]))).toMatchObject({
       max: 3,
       mean: 2,
@@ -227,14 +227,18 @@ describe("data_spectrum", () => {
 });
 
 describe("data_edges", () => {
-  test("times lie between samples, and come in pages", async () => {
-    const waveform = synthesise(1000, 7e-6, pulse);
+  const waveform = synthesise(1000, 7e-6, pulse);
+
+  test("times lie between samples", async () => {
     const first = await call("data_edges", waveform, { limit: 2 });
     expect(first).toMatchObject({ level: 1.5, total: 14, hasMore: true });
     expect(first.edges).toEqual([
       { slope: "rising", timeS: near(110e-6, 1e-6) },
       { slope: "falling", timeS: near(410e-6, 1e-6) },
     ]);
+  });
+
+  test("a cursor counts only the edges of the chosen slope", async () => {
     const last = await call("data_edges", waveform, { slope: "rising", cursor: 6 });
     expect(last).toMatchObject({
       total: 7,
@@ -307,15 +311,19 @@ describe("data_plot", () => {
     expect(columnsAt(430)).toEqual([532]);
   });
 
-  test("axes are labelled with their units, and the labels are drawn", async () => {
-    const waveform = synthesise(1000, 1e-5, (t) => 0.2 * sine(300, t));
-    const labels = [...plotSvg(waveform, "a<b.csv").matchAll(/>([^<]+)<\/text>/g)].map(
+  const tone = synthesise(1000, 1e-5, (t) => 0.2 * sine(300, t));
+
+  test("axes are labelled with their units", () => {
+    const labels = [...plotSvg(tone, "a<b.csv").matchAll(/>([^<]+)<\/text>/g)].map(
       ([, text]) => text,
     );
     expect(labels).toEqual(
       expect.arrayContaining(["a&#60;b.csv", "CH1", "-200 mV", "100 mV", "5 ms"]),
     );
-    const { width, data } = await draw(waveform);
+  });
+
+  test("the labels are drawn", async () => {
+    const { width, data } = await draw(tone);
     expect(data.filter((byte, at) => (at >> 2) % width < 90 && byte < 100).length).toBeGreaterThan(
       300,
     );

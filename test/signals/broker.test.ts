@@ -13,7 +13,7 @@ beforeAll(async () => {
 });
 afterAll(() => stack.stop());
 
-test("every data operation works on a path, and leaves no copy behind", async () => {
+test("every data operation works on a path", async () => {
   const dataFile = "square.csv";
   const [measured, read, spectrum, edges, plot] = await Promise.all(
     ["data_measure", "data_read", "data_spectrum", "data_edges", "data_plot"].map((name) =>
@@ -27,6 +27,12 @@ test("every data operation works on a path, and leaves no copy behind", async ()
   expect(spectrum.peaks[0].frequencyHz).toBeCloseTo(10_000, -1);
   expect(edges.total).toBe(19);
   expect(Buffer.from(plot.image.data, "base64").toString("latin1", 1, 4)).toBe("PNG");
+});
+
+test("a data operation leaves no copy behind", async () => {
+  await client.call("data_measure", {
+    dataFile: stack.temp.write("new.csv", "Time,CH1\n0,1\n1,2\n"),
+  });
   const copies = readdirSync(stack.home, { recursive: true }).filter((path) =>
     path.includes(join("broker", "data", "x").slice(0, -1)),
   );
@@ -52,13 +58,18 @@ test("an export settles an ambiguous file for every later use", async () => {
   );
 });
 
-test("a launch says how to settle an ambiguous file, and warns of uneven times", async () => {
+function launch(text: string) {
   const program = stack.temp.write("idle.js", "var done = true;\n");
-  const launch = (text: string) =>
-    client.call("debug_launch", { program, dataFile: stack.temp.write("odd.csv", text) });
+  return client.call("debug_launch", { program, dataFile: stack.temp.write("odd.csv", text) });
+}
+
+test("a launch says how to settle an ambiguous file", async () => {
   await expect(launch("1.5\n2.5\n0.5\n")).rejects.toMatchObject({
     remedy: expect.stringMatching(/sampleIntervalS.*data_export/),
   });
+});
+
+test("a launch warns of uneven times", async () => {
   await launch("Time,CH1\n0,1\n0.001,2\n0.5,1\n0.6,2\n");
   expect(JSON.stringify(await client.call("debug_read_output", {}))).toContain("not evenly spaced");
 });
@@ -69,24 +80,24 @@ test("a waveform that is kept is not given for other read options", async () => 
   expect([await intervalWith({}), await intervalWith({ sampleIntervalS: 2 })]).toEqual([1e-6, 2]);
 });
 
-test("the thread keeps a waveform until it has been idle, then ends", async () => {
+test("the thread keeps a waveform only until it has been idle", async () => {
   const { signal } = new AbortController();
   const job = {
     operation: "data_measure",
     args: {},
     file: { path: "square.csv", hash: "any" },
   } as any;
-  const analyst = new AnalysisThread(1);
+  const thread = new AnalysisThread(1);
   try {
     const [first, second] = await Promise.all([
-      analyst.run({ ...job, copy: stack.temp.at("square.csv") }, signal),
-      analyst.run(job, signal),
+      thread.run({ ...job, copy: stack.temp.at("square.csv") }, signal),
+      thread.run(job, signal),
     ]);
     expect(second).toEqual(first);
     // Timers fire in order, so the idle one has run when this one does.
     await new Promise((resolve) => setTimeout(resolve, 1));
-    expect(await analyst.run(job, signal)).toBeUndefined();
+    expect(await thread.run(job, signal)).toBeUndefined();
   } finally {
-    await analyst.close();
+    await thread.close();
   }
 });

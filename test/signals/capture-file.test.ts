@@ -22,8 +22,11 @@ test("a capture of format 1 is read", async () => {
   });
 });
 
-test("one that is cut short, or of a later format, is refused", async () => {
+test("a capture that is cut short is refused", async () => {
   await expect(read(version1.subarray(0, -1))).rejects.toThrow("damaged or cut short");
+});
+
+test("a capture of a later format is refused", async () => {
   await expect(read('scopebus-capture\n{"version":2}\n')).rejects.toMatchObject({
     code: "VERSION_MISMATCH",
   });

@@ -10,10 +10,13 @@ const run = (...args: string[]) => runCli(args, { cwd: temp.path });
 temp.write("pico.csv", "Zeit;Kanal A\n(ms);(mV)\n\n0,0;100,5\n0,5;-200,0\n1,0;300,0\n");
 temp.write("bare.txt", "1.5\n2.5\n0.5\n");
 
-test("measure prints a table, or JSON", async () => {
+test("measure prints a table", async () => {
   const { stdout } = await run("measure", "pico.csv");
   expect(stdout).toMatch(/^3 samples, 500 µs apart/);
   expect(stdout).toMatch(/min +-200 mV\n[^]*frequency +\[1]\n[^]*\[1] less than one whole cycle/);
+});
+
+test("measure --json prints JSON", async () => {
   const json = JSON.parse(
     (await run("measure", "pico.csv", "--json", "--from-s", "0.0005")).stdout,
   );

@@ -204,6 +204,7 @@ describe("an ambiguous file names the line and the argument that settles it", ()
       code: "BAD_FILE",
       message: expect.stringContaining(`wave.csv, line ${line}:`),
       remedy: expect.stringContaining(Object.keys(options)[0]),
+      option: Object.keys(options)[0],
     });
     expect(await samplesOf(text, options)).toEqual(samples);
   });
@@ -278,7 +279,7 @@ describe("WAV", () => {
     });
   });
 
-  test("channels are parted, and a file cut short says so", async () => {
+  test("a file cut short gives each channel's whole frames, with a note", async () => {
     const waveform = await read(
       wavFile({ channels: 2, bits: 8, data: Buffer.of(0, 128, 64, 192, 1, 1) }).subarray(0, -1),
     );

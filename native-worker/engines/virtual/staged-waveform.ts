@@ -1,16 +1,13 @@
 import { writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { BrokerError, hasCode } from "../../../protocols/errors.js";
+import { BrokerError } from "../../../protocols/errors.js";
 import type { Waveform } from "../../../services/signals/index.js";
 import type { StagedWaveform } from "./messages.js";
 
 export async function loadWaveform(path: string): Promise<Waveform> {
-  const { readWaveform } = await import("../../../services/signals/index.js");
+  const { readWaveform, Unreadable } = await import("../../../services/signals/index.js");
   return readWaveform(path, { name: basename(path) }).catch((thrown: unknown) => {
-    const needsOption =
-      hasCode(thrown, "BAD_FILE") &&
-      /sampleIntervalS|timeColumn|decimal:|segment:/.test(thrown.remedy);
-    if (!needsOption) throw thrown;
+    if (!(thrown instanceof Unreadable && thrown.option)) throw thrown;
     const remedy = `${thrown.remedy} That is an argument of data_export; then use the dataFile that it gives.`;
     throw new BrokerError("BAD_FILE", thrown.message, { remedy });
   });

@@ -1,35 +1,31 @@
-import { connect, type Socket } from "node:net";
 import { within } from "../../../protocols/runtime/async.js";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
-import { shifted } from "../../../services/signals/formats/table/units.js";
-import { splitAddress } from "../settings.js";
+import { shifted } from "../../../services/signals/numbers.js";
+import { connectorFor } from "../transports/index.js";
+import type { Received, Transport } from "../transports/transport.js";
 import { Replies, shown, wrongReply } from "./replies.js";
 
 /**
- * One socket to an instrument. Replies carry no id, so after any failure a late one would answer
- * the wrong question: whoever meets a failure must close this, and open another.
+ * SCPI over one connection. Replies carry no id, so after any failure a late one would answer
+ * the wrong question: whoever meets a failure must close this client, and open another.
  */
 export class ScpiClient {
   readonly replies = new Replies(() => this.#pull());
   readonly #address: string;
-  readonly #socket: Socket;
-  readonly #incoming: AsyncIterator<Buffer, undefined>;
+  readonly #transport: Transport;
   readonly #timeoutMs: number;
   #asked = "";
 
   constructor(address: string, timeoutMs: number) {
     this.#address = address;
     this.#timeoutMs = timeoutMs;
-    // A failure shows in the next read.
-    this.#socket = connect({ ...splitAddress(address), noDelay: true }).on(
-      "error",
-      () => undefined,
-    );
-    this.#incoming = this.#socket[Symbol.asyncIterator]() as AsyncIterator<Buffer, undefined>;
+    const connect = connectorFor(address);
+    if (!connect) throw this.#lost("no transport takes such an address");
+    this.#transport = connect();
   }
 
   send(...commands: string[]): void {
-    for (const command of commands) this.#socket.write(`${command}\n`, "latin1");
+    for (const command of commands) this.#transport.write(Buffer.from(`${command}\n`, "latin1"));
   }
 
   /** Sends a query, for the caller to read its reply. */
@@ -51,31 +47,30 @@ export class ScpiClient {
     return value;
   }
 
-  /** What is waiting for a reply fails with `reason`. */
+  /** A query that is waiting for its reply fails with `reason`. */
   abort(reason: Error): void {
-    this.#socket.destroy(reason);
+    this.#transport.abort(reason);
   }
 
   /** Commands that have been sent are still delivered. */
   close(): void {
-    if (this.#socket.connecting) this.#socket.destroy();
-    else this.#socket.destroySoon();
+    this.#transport.close();
   }
 
-  async #pull(): Promise<Buffer> {
+  async #pull(): Promise<Received> {
     const silent = (): Error =>
-      this.#socket.connecting
+      this.#transport.isConnecting
         ? this.#lost("it does not accept the connection")
         : wrongReply(
             `did not answer ${this.#asked} in full: it was silent for ${this.#timeoutMs} ms`,
           );
-    const next = await within(this.#timeoutMs, this.#incoming.next(), silent).catch(
+    const next = await within(this.#timeoutMs, this.#transport.read(), silent).catch(
       (thrown: unknown) => {
         throw thrown instanceof BrokerError ? thrown : this.#lost(messageOf(thrown));
       },
     );
-    if (next.done) throw this.#lost(`it closed the connection during ${this.#asked}`);
-    return next.value;
+    if (!next) throw this.#lost(`it closed the connection during ${this.#asked}`);
+    return next;
   }
 
   #lost(why: string): BrokerError {

@@ -2,10 +2,11 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import { KiB, MiB } from "../../../protocols/limits.js";
 import { clip } from "../../../protocols/text/decode.js";
+import type { Received } from "../transports/transport.js";
 
 const [LF, CR, HASH] = [0x0a, 0x0d, 0x23];
 const MAX_LINE_BYTES = 256 * KiB;
-/** Siglent puts such as "C1:WF DAT2," before a block. */
+/** Siglent puts a prefix such as "C1:WF DAT2," before a block. */
 const MAX_PREFIX_BYTES = 64;
 export const MAX_PICTURE_BYTES = 32 * MiB;
 
@@ -17,11 +18,13 @@ export const wrongReply = (what: string): BrokerError =>
 export const shown = (reply: string): string => JSON.stringify(clip(reply, 80));
 
 export class Replies {
-  readonly #pull: () => Promise<Buffer>;
+  readonly #pull: () => Promise<Received>;
   #held: Buffer = Buffer.alloc(0);
+  /** The transport has marked the end of this reply, so no more of it will come. */
+  #hasEnded = false;
 
   /** `pull` gives the next bytes, and throws if there will be none. */
-  constructor(pull: () => Promise<Buffer>) {
+  constructor(pull: () => Promise<Received>) {
     this.#pull = pull;
   }
 
@@ -33,8 +36,8 @@ export class Replies {
   async line(): Promise<string> {
     await this.#skipLineEnds();
     for (;;) {
-      const end = this.#held.indexOf(LF);
-      if (end >= 0) return (await this.#take(end + 1)).toString("latin1").trim();
+      const length = this.#held.indexOf(LF) + 1 || (this.#hasEnded ? this.#held.length : 0);
+      if (length > 0) return (await this.#take(length)).toString("latin1").trim();
       if (this.#held.length > MAX_LINE_BYTES) throw wrongReply("sent a line of more than 256 KiB");
       await this.#fill();
     }
@@ -42,7 +45,7 @@ export class Replies {
 
   async isBlockNext(): Promise<boolean> {
     await this.#skipLineEnds();
-    while (this.#held.length < 2) await this.#fill();
+    while (this.#held.length < 2 && !this.#hasEnded) await this.#fill();
     return /^([\w: ]+,)?#[1-9]/.test(this.#held.toString("latin1", 0, MAX_PREFIX_BYTES));
   }
 
@@ -66,7 +69,7 @@ export class Replies {
   }
 
   /**
-   * A block's bytes, as they come. Data may hold any byte, so only the line ends after it show
+   * A block's bytes, as they come. Data may hold any byte, so only the line ends or end mark after it show
    * that it was as long as its header said: they are read before this finishes.
    */
   async *blockBytes(length: number, lineEnds: number): AsyncGenerator<Buffer> {
@@ -77,6 +80,8 @@ export class Replies {
       yield part;
     }
     for (let count = 0; count < lineEnds; count++) {
+      if (this.#held.length === 0 && !this.#hasEnded) await this.#fill();
+      if (this.#held.length === 0 && this.#hasEnded) return;
       let byte = await this.#byte();
       if (byte === CR) byte = await this.#byte();
       if (byte !== LF) throw wrongReply("sent a block of another length than it announced");
@@ -120,15 +125,22 @@ export class Replies {
     return Buffer.concat(parts);
   }
 
+  async #more(): Promise<Buffer> {
+    if (this.#hasEnded) throw wrongReply("ended its reply too soon");
+    const { bytes, endsMessage } = await this.#pull();
+    this.#hasEnded = endsMessage;
+    return bytes;
+  }
+
   async #fill(): Promise<void> {
-    const more = await this.#pull();
+    const more = await this.#more();
     this.#held = this.#held.length > 0 ? Buffer.concat([this.#held, more]) : more;
   }
 
   async #take(length: number): Promise<Buffer> {
     const parts = [this.#held];
     for (let size = this.#held.length; size < length; size += parts.at(-1)?.length ?? 0) {
-      parts.push(await this.#pull());
+      parts.push(await this.#more());
     }
     const all = parts.length > 1 ? Buffer.concat(parts) : this.#held;
     this.#held = all.subarray(length);
@@ -144,6 +156,7 @@ export class Replies {
       const first = this.#held.findIndex((byte) => byte !== LF && byte !== CR);
       this.#held = this.#held.subarray(first < 0 ? this.#held.length : first);
       if (first >= 0) return;
+      this.#hasEnded = false;
       await this.#fill();
     }
   }

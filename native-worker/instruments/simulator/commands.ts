@@ -17,10 +17,9 @@ export interface Command {
 export type Commands = Record<string, Command>;
 
 export interface SimulatorDialect extends Traits {
-  identity(model: string): string;
-  /** The first is the default. */
+  identity(model: string, serial: string): string;
+  /** The first model is the default. */
   models: string[];
-  port: number;
   commands(scope: ScopeModel, model: string): Commands;
 }
 
@@ -47,56 +46,53 @@ export const scientific = (value: number): string =>
 
 export const action = (run: () => void): Command => ({ set: run });
 
-export const numberSetting = (
-  get: (suffix: number) => number,
-  set: (value: number, suffix: number) => unknown,
-  format: (value: number) => string = scientific,
-): Command => ({
-  query: (suffix) => format(get(suffix)),
-  set: (argument, suffix) => set(numberIn(argument), suffix),
+/** Where a setting's value is kept. `suffix` is as in `Command`. */
+export interface Slot<Value> {
+  get(suffix: number): Value;
+  set(value: Value, suffix: number): unknown;
+}
+
+export const slot = <Holder, Key extends keyof Holder>(
+  holder: Holder,
+  key: Key,
+  set: (value: Holder[Key]) => unknown = (value) => (holder[key] = value),
+): Slot<Holder[Key]> => ({ get: () => holder[key], set });
+
+export const numberSetting = (kept: Slot<number>, format: (value: number) => string): Command => ({
+  query: (suffix) => format(kept.get(suffix)),
+  set: (argument, suffix) => kept.set(numberIn(argument), suffix),
 });
 
-/** `words` has each value's mnemonic; a query is answered with the short form. */
-export function wordSetting<Value extends string | number | boolean>(
-  words: [mnemonic: string, value: Value][],
-  get: (suffix: number) => Value,
-  set: (value: Value, suffix: number) => unknown,
+/** A position in a record, which is rounded to a whole number of at least `least`. */
+export const positionSetting = (kept: Slot<number>, least = -Infinity): Command =>
+  numberSetting({ ...kept, set: (at) => kept.set(Math.max(least, Math.round(at)), 0) }, String);
+
+const shortForm = (mnemonic: string): string => mnemonic.replace(/[a-z]/g, "");
+
+/** `words` gives each mnemonic's value. A query gets the short form of the first that fits. */
+export function wordSetting<Value>(
+  kept: Slot<Value>,
+  words: Record<string, NoInfer<Value>>,
 ): Command {
+  const entries = Object.entries(words);
   return {
     query: (suffix) =>
-      words.find(([, value]) => value === get(suffix))?.[0].replace(/[a-z]/g, "") ?? "",
+      shortForm(entries.find(([, value]) => value === kept.get(suffix))?.[0] ?? ""),
     set(argument, suffix) {
-      const word = words.find(([mnemonic]) => headerPattern(mnemonic).test(argument));
+      const word = entries.find(([mnemonic]) => headerPattern(mnemonic).test(argument));
       if (!word) throw illegal();
-      set(word[1], suffix);
+      kept.set(word[1], suffix);
     },
   };
 }
 
-/** A word that is only remembered, in `memory`, where it is kept in its short form. */
-export function remembered<Key extends string>(
-  memory: Record<Key, string>,
-  key: Key,
-  ...mnemonics: string[]
-): Command {
-  const words = mnemonics.map((mnemonic): [string, string] => [
-    mnemonic,
-    mnemonic.replace(/[a-z]/g, ""),
-  ]);
-  return wordSetting(
-    words,
-    () => memory[key],
-    (word) => (memory[key] = word),
-  );
-}
+/** A setting whose word is only remembered, in its short form. */
+export const remembered = (kept: Slot<string>, ...mnemonics: string[]): Command =>
+  wordSetting(kept, Object.fromEntries(mnemonics.map((word) => [word, shortForm(word)])));
 
 /** A setting of which we simulate only one value. */
 export const only = (...mnemonics: string[]): Command =>
-  wordSetting(
-    mnemonics.map((mnemonic) => [mnemonic, true]),
-    () => true,
-    () => undefined,
-  );
+  remembered({ get: () => shortForm(mnemonics[0] ?? ""), set: () => undefined }, ...mnemonics);
 
-export const channelWords = (prefix: string): [string, number][] =>
-  [1, 2, 3, 4].map((n) => [`${prefix}${n}`, n]);
+export const channelWords = (prefix: string): Record<string, number> =>
+  Object.fromEntries([1, 2, 3, 4].map((n) => [`${prefix}${n}`, n]));

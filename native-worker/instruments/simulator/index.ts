@@ -4,22 +4,8 @@ import { createServer, type AddressInfo, type Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
-import type { DialectName } from "../settings.js";
-import type { SimulatorDialect } from "./commands.js";
+import { vendors, type DialectName } from "../vendors/index.js";
 import { Interpreter } from "./interpreter.js";
-import { keysight } from "../vendors/keysight/simulator.js";
-import { rigol } from "../vendors/rigol/simulator.js";
-import { siglentLegacy } from "../vendors/siglent-legacy/simulator.js";
-import { siglent } from "../vendors/siglent/simulator.js";
-import { tektronix } from "../vendors/tektronix/simulator.js";
-
-const personalities: Record<DialectName, SimulatorDialect> = {
-  rigol,
-  siglent,
-  "siglent-legacy": siglentLegacy,
-  keysight,
-  tektronix,
-};
 
 const HOST = "127.0.0.1";
 const MAX_LINE_CHARS = 4096;
@@ -27,7 +13,7 @@ const MAX_CONNECTIONS = 32;
 
 export interface SimulatorOptions {
   dialect: DialectName;
-  /** By default the maker's own; 0 takes a free one. */
+  /** By default the maker's own port; 0 takes a free one. */
   port?: number | undefined;
   model?: string | undefined;
 }
@@ -43,21 +29,21 @@ export async function startSimulator({
   port,
   model: wanted,
 }: SimulatorOptions): Promise<Simulator> {
-  const personality = personalities[dialect];
-  const model = personality.models.find((known) => known === (wanted ?? known));
+  const { simulator } = await vendors[dialect].loadSimulator();
+  const model = simulator.models.find((known) => known === (wanted ?? known));
   if (model === undefined) {
     throw new BrokerError("INVALID_ARGUMENT", `The ${dialect} simulator has no model ${wanted}.`, {
-      remedy: `It has: ${personality.models.join(", ")}.`,
+      remedy: `It has: ${simulator.models.join(", ")}.`,
     });
   }
-  const interpreter = new Interpreter(personality, model);
+  const interpreter = new Interpreter(simulator, model);
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true, allowHalfOpen: true }, (socket) => {
     sockets.add(socket.once("close", () => sockets.delete(socket)));
     pipeline(answers(socket, interpreter), socket).catch(() => socket.destroy());
   });
   server.maxConnections = MAX_CONNECTIONS;
-  await once(server.listen(port ?? personality.port, HOST), "listening").catch(
+  await once(server.listen(port ?? vendors[dialect].port, HOST), "listening").catch(
     (thrown: unknown) => {
       throw new BrokerError("SETUP_FAILED", `The simulator cannot listen: ${messageOf(thrown)}.`, {
         remedy: "Give another --port, or 0 for any free one.",
@@ -66,7 +52,7 @@ export async function startSimulator({
   );
   return {
     address: `${HOST}:${(server.address() as AddressInfo).port}`,
-    identity: personality.identity(model),
+    identity: interpreter.identity,
     async close() {
       for (const socket of sockets) socket.destroy();
       await once(server.close(), "close");

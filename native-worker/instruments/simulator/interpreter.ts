@@ -1,3 +1,4 @@
+import { SIMULATED_SERIAL } from "../settings.js";
 import {
   action,
   headerPattern,
@@ -10,14 +11,16 @@ import { ScpiFault, ScopeModel } from "./model.js";
 
 /** Runs lines of SCPI on one simulated scope. */
 export class Interpreter {
-  readonly #personality: SimulatorDialect;
+  readonly identity: string;
+  readonly #dialect: SimulatorDialect;
   readonly #model: string;
   #scope!: ScopeModel;
   #commands: [RegExp, Command][] = [];
 
-  constructor(personality: SimulatorDialect, model: string) {
-    this.#personality = personality;
+  constructor(dialect: SimulatorDialect, model: string) {
+    this.#dialect = dialect;
     this.#model = model;
+    this.identity = dialect.identity(model, SIMULATED_SERIAL);
     this.#reset();
   }
 
@@ -55,16 +58,16 @@ export class Interpreter {
   }
 
   #reset(): void {
-    const scope = (this.#scope = new ScopeModel(this.#personality));
+    const scope = (this.#scope = new ScopeModel(this.#dialect));
     const common: Commands = {
-      "*IDN": { query: () => this.#personality.identity(this.#model) },
+      "*IDN": { query: () => this.identity },
       "*RST": action(() => this.#reset()),
       "*CLS": action(() => scope.clearStatus()),
       "*ESR": { query: () => String(scope.takeEvents()) },
       "*OPC": { query: () => "1", set: () => undefined },
       "*WAI": { set: () => undefined },
     };
-    const all = { ...common, ...this.#personality.commands(scope, this.#model) };
+    const all = { ...common, ...this.#dialect.commands(scope, this.#model) };
     this.#commands = Object.entries(all).map(([header, command]) => [
       headerPattern(header),
       command,

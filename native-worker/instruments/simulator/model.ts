@@ -4,7 +4,7 @@ import type {
   TimebaseSettings,
   TriggerSettings,
 } from "../../../protocols/model/instruments.js";
-import { tidy } from "../../../services/signals/waveform.js";
+import { tidy } from "../../../services/signals/numbers.js";
 import { PERIOD_S, signals, triggerPhase, type Signal } from "./signals.js";
 
 /** A SCPI error: its number and its text. */
@@ -20,7 +20,7 @@ export class ScpiFault extends Error {
 export interface Traits {
   divisions: number;
   depths: number[];
-  /** How long after `single` it still says that it is stopped. */
+  /** How long after `single` the scope still says that it is stopped. */
   armingMs: number;
 }
 
@@ -28,14 +28,14 @@ interface Setup extends TimebaseSettings {
   channels: ChannelSettings[];
 }
 
-/** What was set when it triggered, and where in its cycle the signal then was. */
+/** What was set when the scope triggered, and where in its cycle the signal then was. */
 export interface Acquisition extends Setup {
   phase: number;
   sampleIntervalS: number;
   startTimeS: number;
 }
 
-/** From arming to the first trigger that it accepts. */
+/** The time from arming to the first trigger that the scope accepts. */
 const FILL_MS = 50;
 const MAX_ERRORS = 30;
 const [EXECUTION_ERROR, COMMAND_ERROR] = [16, 32];
@@ -113,7 +113,7 @@ export class ScopeModel {
     this.setup.depth = nearest(samples, this.traits.depths);
   }
 
-  /** Time moves it on only when somebody looks. */
+  /** The state catches up with the clock only when it is read. */
   get state(): "stopped" | "waiting" | "triggered" | "free" {
     const sinceMs = performance.now() - this.#armedAtMs;
     if (this.#mode === "stop" || (this.#mode === "single" && sinceMs < 0)) return "stopped";
@@ -203,7 +203,7 @@ const nearest = (value: number, steps: number[]): number =>
     Math.abs(Math.log(step / value)) < Math.abs(Math.log(best / value)) ? step : best,
   );
 
-/** To the nearest of 1, 2, 5, 10 and so on, as a knob does. */
+/** Rounds to the nearest of 1, 2, 5, 10 and so on, as a knob does. */
 function snap(wanted: number, least: number, most: number): number {
   const value = clamp(wanted, least, most);
   const decade = 10 ** Math.floor(Math.log10(value));

@@ -24,13 +24,13 @@ export function stored(scope: ScopeModel, number: number): Stored | undefined {
   return record && channel?.enabled ? { record, channel } : undefined;
 }
 
-/** Made a piece at a time, so that deep memory takes none, and holds nobody up. */
+/** Codes are made a piece at a time, so that a deep record takes little memory and blocks nothing. */
 const PIECE = 32_768;
 
 export interface Span {
   from: number;
   count: number;
-  /** Of the record's samples, to one that is sent. */
+  /** How many of the record's samples there are for each one that is sent. */
   stride?: number;
 }
 
@@ -60,7 +60,7 @@ function* codes(
 
 export interface Framing {
   prefix?: string;
-  /** By default as many as the length needs. */
+  /** The digits of the block's length: by default, as many as it needs. */
   digits?: number;
   end?: string;
 }
@@ -76,7 +76,7 @@ export function* block(
   yield Buffer.from(end);
 }
 
-/** Empty where there is nothing to send, as real scopes have it. */
+/** The block is empty where there is nothing to send, as real scopes have it. */
 export const codeBlock = (
   source: Stored | undefined,
   converter: Converter,
@@ -90,7 +90,7 @@ export const codeBlock = (
 const SCREEN_POINTS = 1200;
 
 export async function screenPng(scope: ScopeModel): Promise<Buffer> {
-  const { plotPng } = await import("../../../services/signals/plot/index.js");
+  const { analyse } = await import("../../../services/signals/index.js");
   const { record } = scope;
   const spanS = scope.traits.divisions * (record ?? scope.setup).secondsPerDiv;
   const [startTimeS, sampleIntervalS] = [record?.startTimeS ?? -spanS / 2, spanS / SCREEN_POINTS];
@@ -114,7 +114,8 @@ export async function screenPng(scope: ScopeModel): Promise<Buffer> {
     channels,
     notes: [],
   };
-  return plotPng(waveform, `Simulated oscilloscope: ${scope.state}`);
+  const title = `Simulated oscilloscope: ${scope.state}`;
+  return Buffer.from((await analyse("data_plot", waveform, {}, title)).image.data, "base64");
 }
 
 export async function* screenBlock(scope: ScopeModel, digits: number): AsyncGenerator<Buffer> {
@@ -122,13 +123,13 @@ export async function* screenBlock(scope: ScopeModel, digits: number): AsyncGene
   yield* block(png.length, [png], { digits });
 }
 
-/** With no block around it. */
+/** Sends a picture with no block around it. */
 export async function* barePicture(picture: Promise<Buffer>): AsyncGenerator<Buffer> {
   yield await picture;
   yield Buffer.from("\n");
 }
 
-/** Top down, with 5, 6 and 5 bits to a pixel, as older Siglents send it. */
+/** The screen as a BMP, top down, with 5, 6 and 5 bits to a pixel, as older Siglents send it. */
 export async function screenBmp(scope: ScopeModel): Promise<Buffer> {
   const { PNG } = await import("pngjs");
   const { width, height, data } = PNG.sync.read(await screenPng(scope));

@@ -3,7 +3,7 @@
 export const PERIOD_S = 1e-3;
 
 export interface Signal {
-  /** At a phase from 0 to 1. */
+  /** The voltage at a phase from 0 to 1. */
   volts(phase: number): number;
   /** What AC coupling takes away. */
   meanV: number;

@@ -1,8 +1,8 @@
-// The pieces that dialects are made of.
+// The pieces that drivers are made of.
 import type { AcquisitionState } from "../../../protocols/model/instruments.js";
 import { parseNumber, wordOf, type ScpiClient } from "../scpi/client.js";
 import { shown, wrongReply } from "../scpi/replies.js";
-import type { Setting } from "./dialect.js";
+import type { Setting } from "./driver.js";
 
 /** A `sign` of -1 is for an offset that raises the trace, where ours names mid-screen. */
 export const numeric = (header: string, sign = 1): Setting<number> => ({
@@ -92,7 +92,7 @@ export async function errorQueue(scpi: ScpiClient): Promise<string[]> {
   return errors;
 }
 
-/** IEEE 488.2's event register, for instruments that keep no queue. Reading clears it. */
+/** Reads IEEE 488.2's event register, for instruments that keep no queue. Reading clears it. */
 export async function errorBits(scpi: ScpiClient): Promise<string[]> {
   const register = await scpi.number("*ESR?");
   const bits = { "query error": 4, "device error": 8, "execution error": 16, "command error": 32 };

@@ -2,7 +2,7 @@ import { BrokerError } from "../../../protocols/errors.js";
 import type { FileRef } from "../../../protocols/model/files.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import { baseName } from "../../../protocols/text/paths.js";
-import type { Analysis } from "../../signals/analyses/index.js";
+import { analysisNames, type Analysis } from "../../signals/analyses/index.js";
 import { withScratchFile } from "../../signals/scratch.js";
 import type { Call, Handlers } from "../calls/call.js";
 import type { FileStore } from "../store/files/store.js";
@@ -10,31 +10,29 @@ import { AnalysisThread, type Job } from "./analysis-thread.js";
 
 /** The data_* operations, over stored files. */
 export class DataService {
-  readonly #analyst = new AnalysisThread();
+  readonly #thread = new AnalysisThread();
   readonly #store: FileStore;
   readonly #folder: string;
 
-  /** `folder` is for passing copies. */
+  /** `folder` holds the copies of files that pass to and from the analysis thread. */
   constructor(store: FileStore, folder: string) {
     this.#store = store;
     this.#folder = folder;
   }
 
-  readonly handlers: Handlers = {
-    data_measure: (args, call) => this.#analyse("data_measure", args, call),
-    data_read: (args, call) => this.#analyse("data_read", args, call),
-    data_spectrum: (args, call) => this.#analyse("data_spectrum", args, call),
-    data_edges: (args, call) => this.#analyse("data_edges", args, call),
-    data_plot: (args, call) => this.#analyse("data_plot", args, call),
+  readonly handlers = {
+    ...Object.fromEntries(
+      analysisNames.map((operation) => [
+        operation,
+        (args: Args<Analysis>, call: Call) =>
+          this.#run({ operation, args, file: dataFileOf(call) }, call),
+      ]),
+    ),
     data_export: (args, call) => this.#export(args, call),
-  };
+  } as Required<Pick<Handlers, Analysis | "data_export">>;
 
   close(): Promise<void> {
-    return this.#analyst.close();
-  }
-
-  #analyse<N extends Analysis>(operation: N, args: Args<N>, call: Call): Promise<Result<N>> {
-    return this.#run({ operation, args, file: dataFileOf(call) }, call) as Promise<Result<N>>;
+    return this.#thread.close();
   }
 
   #export(args: Args<"data_export">, call: Call): Promise<Result<"data_export">> {
@@ -50,10 +48,10 @@ export class DataService {
 
   async #run(job: Job, { signal }: Call): Promise<object | undefined> {
     return (
-      (await this.#analyst.run(job, signal)) ??
+      (await this.#thread.run(job, signal)) ??
       withScratchFile(this.#folder, async (copy) => {
         await this.#store.unchecked.getFile(job.file.hash, copy);
-        return this.#analyst.run({ ...job, copy }, signal);
+        return this.#thread.run({ ...job, copy }, signal);
       })
     );
   }

@@ -6,16 +6,20 @@ import { BrokerError } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
 import { readOptions } from "../../../protocols/model/signals.js";
 import { baseName, extensionOf } from "../../../protocols/text/paths.js";
-import { writeCsv } from "../../signals/export-csv.js";
-import { readWaveform, type Waveform } from "../../signals/index.js";
-import { analyse, spanOf } from "../../signals/analyses/index.js";
-import { select } from "../../signals/select.js";
+import {
+  analyse,
+  readWaveform,
+  select,
+  spanOf,
+  writeCsv,
+  type Waveform,
+} from "../../signals/index.js";
 import type { Job, Outcome } from "./analysis-thread.js";
 
 const parsed = new LRUCache<string, Waveform>({
   max: 32,
   maxSize: limits.waveformCacheBytes,
-  // One that is larger than the cache is still kept, alone: it is the one being looked at.
+  // A waveform larger than the cache is still kept, alone, since a caller is looking at it.
   sizeCalculation: ({ sampleCount, channels, timesS }) =>
     Math.min(limits.waveformCacheBytes, 8 * sampleCount * (channels.length + (timesS ? 1 : 0))),
 });
@@ -33,9 +37,9 @@ async function run(job: Job): Promise<Outcome> {
   if (job.operation !== "data_export") {
     return { result: await analyse(job.operation, waveform, job.args, baseName(file.path)) };
   }
-  const part = select(waveform, job.args);
-  await writeCsv(part, createWriteStream(job.output, { mode: 0o600 }));
-  return { result: spanOf(part) };
+  const selected = select(waveform, job.args);
+  await writeCsv(selected, createWriteStream(job.output, { mode: 0o600 }));
+  return { result: spanOf(selected) };
 }
 
 parentPort?.on("message", (job: Job) => {

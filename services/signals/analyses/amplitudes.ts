@@ -40,7 +40,7 @@ export function amplitudeSpectrum(
   return { values, stepHz: 1 / (size * intervalS), resolutionHz: 1 / (length * intervalS), dc };
 }
 
-/** Gives the DC level, which it takes out so that its leakage hides no low tone. */
+/** Gives the DC level, which is taken out of the samples so that its leakage hides no low tone. */
 function applyWindow(
   samples: Float64Array,
   weights: Float64Array,
@@ -56,7 +56,7 @@ function applyWindow(
   return sum / gain;
 }
 
-/** Evenly spaced and finite, as an FFT needs, by drawing lines between the valid samples. */
+/** Makes samples evenly spaced and finite, as an FFT needs, by joining the valid ones with lines. */
 export function resampled(waveform: Waveform, { samples }: Channel): Float64Array {
   const nextValid = (at: number): number => {
     while (at < samples.length && !Number.isFinite(samples[at])) at++;

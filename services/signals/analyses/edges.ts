@@ -1,5 +1,6 @@
 import type { Args, Result } from "../../../protocols/operations/index.js";
-import { tidy, tidyTimeAt, type Channel, type TimeAxis } from "../waveform.js";
+import { tidy } from "../numbers.js";
+import { tidyTimeAt, type Channel, type TimeAxis } from "../waveform.js";
 import { stateLevels, statistics } from "./levels.js";
 import { crossing, scanTransitions } from "./transitions.js";
 

@@ -1,54 +1,46 @@
 // The data_* operations on a waveform in memory. The broker and the command line both use these.
-import type { Args, Result } from "../../../protocols/operations/index.js";
-import { findEdges } from "./edges.js";
-import { measure } from "./measure.js";
-import { readSamples } from "./samples.js";
+import type { Args, OperationName, Result } from "../../../protocols/operations/index.js";
 import { firstChannel, select } from "../select.js";
 import type { Waveform } from "../waveform.js";
 
-export type Analysis = "data_measure" | "data_read" | "data_spectrum" | "data_edges" | "data_plot";
-
-type Analyses = {
-  [N in Analysis]: (
-    part: Waveform,
+/** `selected` holds the channels and the span that the call chose; `title` is the file's name. */
+type Analyses<Names extends OperationName> = {
+  [N in Names]: (
+    selected: Waveform,
     args: Omit<Args<N>, "dataFile">,
     title: string,
-  ) => Result<N> | Promise<Result<N>>;
+  ) => Promise<Result<N>>;
 };
 
-export function spanOf({
-  sampleCount,
-  sampleIntervalS,
-  startTimeS,
-  notes,
-}: Waveform): Omit<Result<"data_measure">, "channels"> {
-  return { sampleCount, sampleIntervalS, startTimeS, ...(notes.length > 0 && { notes }) };
-}
-
-const analyses: Analyses = {
-  data_measure: (part) => ({
-    ...spanOf(part),
-    channels: part.channels.map((channel) => measure(part, channel)),
-  }),
-  data_read: (part, args) => ({
-    ...spanOf(part),
-    ...(part.timesS && { uneven: true }),
-    ...readSamples(part, args),
-  }),
-  data_edges: (part, args) => ({
-    ...findEdges(part, firstChannel(part), args),
-    notes: spanOf(part).notes,
-  }),
-  async data_spectrum(part, args) {
+/** Each row loads its code when it is first used, since the broker reads the names as it starts. */
+const analyses = {
+  async data_measure(selected) {
+    const { measure } = await import("./measure.js");
+    const channels = selected.channels.map((channel) => measure(selected, channel));
+    return { ...spanOf(selected), channels };
+  },
+  async data_read(selected, args) {
+    const { readSamples } = await import("./samples.js");
+    const samples = readSamples(selected, args);
+    return { ...spanOf(selected), ...(selected.timesS && { uneven: true }), ...samples };
+  },
+  async data_edges(selected, args) {
+    const { findEdges } = await import("./edges.js");
+    return { ...findEdges(selected, firstChannel(selected), args), notes: spanOf(selected).notes };
+  },
+  async data_spectrum(selected, args) {
     const { spectrum } = await import("./spectrum.js");
-    return { ...spanOf(part), ...spectrum(part, firstChannel(part), args) };
+    return { ...spanOf(selected), ...spectrum(selected, firstChannel(selected), args) };
   },
-  async data_plot(part, _args, title) {
+  async data_plot(selected, _args, title) {
     const { plotPng } = await import("../plot/index.js");
-    const data = (await plotPng(part, title)).toString("base64");
-    return { ...spanOf(part), image: { mimeType: "image/png", data } };
+    const data = (await plotPng(selected, title)).toString("base64");
+    return { ...spanOf(selected), image: { mimeType: "image/png", data } };
   },
-};
+} satisfies Partial<Analyses<OperationName>>;
+
+export type Analysis = keyof typeof analyses;
+export const analysisNames = Object.keys(analyses) as Analysis[];
 
 export async function analyse<N extends Analysis>(
   name: N,
@@ -56,5 +48,11 @@ export async function analyse<N extends Analysis>(
   args: Omit<Args<N>, "dataFile">,
   title: string,
 ): Promise<Result<N>> {
-  return analyses[name](select(waveform, args), args, title);
+  const table: Analyses<Analysis> = analyses;
+  return table[name](select(waveform, args), args, title);
+}
+
+export function spanOf(waveform: Waveform): Omit<Result<"data_measure">, "channels"> {
+  const { sampleCount, sampleIntervalS, startTimeS, notes } = waveform;
+  return { sampleCount, sampleIntervalS, startTimeS, ...(notes.length > 0 && { notes }) };
 }

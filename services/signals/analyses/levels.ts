@@ -1,5 +1,5 @@
 export interface Statistics {
-  /** Of finite samples, which are the only ones in any figure. */
+  /** The number of finite samples, which are the only ones in any figure. */
   count: number;
   min: number;
   max: number;

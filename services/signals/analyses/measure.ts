@@ -1,6 +1,7 @@
 import type { Measurements } from "../../../protocols/operations/data.js";
 import { formatSi } from "../format.js";
-import { tidy, timeAt, type Channel, type TimeAxis } from "../waveform.js";
+import { tidy } from "../numbers.js";
+import { timeAt, type Channel, type TimeAxis } from "../waveform.js";
 import { stateLevels, statistics, usualRange, type Levels, type Statistics } from "./levels.js";
 import { crossing, scanTransitions } from "./transitions.js";
 
@@ -17,7 +18,7 @@ const noEdges = (why: string): Edges => ({ riseTimeS: why, fallTimeS: why, overs
 const MAX_DEVIATION = 0.35;
 /** With more odd cycles than this, a signal has no one frequency. */
 const MAX_ODD_SHARE = 0.2;
-/** Noise may have millions, and more would not change a mean. */
+/** Noise may have millions of edges, and timing more of them would not change a mean. */
 const MAX_EDGES = 200_000;
 
 export function measure(axis: TimeAxis, { name, unit, samples }: Channel): Measurements {
@@ -111,7 +112,7 @@ function scanCycles(
   );
 }
 
-/** `count` is of the cycles that the figures rest on. */
+/** `count` is the number of cycles that the figures rest on. */
 function cycles(
   axis: TimeAxis,
   samples: Float64Array,

@@ -1,6 +1,7 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
-import { tidy, type Channel, type Waveform } from "../waveform.js";
+import { tidy } from "../numbers.js";
+import type { Channel, Waveform } from "../waveform.js";
 import { amplitudeSpectrum, MAX_LENGTH, resampled, type Amplitudes } from "./amplitudes.js";
 import { extremes } from "./envelope.js";
 import { statistics } from "./levels.js";
@@ -31,7 +32,7 @@ export function spectrum(
   const window = windows[query.window];
   const samples = isRagged ? resampled(waveform, channel) : channel.samples;
   const amplitudes = amplitudeSpectrum(samples, waveform.sampleIntervalS, window);
-  // Anything smaller is the arithmetic's own noise.
+  // A smaller amplitude is the arithmetic's own noise.
   const floor = Math.max((max - min) * 1e-6, rms * 1e-9);
   const peaks = findPeaks(amplitudes, window, query.peaks, floor);
   const thd = distortion(amplitudes, window, peaks[0]);
@@ -60,7 +61,7 @@ export function spectrum(
   };
 }
 
-/** The highest first, leaving out the side lobes of higher ones. */
+/** The peaks, highest first, leaving out the side lobes of higher ones. */
 function findPeaks(amplitudes: Amplitudes, window: Window, wanted: number, floor: number): Peak[] {
   const { values, stepHz, resolutionHz } = amplitudes;
   const summits: number[] = [];

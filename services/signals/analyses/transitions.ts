@@ -1,8 +1,8 @@
 export interface Transition {
   rising: boolean;
-  /** The last sample on the side that it left. */
+  /** The last sample on the side that the signal left. */
   from: number;
-  /** The first sample on the side that it reached. */
+  /** The first sample on the side that the signal reached. */
   to: number;
 }
 

@@ -1,7 +1,7 @@
 import type { WindowName } from "../../../protocols/operations/data.js";
 
 export interface Window {
-  /** Of a sum of cosines with alternating signs. Their number is the main lobe's half-width in bins. */
+  /** The weights of cosines with alternating signs. Their number is the main lobe's half-width in bins. */
   terms: number[];
   /** No side lobe this many bins from a tone is higher, as a share of the tone. */
   leakage(bins: number): number;

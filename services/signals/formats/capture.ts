@@ -6,8 +6,10 @@ import { BrokerError } from "../../../protocols/errors.js";
 import { encode } from "../../../protocols/runtime/json.js";
 import { KiB } from "../../../protocols/limits.js";
 import { batches, readBytes } from "./binary.js";
+import type { Format } from "./format.js";
 import { checkValueCount, Unreadable } from "./problems.js";
-import { tidy, type Channel, type Waveform } from "../waveform.js";
+import { tidy } from "../numbers.js";
+import type { Channel, Waveform } from "../waveform.js";
 
 const MAGIC = "scopebus-capture\n";
 const VERSION = 1;
@@ -39,20 +41,20 @@ export type CaptureHeader = Omit<z.infer<typeof header>, "version">;
 
 export const bytesPerCode = ({ encoding }: Coding): number => (encoding.endsWith("8") ? 1 : 2);
 
-export const valueOfCode = ({ zeroCode, perCode, offset }: Coding, code: number): number =>
-  tidy((code - zeroCode) * perCode + offset);
-
 /** What comes before the codes. */
 export const captureHead = (fields: CaptureHeader): Buffer =>
   Buffer.concat([Buffer.from(MAGIC), encode({ version: VERSION, ...fields }), Buffer.from("\n")]);
 
-export const isCapture = (head: Buffer): boolean =>
-  head.toString("latin1", 0, MAGIC.length) === MAGIC;
+export const capture: Format = {
+  name: "a scopebus capture",
+  detect: (head) => head.toString("latin1", 0, MAGIC.length) === MAGIC,
+  read: readCapture,
+};
 
 const damaged = (): Unreadable =>
   new Unreadable("the capture is damaged or cut short.", "Capture it again.");
 
-export async function readCapture(file: FileHandle): Promise<Waveform> {
+async function readCapture(file: FileHandle): Promise<Waveform> {
   const head = await readBytes(file, MAGIC.length, MAX_HEADER_BYTES);
   const headerBytes = head.indexOf("\n") + 1;
   const { sampleCount, sampleIntervalS, startTimeS, notes, ...stored } = parseHeader(
@@ -107,7 +109,9 @@ async function readCodes(
   const codes = 256 ** recordBytes;
   const values = Float64Array.from({ length: codes }, (_, raw) => {
     const code = coded.encoding.startsWith("i") && raw >= codes / 2 ? raw - codes : raw;
-    return code === coded.holeCode ? NaN : valueOfCode(coded, code);
+    return code === coded.holeCode
+      ? NaN
+      : tidy((code - coded.zeroCode) * coded.perCode + coded.offset);
   });
   const samples = new Float64Array(count);
   for await (const { first, bytes } of batches(file, { position, count, recordBytes })) {

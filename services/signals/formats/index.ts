@@ -2,27 +2,34 @@ import { open, type FileHandle } from "node:fs/promises";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import type { ReadOptions } from "../../../protocols/model/signals.js";
 import { baseName, extensionOf } from "../../../protocols/text/paths.js";
-import { encodingOf } from "../../../protocols/text/decode.js";
-import { isCapture, readCapture } from "./capture.js";
 import type { Waveform } from "../waveform.js";
 import { readBytes } from "./binary.js";
+import { capture } from "./capture.js";
+import { HEAD_BYTES, type Format } from "./format.js";
 import { Unreadable } from "./problems.js";
-import { readText } from "./table/text.js";
-import { isWav, readWav } from "./wav.js";
+import { textTable } from "./table/text.js";
+import { wav } from "./wav.js";
 
-/**
- * Reads a table, a WAV file or a stored capture, whichever its content shows it to be.
- * `name` is what the user calls the file, where `path` is only a copy of it.
- */
+/** The first that detects a file reads it. Any text passes for a table, so tables come last. */
+const formats: Format[] = [wav, capture, textTable];
+
+/** `name` is what the user calls the file, where `path` is only a copy of it. */
 export async function readWaveform(
   path: string,
   { name = path, ...options }: ReadOptions & { name?: string } = {},
 ): Promise<Waveform> {
+  const extension = extensionOf(name);
   let file: FileHandle | undefined;
   try {
-    refuseVendorFormat(name);
+    if (extension === ".mwf") throw unpublishedFormat();
     file = await open(path);
-    return await readByContent(file, options);
+    const head = await readBytes(file, 0, HEAD_BYTES);
+    const format = formats.find((known) => known.detect(head, extension));
+    if (!format) throw unknownFormat();
+    const waveform = await format.read(file, options);
+    // A table needs the given interval earlier, to tell its columns apart, and has applied it.
+    if (format === textTable) return waveform;
+    return { ...waveform, sampleIntervalS: options.sampleIntervalS ?? waveform.sampleIntervalS };
   } catch (thrown) {
     throw named(thrown, baseName(name));
   } finally {
@@ -30,35 +37,24 @@ export async function readWaveform(
   }
 }
 
-function refuseVendorFormat(name: string): void {
-  if (extensionOf(name) !== ".mwf") return;
-  throw new Unreadable(
+const unpublishedFormat = (): Unreadable =>
+  new Unreadable(
     "the vendor's .mwf format is unpublished, so only the vendor's program can open it.",
     "Use a bench that has that program, or export the waveform from it as CSV or WAV.",
   );
-}
 
-async function readByContent(file: FileHandle, options: ReadOptions): Promise<Waveform> {
-  const head = await readBytes(file, 0, 4096);
-  const readBinary = isWav(head) ? readWav : isCapture(head) ? readCapture : undefined;
-  if (readBinary) {
-    const waveform = await readBinary(file);
-    return { ...waveform, sampleIntervalS: options.sampleIntervalS ?? waveform.sampleIntervalS };
-  }
-  const encoding = encodingOf(head);
-  if (!encoding.startsWith("utf-16") && /\0[^\0]/.test(head.toString("latin1"))) {
-    throw new Unreadable(
-      "it is neither text, WAV nor a scopebus capture.",
-      "Export it as CSV from the instrument, its software or the spreadsheet.",
-    );
-  }
-  return readText(file, encoding, options);
+function unknownFormat(): Unreadable {
+  const names = [textTable, ...formats.slice(0, -1)].map(({ name }) => name);
+  return new Unreadable(
+    `it is neither ${names.slice(0, -1).join(", ")} nor ${names.at(-1)}.`,
+    "Export it as CSV from the instrument, its software or the spreadsheet.",
+  );
 }
 
 function named(thrown: unknown, name: string): unknown {
   if (thrown instanceof Unreadable) {
     const message = `${name}${thrown.message.startsWith("line") ? "," : ":"} ${thrown.message}`;
-    return new BrokerError("BAD_FILE", message, { remedy: thrown.remedy });
+    return new Unreadable(message, thrown.remedy, thrown.option);
   }
   if (!(thrown as NodeJS.ErrnoException).syscall) return thrown;
   return new BrokerError("BAD_FILE", `Cannot read ${name}: ${messageOf(thrown)}.`, {

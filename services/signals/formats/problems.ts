@@ -1,16 +1,25 @@
 import { limits } from "../../../protocols/limits.js";
 import { BrokerError } from "../../../protocols/errors.js";
+import type { ReadOptions } from "../../../protocols/model/signals.js";
 import { clip } from "../../../protocols/text/decode.js";
 
-/** Thrown where the file's name is not known; `readWaveform` puts it in front. */
+/** A reader does not know the file's name, so `readWaveform` puts that in front of `what`. */
 export class Unreadable extends BrokerError {
-  constructor(what: string, remedy: string) {
+  /** The read option that would settle the problem, if one would. */
+  readonly option: keyof ReadOptions | undefined;
+
+  constructor(what: string, remedy: string, option?: keyof ReadOptions) {
     super("BAD_FILE", what, { remedy });
+    this.option = option;
   }
 }
 
-export const atLine = (line: number, what: string, remedy: string): Unreadable =>
-  new Unreadable(`line ${line}: ${what}`, remedy);
+export const atLine = (
+  line: number,
+  what: string,
+  remedy: string,
+  option?: keyof ReadOptions,
+): Unreadable => new Unreadable(`line ${line}: ${what}`, remedy, option);
 
 export const quoted = (text: string): string => JSON.stringify(clip(text.trim(), 60));
 

@@ -1,12 +1,13 @@
 import type { FileHandle } from "node:fs/promises";
 import type { Waveform } from "../waveform.js";
 import { batches, readBytes } from "./binary.js";
+import type { Format } from "./format.js";
 import { checkValueCount, noSamples, Unreadable } from "./problems.js";
 
 const [PCM, FLOAT, EXTENSIBLE] = [1, 3, 0xfffe];
 const MAX_CHUNKS = 1000;
 
-/** By format and bytes per sample. Integers become fractions of full scale. */
+/** Decoders, by format and bytes per sample. Integers become fractions of full scale. */
 const decoders: Record<string, (bytes: Buffer, at: number) => number> = {
   [`${PCM}/1`]: (bytes, at) => (bytes.readUInt8(at) - 128) / 128,
   [`${PCM}/2`]: (bytes, at) => bytes.readInt16LE(at) / 2 ** 15,
@@ -16,13 +17,16 @@ const decoders: Record<string, (bytes: Buffer, at: number) => number> = {
   [`${FLOAT}/8`]: (bytes, at) => bytes.readDoubleLE(at),
 };
 
-export const isWav = (head: Buffer): boolean =>
-  /^(RIFF|RF64).{4}WAVE/s.test(head.toString("latin1", 0, 12));
+export const wav: Format = {
+  name: "WAV",
+  detect: (head) => /^(RIFF|RF64).{4}WAVE/s.test(head.toString("latin1", 0, 12)),
+  read: readWav,
+};
 
 const damaged = (what: string): Unreadable =>
   new Unreadable(what, "Save it again as a WAV file of PCM or floating-point samples.");
 
-export async function readWav(file: FileHandle): Promise<Waveform> {
+async function readWav(file: FileHandle): Promise<Waveform> {
   const { format, position, size, notes } = await findSamples(file);
   const { tag, channelCount, rateHz, frameBytes } = format;
   const sampleBytes = frameBytes / channelCount;
@@ -55,7 +59,7 @@ export async function readWav(file: FileHandle): Promise<Waveform> {
   return { sampleCount, sampleIntervalS: 1 / rateHz, startTimeS: 0, channels, notes };
 }
 
-interface Format {
+interface FormatChunk {
   tag: number;
   channelCount: number;
   rateHz: number;
@@ -64,9 +68,9 @@ interface Format {
 
 async function findSamples(
   file: FileHandle,
-): Promise<{ format: Format; position: number; size: number; notes: string[] }> {
+): Promise<{ format: FormatChunk; position: number; size: number; notes: string[] }> {
   const fileBytes = (await file.stat()).size;
-  let format: Format | undefined;
+  let format: FormatChunk | undefined;
   for (let position = 20, chunks = 0; position <= fileBytes && chunks < MAX_CHUNKS; chunks++) {
     const header = await readBytes(file, position - 8, 8);
     const [id, size] = [header.toString("latin1", 0, 4), header.readUInt32LE(4)];
@@ -83,7 +87,7 @@ async function findSamples(
   throw damaged("its WAV header is cut short or out of order.");
 }
 
-function parseFormat(bytes: Buffer): Format {
+function parseFormat(bytes: Buffer): FormatChunk {
   if (bytes.length < 16) throw damaged("its WAV format chunk is cut short.");
   const tag = bytes.readUInt16LE(0);
   const format = {

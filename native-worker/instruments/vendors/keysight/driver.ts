@@ -10,13 +10,12 @@ import {
   source,
   toggle,
 } from "../common.js";
-import type { Dialect } from "../dialect.js";
+import type { Driver } from "../driver.js";
 
 const [RUN_BIT, WAITING_BIT] = [8, 32];
 const [BYTE_FORMAT, PEAK_DETECT] = [0, 1];
 
-export const keysight: Dialect = {
-  name: "keysight",
+export const driver: Driver = {
   speaks: (maker, model) =>
     /^(KEYSIGHT|AGILENT)/.test(maker) && /^((DSO|MSO|EDU)-?X|(DSO|MSO)[567]\d{3}[ABL])/.test(model),
   setup: [],

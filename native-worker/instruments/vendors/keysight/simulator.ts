@@ -1,4 +1,3 @@
-import { SIMULATED_SERIAL } from "../../settings.js";
 import {
   action,
   channelWords,
@@ -6,6 +5,7 @@ import {
   only,
   remembered,
   scientific,
+  slot,
   wordSetting,
   type Commands,
   type SimulatorDialect,
@@ -29,32 +29,35 @@ const conditions = { stopped: 4096, waiting: 4136, triggered: 4104, free: 4104 }
 const signed = (value: number): string =>
   `${value < 0 ? "" : "+"}${scientific(value).toUpperCase()}`;
 
-export const keysight: SimulatorDialect = {
-  identity: (model) => `KEYSIGHT TECHNOLOGIES,${model},${SIMULATED_SERIAL},07.50.2021102830`,
+export const simulator: SimulatorDialect = {
+  identity: (model, serial) => `KEYSIGHT TECHNOLOGIES,${model},${serial},07.50.2021102830`,
   models: ["DSO-X 3024T"],
-  port: 5025,
   divisions: 10,
   depths: [10e3, 100e3, 1e6, 4e6],
   armingMs: 20,
   commands(scope) {
     const knobs = panel(scope, {
-      ...{ on: ["1", "ON"], off: ["0", "OFF"], coupling: { dc: "DC", ac: "AC" }, format: signed },
-      ...{ channel: "CHANnel", rising: "POSitive", falling: "NEGative", offsetSign: 1 },
+      enabled: { 1: true, ON: true, 0: false, OFF: false },
+      coupling: { DC: "dc", AC: "ac" },
+      slope: { POSitive: "rising", NEGative: "falling" },
+      channel: "CHANnel",
+      offsetSign: 1,
+      format: signed,
     });
     return {
       "CHANnel#:DISPlay": knobs.enabled,
       "CHANnel#:PROBe": knobs.probe,
       "CHANnel#:COUPling": knobs.coupling,
       "CHANnel#:UNITs": { query: () => "VOLT" },
-      "CHANnel#:SCALe": knobs.scale,
-      "CHANnel#:OFFSet": knobs.offset,
-      "TIMebase:SCALe": knobs.timebase,
-      "TIMebase:POSition": knobs.delay,
+      "CHANnel#:SCALe": knobs.voltsPerDiv,
+      "CHANnel#:OFFSet": knobs.offsetV,
+      "TIMebase:SCALe": knobs.secondsPerDiv,
+      "TIMebase:POSition": knobs.delayS,
       "ACQuire:POINts[:ANALog]": knobs.depth,
       "TRIGger:MODE": only("EDGE"),
       "TRIGger[:EDGE]:SOURce": knobs.source,
       "TRIGger[:EDGE]:SLOPe": knobs.slope,
-      "TRIGger[:EDGE]:LEVel": knobs.level,
+      "TRIGger[:EDGE]:LEVel": knobs.levelV,
       "TRIGger:SWEep": knobs.sweep,
       "TRIGger:FORCe": action(() => scope.force()),
       "OPERegister:CONDition": { query: () => `+${conditions[scope.state]}` },
@@ -69,14 +72,14 @@ export const keysight: SimulatorDialect = {
 };
 
 function waveformCommands(scope: ScopeModel): Commands {
-  const words = { mode: "NORM" };
-  let [channel, wanted, isFirstPreamble] = [1, 1000, true];
+  const transfer = { mode: "NORM", channel: 1 };
+  let [wanted, isFirstPreamble] = [1000, true];
   /** The whole record comes only in RAW mode, from a stopped scope, and if asked for. */
   const pointsOf = (source?: Stored): number =>
     Math.min(
       source?.record.depth ?? 0,
       wanted,
-      words.mode === "RAW" && scope.state === "stopped" ? Infinity : 1000,
+      transfer.mode === "RAW" && scope.state === "stopped" ? Infinity : 1000,
     );
 
   function preamble(): string {
@@ -84,7 +87,7 @@ function waveformCommands(scope: ScopeModel): Commands {
       isFirstPreamble = false;
       return "+0";
     }
-    const source = stored(scope, channel);
+    const source = stored(scope, transfer.channel);
     const { depth = 0, sampleIntervalS = 0, startTimeS = 0 } = source?.record ?? {};
     const { voltsPerDiv = 0, offsetV = 0 } = source?.channel ?? {};
     const time = [
@@ -100,17 +103,18 @@ function waveformCommands(scope: ScopeModel): Commands {
     return ["+0", "+0", `+${pointsOf(source)}`, "+1", ...time, ...volts].join(",");
   }
 
+  const channel = slot(
+    transfer,
+    "channel",
+    (n) => (scope.channel((transfer.channel = n)).enabled = true),
+  );
   return {
-    "WAVeform:SOURce": wordSetting(
-      channelWords("CHANnel"),
-      () => channel,
-      (n) => (scope.channel((channel = n)).enabled = true),
-    ),
+    "WAVeform:SOURce": wordSetting(channel, channelWords("CHANnel")),
     "WAVeform:FORMat": only("BYTE"),
     "WAVeform:UNSigned": only("1", "ON"),
-    "WAVeform:POINts:MODE": remembered(words, "mode", "NORMal", "RAW"),
+    "WAVeform:POINts:MODE": remembered(slot(transfer, "mode"), "NORMal", "RAW"),
     "WAVeform:POINts": {
-      query: () => `+${pointsOf(stored(scope, channel))}`,
+      query: () => `+${pointsOf(stored(scope, transfer.channel))}`,
       set: (argument) =>
         (wanted = /^MAX/i.test(argument)
           ? Infinity
@@ -119,7 +123,7 @@ function waveformCommands(scope: ScopeModel): Commands {
     "WAVeform:PREamble": { query: preamble },
     "WAVeform:DATA": {
       query() {
-        const source = stored(scope, channel);
+        const source = stored(scope, transfer.channel);
         const count = pointsOf(source);
         return codeBlock(
           source,

@@ -11,15 +11,14 @@ import {
   stateBy,
   toggle,
 } from "../common.js";
-import type { Dialect } from "../dialect.js";
+import type { Driver } from "../driver.js";
 
 const PAGE_BYTES = 250_000;
 const RAW_MODE = 2;
 
 const hasTwelveBits = (model: string): boolean => /^[DM]HO/.test(model);
 
-export const rigol: Dialect = {
-  name: "rigol",
+export const driver: Driver = {
   speaks: (maker, model) => maker.startsWith("RIGOL") && /^(DS\d|MSO|[DM]HO)/.test(model),
   setup: [],
   channel: (n) => ({

@@ -1,10 +1,12 @@
-import { SIMULATED_SERIAL } from "../../settings.js";
 import {
   action,
-  numberSetting,
+  channelWords,
   only,
+  positionSetting,
   remembered,
   scientific,
+  slot,
+  wordSetting,
   type Commands,
   type SimulatorDialect,
 } from "../../simulator/commands.js";
@@ -22,32 +24,34 @@ const SCREEN_POINTS = 1200;
 const PAGE_BYTES = 250_000;
 const statusWords = { stopped: "STOP", waiting: "WAIT", triggered: "TD", free: "AUTO" };
 
-export const rigol: SimulatorDialect = {
-  identity: (model) => `RIGOL TECHNOLOGIES,${model},${SIMULATED_SERIAL},00.04.05`,
+export const simulator: SimulatorDialect = {
+  identity: (model, serial) => `RIGOL TECHNOLOGIES,${model},${serial},00.04.05`,
   models: ["DS1104Z", "DHO804"],
-  port: 5555,
   divisions: 12,
   depths: [12e3, 120e3, 1.2e6, 12e6, 24e6],
   armingMs: 60,
   commands(scope, model) {
     const knobs = panel(scope, {
-      ...{ on: ["1", "ON"], off: ["0", "OFF"], coupling: { dc: "DC", ac: "AC", gnd: "GND" } },
-      ...{ channel: "CHANnel", rising: "POSitive", falling: "NEGative", offsetSign: -1 },
+      enabled: { 1: true, ON: true, 0: false, OFF: false },
+      coupling: { DC: "dc", AC: "ac", GND: "gnd" },
+      slope: { POSitive: "rising", NEGative: "falling" },
+      channel: "CHANnel",
+      offsetSign: -1,
     });
     return {
       "CHANnel#:DISPlay": knobs.enabled,
       "CHANnel#:PROBe": knobs.probe,
       "CHANnel#:COUPling": knobs.coupling,
       "CHANnel#:UNITs": { query: () => "VOLT" },
-      "CHANnel#:SCALe": knobs.scale,
-      "CHANnel#:OFFSet": knobs.offset,
-      "TIMebase[:MAIN]:SCALe": knobs.timebase,
-      "TIMebase[:MAIN]:OFFSet": knobs.delay,
+      "CHANnel#:SCALe": knobs.voltsPerDiv,
+      "CHANnel#:OFFSet": knobs.offsetV,
+      "TIMebase[:MAIN]:SCALe": knobs.secondsPerDiv,
+      "TIMebase[:MAIN]:OFFSet": knobs.delayS,
       "ACQuire:MDEPth": whileRunning(scope, knobs.depth),
       "TRIGger:MODE": only("EDGE"),
       "TRIGger:EDGe:SOURce": knobs.source,
       "TRIGger:EDGe:SLOPe": knobs.slope,
-      "TRIGger:EDGe:LEVel": knobs.level,
+      "TRIGger:EDGe:LEVel": knobs.levelV,
       "TRIGger:SWEep": knobs.sweep,
       "TRIGger:STATus": { query: () => statusWords[scope.state] },
       RUN: action(() => scope.run()),
@@ -62,18 +66,18 @@ export const rigol: SimulatorDialect = {
 };
 
 function waveformCommands(scope: ScopeModel, isDho: boolean): Commands {
-  const words = { source: "CHAN1", mode: "NORM", format: "BYTE" };
+  const transfer = { channel: 1, mode: "NORM", format: "BYTE" };
   const page = { start: 1, stop: SCREEN_POINTS, wasRead: false };
   const converter = (): Converter =>
-    words.format === "WORD"
+    transfer.format === "WORD"
       ? { bytes: 2, middle: 32_768, codesPerDiv: 7500, range: [0, 65_535] }
       : { bytes: 1, middle: 127, codesPerDiv: 25, range: [0, 255] };
   const pointsOf = (source?: Stored): number =>
-    !source ? 0 : words.mode === "RAW" ? source.record.depth : SCREEN_POINTS;
+    !source ? 0 : transfer.mode === "RAW" ? source.record.depth : SCREEN_POINTS;
 
-  /** Its origin is a whole number of codes, so mid-screen is the offset rounded to one. */
+  /** The preamble's origin is a whole number of codes, so mid-screen is the offset rounded to one. */
   function chosen(): Stored | undefined {
-    const source = stored(scope, Number(words.source.at(-1)));
+    const source = stored(scope, transfer.channel);
     if (!source) return undefined;
     const perCode = source.channel.voltsPerDiv / converter().codesPerDiv;
     return {
@@ -91,8 +95,8 @@ function waveformCommands(scope: ScopeModel, isDho: boolean): Commands {
     const { voltsPerDiv = 1, offsetV = 0 } = source?.channel ?? {};
     const perCode = voltsPerDiv / converter().codesPerDiv;
     return [
-      words.format === "WORD" ? 1 : 0,
-      words.mode === "RAW" ? 2 : 0,
+      transfer.format === "WORD" ? 1 : 0,
+      transfer.mode === "RAW" ? 2 : 0,
       isDho && page.wasRead ? page.stop - page.start + 1 : pointsOf(source),
       1,
       scientific((sampleIntervalS * depth) / (pointsOf(source) || 1)),
@@ -105,11 +109,11 @@ function waveformCommands(scope: ScopeModel, isDho: boolean): Commands {
   }
 
   function data(): Iterable<Buffer> {
-    const source = words.mode === "RAW" && scope.state !== "stopped" ? undefined : chosen();
+    const source = transfer.mode === "RAW" && scope.state !== "stopped" ? undefined : chosen();
     const count = Math.min(page.stop, pointsOf(source)) - page.start + 1;
     const fits = count * converter().bytes <= PAGE_BYTES;
     if (!fits) scope.report(new ScpiFault(-222, "Data out of range"));
-    page.wasRead = words.mode === "RAW";
+    page.wasRead = transfer.mode === "RAW";
     const stride = (source?.record.depth ?? 0) / pointsOf(source);
     return codeBlock(
       fits ? source : undefined,
@@ -119,30 +123,18 @@ function waveformCommands(scope: ScopeModel, isDho: boolean): Commands {
     );
   }
 
-  const mode = remembered(words, "mode", "NORMal", "RAW");
+  const mode = slot(transfer, "mode", (word) => {
+    if (word !== transfer.mode)
+      Object.assign(page, { start: 1, stop: SCREEN_POINTS, wasRead: false });
+    transfer.mode = word;
+  });
   const fields = ["XINCrement", "XORigin", "XREFerence", "YINCrement", "YORigin", "YREFerence"];
   return {
-    "WAVeform:SOURce": remembered(words, "source", "CHANnel1", "CHANnel2", "CHANnel3", "CHANnel4"),
-    "WAVeform:MODE": {
-      ...mode,
-      set(argument, suffix) {
-        const before = words.mode;
-        mode.set?.(argument, suffix);
-        if (words.mode !== before)
-          Object.assign(page, { start: 1, stop: SCREEN_POINTS, wasRead: false });
-      },
-    },
-    "WAVeform:FORMat": remembered(words, "format", "BYTE", ...(isDho ? ["WORD"] : [])),
-    "WAVeform:STARt": numberSetting(
-      () => page.start,
-      (at) => (page.start = Math.max(1, Math.round(at))),
-      String,
-    ),
-    "WAVeform:STOP": numberSetting(
-      () => page.stop,
-      (at) => (page.stop = Math.round(at)),
-      String,
-    ),
+    "WAVeform:SOURce": wordSetting(slot(transfer, "channel"), channelWords("CHANnel")),
+    "WAVeform:MODE": remembered(mode, "NORMal", "RAW"),
+    "WAVeform:FORMat": remembered(slot(transfer, "format"), "BYTE", ...(isDho ? ["WORD"] : [])),
+    "WAVeform:STARt": positionSetting(slot(page, "start"), 1),
+    "WAVeform:STOP": positionSetting(slot(page, "stop")),
     "WAVeform:PREamble": { query: () => preamble().join(",") },
     ...Object.fromEntries(
       fields.map((name, at) => [`WAVeform:${name}`, { query: () => preamble()[4 + at] ?? "" }]),

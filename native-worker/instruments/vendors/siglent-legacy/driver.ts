@@ -9,14 +9,13 @@ import {
   stateBy,
   toggle,
 } from "../common.js";
-import type { Dialect } from "../dialect.js";
+import type { Driver } from "../driver.js";
 import { siglentStates, withSuffix } from "../siglent/driver.js";
 
 const DIVISIONS = 14;
 const CODES_PER_DIV = 25;
 
-export const siglentLegacy: Dialect = {
-  name: "siglent-legacy",
+export const driver: Driver = {
   speaks: (maker, model) =>
     maker.startsWith("SIGLENT") && /^SDS[12]\d{3}X(-[CEU]|\+)?$/.test(model),
   setup: ["CHDR OFF"],

@@ -1,4 +1,3 @@
-import { SIMULATED_SERIAL } from "../../settings.js";
 import {
   action,
   illegal,
@@ -18,18 +17,20 @@ import { depthCommand, modeCommand, statusWords } from "../siglent/simulator.js"
 
 const converter: Converter = { bytes: 1, middle: 0, codesPerDiv: 25, range: [-128, 127] };
 
-export const siglentLegacy: SimulatorDialect = {
-  identity: (model) => `Siglent Technologies,${model},${SIMULATED_SERIAL},8.2.6.1.37R9`,
+export const simulator: SimulatorDialect = {
+  identity: (model, serial) => `Siglent Technologies,${model},${serial},8.2.6.1.37R9`,
   models: ["SDS1204X-E"],
-  port: 5025,
   divisions: 14,
   depths: [14e3, 140e3, 1.4e6, 14e6],
   armingMs: 30,
   commands(scope) {
     const knobs = panel(scope, {
-      ...{ on: ["ON"], off: ["OFF"], coupling: { dc: "D1M", ac: "A1M", gnd: "GND" } },
-      ...{ channel: "C", rising: "POS", falling: "NEG", offsetSign: -1 },
-      // Units stay in its answers, even with headers off.
+      enabled: { ON: true, OFF: false },
+      coupling: { D1M: "dc", A1M: "ac", GND: "gnd" },
+      slope: { POS: "rising", NEG: "falling" },
+      channel: "C",
+      offsetSign: -1,
+      // Units stay in this scope's answers, even with headers off.
       format: (value, unit) => `${scientific(value).toUpperCase()}${unit}`,
     });
     return {
@@ -38,17 +39,17 @@ export const siglentLegacy: SimulatorDialect = {
       "C#:ATTN": knobs.probe,
       "C#:CPL": knobs.coupling,
       "C#:UNIT": { query: () => "V" },
-      "C#:VDIV": knobs.scale,
-      "C#:OFST": knobs.offset,
-      TDIV: knobs.timebase,
-      TRDL: knobs.delay,
+      "C#:VDIV": knobs.voltsPerDiv,
+      "C#:OFST": knobs.offsetV,
+      TDIV: knobs.secondsPerDiv,
+      TRDL: knobs.delayS,
       MSIZ: depthCommand(scope, knobs.depth),
       TRSE: {
         query: () => `EDGE,SR,C${scope.trigger.channel},HT,OFF`,
         set: (argument) => knobs.source.set?.(/^EDGE,SR,(\w+)/i.exec(argument)?.[1] ?? "", 0),
       },
       "C#:TRSL": knobs.slope,
-      "C#:TRLV": knobs.level,
+      "C#:TRLV": knobs.levelV,
       TRMD: modeCommand(scope, knobs.sweep),
       ARM: action(() => scope.single()),
       STOP: action(() => scope.stop()),
@@ -65,7 +66,7 @@ export const siglentLegacy: SimulatorDialect = {
         query(channel, part) {
           if (part.toUpperCase() !== "DAT2") throw illegal();
           const source = stored(scope, channel);
-          // It has no preamble, so the codes follow the knobs even when it is stopped.
+          // This scope has no preamble, so the codes follow the knobs even when it is stopped.
           const rescaled = source && {
             ...source,
             channel: { ...scope.channel(channel), coupling: source.channel.coupling },

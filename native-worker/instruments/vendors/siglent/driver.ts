@@ -1,5 +1,5 @@
 // The SDS2000X Plus, the HD models and their like.
-import { tidy } from "../../../../services/signals/waveform.js";
+import { tidy } from "../../../../services/signals/numbers.js";
 import type { ScpiClient } from "../../scpi/client.js";
 import { wrongReply } from "../../scpi/replies.js";
 import {
@@ -13,7 +13,7 @@ import {
   stateBy,
   toggle,
 } from "../common.js";
-import type { Dialect, Trace } from "../dialect.js";
+import type { Driver, Trace } from "../driver.js";
 
 const DESCRIPTOR_BYTES = 346;
 const DIVISIONS = 10;
@@ -28,10 +28,11 @@ export const siglentStates = {
   running: /^(AUTO|TRIG|ROLL)/,
 };
 
-export const siglent: Dialect = {
-  name: "siglent",
+export const driver: Driver = {
+  // The SDS1000X+ has the older commands, and siglent-legacy takes every four-digit "X+" like it.
   speaks: (maker, model) =>
-    maker.startsWith("SIGLENT") && /^SDS(\d+X ?(PLUS|\+|HD)|[567]\d{3})/.test(model),
+    maker.startsWith("SIGLENT") &&
+    /^SDS(?![12]\d{3}X\+$)(\d+X ?(PLUS|\+|HD)|[567]\d{3})/.test(model),
   setup: ["CHDR OFF"],
   channel: (n) => ({
     enabled: toggle(`:CHAN${n}:SWIT`),
@@ -63,7 +64,7 @@ export const siglent: Dialect = {
   errors: errorBits,
 
   async trace(scpi, channel, model) {
-    // Only where it adds bits: some SDS2000X Plus firmware miscounts a block of words.
+    // Words are asked for only where they add bits: some SDS2000X Plus firmware miscounts a block of words.
     const width = /HD$/.test(model) ? 2 : 1;
     scpi.send(
       `:WAV:SOUR C${channel}`,
@@ -91,7 +92,7 @@ function describe(descriptor: Buffer, width: number, secondsPerDiv: number): Omi
     throw wrongReply("did not take the format for reading its memory");
   const float = (at: number): number => tidy(descriptor.readFloatLE(at), 7);
   const probe = float(328);
-  // With more than 8 bits it counts in words, even when it sends only their high bytes.
+  // With more than 8 bits the scope counts in words, even when it sends only their high bytes.
   const codesPerDiv = width === 1 && float(164) > 256 ? float(164) / 256 : float(164);
   return {
     sampleCount,

@@ -1,11 +1,10 @@
-import { withSuffix } from "./driver.js";
-import { SIMULATED_SERIAL } from "../../settings.js";
 import {
   action,
   channelWords,
-  numberSetting,
   only,
+  positionSetting,
   remembered,
+  slot,
   wordSetting,
   type Command,
   type Commands,
@@ -24,20 +23,22 @@ import { panel, whileRunning } from "../../simulator/panel.js";
 
 export const statusWords = { stopped: "Stop", waiting: "Ready", triggered: "Trig'd", free: "Auto" };
 
-/** It sends less than the page size that it states, as some firmware does. */
+/** The simulator sends less than the page size that it states, as some firmware does. */
 const [STATED_PAGE, REAL_PAGE] = [1_000_000, 625_000];
 
-export const siglent: SimulatorDialect = {
-  identity: (model) => `Siglent Technologies,${model},${SIMULATED_SERIAL},1.5.2R3`,
+export const simulator: SimulatorDialect = {
+  identity: (model, serial) => `Siglent Technologies,${model},${serial},1.5.2R3`,
   models: ["SDS2104X Plus", "SDS824X HD"],
-  port: 5025,
   divisions: 10,
   depths: [10e3, 100e3, 1e6, 10e6, 50e6],
   armingMs: 30,
   commands(scope, model) {
     const knobs = panel(scope, {
-      ...{ on: ["ON"], off: ["OFF"], coupling: { dc: "DC", ac: "AC", gnd: "GND" } },
-      ...{ channel: "C", rising: "RISing", falling: "FALLing", offsetSign: -1 },
+      enabled: { ON: true, OFF: false },
+      coupling: { DC: "dc", AC: "ac", GND: "gnd" },
+      slope: { RISing: "rising", FALLing: "falling" },
+      channel: "C",
+      offsetSign: -1,
     });
     return {
       CHDR: only("OFF"),
@@ -48,15 +49,15 @@ export const siglent: SimulatorDialect = {
       },
       "CHANnel#:COUPling": knobs.coupling,
       "CHANnel#:UNIT": { query: () => "V" },
-      "CHANnel#:SCALe": knobs.scale,
-      "CHANnel#:OFFSet": knobs.offset,
-      "TIMebase:SCALe": knobs.timebase,
-      "TIMebase:DELay": knobs.delay,
+      "CHANnel#:SCALe": knobs.voltsPerDiv,
+      "CHANnel#:OFFSet": knobs.offsetV,
+      "TIMebase:SCALe": knobs.secondsPerDiv,
+      "TIMebase:DELay": knobs.delayS,
       "ACQuire:MDEPth": depthCommand(scope, knobs.depth),
       "TRIGger:TYPE": only("EDGE"),
       "TRIGger:EDGE:SOURce": knobs.source,
       "TRIGger:EDGE:SLOPe": knobs.slope,
-      "TRIGger:EDGE:LEVel": knobs.level,
+      "TRIGger:EDGE:LEVel": knobs.levelV,
       "TRIGger:MODE": modeCommand(scope, knobs.sweep),
       "TRIGger:STATus": { query: () => statusWords[scope.state] },
       "TRIGger:RUN": action(() => scope.run()),
@@ -69,7 +70,8 @@ export const siglent: SimulatorDialect = {
 
 export const depthCommand = (scope: ScopeModel, depth: Command): Command => ({
   ...whileRunning(scope, depth),
-  query: () => withSuffix(scope.setup.depth),
+  query: () =>
+    scope.setup.depth < 1e6 ? `${scope.setup.depth / 1e3}K` : `${scope.setup.depth / 1e6}M`,
 });
 
 /** One setting is both the sweep and the way to start an acquisition. */
@@ -85,17 +87,16 @@ export const modeCommand = (scope: ScopeModel, sweep: Command): Command => ({
 });
 
 function waveformCommands(scope: ScopeModel, isHd: boolean): Commands {
-  const words = { width: "BYTE" };
-  let [channel, start] = [1, 0];
+  const transfer = { width: "BYTE", channel: 1, start: 0 };
   const converter = (): Converter =>
-    words.width === "WORD"
+    transfer.width === "WORD"
       ? { bytes: 2, middle: 0, codesPerDiv: 7680, range: [-32_768, 32_767] }
       : { bytes: 1, middle: 0, codesPerDiv: 30, range: [-128, 127] };
 
   /** All zeros until something has been acquired. Volts are those before the probe. */
   function descriptor(): Buffer {
     const bytes = Buffer.alloc(346);
-    const source = stored(scope, channel);
+    const source = stored(scope, transfer.channel);
     if (!source) return bytes;
     const { voltsPerDiv, offsetV, probe } = source.channel;
     bytes.write("WAVEDESC");
@@ -113,31 +114,23 @@ function waveformCommands(scope: ScopeModel, isHd: boolean): Commands {
   }
 
   return {
-    "WAVeform:SOURce": wordSetting(
-      channelWords("C"),
-      () => channel,
-      (n) => (channel = n),
-    ),
-    "WAVeform:STARt": numberSetting(
-      () => start,
-      (at) => (start = Math.max(0, Math.round(at))),
-      String,
-    ),
+    "WAVeform:SOURce": wordSetting(slot(transfer, "channel"), channelWords("C")),
+    "WAVeform:STARt": positionSetting(slot(transfer, "start"), 0),
     "WAVeform:POINt": only("0"),
     "WAVeform:INTerval": only("1"),
     "WAVeform:MAXPoint": { query: () => String(STATED_PAGE) },
-    "WAVeform:WIDTh": remembered(words, "width", "BYTE", "WORD"),
+    "WAVeform:WIDTh": remembered(slot(transfer, "width"), "BYTE", "WORD"),
     "WAVeform:PREamble": {
       query: () => block(346, [descriptor()], { prefix: "DESC,", digits: 9 }),
     },
     "WAVeform:DATA": {
       query() {
-        const source = stored(scope, channel);
-        const count = Math.min(REAL_PAGE, (source?.record.depth ?? 0) - start);
+        const source = stored(scope, transfer.channel);
+        const count = Math.min(REAL_PAGE, (source?.record.depth ?? 0) - transfer.start);
         return codeBlock(
           source,
           converter(),
-          { from: start, count },
+          { from: transfer.start, count },
           { prefix: "DAT2,", digits: 9, end: "\n\n" },
         );
       },

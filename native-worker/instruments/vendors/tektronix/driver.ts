@@ -1,4 +1,4 @@
-import { tidy } from "../../../../services/signals/waveform.js";
+import { tidy } from "../../../../services/signals/numbers.js";
 import {
   after,
   choice,
@@ -10,12 +10,11 @@ import {
   stateBy,
   toggle,
 } from "../common.js";
-import type { Dialect } from "../dialect.js";
+import type { Driver } from "../driver.js";
 
 const SCREENSHOT = '"C:/Temp/scopebus.png"';
 
-export const tektronix: Dialect = {
-  name: "tektronix",
+export const driver: Driver = {
   speaks: (maker, model) => maker === "TEKTRONIX" && /^(MSO[456]\d(B|LP)?|LPD6\d)$/.test(model),
   setup: ["HEAD 0", "VERB OFF"],
   channel: (n) => ({
@@ -63,7 +62,7 @@ export const tektronix: Dialect = {
       "DAT:STAR 1",
       `DAT:STOP ${sampleCount}`,
     );
-    // One by one, as the fields of the whole preamble differ with the firmware.
+    // Fields are asked for one by one, as the whole preamble differs with the firmware.
     const field = (name: string): Promise<number> => scpi.number(`WFMO:${name}?`);
     const sampleIntervalS = await field("XINCR");
     return {

@@ -1,11 +1,11 @@
-import { SIMULATED_SERIAL } from "../../settings.js";
 import {
   action,
   channelWords,
-  numberSetting,
   only,
+  positionSetting,
   remembered,
   scientific,
+  slot,
   wordSetting,
   type Command,
   type Commands,
@@ -24,53 +24,47 @@ import { panel } from "../../simulator/panel.js";
 
 const statusWords = { stopped: "SAV", waiting: "REA", triggered: "TRI", free: "AUTO" };
 
-export const tektronix: SimulatorDialect = {
-  identity: (model) => `TEKTRONIX,${model},${SIMULATED_SERIAL},CF:91.1CT FV:2.0.3`,
+export const simulator: SimulatorDialect = {
+  identity: (model, serial) => `TEKTRONIX,${model},${serial},CF:91.1CT FV:2.0.3`,
   models: ["MSO54"],
-  port: 4000,
   divisions: 10,
   depths: [10e3, 100e3, 1e6, 10e6, 25e6],
   armingMs: 0,
   commands(scope) {
     const knobs = panel(scope, {
-      ...{ on: ["1", "ON"], off: ["0", "OFF"], coupling: { dc: "DC", ac: "AC" } },
-      ...{ channel: "CH", rising: "RISe", falling: "FALL", offsetSign: 1 },
+      enabled: { 1: true, ON: true, 0: false, OFF: false },
+      coupling: { DC: "dc", AC: "ac" },
+      slope: { RISe: "rising", FALL: "falling" },
+      channel: "CH",
+      offsetSign: 1,
     });
     const words = { stopAfter: "RUNST", header: "1" };
     const start = (): void => (words.stopAfter === "SEQ" ? scope.single() : scope.run());
     const commands: Commands = {
-      HEADer: remembered(words, "header", "0", "OFF", "1", "ON"),
+      HEADer: remembered(slot(words, "header"), "0", "OFF", "1", "ON"),
       VERBose: only("0", "OFF"),
       "DISPlay:WAVEView[1]:CH#:STATE": knobs.enabled,
       "CH#:PROBEFunc:EXTAtten": knobs.probe,
       "CH#:COUPling": knobs.coupling,
-      "CH#:SCAle": knobs.scale,
-      "CH#:OFFSet": knobs.offset,
+      "CH#:SCAle": knobs.voltsPerDiv,
+      "CH#:OFFSet": knobs.offsetV,
       "CH#:POSition": only("0"),
-      "HORizontal:SCAle": knobs.timebase,
+      "HORizontal:SCAle": knobs.secondsPerDiv,
       "HORizontal:DELay:MODe": only("1", "ON"),
-      "HORizontal:DELay:TIMe": knobs.delay,
+      "HORizontal:DELay:TIMe": knobs.delayS,
       "HORizontal:MODe": only("MANual"),
       "HORizontal[:MODe]:RECOrdlength": knobs.depth,
       "TRIGger:A:TYPe": only("EDGE"),
       "TRIGger:A:EDGE:SOUrce": knobs.source,
       "TRIGger:A:EDGE:SLOpe": knobs.slope,
-      "TRIGger:A:LEVel:CH#": knobs.level,
+      "TRIGger:A:LEVel:CH#": knobs.levelV,
       "TRIGger:A:MODe": knobs.sweep,
       "TRIGger:STATE": { query: () => statusWords[scope.state] },
       TRIGger: action(() => scope.force()),
-      "ACQuire:STOPAfter": remembered(words, "stopAfter", "RUNSTop", "SEQuence"),
+      "ACQuire:STOPAfter": remembered(slot(words, "stopAfter"), "RUNSTop", "SEQuence"),
       "ACQuire:STATE": wordSetting(
-        [
-          ["1", true],
-          ["ON", true],
-          ["RUN", true],
-          ["0", false],
-          ["OFF", false],
-          ["STOP", false],
-        ],
-        () => scope.state !== "stopped",
-        (on) => (on ? start() : scope.stop()),
+        { get: () => scope.state !== "stopped", set: (on) => (on ? start() : scope.stop()) },
+        { 1: true, ON: true, RUN: true, 0: false, OFF: false, STOP: false },
       ),
       ALLEv: {
         query: () =>
@@ -86,7 +80,7 @@ export const tektronix: SimulatorDialect = {
   },
 };
 
-/** Until it is told not to, it repeats the header before each answer. */
+/** Until it is told not to, the scope repeats the header before each answer. */
 function withHeaders(commands: Commands, isOn: () => boolean): Commands {
   const echoing = (header: string, command: Command): Command => ({
     ...command,
@@ -128,7 +122,7 @@ function waveformCommands(scope: ScopeModel): Commands {
     data.width === 2
       ? { bytes: 2, middle: 0, codesPerDiv: 6400, range: [-32_767, 32_767] }
       : { bytes: 1, middle: 0, codesPerDiv: 25, range: [-127, 127] };
-  /** With no waveform it sets an error, and does not answer. */
+  /** With no waveform the scope sets an error, and does not answer. */
   function chosen(): Stored {
     const source = stored(scope, data.channel);
     if (!source) throw new ScpiFault(-2244, "Source waveform is not active");
@@ -141,26 +135,11 @@ function waveformCommands(scope: ScopeModel): Commands {
   const pointOffset = ({ record }: Stored): number =>
     Math.round(-record.startTimeS / record.sampleIntervalS);
   return {
-    "DATa:SOUrce": wordSetting(
-      channelWords("CH"),
-      () => data.channel,
-      (n) => (data.channel = n),
-    ),
+    "DATa:SOUrce": wordSetting(slot(data, "channel"), channelWords("CH")),
     "DATa:ENCdg": only("SRIbinary"),
-    "DATa:WIDth": wordSetting(
-      [
-        ["1", 1],
-        ["2", 2],
-      ],
-      () => data.width,
-      (width) => (data.width = width),
-    ),
+    "DATa:WIDth": wordSetting(slot(data, "width"), { 1: 1, 2: 2 }),
     "DATa:STARt": only("1"),
-    "DATa:STOP": numberSetting(
-      () => data.stop,
-      (at) => (data.stop = Math.round(at)),
-      String,
-    ),
+    "DATa:STOP": positionSetting(slot(data, "stop")),
     "WFMOutpre:XINcr": field(({ record }) => record.sampleIntervalS),
     "WFMOutpre:XZEro": field(
       (source) => source.record.startTimeS + pointOffset(source) * source.record.sampleIntervalS,

@@ -1,8 +1,9 @@
 // One line of a table, and one cell of it, in every spelling that we accept.
-import { shifted, unitOf, type Unit } from "./units.js";
+import { shifted } from "../../numbers.js";
+import { unitOf, type Unit } from "./units.js";
 
 export interface Line {
-  /** Counts from 1. */
+  /** The line's number, from 1. */
   number: number;
   text: string;
 }
@@ -56,7 +57,7 @@ export function withScpiMarks(value: number): number {
 export interface Quantity {
   /** NaN for a mark that means "missing", ±Infinity for one that means "over range". */
   value: number;
-  /** Written in the cell itself, and already applied to `value`. */
+  /** A unit that is written in the cell itself, and already applied to `value`. */
   unit?: Unit | undefined;
 }
 

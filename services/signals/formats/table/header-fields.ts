@@ -1,6 +1,7 @@
 // What a file says about itself, above or beside its samples.
 import { couldBeEither, parseCell } from "./cells.js";
-import { shifted, unitCell, type Unit } from "./units.js";
+import { shifted } from "../../numbers.js";
+import { unitCell, type Unit } from "./units.js";
 
 const keys = {
   interval:
@@ -21,14 +22,14 @@ export type FactName = keyof typeof keys;
 export interface HeaderField {
   name: FactName;
   column: number;
-  /** The cells that follow its key. */
+  /** The cells that follow the field's key. */
   values: string[];
-  /** What stood in brackets after its key. */
+  /** What stood in brackets after the field's key. */
   unit: string;
 }
 
-/** The fact whose key this cell is, or begins with. */
-export function factIn(cell: string): { name: FactName; unit: string; value: string } | undefined {
+/** The field whose key this cell is, or begins with. */
+export function fieldIn(cell: string): { name: FactName; unit: string; value: string } | undefined {
   const [, key = "", unit = "", value = ""] =
     /^[#;%/! ]*([^:=([]*)(?:[([]([^)\]]*)[)\]] *)?(?:[:=] *(.*))?$/.exec(cell.slice(0, 200)) ?? [];
   const word = key.toLowerCase().replace(/[ _.-]/g, "");
@@ -37,18 +38,18 @@ export function factIn(cell: string): { name: FactName; unit: string; value: str
 }
 
 export class HeaderFields {
-  readonly #facts: HeaderField[] = [];
+  readonly #fields: HeaderField[] = [];
 
   constructor(rows: string[][]) {
     rows.forEach((cells, row) => {
       cells.forEach((cell, column) => {
-        const fact = factIn(cell);
-        if (!fact) return;
-        const values = [...(fact.value ? [fact.value] : []), ...cells.slice(column + 1)];
+        const field = fieldIn(cell);
+        if (!field) return;
+        const values = [...(field.value ? [field.value] : []), ...cells.slice(column + 1)];
         // Rigol writes "Start,Increment" as headings, with the values in the row below.
         const isHeading = /^(start|increment)$/i.test(cell) && !/^[-+.\d]/.test(values[0] ?? "");
-        this.#facts.push({
-          ...fact,
+        this.#fields.push({
+          ...field,
           column,
           values: isHeading ? [rows[row + 1]?.[column] ?? ""] : values,
         });
@@ -80,22 +81,22 @@ export class HeaderFields {
     return Number.parseInt(this.#all(name)[0]?.values[0] ?? "") || undefined;
   }
 
-  /** One for each channel, in order: from one row, or from a block beside each channel. */
+  /** One value for each channel, in order: from one row, or from a block beside each channel. */
   list(name: "names" | "units"): string[] {
-    const facts = this.#all(name).filter(
-      (fact, at, all) => all.findIndex(({ column }) => column === fact.column) === at,
+    const fields = this.#all(name).filter(
+      (field, at, all) => all.findIndex(({ column }) => column === field.column) === at,
     );
-    return facts.flatMap(({ values }) => {
+    return fields.flatMap(({ values }) => {
       const end = values.findIndex((value) => value === "" || /^[-+]?\d*[.,]\d/.test(value));
       return values
-        .slice(0, facts.length > 1 ? 1 : end < 0 ? undefined : end)
+        .slice(0, fields.length > 1 ? 1 : end < 0 ? undefined : end)
         .flatMap((value) => value.split(/, *| (?=CH\d:)/))
         .map((value) => (name === "units" ? value.replace(/^CH\d: */i, "") : value));
     });
   }
 
   #all(name: FactName): HeaderField[] {
-    return this.#facts.filter((fact) => fact.name === name);
+    return this.#fields.filter((field) => field.name === name);
   }
 
   #seconds(name: FactName): number | undefined {

@@ -1,6 +1,6 @@
 // Gives each column of samples the name and unit that stand above it.
 import { isComment, isNumber, splitCells, type Line, type Notation } from "./cells.js";
-import { factIn } from "./header-fields.js";
+import { fieldIn } from "./header-fields.js";
 
 import { INDEX, splitLabel, unitCell, type Unit } from "./units.js";
 
@@ -9,14 +9,14 @@ export interface Row extends Line {
 }
 
 export interface Column {
-  /** Its position in a row, from 0. */
+  /** The column's position in a row, from 0. */
   place: number;
   name: string;
   unit?: Unit | undefined;
   unitInCells?: Unit | undefined;
-  /** What its heading says that it is, if it says. */
+  /** What the column's heading says that it holds, if it says. */
   role?: "time" | "index" | "segment" | "channel" | undefined;
-  /** The line of its heading. */
+  /** The line of the column's heading. */
   line?: number | undefined;
 }
 
@@ -73,8 +73,8 @@ function labelsOf(row: Row, places: number[], { separator }: Notation): string[]
   const [first = ""] = labels;
   const key = places[0] === 1 ? cells[0] : undefined;
   const isMetadata =
-    (key && (factIn(key) || isNumber(first))) ||
-    (factIn(first) && !/^(source|channel)$/i.test(first)) ||
+    (key && (fieldIn(key) || isNumber(first))) ||
+    (fieldIn(first) && !/^(source|channel)$/i.test(first)) ||
     /^[^(]*[:=]/.test(first) ||
     labels.some((label) => /\d:\d|^#.+=/.test(label)) ||
     labels.some((label) => isNumber(label) && !/^\d\d?$/.test(label));

@@ -11,7 +11,7 @@ import {
   type Line,
   type Notation,
 } from "./cells.js";
-import { factIn, HeaderFields } from "./header-fields.js";
+import { fieldIn, HeaderFields } from "./header-fields.js";
 import { labelColumns, type Column, type Row } from "./labels.js";
 import { detectNotation } from "./notation.js";
 import { atLine, noSamples, quoted } from "../problems.js";
@@ -22,7 +22,7 @@ export interface TableLayout {
   columns: Column[];
   /** Places in a row that hold words or metadata, not samples. */
   ignored: Set<number>;
-  facts: HeaderFields;
+  fields: HeaderFields;
   notes: string[];
 }
 
@@ -42,7 +42,7 @@ export function detectLayout(head: string, options: ReadOptions): TableLayout {
   const above = rows.filter(({ number }) => number < first.number);
   const body = table.filter(({ number }) => number >= first.number);
   refuseDamagedFirstRow(above, places);
-  const facts = new HeaderFields([
+  const fields = new HeaderFields([
     ...above.map(({ text, cells }) =>
       ["", " "].includes(notation.separator) ? metadataCells(text) : cells,
     ),
@@ -59,12 +59,12 @@ export function detectLayout(head: string, options: ReadOptions): TableLayout {
     (row) =>
       isSampleRow(row, places) &&
       row.cells.some((cell) => isNumber(cell) && !/^\d$/.test(cell)) &&
-      !row.cells.some(factIn) &&
+      !row.cells.some(fieldIn) &&
       !isComment(row.text),
   );
   if (stray) notes.push(`Line ${stray.number} is above the table, and is not taken as a sample.`);
   const ignored = new Set([...beside, ...words]);
-  return { notation, firstLine: first.number, columns, ignored, facts, notes };
+  return { notation, firstLine: first.number, columns, ignored, fields, notes };
 }
 
 /** The first lines, and the last few of the head, in case a channel starts late. */
@@ -99,7 +99,7 @@ const metadataCells = (text: string): string[] =>
 function metadataColumns(table: Row[]): Set<number> {
   const keyed = new Set(
     table.flatMap(({ cells }) =>
-      cells.flatMap((cell, at) => (factIn(cell) && isNumber(cells[at + 3] ?? "") ? [at] : [])),
+      cells.flatMap((cell, at) => (fieldIn(cell) && isNumber(cells[at + 3] ?? "") ? [at] : [])),
     ),
   );
   const beside = [...keyed].filter((at) => !table.some(({ cells }) => isNumber(cells[at] ?? "")));
@@ -173,7 +173,7 @@ function isNumberedHeading(row: Row, next: Row, places: number[]): boolean {
 /** A sample with a typing error in it must not pass for a heading. */
 function refuseDamagedFirstRow(above: Row[], places: number[]): void {
   const [before, last] = [above.at(-2), above.at(-1)];
-  if (!last || isComment(last.text) || last.cells.some(factIn)) return;
+  if (!last || isComment(last.text) || last.cells.some(fieldIn)) return;
   const cells = places.map((at) => last.cells[at] ?? "");
   const damaged = cells.find((cell) => cell && !isValue(cell));
   if (damaged === undefined) return;
@@ -193,6 +193,7 @@ export function notANumber(line: number, cell: string): Error {
         line,
         `${quoted(cell)} does not have the decimal mark of the other numbers.`,
         'Correct it; or, if it groups thousands, give decimal: "." or "," for the mark in use.',
+        "decimal",
       )
     : atLine(line, `${quoted(cell)} is not a number.`, "Correct it, or empty it if it is missing.");
 }

@@ -1,7 +1,7 @@
 // Numbers of up to 20 digits, as Python and JavaScript print them, rounded correctly without
 // making a string of each. The arithmetic is Dekker's, on pairs of doubles.
 
-/** Each is exact. */
+/** Each of these powers is exact as a double. */
 export const POWERS = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 const ZERO = 48;

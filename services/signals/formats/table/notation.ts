@@ -33,7 +33,7 @@ export function detectNotation(lines: Line[], { decimal }: ReadOptions): Notatio
   return { separator, ...(given ?? { decimal: decimalMark(rows, separator) }) };
 }
 
-/** The one that leaves the greatest share of cells as values. */
+/** The separator that leaves the greatest share of cells as values. */
 function bestSeparator(body: Line[]): string {
   const present = ["\t", ";", ",", "|", " "].filter(
     (separator) =>
@@ -78,7 +78,7 @@ function commasAreDecimal(table: Line[], body: Line[]): boolean {
   if (firsts.length > 2 && firsts.every((value, at) => value === (firsts[0] ?? 0) + at))
     return false;
   const what = `in ${quoted(widest.text)}, a comma may part columns or be a decimal mark.`;
-  throw atLine(widest.number, what, GIVE_DECIMAL);
+  throw atLine(widest.number, what, GIVE_DECIMAL, "decimal");
 }
 
 function decimalMark(body: Line[], separator: string): "." | "," {
@@ -97,7 +97,7 @@ function decimalMark(body: Line[], separator: string): "." | "," {
   }
   if (doubt && points + commas === 0) {
     const what = `${quoted(doubt.cell)} may have a decimal comma, or a comma between thousands.`;
-    throw atLine(doubt.line, what, GIVE_DECIMAL);
+    throw atLine(doubt.line, what, GIVE_DECIMAL, "decimal");
   }
   return commas > points ? "," : ".";
 }

@@ -14,7 +14,7 @@ const MINUS = 45;
 const ZERO = 48;
 const LOWER_E = 101;
 
-/** As many as fit a 32-bit integer, in which they add up fastest. */
+/** As many digits as fit a 32-bit integer, in which they add up fastest. */
 const SHORT_DIGITS = 9;
 
 /** In a plan, a place that must be empty, and one that may hold anything. */
@@ -73,7 +73,7 @@ function skipCell(bytes: Buffer, at: number, separator: number): number {
   return at;
 }
 
-/** One function, long as it is: parted into several, it would have to return pairs. */
+/** This stays one long function, because its pieces would have to allocate pairs to return. */
 function readNumber(bytes: Buffer, at: number, plan: Plan, column: number, sink: Sink): number {
   const inQuotes = bytes[at] === QUOTE;
   if (inQuotes) at++;

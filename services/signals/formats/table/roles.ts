@@ -51,12 +51,13 @@ function chosenColumn(columns: Filled[], number: number): Filled {
   throw new Unreadable(
     `column ${number} holds no numbers.`,
     `Give timeColumn as one of ${columns.map(({ place }) => place + 1).join(", ")}, or 0 for none.`,
+    "timeColumn",
   );
 }
 
 /** Only the leading columns are candidates: further right, a ramp is a signal. */
 function guessRoles(columns: Filled[], layout: TableLayout, options: ReadOptions): void {
-  const statedS = layout.facts.intervalS;
+  const statedS = layout.fields.intervalS;
   for (const column of columns.slice(0, -1)) {
     if (column.role === "time" && !Number.isInteger(column.values[1])) return;
     const run = column.values.subarray(0, restarts(column.values)[0]);
@@ -84,7 +85,7 @@ function looksLikeTime(
 ): boolean {
   const whole = run.length === column.values.length;
   const axis = whole || run.length >= 8 ? evenAxis(run) : undefined;
-  const statedS = layout.facts.intervalS;
+  const statedS = layout.fields.intervalS;
   const agrees =
     statedS === undefined || Math.abs((axis?.sampleIntervalS ?? 0) / statedS - 1) < 0.01;
   // A slow signal on a coarse converter also climbs in even stairs, but they are long ones.
@@ -98,6 +99,7 @@ function looksLikeTime(
     layout.firstLine,
     `column ${column.place + 1} only rises, but nothing shows whether it is time or a signal.`,
     `Give timeColumn: ${column.place + 1} if it is time in seconds, or timeColumn: 0 with sampleIntervalS.`,
+    "timeColumn",
   );
 }
 
@@ -121,6 +123,7 @@ function timedBy(
       table.lineOf(row),
       `columns ${one} and ${other} are both times, and they differ.`,
       `Give timeColumn: ${one} or ${other} to read the channels that go with one of them.`,
+      "timeColumn",
     );
   });
 }

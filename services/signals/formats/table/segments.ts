@@ -21,7 +21,7 @@ export function chooseBlocks(
 ): Block[] {
   const starts = blockStarts(layout, table, roles);
   const names = new Map(table.interruptions.map(({ row, channel }) => [row, channel]));
-  names.set(0, layout.facts.list("names")[0]);
+  names.set(0, layout.fields.list("names")[0]);
   const blocks = starts.map((from, at) => ({
     from,
     to: starts[at + 1] ?? table.rows,
@@ -39,25 +39,20 @@ export function chooseBlocks(
   if (second !== undefined && segment === undefined) {
     const line =
       table.interruptions.find(({ row }) => row === second)?.line ?? table.lineOf(second);
-    throw blocks.length * 2 > table.rows
-      ? atLine(
-          line,
-          "time runs backwards.",
-          "Sort the rows by time, or name the right column with timeColumn.",
-        )
-      : atLine(
-          line,
-          `the samples start again here; the file holds ${blocks.length} segments.`,
-          remedy,
-        );
+    if (blocks.length * 2 > table.rows) {
+      const sort = "Sort the rows by time, or name the right column with timeColumn.";
+      throw atLine(line, "time runs backwards.", sort, "timeColumn");
+    }
+    const what = `the samples start again here; the file holds ${blocks.length} segments.`;
+    throw atLine(line, what, remedy, "segment");
   }
   const chosen = blocks[(segment ?? 1) - 1];
-  if (!chosen) throw new Unreadable(`it has no segment ${segment}.`, remedy);
+  if (!chosen) throw new Unreadable(`it has no segment ${segment}.`, remedy, "segment");
   return [{ ...chosen, channel: areChannels ? chosen.channel : undefined }];
 }
 
 function blockStarts(
-  { facts }: TableLayout,
+  { fields }: TableLayout,
   table: Table,
   { time, index, segment }: Roles,
 ): number[] {
@@ -66,7 +61,7 @@ function blockStarts(
   segment?.values.forEach((number, row) => {
     if (row > 0 && number !== segment.values[row - 1]) starts.add(row);
   });
-  const size = Math.max(2, facts.integer("segmentSize") ?? Infinity);
+  const size = Math.max(2, fields.integer("segmentSize") ?? Infinity);
   if (table.rows % size === 0) for (let row = size; row < table.rows; row += size) starts.add(row);
 
   for (const { row, line, suspect } of table.interruptions) {

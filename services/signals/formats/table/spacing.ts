@@ -1,5 +1,6 @@
 // Tells evenly spaced times, however coarsely they were printed, from uneven ones.
-import { tidy, type TimeAxis } from "../../waveform.js";
+import { tidy } from "../../numbers.js";
+import type { TimeAxis } from "../../waveform.js";
 
 const FLOAT32_ERROR = 2 ** -23;
 /** The share of a step by which a time may be off and not matter. */
@@ -59,7 +60,7 @@ function fitWithinRounding(times: Float64Array): (TimeAxis & { coarse: true }) |
   };
 }
 
-/** The number with the fewest digits that is as good: a scope's interval is usually a round one. */
+/** The shortest number that fits as well: a scope's interval is usually a round one. */
 function roundest(value: number, tolerance: number): number {
   if (Math.abs(value) <= tolerance) return 0;
   let digits = 1;

@@ -7,16 +7,16 @@ import { notANumber, type TableLayout } from "./layout.js";
 import { lineEnd, nextLine } from "./lines.js";
 import { EMPTY, IGNORED, readPlainRows, type Plan, type Sink } from "./plain-rows.js";
 import { atLine, checkValueCount, quoted } from "../problems.js";
-import { shifted } from "./units.js";
+import { shifted } from "../../numbers.js";
 
 /** Words between two rows of samples, or after the last. */
 export interface Interruption {
-  /** The row that follows it. */
+  /** The row that follows the words. */
   row: number;
   line: number;
-  /** Its first cell that is not a number, where others are: it may be a damaged sample. */
+  /** The first cell that is not a number, where others are: the line may be a damaged sample. */
   suspect?: string | undefined;
-  /** The channel that it announces. */
+  /** The channel that the words announce. */
   channel?: string | undefined;
 }
 

@@ -1,7 +1,9 @@
 import type { FileHandle } from "node:fs/promises";
 import type { ReadOptions } from "../../../../protocols/model/signals.js";
-import { decodeText } from "../../../../protocols/text/decode.js";
+import { decodeText, encodingOf } from "../../../../protocols/text/decode.js";
 import { slice, type Channel, type Waveform } from "../../waveform.js";
+import { readBytes } from "../binary.js";
+import { HEAD_BYTES, type Format } from "../format.js";
 import { saysNothing } from "./labels.js";
 import { detectLayout, type TableLayout } from "./layout.js";
 import { lineRuns } from "./lines.js";
@@ -10,13 +12,19 @@ import { assignRoles, type Filled } from "./roles.js";
 import { chooseBlocks, type Block } from "./segments.js";
 import { Table } from "./table.js";
 import { timeAxis } from "./time-axis.js";
-import { shifted, unitCell } from "./units.js";
+import { shifted } from "../../numbers.js";
+import { unitCell } from "./units.js";
 
-export async function readText(
-  file: FileHandle,
-  encoding: string,
-  options: ReadOptions,
-): Promise<Waveform> {
+export const textTable: Format = {
+  name: "text",
+  // Only UTF-16 has zeros among its other bytes, though any text may be padded with them.
+  detect: (head) =>
+    encodingOf(head).startsWith("utf-16") || !/\0[^\0]/.test(head.toString("latin1")),
+  read: readTable,
+};
+
+async function readTable(file: FileHandle, options: ReadOptions): Promise<Waveform> {
+  const encoding = encodingOf(await readBytes(file, 0, HEAD_BYTES));
   const head = await readHead(file, encoding);
   const layout = detectLayout(head, options);
   const bytesPerLine = head.length / head.split("\n").length;
@@ -50,7 +58,7 @@ async function readHead(file: FileHandle, encoding: string): Promise<string> {
 }
 
 function channelsOf(columns: Filled[], block: Block, layout: TableLayout): Channel[] {
-  const [names, units] = [layout.facts.list("names"), layout.facts.list("units")];
+  const [names, units] = [layout.fields.list("names"), layout.fields.list("units")];
   return columns.map((column, at) => {
     const own = saysNothing.test(column.name) ? "" : column.name;
     const listed = names.length === columns.length ? names[at] : undefined;
@@ -67,8 +75,8 @@ function channelsOf(columns: Filled[], block: Block, layout: TableLayout): Chann
 }
 
 /** Hantek's DSO5000 files give no unit, only µV per division; values far off screen are mV. */
-function assumedShift(samples: Float64Array, { facts, notes }: TableLayout): number {
-  const voltsPerDiv = (facts.integer("voltbase") ?? Infinity) / 1e6;
+function assumedShift(samples: Float64Array, { fields, notes }: TableLayout): number {
+  const voltsPerDiv = (fields.integer("voltbase") ?? Infinity) / 1e6;
   const inMillivolts =
     voltsPerDiv < Infinity && samples.some((value) => Math.abs(value) > 30 * voltsPerDiv);
   const note = `Values with no unit are taken as ${inMillivolts ? "millivolts, to fit voltbase" : "volts"}.`;

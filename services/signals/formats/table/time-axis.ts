@@ -1,12 +1,12 @@
 import type { ReadOptions } from "../../../../protocols/model/signals.js";
-import { tidy, type TimeAxis } from "../../waveform.js";
+import { shifted, tidy } from "../../numbers.js";
+import type { TimeAxis } from "../../waveform.js";
 import type { TableLayout } from "./layout.js";
 import { atLine, quoted } from "../problems.js";
 import type { Filled, Roles } from "./roles.js";
 import type { Block } from "./segments.js";
 import { countsByOne, evenAxis } from "./spacing.js";
 import type { Table } from "./table.js";
-import { shifted } from "./units.js";
 
 const GIVE_INTERVAL = "Give sampleIntervalS, the seconds from one sample to the next";
 
@@ -19,7 +19,7 @@ export function timeAxis(
   options: ReadOptions,
 ): TimeAxis {
   const { time, index } = roles;
-  const { facts, notes } = layout;
+  const { fields, notes } = layout;
   const rowsOf = ({ values }: Filled): Float64Array => values.subarray(block.from, block.to);
   const line = table.lineOf(block.from);
 
@@ -37,19 +37,21 @@ export function timeAxis(
       table.lineOf(block.from + gap),
       "this sample has no time.",
       `Correct it. Or: ${GIVE_INTERVAL}.`,
+      "sampleIntervalS",
     );
   }
   if (time) return fromTimes(inSeconds(rowsOf(time), time, layout), layout, line);
 
-  const sampleIntervalS = options.sampleIntervalS ?? facts.intervalS;
+  const sampleIntervalS = options.sampleIntervalS ?? fields.intervalS;
   if (sampleIntervalS === undefined) {
     throw atLine(
       line,
       "the samples have no column of times, and the file states no sample rate.",
       `${GIVE_INTERVAL}; or timeColumn, counting from 1, if a column does hold seconds.`,
+      "sampleIntervalS",
     );
   }
-  if (options.sampleIntervalS === undefined && facts.statesOnlyClock) {
+  if (options.sampleIntervalS === undefined && fields.statesOnlyClock) {
     notes.push(
       "CLOCK is taken as the sample interval. If it is time per division, give sampleIntervalS.",
     );
@@ -58,7 +60,8 @@ export function timeAxis(
   // With a stated start, the index counts from there, even if the first rows have been cut.
   const first = counts?.[0] ?? 0;
   const startS =
-    (facts.startS ?? 0) + (first === 1 && facts.startS === undefined ? 0 : first) * sampleIntervalS;
+    (fields.startS ?? 0) +
+    (first === 1 && fields.startS === undefined ? 0 : first) * sampleIntervalS;
   if (!counts || counts.length < 2 || countsByOne(counts))
     return { sampleIntervalS, startTimeS: tidy(startS) };
   return fromTimes(
@@ -78,33 +81,38 @@ const isInSeconds = ({ unit }: Filled): boolean => (unit?.base ?? "s") === "s";
 function inSeconds(
   times: Float64Array,
   column: Filled,
-  { facts, firstLine, notes }: TableLayout,
+  { fields, firstLine, notes }: TableLayout,
 ): Float64Array {
   if (column.unit && !isInSeconds(column)) {
     const what = `${quoted(column.unit.base)} is not a unit of time.`;
-    throw atLine(column.line ?? firstLine, what, `${GIVE_INTERVAL}.`);
+    throw atLine(column.line ?? firstLine, what, `${GIVE_INTERVAL}.`, "sampleIntervalS");
   }
   if (column.unit ?? column.unitInCells) return times;
 
   // With no unit at all, a stated interval that is a thousand times smaller gives the unit away.
   const step = ((times.at(-1) ?? 0) - (times[0] ?? 0)) / (times.length - 1);
   const implied = [-3, -6, -9].find(
-    (power) => Math.abs((step * 10 ** power) / (facts.intervalS ?? 0) - 1) < 0.001,
+    (power) => Math.abs((step * 10 ** power) / (fields.intervalS ?? 0) - 1) < 0.001,
   );
-  const shift = facts.timeUnit?.base === "s" ? facts.timeUnit.shift : implied;
-  if (shift === undefined && facts.intervalS === undefined) {
+  const shift = fields.timeUnit?.base === "s" ? fields.timeUnit.shift : implied;
+  if (shift === undefined && fields.intervalS === undefined) {
     notes.push(`Column ${column.place + 1} is taken as time in seconds; the file gives no unit.`);
   }
   return shift ? times.map((value) => shifted(value, shift)) : times;
 }
 
-function fromTimes(times: Float64Array, { facts, notes }: TableLayout, line: number): TimeAxis {
+function fromTimes(times: Float64Array, { fields, notes }: TableLayout, line: number): TimeAxis {
   const startTimeS = times[0] ?? 0;
   const spanS = (times.at(-1) ?? 0) - startTimeS;
-  const statedS = facts.intervalS;
+  const statedS = fields.intervalS;
   if (!(spanS > 0 && Number.isFinite(spanS))) {
     if (statedS !== undefined) return { startTimeS, sampleIntervalS: statedS };
-    throw atLine(line, "the times from here on do not advance.", `${GIVE_INTERVAL}.`);
+    throw atLine(
+      line,
+      "the times from here on do not advance.",
+      `${GIVE_INTERVAL}.`,
+      "sampleIntervalS",
+    );
   }
   const even = evenAxis(times);
   if (!even) {

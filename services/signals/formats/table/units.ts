@@ -1,15 +1,15 @@
 export interface Unit {
   /** "V", "s", "A" and so on; `INDEX` for a count of samples. */
   base: string;
-  /** The power of ten that its prefix stands for. */
+  /** The power of ten that the unit's prefix stands for. */
   shift: number;
-  /** For minutes and hours. */
+  /** The seconds in a minute or an hour. */
   factor?: number;
 }
 
 export const INDEX = "#";
 
-// Matched without regard to case, since headers get capitalised and no scope measures megavolts.
+// Prefixes are matched without regard to case, since headers get capitalised and no scope measures megavolts.
 const prefixes: [RegExp, number][] = [
   [/^$/, 0],
   [/^(k|kilo|к)$/, 3],
@@ -69,11 +69,4 @@ export function splitLabel(label: string): { name: string; unit?: Unit | undefin
     [];
   const unit = tail === undefined ? undefined : unitOf(tail);
   return name && unit && unit.base !== INDEX ? { name, unit } : { name: label };
-}
-
-/** `value` × 10^shift, as exactly as if it had been written so. */
-export function shifted(value: number, shift: number): number {
-  if (shift === 0 || !Number.isFinite(value)) return value;
-  const [digits, exponent] = value.toExponential().split("e");
-  return Number(`${digits}e${Number(exponent) + shift}`);
 }

@@ -5,14 +5,13 @@ import type {
   TimebaseSettings,
   TriggerSettings,
 } from "../../../protocols/model/instruments.js";
-import type { Coding } from "../../../services/signals/formats/capture.js";
+import type { Coding } from "../../../services/signals/index.js";
 import type { ScpiClient } from "../scpi/client.js";
-import type { DialectName } from "../settings.js";
 
 export interface Setting<Value> {
   /** Undefined for a value that we have no name for. */
   read(scpi: ScpiClient): Promise<Value | undefined>;
-  /** The commands that set it; undefined for a value that the instrument does not have. */
+  /** The commands that set the value; undefined for a value that the instrument does not have. */
   write(value: Value): string[] | undefined;
 }
 
@@ -28,14 +27,14 @@ export interface Trace {
   codes(): AsyncIterable<Buffer>;
 }
 
-export interface Dialect {
-  name: DialectName;
+export interface Driver {
+  /** No two drivers may speak to the same model. Both names come in capitals. */
   speaks(maker: string, model: string): boolean;
-  /** Sent first on each connection. */
+  /** Commands that are sent first on each connection. */
   setup: string[];
   channel(number: number): Table<Omit<ChannelSettings, "channel">>;
   timebase: Table<TimebaseSettings>;
-  /** Some keep a level and slope for each source. Setting the source makes it an edge trigger. */
+  /** Some scopes keep a level and slope for each source. Setting the source makes it an edge trigger. */
   trigger(source: number): Table<TriggerSettings>;
   depthNeedsRunning?: true;
   actions: Record<AcquisitionAction, string[] | undefined>;
