@@ -241,3 +241,34 @@ describe("exceptions", () => {
     expect((await run.runToEnd()).reason).toBe("exception");
   });
 });
+
+describe("in a class's static initializer", () => {
+  const script = `const factor = 2;
+class Probe {
+  static gain = 10;
+  static {
+    this.scale = this.gain * factor;
+  }
+}`;
+
+  test("a stop shows the class as `this`, and no complaint about the stack", async () => {
+    const run = await Run.start(script, { name: "a.js", breakpoints: [5] });
+    const { line, locals } = await run.stop();
+    const { variables } = await run.page(
+      locals.find(({ name }) => name === "this").variablesReference,
+    );
+    expect({ line, output: run.output }).toEqual({ line: 5, output: "" });
+    expect(variables).toContainEqual(expect.objectContaining({ name: "gain", value: "10" }));
+  });
+
+  test("an expression sees the class and the variables around it", async () => {
+    const run = await Run.start(script, { name: "a.js", breakpoints: [5] });
+    await run.stop();
+    expect((await run.evaluate("this.gain * factor")).result).toBe("20");
+  });
+
+  test("statements are recorded", async () => {
+    const { steps } = await Run.finish(script, { name: "a.js", recordSteps: true });
+    expect(steps.map(({ line }) => line)).toContain(5);
+  });
+});

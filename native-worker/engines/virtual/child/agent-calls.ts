@@ -18,6 +18,10 @@ export const asArgument = ({
 }: Runtime.RemoteObject): Runtime.CallArgument =>
   objectId ? { objectId } : { unserializableValue, value: value as unknown };
 
+/** An object of the script's context. V8 gives a class's static initializer no scopes, only `this`. */
+const contextOf = (frame: Debugger.CallFrame): Runtime.RemoteObject | undefined =>
+  frame.functionName === "<static_initializer>" ? frame.this : frame.scopeChain.at(-1)?.object;
+
 /** The parameters of Runtime.callFunctionOn. `frame` only picks the script's context. */
 export function agentCall<M extends AgentMethod>(
   frame: Debugger.CallFrame,
@@ -26,7 +30,7 @@ export function agentCall<M extends AgentMethod>(
   values: Runtime.RemoteObject[],
 ): object {
   return {
-    objectId: frame.scopeChain.at(-1)?.object.objectId,
+    objectId: contextOf(frame)?.objectId,
     functionDeclaration,
     arguments: [{ value: JSON.stringify([method, request]) }, ...values.map(asArgument)],
   };
@@ -37,7 +41,7 @@ export async function askAgent<M extends AgentMethod>(
   ...call: Parameters<typeof agentCall<M>>
 ): Promise<ReturnType<ScriptInspector[M]>> {
   // V8 finds a frame's scopes by parsing its function again, which takes stack too.
-  if (call[0].scopeChain.length === 0) throw stackIsFull();
+  if (!contextOf(call[0])) throw stackIsFull();
   const { result, exceptionDetails } = await inspector.call<Runtime.CallFunctionOnReturnType>(
     "Runtime.callFunctionOn",
     agentCall(...call),
