@@ -8,7 +8,7 @@ import { keepToJScript } from "./jscript-built-ins.js";
 import { modernGlobals } from "./modern-globals.js";
 import type { ScriptChannel } from "./channel.js";
 import type { Realm } from "./realm.js";
-import { recordClock, seedRandom } from "./inputs.js";
+import { connectInputs, recordedInputs } from "./inputs.js";
 
 /** Gives the realm all that a script of its dialect may use, and takes the rest away. */
 export function furnish(
@@ -21,8 +21,7 @@ export function furnish(
   const automation = witness?.automation ?? new Automation(realm);
   const Host = automation.object("Host", hostMembers(realm, automation, outlet, setup.recording));
   realm.add({ ...Host, Host, ...activeXGlobals(automation, outlet, setup.driveFolder) });
-  seedRandom(realm, outlet, setup.seed);
-  recordClock(realm, outlet, setup.clock);
+  connectInputs(realm, outlet, recordedInputs(outlet, setup));
 
   Reflect.deleteProperty(realm.global, "console");
   if (setup.program.dialect === "jscript") keepToJScript(realm);

@@ -1,33 +1,40 @@
-// Chance and time are all that differ between two runs of a script, so both are kept in the log.
+// What a script learns from outside, and so what may differ between two of its runs. The log keeps
+// all of it, so that a later run can be given the same.
 import type { ClockRuns } from "../../../../protocols/model/commands.js";
+import type { ScriptSetup } from "../messages.js";
 import type { ScriptChannel } from "./channel.js";
 import type { Realm } from "./realm.js";
 
-/** A Weyl sequence through MurmurHash3's finalizer. Recordings depend on it: never change it. */
-export function seedRandom(realm: Realm, outlet: ScriptChannel, seed: number): void {
-  let state = (seed ^ Math.floor(seed / 2 ** 32)) | 0;
-  const next = (): number => {
-    state = (state + 0x9e3779b9) | 0;
-    let bits = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
-    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
-    return (bits ^ (bits >>> 16)) >>> 0;
-  };
-  realm.global.Math.random = realm.gate(() =>
-    outlet.evaluating ? Math.random() : ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53,
-  );
+export interface ScriptInputs {
+  nowMs(): number;
+  random(): number;
 }
 
-export function recordClock(realm: Realm, outlet: ScriptChannel, recorded: ClockRuns = []): void {
-  const readings = readingsFrom(recorded);
-  const now = (): number => {
-    if (outlet.evaluating) return Date.now();
-    const ms = readings();
-    outlet.write(["clock", ms]);
-    return ms;
+/** For an expression of the debugger's, which must neither use up nor add to the run's inputs. */
+const unrecorded: ScriptInputs = { nowMs: Date.now, random: Math.random };
+
+/** Plays back what an earlier run recorded, if the launch has that, and records this run's inputs. */
+export function recordedInputs(channel: ScriptChannel, { seed, clock }: ScriptSetup): ScriptInputs {
+  const readClock = playBack(clock);
+  return {
+    nowMs() {
+      const ms = readClock();
+      channel.write(["clock", ms]);
+      return ms;
+    },
+    // The launch's seed is in the log, so the numbers need not be.
+    random: randomFrom(seed),
   };
+}
+
+/** Makes `Date` and `Math.random` read from `inputs`. */
+export function connectInputs(realm: Realm, channel: ScriptChannel, inputs: ScriptInputs): void {
+  const current = (): ScriptInputs => (channel.evaluating ? unrecorded : inputs);
+  const now = (): number => current().nowMs();
 
   const { global } = realm;
   const RealDate = global.Date;
+  global.Math.random = realm.gate(() => current().random());
   RealDate.now = realm.gate(now);
   global.Date = RealDate.prototype.constructor = realm.proxy(RealDate, {
     apply: () => new RealDate(now()).toString(),
@@ -36,8 +43,20 @@ export function recordClock(realm: Realm, outlet: ScriptChannel, recorded: Clock
   });
 }
 
+/** A Weyl sequence through MurmurHash3's finalizer. Recordings depend on it: never change it. */
+function randomFrom(seed: number): () => number {
+  let state = (seed ^ Math.floor(seed / 2 ** 32)) | 0;
+  const next = (): number => {
+    state = (state + 0x9e3779b9) | 0;
+    let bits = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
+    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
+    return (bits ^ (bits >>> 16)) >>> 0;
+  };
+  return () => ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53;
+}
+
 /** The recorded readings; after them, a clock that goes on from the last. */
-function readingsFrom(recorded: ClockRuns): () => number {
+function playBack(recorded: ClockRuns = []): () => number {
   let [index, used, offsetMs] = [0, 0, 0];
   return () => {
     const run = recorded[index];
