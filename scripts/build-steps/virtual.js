@@ -23,6 +23,7 @@ await build({
   outExtension: { ".js": ".cjs" },
   bundle: true,
   packages: "external",
+  define: { "import.meta.url": "__filename" },
   platform: "node",
   target: "node20",
   plugins: [noSideEffects],

@@ -229,3 +229,14 @@ test("a view's members of unknown meaning do not stop the script, and each says 
     { category: "console", text: "GraphicView.AddNotation has no effect on the virtual engine.\n" },
   ]);
 });
+
+test("a stream writes any character set of Windows's, and refuses another name", async () => {
+  const run = await shown(`function saved(charset, text) {
+      var stream = new ActiveXObject("adodb.stream");
+      stream.Charset = charset; stream.Open(); stream.WriteText(text); stream.SaveToFile("a.txt", 2);
+      return new ActiveXObject("Scripting.FileSystemObject").OpenTextFile("a.txt").ReadAll();
+    }
+    show(saved("windows-1251", "Ток ω"), saved("KOI8-R", "Ток"), saved("cp866", "ток"));
+    fails(function () { saved("hex", "00"); });`);
+  expect(run.lines).toEqual(["Ток ? фПЛ в®Є", expect.stringContaining('no character set "hex"')]);
+});
