@@ -1,6 +1,6 @@
 import { BrokerError, unsupported } from "../protocols/errors.js";
-import { decodeAs } from "../protocols/runtime/json.js";
-import { commandMessage, type CommandBody, type CommandMessage } from "../protocols/wire/link.js";
+import { decodeAs, describeIssues } from "../protocols/runtime/json.js";
+import { commandBody, commandMessage, type CommandBody } from "../protocols/wire/link.js";
 import type { Progress } from "../protocols/model/bench.js";
 import { handlerOf, operations, type HandlersWith } from "../protocols/operations/index.js";
 import { Reporter } from "./link/reporter.js";
@@ -8,7 +8,7 @@ import type { Uplink } from "./link/uplink.js";
 import type { BenchCall } from "./plugin.js";
 import type { WorkerSessions } from "./sessions/sessions.js";
 
-interface CommandParts {
+interface CommandsOptions {
   uplink: Uplink;
   /** Of the bench's own log. */
   reporter: Reporter;
@@ -20,54 +20,44 @@ const PROGRESS_EVERY_MS = 200;
 
 /** Runs the broker's commands: each at most once, and none waits for another. */
 export class Commands {
-  readonly #parts: CommandParts;
+  readonly #options: CommandsOptions;
   /** Each id, until its deadline, after which a second copy would be refused anyway. */
   readonly #seen = new Map<string, number>();
   readonly #running = new Map<string, AbortController>();
 
-  constructor(parts: CommandParts) {
-    this.#parts = parts;
+  constructor(options: CommandsOptions) {
+    this.#options = options;
   }
 
   async receive(bytes: Uint8Array): Promise<void> {
-    const { uplink, sessions } = this.#parts;
-    const message = decodeAs(commandMessage, bytes);
-    const { id, boot, body, deadlineMs } = message;
+    const { uplink, sessions } = this.#options;
+    const { id, boot, body: sent, deadlineMs } = decodeAs(commandMessage, bytes);
     if (boot !== uplink.boot) return;
-    if (body.to === "cancel") return this.#running.get(id)?.abort();
-    if (!this.#isNew(message)) return;
+    if (sent.to === "cancel") return this.#running.get(id)?.abort();
+    if (!this.#isNew(`${sent.sessionId} ${id}`, deadlineMs)) return;
 
-    if (uplink.nowMs > deadlineMs) {
-      const late = new BrokerError(
-        "TIMEOUT",
-        "The command reached the bench too late, and did not run.",
-        {
-          remedy: "It is safe to give it again.",
-        },
-      );
-      return new Reporter(uplink, body.to === "session" ? body.sessionId : undefined).fail(
-        id,
-        late,
-      );
-    }
-    return body.to === "session" ? sessions.run(uplink, id, body) : this.#runOnBench(id, body);
+    const refuse = (why: BrokerError): void => new Reporter(uplink, sent.sessionId).fail(id, why);
+    if (uplink.nowMs > deadlineMs) return refuse(tooLate());
+    const { data: body, error } = commandBody.safeParse(sent);
+    if (error) return refuse(tooNew(`The command (${describeIssues(error)})`));
+    if (body.to === "session") return sessions.run(uplink, id, body);
+    if (body.to === "bench") return this.#runOnBench(id, body);
   }
 
   abortAll(): void {
     for (const abort of this.#running.values()) abort.abort();
   }
 
-  #isNew({ id, body, deadlineMs }: CommandMessage): boolean {
+  #isNew(key: string, deadlineMs: number): boolean {
     for (const [old, untilMs] of this.#seen) {
-      if (untilMs >= this.#parts.uplink.nowMs) break;
+      if (untilMs >= this.#options.uplink.nowMs) break;
       this.#seen.delete(old);
     }
-    const key = body.to === "session" ? `${body.sessionId} ${id}` : id;
     return !this.#seen.has(key) && Boolean(this.#seen.set(key, deadlineMs));
   }
 
   async #runOnBench(commandId: string, body: Extract<CommandBody, { to: "bench" }>): Promise<void> {
-    const { reporter, handlers } = this.#parts;
+    const { reporter, handlers } = this.#options;
     const abort = new AbortController();
     let toldAtMs = -Infinity;
     const progress = (made: Progress): void => {
@@ -80,11 +70,21 @@ export class Commands {
     await reporter.settle(commandId, () => {
       const operation = operations.find(({ name }) => name === body.operation);
       const handler = operation && handlerOf(handlers, operation);
-      if (!handler)
-        throw unsupported(body.operation, "Upgrade scopebus on the bench, or use another.");
-      const { args, files, client } = body;
-      return handler(args, { files, client, signal: abort.signal, progress });
+      if (!handler) throw tooNew(body.operation);
+      const args = operation.input.safeParse(body.args);
+      if (args.error) throw tooNew(`This use of ${operation.name} (${describeIssues(args.error)})`);
+      const { files, client } = body;
+      return handler(args.data, { files, client, signal: abort.signal, progress });
     });
     this.#running.delete(commandId);
   }
 }
+
+const tooLate = (): BrokerError =>
+  new BrokerError("TIMEOUT", "The command reached the bench too late, and did not run.", {
+    remedy: "It is safe to give it again.",
+  });
+
+/** The broker has checked what it sends, so what fails a check here comes from a newer release. */
+const tooNew = (what: string): BrokerError =>
+  unsupported(what, "Upgrade scopebus on the bench, or use another.");

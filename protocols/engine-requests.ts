@@ -4,7 +4,18 @@ import { z } from "zod";
 import { runConfiguration } from "./model/commands.js";
 import * as debug from "./model/debug.js";
 
-export const { capability } = debug;
+export const capability = z.enum([
+  "pause",
+  "evaluate",
+  "setVariable",
+  "conditionalBreakpoints",
+  "hitBreakpoints",
+  "logpoints",
+  "exceptionBreakpoints",
+  "threads",
+  "customRequest",
+  "recordSteps",
+]);
 export type Capability = z.infer<typeof capability>;
 
 /** A newer worker may name capabilities that this release has no use for. They are left out. */

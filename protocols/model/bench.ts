@@ -2,7 +2,8 @@ import { z } from "zod";
 
 export const engineInfo = z.object({
   name: z.string(),
-  kind: z.enum(["virtual", "com", "adapter"]),
+  /** virtual, com or adapter. A newer worker may have others, which get no special treatment. */
+  kind: z.string(),
   /** It runs one session at a time, which then holds the bench. */
   exclusive: z.boolean(),
   /** False if `program` is a path on the bench rather than a file to send there. */

@@ -126,19 +126,6 @@ export const ending = z.object({
 });
 export type Ending = z.infer<typeof ending>;
 
-export const capability = z.enum([
-  "pause",
-  "evaluate",
-  "setVariable",
-  "conditionalBreakpoints",
-  "hitBreakpoints",
-  "logpoints",
-  "exceptionBreakpoints",
-  "threads",
-  "customRequest",
-  "recordSteps",
-]);
-
 /** What every call that moves the script gives back. Compact, because agents pay for each byte. */
 export const stop = z.object({
   sessionId: z.string().optional(),

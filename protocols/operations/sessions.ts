@@ -3,7 +3,8 @@ import { anyEvent } from "../events/envelope.js";
 import * as ids from "../ids.js";
 import { binding, breakpointSpec } from "../model/breakpoints.js";
 import { engineInfo } from "../model/bench.js";
-import { capability, sessionState, stop } from "../model/debug.js";
+import { capability } from "../engine-requests.js";
+import { sessionState, stop } from "../model/debug.js";
 import { fileInfo, fileRef } from "../model/files.js";
 import { arg, done, operation } from "./operation.js";
 

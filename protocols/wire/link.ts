@@ -6,7 +6,7 @@ import { launchRequest } from "../model/commands.js";
 import { range } from "../model/debug.js";
 import { fileRef } from "../model/files.js";
 
-const commandBody = z.discriminatedUnion("to", [
+export const commandBody = z.discriminatedUnion("to", [
   z.object({
     to: z.literal("session"),
     sessionId,
@@ -31,15 +31,18 @@ const commandBody = z.discriminatedUnion("to", [
 ]);
 export type CommandBody = z.infer<typeof commandBody>;
 
-/** Sent once and never again. Its outcome comes back as a report, so it survives a lost link. */
+/**
+ * Sent once and never again. Its outcome comes back as a report, so it survives a lost link. Only
+ * the body's address is checked here, so that a worker can refuse a body that it does not know.
+ */
 export const commandMessage = z.object({
   id: token,
   boot: token,
   /** By the broker's clock, which the worker learns from acknowledgements. */
   deadlineMs: z.number(),
-  body: commandBody,
+  body: z.looseObject({ to: z.string(), sessionId: sessionId.optional() }),
 });
-export type CommandMessage = z.infer<typeof commandMessage>;
+export type CommandMessage = z.infer<typeof commandMessage> & { body: CommandBody };
 
 /** `data` is checked later, report by report, so that one bad report cannot block the rest. */
 export const numberedReport = z.object({

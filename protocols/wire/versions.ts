@@ -2,7 +2,7 @@
 export const EVENT_FORMAT = 1;
 
 /** Calls between a client and the broker, as major.minor. A minor only adds. */
-export const CALL_PROTOCOL = "1.0";
+export const CALL_PROTOCOL = "1.1";
 
 /** Commands and reports between the broker and a bench, as major.minor. */
 export const BENCH_ABI = "1.0";

@@ -16,13 +16,13 @@ afterAll(async () => {
 });
 
 const engines = [{ name: "virtual", kind: "virtual", exclusive: false, takesUploads: true }];
-const started = (abi = "1.0") => ({
+const started = (abi = "1.0", more = {}) => ({
   n: 1,
   type: "bench.started",
-  data: { abi, server: "by hand", platform: "test", tags: [], engines, instruments: [] },
+  data: { abi, server: "by hand", platform: "test", tags: [], engines, instruments: [], ...more },
 });
 
-async function playBench(name: string, abi?: string) {
+async function playBench(name: string, abi?: string, more?: object) {
   const endpoint = { url: stack.discovery.natsUrl, token: await stack.addBench(name) };
   const connect = async () => buses[buses.push((await connectToEdge(endpoint)).bus) - 1];
   let bus = await connect();
@@ -30,7 +30,7 @@ async function playBench(name: string, abi?: string) {
   bus.subscribe(edge.command(name), () => commanded.resolve());
   const send = async (reports, { boot = "one", acked = 0 } = {}): Promise<any> =>
     decodeReply(await bus.request(edge.report(name), encode({ boot, acked, reports }), 10_000));
-  await send([started(abi)]);
+  await send([started(abi, more)]);
 
   async function launch() {
     const client = await stack.connect();
@@ -145,4 +145,22 @@ test("a bench of another major version is fatal, which only the strict policy re
   });
   expect(await check("ignore")).toMatchObject({ ok: true, compatKind: "fatal", warnings: [] });
   await expect(launch()).rejects.toMatchObject({ code: "VERSION_MISMATCH" });
+});
+
+test("a newer worker's session starts with the capabilities that the broker knows", async () => {
+  const { send, launch } = await playBench("abler");
+  const { client, sessionId } = await launch();
+  const data = { capabilities: ["pause", "stepBack", "evaluate"] };
+  await send([{ n: 2, sessionId, type: "session.started", data }]);
+  expect(await client.call("session_describe", { sessionId })).toMatchObject({
+    state: "running",
+    capabilities: ["pause", "evaluate"],
+  });
+});
+
+test("a newer worker's engine of an unknown kind can be launched on", async () => {
+  const lua = { name: "lua", kind: "lua", exclusive: false, takesUploads: true };
+  const { launch } = await playBench("newer", "1.9", { engines: [lua, ...engines] });
+  const { client, sessionId } = await launch();
+  expect(await client.call("session_describe", { sessionId })).toMatchObject({ engine: "lua" });
 });
