@@ -1,8 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { KiB, limits } from "../protocols/limits.js";
-import { adapterSettings } from "./engines/adapter/settings.js";
-import { comSettings } from "./engines/com/settings.js";
+import { engineSettings } from "./engines/index.js";
 import { instrumentsSettings } from "./instruments/settings.js";
 import { readSettingsFile } from "./settings-file.js";
 
@@ -14,10 +13,7 @@ export const benchConfig = z.strictObject({
     .int()
     .min(64 * KiB)
     .default(limits.spoolBytes),
-  /** The most statements that recordSteps records in one session. */
-  recordedSteps: z.int().min(1).default(limits.recordedSteps),
-  ...adapterSettings,
-  ...comSettings,
+  ...engineSettings,
   ...instrumentsSettings,
 });
 export type BenchConfig = z.output<typeof benchConfig>;

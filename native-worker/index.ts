@@ -4,18 +4,16 @@ import { BrokerError } from "../protocols/errors.js";
 import { Files } from "../protocols/wire/file-transfer.js";
 import { packageVersion } from "../protocols/runtime/installation.js";
 import type { Logger } from "../protocols/runtime/logger.js";
-import type { BenchInfo } from "../protocols/model/bench.js";
+import { engineInfo, type BenchInfo } from "../protocols/model/bench.js";
 import { edge } from "../protocols/wire/subjects.js";
 import { connectToEdge, type Endpoint } from "../protocols/wire/token.js";
 import type { Bus } from "../protocols/transport/bus.js";
 import { BENCH_ABI } from "../protocols/wire/versions.js";
 import { Commands } from "./commands.js";
-import type { BenchConfig } from "./config.js";
+import type { benchConfig, BenchConfig } from "./config.js";
 import { dialogOperations } from "./dialogs.js";
-import { adapterPart } from "./engines/adapter/index.js";
-import { comPart } from "./engines/com/index.js";
 import type { Engine } from "./engines/engine.js";
-import { virtualPart } from "./engines/virtual/index.js";
+import { enginePlugins } from "./engines/index.js";
 import { FileCache } from "./file-cache.js";
 import { instrumentsPart } from "./instruments/index.js";
 import { Reporter } from "./link/reporter.js";
@@ -27,6 +25,8 @@ import { WorkerSessions } from "./sessions/sessions.js";
 export { benchConfig, loadBenchConfig, type BenchConfig } from "./config.js";
 export { withSimulatedScope } from "./instruments/settings.js";
 
+type Settings = typeof benchConfig.shape;
+
 export interface WorkerOptions {
   endpoint: Endpoint;
   /** Holds the spool, which must outlive the worker, and working copies, which need not. */
@@ -37,7 +37,7 @@ export interface WorkerOptions {
   sharesKeys?: boolean;
   logger: Logger;
   /** What the bench is made of, for a program that embeds a worker. */
-  parts?: PluginFactory[];
+  plugins?: PluginFactory<Settings>[];
 }
 
 export interface Worker {
@@ -72,16 +72,16 @@ async function assemble(bus: Bus, bench: string, options: WorkerOptions): Promis
   await rm(sessionsFolder, { recursive: true, force: true }).catch(warn);
 
   const sessions = new WorkerSessions({ folder: sessionsFolder, roots, cache, logger });
-  // Parts may report while they start, but a boot's first report must be the one that says so.
+  // Plugins may report while they start, but a boot's first report must be the one that says so.
   const early: Parameters<PluginContext["report"]>[0][] = [];
   let report: PluginContext["report"] = (event) => early.push(event);
-  const parts = await startParts(options, {
+  const plugins = await startPlugins(options, {
     ...{ config, folder, roots, logger, files },
     fetch: (file) => cache.fetch(file),
     report: (event) => report(event),
   });
-  sessions.engines = enginesOf(parts, config);
-  sessions.hostDialogs = parts.findLast(({ dialogs }) => dialogs)?.dialogs;
+  sessions.engines = enginesOf(plugins, config);
+  sessions.hostDialogs = plugins.findLast(({ dialogs }) => dialogs)?.dialogs;
 
   const uplink = new Uplink({
     ...{ bus, bench },
@@ -95,7 +95,7 @@ async function assemble(bus: Bus, bench: string, options: WorkerOptions): Promis
     },
   });
   const reporter: Reporter = new Reporter(uplink);
-  const handlers = parts.reduce(
+  const handlers = plugins.reduce(
     (all, { operations }) => ({ ...all, ...operations }),
     dialogOperations({ all: () => sessions.dialogSources, host: sessions.hostDialogs }),
   );
@@ -108,7 +108,7 @@ async function assemble(bus: Bus, bench: string, options: WorkerOptions): Promis
     reporter.report(event);
     sessions.shareDialog(event);
   };
-  report({ type: "bench.started", data: describe(parts, sessions.engines, options) });
+  report({ type: "bench.started", data: describe(plugins, sessions.engines, options) });
   early.forEach(report);
   const pruning = setInterval(() => void cache.prune().catch(warn), PRUNE_EVERY_MS);
 
@@ -118,7 +118,7 @@ async function assemble(bus: Bus, bench: string, options: WorkerOptions): Promis
     clearInterval(pruning);
     commands.abortAll();
     await sessions.end(sessions.ids, { reason: "bench-stopped" });
-    await Promise.all(parts.map(async (part) => part.close?.().catch(warn)));
+    await Promise.all(plugins.map(async (plugin) => plugin.close?.().catch(warn)));
     await uplink.close(LAST_REPORTS_MS);
     await bus.close();
   };
@@ -137,14 +137,17 @@ async function assemble(bus: Bus, bench: string, options: WorkerOptions): Promis
   };
 }
 
-function startParts({ parts }: WorkerOptions, context: PluginContext): Promise<WorkerPlugin[]> {
-  const factories = parts ?? [virtualPart, adapterPart, comPart, instrumentsPart];
+function startPlugins(
+  { plugins }: WorkerOptions,
+  context: PluginContext<Settings>,
+): Promise<WorkerPlugin[]> {
+  const factories = plugins ?? [...enginePlugins, instrumentsPart];
   return Promise.all(factories.map(async (make) => make(context)));
 }
 
 /** The default engine first. */
-function enginesOf(parts: WorkerPlugin[], { defaultEngine }: BenchConfig): Engine[] {
-  const engines = parts.flatMap((part) => part.engines ?? []);
+function enginesOf(plugins: WorkerPlugin[], { defaultEngine }: BenchConfig): Engine[] {
+  const engines = plugins.flatMap((plugin) => plugin.engines ?? []);
   if (defaultEngine === undefined) return engines;
   const chosen = engines.find(({ name }) => name === defaultEngine);
   if (chosen) return [chosen, ...engines.filter((engine) => engine !== chosen)];
@@ -158,7 +161,7 @@ function enginesOf(parts: WorkerPlugin[], { defaultEngine }: BenchConfig): Engin
 }
 
 const describe = (
-  parts: WorkerPlugin[],
+  plugins: WorkerPlugin[],
   engines: Engine[],
   { config, sharesKeys = false }: WorkerOptions,
 ): BenchInfo => ({
@@ -167,13 +170,7 @@ const describe = (
   platform: process.platform,
   tags: config.tags,
   sharesKeys,
-  engines: engines.map(({ name, kind, exclusive, takesUploads, needsDataFileArgument }) => ({
-    name,
-    kind,
-    exclusive,
-    takesUploads,
-    needsDataFileArgument,
-  })),
-  instruments: parts.flatMap(({ instruments }) => instruments ?? []),
-  addon: parts.findLast(({ addon }) => addon)?.addon,
+  engines: engines.map((engine) => engineInfo.parse(engine)),
+  instruments: plugins.flatMap(({ instruments }) => instruments ?? []),
+  addon: plugins.findLast(({ addon }) => addon)?.addon,
 });

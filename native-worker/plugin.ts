@@ -1,15 +1,17 @@
-// A worker is a link to the broker and a list of parts, each of which brings engines or operations.
+// A worker is a link to the broker and a list of plugins, each of which brings engines or operations.
+import type { z } from "zod";
 import type { BenchReport } from "../protocols/events/bench.js";
 import type { Files } from "../protocols/wire/file-transfer.js";
 import type { Logger } from "../protocols/runtime/logger.js";
 import type { BenchInfo, InstrumentInfo, Progress } from "../protocols/model/bench.js";
 import type { FileRef } from "../protocols/model/files.js";
 import type { HandlersWith } from "../protocols/operations/index.js";
-import type { BenchConfig } from "./config.js";
 import type { Dialogs, Engine } from "./engines/engine.js";
+import type { instrumentsSettings } from "./instruments/settings.js";
 
-export interface PluginContext {
-  config: BenchConfig;
+export interface PluginContext<Settings extends z.ZodRawShape = typeof instrumentsSettings> {
+  /** The keys of the bench's configuration that this plugin declares. */
+  config: z.output<z.ZodObject<Settings>>;
   /** The worker's own folder. */
   folder: string;
   /** An engine that takes no uploads runs only programs under these. */
@@ -38,11 +40,13 @@ export interface WorkerPlugin {
   engines?: Engine[];
   instruments?: InstrumentInfo[];
   addon?: BenchInfo["addon"];
-  /** For operations whose target is `worker`. A later part's handler replaces an earlier one's. */
+  /** For operations whose target is `worker`. A later plugin's handler replaces an earlier one's. */
   operations?: HandlersWith<BenchCall>;
   /** Dialogs of the bench's host program, whichever engine drives it. */
   dialogs?: Dialogs;
   close?(): Promise<void>;
 }
 
-export type PluginFactory = (context: PluginContext) => WorkerPlugin | Promise<WorkerPlugin>;
+export type PluginFactory<Settings extends z.ZodRawShape = typeof instrumentsSettings> = (
+  context: PluginContext<Settings>,
+) => WorkerPlugin | Promise<WorkerPlugin>;

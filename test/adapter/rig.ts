@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { benchConfig } from "../../native-worker/config.js";
-import { adapterPart } from "../../native-worker/engines/adapter/index.js";
+import { adapterPlugin } from "../../native-worker/engines/adapter/index.js";
 import type { EngineLaunch, EngineRun } from "../../native-worker/engines/engine.js";
 import { Condition } from "../../protocols/runtime/async.js";
 import { packageRoot } from "../../protocols/runtime/installation.js";
@@ -45,7 +45,7 @@ export const pidsIn = (file: string): number[] => JSON.parse(readFileSync(file, 
 
 export async function engineOf(settings: object, roots: string[] = [], name = "under-test") {
   const config = benchConfig.parse({ adapters: { [name]: settings } });
-  return (await adapterPart({ config, roots } as any)).engines[0];
+  return (await adapterPlugin({ config, roots } as any)).engines[0];
 }
 
 /** One target, driven without a worker, with all that it has emitted. */

@@ -57,7 +57,7 @@ test("what a full spool cannot take from an engine that cannot be held is counte
     roots: [],
     config: benchConfig.parse({ spoolBytes: 3 * 65_536 }),
     logger: silentLogger,
-    parts: [() => ({ engines: [unholdable] })],
+    plugins: [() => ({ engines: [unholdable] })],
   });
   try {
     await worker.ready;

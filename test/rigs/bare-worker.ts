@@ -12,7 +12,7 @@ export async function startBareWorker(endpoint: Endpoint, folder: string, engine
     config,
     roots: [],
     logger: silentLogger,
-    parts: [() => ({ engines })],
+    plugins: [() => ({ engines })],
   });
   await worker.ready;
   return worker;

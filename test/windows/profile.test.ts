@@ -1,11 +1,11 @@
 // What of the Windows side is plain data, and so needs no Wine.
 import { loadBenchConfig } from "../../native-worker/config.js";
 import { fromOleDate, toOleDate } from "../../native-worker/addon/variants.js";
-import { comPart } from "../../native-worker/engines/com/index.js";
+import { comPlugin } from "../../native-worker/engines/com/index.js";
 import { loadProfile } from "../../native-worker/engines/com/load-profile.js";
 import { readTable } from "../../native-worker/engines/com/tables.js";
 import { asJson } from "../../native-worker/engines/com/tap.js";
-import { windowsPart } from "../../native-worker/engines/com/windows-part.js";
+import { windowsPlugin } from "../../native-worker/engines/com/windows-plugin.js";
 import { fileOfCommand } from "../../native-worker/windows/registry.js";
 import { silentLogger } from "../../protocols/runtime/logger.js";
 import { runCli } from "../rigs/cli.js";
@@ -70,7 +70,7 @@ test("scopebus com check says what a profile can do, or lacks", async () => {
 });
 
 test("off Windows there is no com engine, and the probe says where to run it", async () => {
-  expect(await comPart({} as never)).toEqual({});
+  expect(await comPlugin({} as never)).toEqual({});
   expect((await runCli(["com", "probe", "A.B"])).stderr).toContain(
     "Run this on the Windows machine",
   );
@@ -115,6 +115,6 @@ test.each([
 });
 
 test("with no addon the worker still starts, and the com engine says what it lacks", async () => {
-  const { engines } = await windowsPart({ logger: silentLogger } as never);
+  const { engines } = await windowsPlugin({ logger: silentLogger } as never);
   expect(() => engines[0].create({} as never, () => undefined)).toThrow(/addon did not load/);
 });

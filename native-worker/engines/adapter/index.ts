@@ -2,8 +2,9 @@ import type { PluginFactory } from "../../plugin.js";
 import type { Engine } from "../engine.js";
 import { presetOf } from "./presets.js";
 import { AdapterRun } from "./run.js";
+import type { adapterSettings } from "./settings.js";
 
-export const adapterPart: PluginFactory = ({ config, roots }) => ({
+export const adapterPlugin: PluginFactory<typeof adapterSettings> = ({ config, roots }) => ({
   engines: Object.entries(config.adapters).map(([name, settings]): Engine => {
     const preset = presetOf(name, settings);
     return {

@@ -7,7 +7,7 @@ import { connectTo, type ComBench } from "./host-session.js";
 /** remote_host and app_open_file, for a bench that has a host program. */
 export function hostOperations(
   bench: ComBench,
-  context: PluginContext,
+  context: Pick<PluginContext, "fetch">,
 ): WorkerPlugin["operations"] {
   const { host, profile } = bench;
   let opened: { pid: number; file: string } | undefined;

@@ -1,7 +1,8 @@
 import type { PluginFactory } from "../../plugin.js";
+import type { comSettings } from "./settings.js";
 
-export const comPart: PluginFactory = async (context) =>
-  process.platform === "win32" ? (await import("./windows-part.js")).windowsPart(context) : {};
+export const comPlugin: PluginFactory<typeof comSettings> = async (context) =>
+  process.platform === "win32" ? (await import("./windows-plugin.js")).windowsPlugin(context) : {};
 
 /** What the `scopebus com` commands use. */
 export const loadComTools = (): Promise<typeof import("./probe.js")> => import("./probe.js");

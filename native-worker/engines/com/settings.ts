@@ -7,7 +7,7 @@ export const comClass = z
     "must be a CLSID in braces, or a ProgID",
   );
 
-/** The keys that this part adds to the configuration of a bench. */
+/** The keys that this engine adds to the configuration of a bench. */
 export const comSettings = {
   com: z
     .strictObject({

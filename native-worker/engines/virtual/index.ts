@@ -1,9 +1,16 @@
+import { z } from "zod";
+import { limits } from "../../../protocols/limits.js";
 import { packageVersion } from "../../../protocols/runtime/installation.js";
 import type { PluginFactory } from "../../plugin.js";
 import type { Engine, EngineEvent } from "../engine.js";
 import { loadWaveform } from "./staged-waveform.js";
 import { SpareChild } from "./spare.js";
 import { VirtualRun } from "./run.js";
+
+export const virtualSettings = {
+  /** The most statements that recordSteps records in one session. */
+  recordedSteps: z.int().min(1).default(limits.recordedSteps),
+};
 
 const REPORT_FIRST_MS = 5;
 
@@ -17,7 +24,7 @@ export const virtualEngine: Engine = {
 };
 
 /** The engine, and a stand-in for a host program. The broker gives each launch its waveform. */
-export const virtualPart: PluginFactory = (context) => {
+export const virtualPlugin: PluginFactory<typeof virtualSettings> = (context) => {
   let running = true;
   let openFile: string | undefined;
   const state = () => ({

@@ -49,7 +49,7 @@ async function startLightBench(endpoint: { url: string; token: string }, folder:
   const worker = await startWorker({
     ...{ endpoint, folder, roots: [], config: benchConfig.parse({}) },
     logger: { ...silentLogger, warn: console.error, error: console.error },
-    parts: [() => ({ engines: [lightEngine] })],
+    plugins: [() => ({ engines: [lightEngine] })],
   });
   await worker.ready;
   return worker;

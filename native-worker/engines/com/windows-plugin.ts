@@ -10,12 +10,15 @@ import type { Engine } from "../engine.js";
 import { hostOperations } from "./host-operations.js";
 import type { ComBench } from "./host-session.js";
 import { loadProfile, requireComplete } from "./load-profile.js";
+import type { comSettings } from "./settings.js";
 import { startTap } from "./tap.js";
 import { ComRun } from "./run.js";
 
 const engineInfo = { name: "com", kind: "com", exclusive: true, takesUploads: true } as const;
 
-export async function windowsPart(context: PluginContext): Promise<WorkerPlugin> {
+export async function windowsPlugin(
+  context: PluginContext<typeof comSettings>,
+): Promise<WorkerPlugin> {
   try {
     addon();
   } catch (error) {
@@ -54,7 +57,7 @@ export async function windowsPart(context: PluginContext): Promise<WorkerPlugin>
   };
 }
 
-async function benchOf(context: PluginContext): Promise<ComBench> {
+async function benchOf(context: PluginContext<typeof comSettings>): Promise<ComBench> {
   const { com } = context.config;
   const profile = await loadProfile(com.profile);
   const host = new HostProgram({
