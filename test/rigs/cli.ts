@@ -10,6 +10,8 @@ export interface RunOptions {
   env?: Env;
   cwd?: string;
   input?: string;
+  /** The main.js of another build. */
+  cli?: string;
 }
 
 export const cliPath = builtFile("services/cli/main.js");
@@ -55,7 +57,7 @@ export class Process {
   }
 
   static cli(args: string[], options?: RunOptions) {
-    return new Process(process.execPath, [cliPath, ...args], options);
+    return new Process(process.execPath, [options?.cli ?? cliPath, ...args], options);
   }
 
   get pid() {

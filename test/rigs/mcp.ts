@@ -19,6 +19,8 @@ export interface McpOptions {
   /** Added to the place's. */
   env?: Env;
   cwd?: string;
+  /** The main.js of another build. */
+  cli?: string;
 }
 
 export class Mcp<T extends Transport = Transport> {
@@ -48,10 +50,13 @@ export class Mcp<T extends Transport = Transport> {
 }
 
 /** Close it before the stack is stopped. `transport.pid` is the process's. */
-export async function startMcp(place: Place, { args = [], env, cwd }: McpOptions = {}) {
+export async function startMcp(
+  place: Place,
+  { args = [], env, cwd, cli = cliPath }: McpOptions = {},
+) {
   const transport = new StdioClientTransport({
     command: process.execPath,
-    args: [cliPath, "mcp", ...args],
+    args: [cli, "mcp", ...args],
     env: cleanEnv({ ...place.env, ...env }),
     cwd: cwd ?? place.temp?.path,
   });

@@ -61,8 +61,8 @@ export class Stack {
   }
 
   /** Starts `scopebus ...args`, to be ended with the stack. */
-  spawn(args: string[], env: Env = {}) {
-    const started = Process.cli(args, { cwd: this.temp.path, env: { ...this.env, ...env } });
+  spawn(args: string[], env: Env = {}, cli?: string) {
+    const started = Process.cli(args, { cli, cwd: this.temp.path, env: { ...this.env, ...env } });
     this.#processes.push(started);
     return started;
   }
@@ -91,15 +91,16 @@ export class Stack {
    */
   async startWorker(
     name: string,
-    options: Pick<StackOptions, "config" | "roots" | "env"> & { url?: string } = {},
+    options: Pick<StackOptions, "config" | "roots" | "env"> & { url?: string; cli?: string } = {},
   ) {
-    const worker = this.spawn(["worker", ...this.#benchArgs(name, options)], {
+    const env = {
       SCOPEBUS_HOME: this.#private.at(`bench-${name}`),
       SCOPEBUS_URL: options.url ?? this.discovery.natsUrl,
       SCOPEBUS_TOKEN: this.#benchTokens.get(name) ?? (await this.addBench(name)),
       SCOPEBUS_CA: this.discovery.ca && this.#private.write("ca.pem", this.discovery.ca),
       ...options.env,
-    });
+    };
+    const worker = this.spawn(["worker", ...this.#benchArgs(name, options)], env, options.cli);
     await worker.waitFor(/"msg":"ready"/);
     return worker;
   }
