@@ -252,7 +252,10 @@ function answer<K extends Question>(
 }
 
 const lacking = (kind: RequestKind): BrokerError =>
-  unsupported(`${kind}, on this engine,`, "session_describe lists what it can do.");
+  unsupported(
+    `${kind}, on this engine,`,
+    "In session_events, session.started lists what it can do.",
+  );
 
 /** Masked on the bench, because the report of a result does not say what it is the value of. */
 async function masked(expression: string, work: Promise<Evaluation>): Promise<Evaluation> {

@@ -42,7 +42,7 @@ export type AuditFault = z.infer<typeof auditFault>;
 
 export const verdict = z.object({
   ok: z.boolean(),
-  /** How many were found to hold. */
+  /** How many events were found unchanged. */
   events: z.int(),
   checkpoints: z.int(),
   /** Of `events`, those that retention has taken from the log. */

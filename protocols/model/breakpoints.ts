@@ -14,7 +14,7 @@ export const breakpointSpec = z.strictObject({
 });
 export type BreakpointSpec = z.infer<typeof breakpointSpec>;
 
-/** As the engine gets it. Without a column it means the first statement at or after the line. */
+/** A breakpoint as the engine gets it. Without a column it means the first statement at or after the line. */
 export const benchBreakpoint = z.object({
   id: z.int(),
   source: z.string(),
@@ -33,7 +33,7 @@ export const benchBinding = z.object({
 });
 export type BenchBinding = z.infer<typeof benchBinding>;
 
-/** As users see it: `line` is where it bound, in the source that it was set in. */
+/** A binding as users see it: `line` is where it bound, in the source that it was set in. */
 export const binding = z.object({
   id: z.int().optional(),
   line: z.int(),

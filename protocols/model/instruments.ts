@@ -7,7 +7,7 @@ export const channelSettings = z.strictObject({
   channel: channelNumber.describe("Its number."),
   enabled: z.boolean().describe("On or off."),
   voltsPerDiv: z.number().positive().describe("At the probe tip."),
-  /** Its sign is the same for every maker. */
+  /** The offset's sign is the same for every maker. */
   offsetV: z.number().describe("Volts at mid-screen."),
   coupling: z.enum(["dc", "ac", "gnd"]).describe("Of the input."),
   probe: z.number().positive().describe("10 for a 10x probe."),
@@ -40,7 +40,7 @@ export const settingsChange = z.strictObject({
 });
 export type SettingsChange = z.infer<typeof settingsChange>;
 
-/** As read back. One that we have no name for, such as an external trigger source, is absent. */
+/** The settings as read back. One that we have no name for, such as an external trigger source, is absent. */
 export const settings = settingsChange.required({ channels: true, trigger: true });
 export type Settings = z.infer<typeof settings>;
 

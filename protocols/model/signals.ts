@@ -19,4 +19,3 @@ export type Selection = z.infer<typeof selection>;
 
 /** MCP gives a result's `image` to the agent as a picture. */
 export const image = z.object({ mimeType: z.string(), data: z.base64() });
-export type Image = z.infer<typeof image>;

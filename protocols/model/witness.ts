@@ -29,7 +29,7 @@ export const witnessed = z.object({
   /** A text comes once in a run, in pieces, before the first fact that has its digest. */
   texts: z.array(z.object({ digest: z.string(), piece: z.string() })),
   facts: z.array(witnessedFact),
-  /** How many were thrown since the last of these events, caught or not. */
+  /** How many exceptions were thrown since the last of these events, caught or not. */
   exceptions: z.int(),
 });
 export type Witnessed = z.infer<typeof witnessed>;

@@ -8,7 +8,7 @@ const span = z.object({ min: z.number(), max: z.number() });
 
 const link = z.object({
   text: z.string(),
-  /** Of the report. */
+  /** The line of the report that has the link. */
   line: z.int(),
   to: z.enum(["sample", "annotation", "series"]),
   position: z.number().optional(),
@@ -20,7 +20,7 @@ const series = z.object({
   name: z.string(),
   axis: z.string(),
   hidden: z.boolean().optional(),
-  /** These three are of all its points; `points` may be only its ends and each stretch's extremes. */
+  /** `pointCount`, `x` and `y` cover all points; `points` may be only its ends and each stretch's extremes. */
   pointCount: z.int(),
   x: span.optional(),
   y: span.optional(),

@@ -74,7 +74,7 @@ export const dataOperations = [
     output: z.object({
       ...span,
       ...paged,
-      /** Of each sample, or of each bucket's first. */
+      /** The time of each sample, or of each bucket's first. */
       timesS: z.array(z.number()),
       /** A sample's time cannot be worked out from sampleIntervalS. */
       uneven: z.literal(true).optional(),

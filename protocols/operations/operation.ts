@@ -5,7 +5,7 @@ import type { Role } from "../model/access.js";
 
 export type Toolset = "debug" | "dialogs" | "session" | "replay" | "lab" | "device" | "data";
 
-/** Declared once; its MCP tool, its CLI form, its checks and its reference entry come from this. */
+/** An operation is declared once. Its MCP tool, its CLI form, its checks and its reference entry come from this. */
 export interface Operation {
   name: string;
   summary: string;
@@ -13,7 +13,7 @@ export interface Operation {
   role: Role;
   /** The least role in a replay, where nothing runs. */
   replayRole?: Role;
-  /** Without one it is not an MCP tool: gateways, the CLI and programs use it. */
+  /** An operation with no toolset is no MCP tool: only gateways, the CLI and programs use it. */
   toolset?: Toolset;
   /** `reads` is safe to repeat. On a bench, anything else needs the bench's lease. */
   effect: "reads" | "changes" | "destroys";

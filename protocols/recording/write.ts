@@ -15,7 +15,7 @@ const BUNCH_BYTES = 256 * KiB;
 
 export interface RecordingContent {
   sessionId: string;
-  /** As stored. Any that are added during the writing are left out. */
+  /** The events as stored. Any that are added during the writing are left out. */
   events: Pick<readonly Uint8Array[], "length" | "at">;
   fileHandles: readonly string[];
 }

@@ -36,7 +36,8 @@ export async function underRoots(path: string, roots: readonly string[]): Promis
   const place = await placeUnder(path, roots);
   if (place !== undefined) return place;
   throw new BrokerError("FORBIDDEN", `${path} is outside the folders that this server may use.`, {
-    remedy: "Send the file with file_put, or start the server with --root for its folder.",
+    remedy:
+      "Send the file with file_put, or allow its folder with --root of `scopebus up`, `scopebus serve` or `scopebus worker`.",
   });
 }
 

@@ -27,7 +27,7 @@ const rowsOf = <T>(columns: readonly (keyof T & string)[], items: readonly T[]):
   ...items.map((item) => columns.map((column) => printable(String(item[column] ?? "")))),
 ];
 
-/** With a row of headings first. */
+/** The table, with a row of headings first. */
 export const eventRows = (events: readonly AuditEvent[]): Rows =>
   rowsOf(["position", "at", "actor", "client", "bench", "sessionId", "type", "summary"], events);
 
@@ -45,6 +45,6 @@ function csvCell(text: string): string {
   return /[",;]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
-/** As RFC 4180 has it. */
+/** Rows as CSV, by RFC 4180. */
 export const csvText = (rows: Rows): string =>
   rows.map((row) => `${row.map(csvCell).join(",")}\r\n`).join("");

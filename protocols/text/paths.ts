@@ -1,5 +1,5 @@
 // A path may have been written on another operating system than the one that reads it,
-// so these work on text and never ask node:path.
+// so these functions work on text and never ask node:path.
 
 export const isWindowsPath = (path: string): boolean => /^([A-Za-z]:|\\\\|\/\/)/.test(path);
 
@@ -7,11 +7,11 @@ export const withSlashes = (path: string): string => path.replaceAll("\\", "/");
 
 export const baseName = (path: string): string => withSlashes(path).split("/").at(-1) ?? path;
 
-/** In lower case, with its dot; empty if there is none. */
+/** The extension in lower case, with its dot; empty if there is none. */
 export const extensionOf = (path: string): string =>
   /\.[^.]+$/.exec(baseName(path))?.[0].toLowerCase() ?? "";
 
-/** Equal for two spellings of one file. */
+/** A key that is equal for two spellings of one file. */
 export function pathKey(path: string): string {
   const key = withSlashes(path).normalize("NFC");
   return isWindowsPath(path) ? key.toLowerCase() : key;

@@ -28,7 +28,7 @@ const TAG = new RegExp(
     // Scripts in use leave out the space after the position.
     "<sp=(?<position>-?\\d+(?:\\.\\d+)?) ?",
     "<s(?<chart>[ig])=(?<view>[^\\s,<>]+),(?<item>[^\\s,<>]+) ?",
-    // Taken whole, so that its `>` closes nothing.
+    // An unknown tag is taken whole, so that its `>` closes nothing.
     "(?<unknown></?[A-Za-z][^<>\\n]*>)",
     ">",
   ].join("|"),

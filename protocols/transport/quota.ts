@@ -36,7 +36,7 @@ export class Quota {
     if (this.#usedBytes + bytes > this.#maxBytes) {
       throw new StoreFull(
         `${this.#stream} may hold ${formatBytes(this.#maxBytes)}`,
-        "Raise --max-store, or have old sessions removed with --keep-for or --keep-size.",
+        "Ask an admin to raise --max-store of `scopebus up`, or to set --keep-for or --keep-size.",
       );
     }
     this.#usedBytes += bytes;

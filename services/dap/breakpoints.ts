@@ -2,11 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { BreakpointEvent } from "@vscode/debugadapter";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { BrokerError } from "../../protocols/errors.js";
-import {
-  parseHitCondition,
-  type Binding,
-  type BreakpointSpec,
-} from "../../protocols/model/breakpoints.js";
+import type { Binding, BreakpointSpec } from "../../protocols/model/breakpoints.js";
+import { parseHitCondition } from "../../protocols/model/hit-condition.js";
 import type { ExceptionMode } from "../../protocols/model/debug.js";
 import { baseName, matchPath, pathKey } from "../../protocols/text/paths.js";
 import type { Client } from "../client/index.js";
@@ -18,7 +15,7 @@ const MOST_FILES = 1000;
 const BAD_HIT_COUNT = "Write the hit count as 3, >=3, <3 or %3.";
 
 interface Entry {
-  /** Ours, because the editor needs one before there is a session to give one. */
+  /** We number breakpoints ourselves: the editor needs an id before there is a session. */
   id: number;
   spec: BreakpointSpec;
   /** What the editor was last told. */
@@ -48,7 +45,7 @@ export class EditorBreakpoints {
     this.#editor = editor;
   }
 
-  /** With no `sessionId` they are kept for the launch. A refusal is shown on each breakpoint. */
+  /** With no `sessionId`, the breakpoints are kept for the launch. Each one shows any refusal. */
   async set(
     sessionId: string | undefined,
     source: string,
@@ -85,7 +82,7 @@ export class EditorBreakpoints {
     this.#exceptions = mode;
   }
 
-  /** Sets them all once more, for a restart. */
+  /** Sets all the breakpoints once more, for a restart. */
   async setAgain(sessionId: string | undefined): Promise<void> {
     for (const { source, entries } of this.#files.values()) {
       for (const [entry, binding] of await this.#send(sessionId, source, entries)) {
@@ -110,7 +107,7 @@ export class EditorBreakpoints {
     }
   }
 
-  /** The launch has taken up all that it will. */
+  /** The script has started, so a breakpoint that still has no id is in none of its sources. */
   launched(): void {
     for (const { source, entries } of this.#files.values()) {
       const message = `${baseName(source)} is not a source of this program.`;
@@ -120,7 +117,7 @@ export class EditorBreakpoints {
     }
   }
 
-  /** Other clients' breakpoints are among these, and are passed over. */
+  /** `bindings` includes other clients' breakpoints, which are ignored. */
   bound(bindings: Binding[]): void {
     const byId = new Map(this.#entries().map((entry) => [entry.binding.id, entry]));
     for (const binding of bindings) {

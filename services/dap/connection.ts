@@ -12,7 +12,7 @@ import type { Channel } from "./editor.js";
 import { explain, failureOf } from "./failure.js";
 import { commandNamed, parseArguments, type Request } from "./requests.js";
 
-/** How long an editor has to read our last words. */
+/** How long an editor has to read our last messages. */
 const GOODBYE_MS = 1_000;
 
 const request = z.object({ type: z.literal("request"), seq: z.int(), command: z.string() });
@@ -25,13 +25,13 @@ export interface ConnectionOptions extends EditorAccess {
 
 /**
  * One editor's bytes, requests and their order. The library's own reader and dispatcher are
- * passed by: they hold a body of any size, refuse URI paths, and answer what is not implemented.
+ * not used: they hold a body of any size, refuse URI paths, and answer what is not implemented.
  */
 export class EditorConnection extends DebugSession implements Channel {
   /** Resolves once the editor has gone and holds nothing any longer. */
   readonly closed: Promise<void>;
   readonly #options: ConnectionOptions;
-  readonly #conversation: DapRequestHandlers;
+  readonly #handlers: DapRequestHandlers;
   readonly #turns = new SerialQueue();
   readonly #open = new Set<{ seq: number; abort: AbortController }>();
   readonly #closing = deferred();
@@ -40,9 +40,9 @@ export class EditorConnection extends DebugSession implements Channel {
   constructor(options: ConnectionOptions) {
     super();
     this.#options = options;
-    this.#conversation = new DapRequestHandlers(this, options, (seq) => this.#cancel(seq));
+    this.#handlers = new DapRequestHandlers(this, options, (seq) => this.#cancel(seq));
     this.closed = this.#closing.promise
-      .then(() => this.#turns.run(() => this.#conversation.close()))
+      .then(() => this.#turns.run(() => this.#handlers.close()))
       .catch((error: unknown) => this.#log(error));
 
     const { input, output } = options;
@@ -79,7 +79,7 @@ export class EditorConnection extends DebugSession implements Channel {
     if (this.#isClosed) return;
     try {
       for (const message of decoder.push(chunk)) {
-        // We ask nothing of an editor, so there is nothing else that it could mean to send.
+        // We ask nothing of an editor, so any message that is not a request is ignored.
         if (request.safeParse(message).success && !this.#isClosed) {
           this.handleMessage(message as unknown as DebugProtocol.Request);
         }
@@ -135,7 +135,7 @@ export class EditorConnection extends DebugSession implements Channel {
       );
     }
     const command = commandNamed(message.command);
-    return this.#conversation.handle(command, parseArguments(command, message.arguments), context);
+    return this.#handlers.handle(command, parseArguments(command, message.arguments), context);
   }
 
   #cancel(requestSeq: number | undefined): void {

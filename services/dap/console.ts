@@ -52,12 +52,11 @@ function help(): string {
 }
 
 async function setControl(debuggee: Debuggee, control: boolean): Promise<string> {
-  const { desk, sessionId } = debuggee;
-  const { controller } = await desk.client.call("session_attach", { sessionId, control });
-  return `In control: ${controller === desk.client.id ? "you" : (controller ?? "nobody")}`;
+  const { controller } = await debuggee.call("session_attach", { control });
+  return `In control: ${controller === debuggee.context.client.id ? "you" : (controller ?? "nobody")}`;
 }
 
-async function who({ desk: { client }, sessionId }: Debuggee): Promise<string> {
+async function who({ context: { client }, sessionId }: Debuggee): Promise<string> {
   const session = await client.call("session_describe", { sessionId });
   return [
     `${sessionId} (${session.state}) runs ${session.program}. You are ${client.id}.`,

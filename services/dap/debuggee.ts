@@ -3,6 +3,7 @@ import type { DebugProtocol } from "@vscode/debugprotocol";
 import { benchOf } from "../../protocols/ids.js";
 import type { Capability } from "../../protocols/engine-requests.js";
 import type { Snapshot } from "../../protocols/model/debug.js";
+import type { Input, OperationName, Result } from "../../protocols/operations/index.js";
 import type { Client } from "../client/index.js";
 import type { EditorBreakpoints } from "./breakpoints.js";
 import { sessionCapabilities, type Role } from "./capabilities.js";
@@ -31,11 +32,13 @@ export type Move =
 /** The protocol needs a thread, even of an engine that has none. */
 export const ONLY_THREAD = { id: 1, name: "script" };
 
-type Halt = Partial<Pick<Snapshot, "reason" | "threadId" | "exception" | "hitBreakpointIds">>;
+export type StopDetails = Partial<
+  Pick<Snapshot, "reason" | "threadId" | "exception" | "hitBreakpointIds">
+>;
 
 /** The session that an editor is in, live or replayed. */
 export abstract class Debuggee {
-  readonly desk: EditorContext;
+  readonly context: EditorContext;
   readonly sessionId: string;
   readonly role: Role;
   /** The length of each array that the editor has been shown at this stop, by its reference. */
@@ -46,11 +49,11 @@ export abstract class Debuggee {
   #capabilities: readonly Capability[] = [];
   #hasStopped = false;
 
-  constructor(desk: EditorContext, sessionId: string, role: Role) {
-    this.desk = desk;
+  constructor(context: EditorContext, sessionId: string, role: Role) {
+    this.context = context;
     this.sessionId = sessionId;
     this.role = role;
-    this.printer = new Printer(desk.editor);
+    this.printer = new Printer(context.editor);
   }
 
   /** Tells the editor where things stand, once it has set its breakpoints. */
@@ -62,11 +65,24 @@ export abstract class Debuggee {
   /** Ends the session, if it has not ended. */
   abstract end(): Promise<void>;
 
-  /** Gives up all that the editor holds in it, and tells the editor nothing more. */
+  /** Gives up all that the editor holds in the session, and tells the editor nothing more. */
   abstract leave(): Promise<void>;
 
+  /** Calls an operation on this session. */
+  call<N extends OperationName>(
+    name: N,
+    args: Omit<Input<N>, "sessionId">,
+    options?: { signal: AbortSignal },
+  ): Promise<Result<N>> {
+    return this.context.client.call(
+      name,
+      { sessionId: this.sessionId, ...args } as Input<N>,
+      options,
+    );
+  }
+
   get isInControl(): boolean {
-    return this.role === "replay" || this.controller === this.desk.client.id;
+    return this.role === "replay" || this.controller === this.context.client.id;
   }
 
   can(capability: Capability): boolean {
@@ -80,20 +96,25 @@ export abstract class Debuggee {
 
   advertise(capabilities: readonly Capability[]): void {
     this.#capabilities = capabilities;
-    this.desk.editor.emit(new CapabilitiesEvent(sessionCapabilities(capabilities, this.role)));
+    this.context.editor.emit(new CapabilitiesEvent(sessionCapabilities(capabilities, this.role)));
   }
 
   protected sendStatus(): void {
-    if (!this.desk.statusEvents) return;
+    if (!this.context.statusEvents) return;
     const { sessionId, role, controller, isInControl } = this;
     const status = { sessionId, bench: benchOf(sessionId), role, controller, isInControl };
-    this.desk.editor.emit(new Event("scopebus/status", status));
+    this.context.editor.emit(new Event("scopebus/status", status));
   }
 
-  protected sendStopped({ reason = "pause", threadId, exception, hitBreakpointIds }: Halt): void {
+  protected sendStopped({
+    reason = "pause",
+    threadId,
+    exception,
+    hitBreakpointIds,
+  }: StopDetails): void {
     this.arrayLengths.clear();
     this.printer.flush();
-    const own = this.desk.breakpoints.ownIds(hitBreakpointIds ?? []);
+    const own = this.context.breakpoints.ownIds(hitBreakpointIds ?? []);
     const body: DebugProtocol.StoppedEvent["body"] = {
       reason,
       threadId: threadId ?? ONLY_THREAD.id,
@@ -101,7 +122,7 @@ export abstract class Debuggee {
       ...(exception && { text: `${exception.name}: ${exception.message}` }),
       ...(own.length > 0 && { hitBreakpointIds: own }),
     };
-    const { editor } = this.desk;
+    const { editor } = this.context;
     editor.emit(new Event("stopped", body));
     // Helix 25.07 takes a debugger's first stop only to make it the active one, and shows nothing.
     if (!this.#hasStopped && editor.asked.clientID === "hx")
@@ -110,7 +131,7 @@ export abstract class Debuggee {
   }
 
   protected sendTerminated(): void {
-    if (!this.isOver) this.desk.editor.emit(new TerminatedEvent());
+    if (!this.isOver) this.context.editor.emit(new TerminatedEvent());
     this.isOver = true;
   }
 }

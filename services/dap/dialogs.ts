@@ -7,7 +7,7 @@ import type { Debuggee } from "./debuggee.js";
 
 const isCaption = ({ className }: Control): boolean => /^Static$/i.test(className);
 
-function describeControl(control: Control): string {
+function describeDialogControl(control: Control): string {
   const { controlId, text, items, isChecked, isEnabled } = control;
   if (isCaption(control)) return text;
   const value = isField(control) ? ` = ${JSON.stringify(text)}` : "";
@@ -21,14 +21,14 @@ export function describeDialog({ title, controls }: Modal): string {
   const shown = controls.filter((c) => c.isVisible && !(isCaption(c) && labels.has(c.text)));
   return [
     `Dialog "${title}"`,
-    ...shown.map((control) => `  ${describeControl(control)}`),
+    ...shown.map((control) => `  ${describeDialogControl(control)}`),
     "Answer with .fill FIELD TEXT, .click BUTTON, .ok or .cancel, giving a number or a name.",
   ].join("\n");
 }
 
 /** The topmost of this session's dialogs. */
-export async function openDialog({ desk, sessionId }: Debuggee): Promise<Modal> {
-  const { modals } = await desk.client.call("debug_current_state", { sessionId });
+export async function openDialog(debuggee: Debuggee): Promise<Modal> {
+  const { modals } = await debuggee.call("debug_current_state", {});
   const modal = modals?.at(-1);
   if (modal) return modal;
   throw new BrokerError("NOT_FOUND", "The script has no dialog open.", {
@@ -51,7 +51,7 @@ function pick(modal: Modal, controls: Control[], words: string): [Control, strin
   });
 }
 
-const on = ({ sessionId }: Debuggee, { hwnd }: Modal): { bench: string; hwnd: number } => ({
+const addressOf = ({ sessionId }: Debuggee, { hwnd }: Modal): { bench: string; hwnd: number } => ({
   bench: benchOf(sessionId),
   hwnd,
 });
@@ -59,8 +59,8 @@ const on = ({ sessionId }: Debuggee, { hwnd }: Modal): { bench: string; hwnd: nu
 export async function fill(debuggee: Debuggee, words: string): Promise<string> {
   const modal = await openDialog(debuggee);
   const [field, text] = pick(modal, modal.controls.filter(isField), words);
-  const { previousText } = await debuggee.desk.client.call("ui_modal_fill", {
-    ...on(debuggee, modal),
+  const { previousText } = await debuggee.context.client.call("ui_modal_fill", {
+    ...addressOf(debuggee, modal),
     controlId: field.controlId,
     text,
   });
@@ -72,12 +72,15 @@ export async function click(debuggee: Debuggee, words: string): Promise<string> 
   const buttons = modal.controls.filter((control) => !isField(control) && !isCaption(control));
   const [button] = pick(modal, buttons, words);
   const { controlId } = button;
-  await debuggee.desk.client.call("ui_modal_click", { ...on(debuggee, modal), controlId });
+  await debuggee.context.client.call("ui_modal_click", {
+    ...addressOf(debuggee, modal),
+    controlId,
+  });
   return `Clicked ${nameOf(button)}.`;
 }
 
 export async function dismiss(debuggee: Debuggee, mode: DismissMode): Promise<string> {
   const modal = await openDialog(debuggee);
-  await debuggee.desk.client.call("ui_modal_dismiss", { ...on(debuggee, modal), mode });
+  await debuggee.context.client.call("ui_modal_dismiss", { ...addressOf(debuggee, modal), mode });
   return `Answered "${modal.title}" with ${mode}.`;
 }

@@ -8,7 +8,7 @@ export interface Channel {
   sendEvent(event: DebugProtocol.Event): void;
   /** Runs `job` after the answers and events that are already on their way. */
   inTurn(job: () => void | Promise<void>): void;
-  /** It has left much of what we sent unread. */
+  /** The editor has left much of what we sent unread. */
   readonly isBehind: boolean;
   close(): void;
 }

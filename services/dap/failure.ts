@@ -1,6 +1,7 @@
 import { crc32 } from "node:zlib";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import type { BrokerError, ErrorCode } from "../../protocols/errors.js";
+import { withShellCalls } from "../../protocols/operations/shell-calls.js";
 
 /** The broker's remedies name its operations, which a person in an editor does not have. */
 const remedies: Partial<Record<ErrorCode, string>> = {
@@ -9,7 +10,7 @@ const remedies: Partial<Record<ErrorCode, string>> = {
   STALE_REFERENCE: "The script has moved on since; select a frame again.",
 };
 
-/** These fail in passing, as when a hover names nothing, and the editor shows that in place. */
+/** These requests fail in passing, as when a hover names nothing, and the editor shows that in place. */
 const quiet = new Set([
   "threads",
   "stackTrace",
@@ -21,8 +22,11 @@ const quiet = new Set([
   "loadedSources",
 ]);
 
-export const explain = ({ code, message, remedy }: BrokerError): string =>
-  `${message} ${remedies[code] ?? remedy} [${code}]`;
+const remedyOf = ({ code, remedy }: BrokerError): string =>
+  remedies[code] ?? withShellCalls(remedy);
+
+export const explain = (error: BrokerError): string =>
+  `${error.message} ${remedyOf(error)} [${error.code}]`;
 
 /** Editors differ in which of `message` and `format` they show, so each says everything. */
 export function failureOf(
@@ -39,7 +43,7 @@ export function failureOf(
         // The protocol wants a number. This one never changes, however the codes are ordered.
         id: crc32(code) >>> 1,
         format: explain(error),
-        variables: { code, remedy: remedies[code] ?? error.remedy },
+        variables: { code, remedy: remedyOf(error) },
         showUser: !cancelled && !quiet.has(command),
       },
     },

@@ -30,7 +30,7 @@ export function serveStdio(
 /** Serves editors that come over the network, each as the user whose token it brings. */
 export function openDapService(
   { logger, ...endpoint }: GatewayOptions,
-  admissionMs: number = timeouts.editorTokenMs,
+  tokenWaitMs: number = timeouts.editorTokenMs,
 ): DapService {
   const connections = new Set<EditorConnection>();
   return {
@@ -48,7 +48,7 @@ export function openDapService(
           return client;
         },
       });
-      const deadline = setTimeout(() => connection.close(), admissionMs);
+      const deadline = setTimeout(() => connection.close(), tokenWaitMs);
       connections.add(connection);
       void connection.closed.then(() => {
         clearTimeout(deadline);

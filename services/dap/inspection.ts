@@ -17,16 +17,15 @@ export async function stackTrace(
   { threadId, startFrame, levels }: Arguments<"stackTrace">,
   { signal }: Request,
 ): Body<DebugProtocol.StackTraceResponse> {
-  const { desk, sessionId } = debuggee;
   const count = Math.min(levels || Infinity, limits.variablesPage);
-  const args = { sessionId, threadId: debuggee.thread(threadId), start: startFrame, count };
-  const { frames, total } = await desk.client.call("debug_stack_trace", args, { signal });
+  const args = { threadId: debuggee.thread(threadId), start: startFrame, count };
+  const { frames, total } = await debuggee.call("debug_stack_trace", args, { signal });
   const stackFrames = await Promise.all(frames.map((frame) => stackFrame(debuggee, frame)));
   return { stackFrames, totalFrames: total };
 }
 
 async function stackFrame(
-  { desk: { editor, sources }, sessionId }: Debuggee,
+  { context: { editor, sources }, sessionId }: Debuggee,
   { id, name, source, line, column, sourceOrigin }: Frame,
 ): Promise<DebugProtocol.StackFrame> {
   if (source === "") return { id, name, line: 0, column: 0, presentationHint: "subtle" };
@@ -41,11 +40,11 @@ async function stackFrame(
 }
 
 export async function scopes(
-  { desk, sessionId }: Debuggee,
+  debuggee: Debuggee,
   { frameId }: Arguments<"scopes">,
   { signal }: Request,
 ): Body<DebugProtocol.ScopesResponse> {
-  const { scopes } = await desk.client.call("debug_scopes", { sessionId, frameId }, { signal });
+  const { scopes } = await debuggee.call("debug_scopes", { frameId }, { signal });
   return {
     scopes: scopes.map(({ name, variablesReference, expensive = false }, index) => ({
       name,
@@ -61,18 +60,17 @@ export async function variables(
   { variablesReference, filter, start = 0, count }: Arguments<"variables">,
   { signal }: Request,
 ): Body<DebugProtocol.VariablesResponse> {
-  const { desk, sessionId, arrayLengths } = debuggee;
   // The broker has one list: an array's elements, then its named members.
-  const elements = arrayLengths.get(variablesReference) ?? 0;
+  const elements = debuggee.arrayLengths.get(variablesReference) ?? 0;
   const first = filter === "named" ? elements + start : start;
   let end = Math.min(first + (count || Infinity), filter === "indexed" ? elements : Infinity);
 
   const found: Variable[] = [];
   while (first + found.length < end && found.length < MOST_VARIABLES) {
     const from = first + found.length;
-    const page = { start: from, count: Math.min(end - from, limits.variablesPage) };
-    const args = { sessionId, variablesReference, ...page };
-    const { variables, total } = await desk.client.call("debug_variables", args, { signal });
+    const count = Math.min(end - from, limits.variablesPage);
+    const args = { variablesReference, start: from, count };
+    const { variables, total } = await debuggee.call("debug_variables", args, { signal });
     found.push(...variables);
     end = variables.length === 0 ? from : Math.min(end, total);
   }
@@ -103,8 +101,7 @@ export async function setVariable(
   args: Arguments<"setVariable">,
   { signal }: Request,
 ): Body<DebugProtocol.SetVariableResponse> {
-  const { desk, sessionId } = debuggee;
-  const set = await desk.client.call("debug_set_variable", { sessionId, ...args }, { signal });
+  const set = await debuggee.call("debug_set_variable", args, { signal });
   return { value: set.result, ...shape(debuggee, set) };
 }
 
@@ -113,22 +110,18 @@ export async function evaluate(
   { expression, frameId, context: asked }: Arguments<"evaluate">,
   { signal, takeTurn }: Request,
 ): Body<DebugProtocol.EvaluateResponse> {
-  const { desk, sessionId } = debuggee;
   const context = asked === "hover" ? "hover" : (asked ?? "repl") === "repl" ? "repl" : "watch";
   if (context === "repl" && isConsoleCommand(expression)) {
     await takeTurn();
     return { result: await runConsoleCommand(debuggee, expression), variablesReference: 0 };
   }
-  const args = { sessionId, expression, frameId, context } as const;
-  const evaluated = await desk.client.call("debug_evaluate", args, { signal });
+  const args = { expression, frameId, context } as const;
+  const evaluated = await debuggee.call("debug_evaluate", args, { signal });
   return { result: evaluated.result, ...shape(debuggee, evaluated) };
 }
 
-export async function exceptionInfo({
-  desk,
-  sessionId,
-}: Debuggee): Body<DebugProtocol.ExceptionInfoResponse> {
-  const { exception } = await desk.client.call("debug_current_state", { sessionId });
+export async function exceptionInfo(debuggee: Debuggee): Body<DebugProtocol.ExceptionInfoResponse> {
+  const { exception } = await debuggee.call("debug_current_state", {});
   if (!exception) {
     throw new BrokerError("NOT_FOUND", "The script has not stopped at an exception.", {
       remedy: "Ask after a stopped event whose reason is exception.",
@@ -144,26 +137,23 @@ export async function exceptionInfo({
 }
 
 export async function source(
-  { desk, sessionId }: Debuggee,
+  debuggee: Debuggee,
   args: Arguments<"source">,
   { signal }: Request,
 ): Body<DebugProtocol.SourceResponse> {
   const sourceReference = args.source?.sourceReference || args.sourceReference;
-  const source = desk.sources.remote({ ...args.source, sourceReference }, "remotePath");
-  const read = await desk.client.call("debug_source", { sessionId, source }, { signal });
+  const source = debuggee.context.sources.remote({ ...args.source, sourceReference }, "remotePath");
+  const read = await debuggee.call("debug_source", { source }, { signal });
   const cut = read.omittedChars ? `\n… and ${read.omittedChars} more characters\n` : "";
   return { content: read.text + cut };
 }
 
-export async function loadedSources({
-  desk,
-  sessionId,
-}: Debuggee): Body<DebugProtocol.LoadedSourcesResponse> {
-  const session = await desk.client.call("session_describe", { sessionId });
+export async function loadedSources(debuggee: Debuggee): Body<DebugProtocol.LoadedSourcesResponse> {
+  const session = await debuggee.call("session_describe", {});
   const sources: DebugProtocol.Source[] = [];
   // One at a time: each may be read from the log, and there may be thousands.
   for (const path of new Set([session.script, ...session.sources])) {
-    sources.push(await desk.sources.forEditor(sessionId, path));
+    sources.push(await debuggee.context.sources.forEditor(debuggee.sessionId, path));
   }
   return { sources };
 }

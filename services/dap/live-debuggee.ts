@@ -7,7 +7,13 @@ import { timeouts } from "../../protocols/limits.js";
 import type { Ending, Stop } from "../../protocols/model/debug.js";
 import type { Modal } from "../../protocols/model/dialogs.js";
 import type { Input, Watch, Watched } from "../client/index.js";
-import { Debuggee, ONLY_THREAD, type EditorContext, type Move } from "./debuggee.js";
+import {
+  Debuggee,
+  ONLY_THREAD,
+  type EditorContext,
+  type Move,
+  type StopDetails,
+} from "./debuggee.js";
 import { describeDialog } from "./dialogs.js";
 import { explain } from "./failure.js";
 import { describeEnding, narrate } from "./narration.js";
@@ -20,7 +26,7 @@ const EARLIER_OUTPUT_EVENTS = 1000;
 
 /** A session on a bench. All that the editor hears of it comes from its log, whoever caused it. */
 export class LiveDebuggee extends Debuggee {
-  readonly #progress = new ProgressBar(this.desk.editor);
+  readonly #progress = new ProgressBar(this.context.editor);
   #watch: Watch<SessionEvent> | undefined;
   /** How an attached session stood, and how long its log was. */
   #joined: { stop: Stop; seq: number } | undefined;
@@ -31,32 +37,32 @@ export class LiveDebuggee extends Debuggee {
 
   /** Resolves when the script has started or opened a dialog. If it cannot start, this throws. */
   static async launch(
-    desk: EditorContext,
+    context: EditorContext,
     args: Input<"debug_launch">,
     signal: AbortSignal,
   ): Promise<LiveDebuggee> {
-    const { sessionId = "", waveform } = await desk.client.call("debug_launch", {
+    const { sessionId = "", waveform } = await context.client.call("debug_launch", {
       ...args,
       timeoutMs: 0,
     });
-    if (waveform) desk.editor.say(`No dataFile was given, so the waveform is ${waveform}.`);
-    const session = new LiveDebuggee(desk, sessionId, "launched");
+    if (waveform) context.editor.say(`No dataFile was given, so the waveform is ${waveform}.`);
+    const debuggee = new LiveDebuggee(context, sessionId, "launched");
     try {
-      await session.#started(signal);
-      return session;
+      await debuggee.#started(signal);
+      return debuggee;
     } catch (error) {
-      await session.end().finally(() => session.leave());
+      await debuggee.end().finally(() => debuggee.leave());
       throw error;
     }
   }
 
   static async attach(
-    desk: EditorContext,
+    context: EditorContext,
     sessionId: string,
     control: boolean,
   ): Promise<LiveDebuggee> {
-    // In this order an event that falls between the two is told twice, rather than never.
-    const { state, capabilities, lastSeq } = await desk.client.call("session_describe", {
+    // In this order an event that falls between the two calls is shown twice, rather than never.
+    const { state, capabilities, lastSeq } = await context.client.call("session_describe", {
       sessionId,
     });
     if (state === "terminated") {
@@ -64,21 +70,21 @@ export class LiveDebuggee extends Debuggee {
         remedy: `Attach with "replay": "${sessionId}" to step through its recording.`,
       });
     }
-    const stop = await desk.client.call("session_attach", {
+    const stop = await context.client.call("session_attach", {
       sessionId,
       ...(control && { control }),
     });
-    const session = new LiveDebuggee(desk, sessionId, "attached");
-    session.controller = stop.controller;
-    session.#joined = { stop, seq: lastSeq };
-    if (state !== "launching") session.advertise(capabilities);
-    return session;
+    const debuggee = new LiveDebuggee(context, sessionId, "attached");
+    debuggee.controller = stop.controller;
+    debuggee.#joined = { stop, seq: lastSeq };
+    if (state !== "launching") debuggee.advertise(capabilities);
+    return debuggee;
   }
 
   async show(): Promise<void> {
     if (!this.#joined) return;
     const { stop, seq } = this.#joined;
-    const { editor, client } = this.desk;
+    const { editor, client } = this.context;
     await this.#printEarlierOutput(seq);
     editor.say(`Joined ${this.sessionId}. Type .help for the commands of this console.`);
     // If we took control, that is in the log after `seq`, and is told from there.
@@ -94,22 +100,19 @@ export class LiveDebuggee extends Debuggee {
       const remedy = `Attach with "replay": "${this.sessionId}"; the session need not have ended.`;
       throw unsupported("Going backwards in a live session", remedy);
     }
-    const args = { sessionId: this.sessionId, threadId: this.thread(threadId), timeoutMs: 0 };
-    await this.desk.client.call(move, args);
+    await this.call(move, { threadId: this.thread(threadId), timeoutMs: 0 });
   }
 
   async end(): Promise<void> {
     if (this.isOver) return;
-    await this.desk.client
-      .call("debug_disconnect", { sessionId: this.sessionId })
-      .catch(unlessEnded);
+    await this.call("debug_disconnect", {}).catch(unlessEnded);
   }
 
   async leave(): Promise<void> {
     this.isOver = true;
     this.#watch?.stop();
     this.#progress.end();
-    await this.desk.client.call("session_detach", { sessionId: this.sessionId }).catch(unlessEnded);
+    await this.call("session_detach", {}).catch(unlessEnded);
   }
 
   async #started(signal: AbortSignal): Promise<void> {
@@ -128,32 +131,33 @@ export class LiveDebuggee extends Debuggee {
   }
 
   async #follow(after: number, peek?: (event: Event) => void): Promise<void> {
-    const { client, editor } = this.desk;
+    const { client, editor } = this.context;
     this.#watch = await client.watchSession(this.sessionId, {
       after,
       onEvent: (event) => {
         peek?.(event);
-        editor.channel.inTurn(() => (this.isOver ? undefined : this.#tell(event)));
+        editor.channel.inTurn(() => (this.isOver ? undefined : this.#relay(event)));
       },
       onTrouble: (error) => editor.say(error ? explain(error) : "The broker answers again."),
     });
   }
 
   async #printEarlierOutput(lastSeq: number): Promise<void> {
-    const { events, hasMore, nextCursor } = await this.desk.client.call("session_events", {
-      sessionId: this.sessionId,
+    const { events, hasMore, nextCursor } = await this.call("session_events", {
       types: ["output"],
       limit: EARLIER_OUTPUT_EVENTS,
     });
     const earlier = (events as Event[]).filter(({ seq }) => seq <= lastSeq);
     this.printer.print(earlier.flatMap((e) => (e.type === "output" ? e.data.entries : [])));
     if (hasMore && nextCursor < lastSeq) {
-      this.desk.editor.say("There was more output before you joined: see debug_read_output.");
+      this.context.editor.say(
+        "There was more output before you joined: see `scopebus call debug_read_output`.",
+      );
     }
   }
 
-  #tell(event: Event): void | Promise<void> {
-    const { client, editor, breakpoints } = this.desk;
+  #relay(event: Event): void | Promise<void> {
+    const { client, editor, breakpoints } = this.context;
     const news = narrate(event, client.id);
     if (news) editor.say(news);
 
@@ -169,7 +173,7 @@ export class LiveDebuggee extends Debuggee {
       case "command.accepted":
         if (event.data.command.kind !== "resume") return;
         this.#resumeId = event.data.commandId;
-        // An editor takes its own step as begun, and is not to be told.
+        // An editor takes its own step as begun, so it is sent no continued event.
         if (event.client === client.id) this.#stoppedThread = undefined;
         return this.#continued();
       case "resumed":
@@ -204,12 +208,12 @@ export class LiveDebuggee extends Debuggee {
   }
 
   #showDialog(modal: Modal): void {
-    this.desk.editor.say(describeDialog(modal));
+    this.context.editor.say(describeDialog(modal));
     const notice = `The script waits at the dialog "${modal.title}". Answer it in the debug console.`;
-    this.desk.editor.say(notice, "important");
+    this.context.editor.say(notice, "important");
   }
 
-  #stopped(stop: Parameters<Debuggee["sendStopped"]>[0]): void {
+  #stopped(stop: StopDetails): void {
     this.#stoppedThread = stop.threadId ?? ONLY_THREAD.id;
     this.#resumeId = undefined;
     this.sendStopped(stop);
@@ -217,21 +221,20 @@ export class LiveDebuggee extends Debuggee {
 
   #continued(): void {
     if (this.#stoppedThread === undefined) return;
-    this.desk.editor.emit(new ContinuedEvent(this.#stoppedThread, true));
+    this.context.editor.emit(new ContinuedEvent(this.#stoppedThread, true));
     this.#stoppedThread = undefined;
   }
 
   /** The editor already shows the script as running, so it is put back at the stop. */
   async #notResumed(event: Event): Promise<void> {
-    const { client, editor } = this.desk;
     if (event.type === "command.failed")
-      editor.say(explain(BrokerError.fromWire(event.data.error)));
-    const stop = await client.call("debug_current_state", { sessionId: this.sessionId });
+      this.context.editor.say(explain(BrokerError.fromWire(event.data.error)));
+    const stop = await this.call("debug_current_state", {});
     if (stop.state === "paused") this.#stopped(stop);
   }
 
   #ended(ending: Ending): void {
-    const { editor } = this.desk;
+    const { editor } = this.context;
     this.#watch?.stop();
     this.#progress.end();
     this.printer.flush();

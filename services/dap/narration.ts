@@ -1,11 +1,13 @@
 // What the debug console says of a session's events, beside the script's own output.
 import { rowOf } from "../../protocols/events/catalog.js";
 import type { SessionEvent } from "../../protocols/events/session.js";
+import { BrokerError } from "../../protocols/errors.js";
 import type { Ending } from "../../protocols/model/debug.js";
 import type { Watched } from "../client/index.js";
+import { explain } from "./failure.js";
 
 export function describeEnding({ reason, error }: Partial<Ending>): string | undefined {
-  if (error) return `The session ended: ${error.message} ${error.remedy} [${error.code}]`;
+  if (error) return `The session ended: ${explain(BrokerError.fromWire(error))}`;
   return reason === "exited" ? undefined : `The session ended: ${reason}.`;
 }
 

@@ -32,26 +32,33 @@ export async function launchMappings(
 }
 
 /** Refuses at once what the launch would refuse only after the editor has configured it. */
-export async function checkLaunch(desk: EditorContext, args: Arguments<"launch">): Promise<void> {
-  const { program } = launchArguments(desk, args);
+export async function checkLaunch(
+  context: EditorContext,
+  args: Arguments<"launch">,
+): Promise<void> {
+  const { program } = launchArguments(context, args);
   if (!sendsProgram(args) || ids.isFileHandle(program)) return;
-  await desk.client.disk.readable(program, limits.scriptBytes);
+  await context.client.disk.readable(program, limits.scriptBytes);
 }
 
 export async function open(
-  desk: EditorContext,
-  wish: StartRequest,
+  context: EditorContext,
+  start: StartRequest,
   signal: AbortSignal,
 ): Promise<Debuggee> {
   if (signal.aborted) throw cancelled();
-  if (wish.request === "launch") {
-    if (wish.args.noDebug) await desk.breakpoints.setExceptions(undefined, []);
-    return LiveDebuggee.launch(desk, launchArguments(desk, wish.args), signal);
+  if (start.request === "launch") {
+    if (start.args.noDebug) await context.breakpoints.setExceptions(undefined, []);
+    return LiveDebuggee.launch(context, launchArguments(context, start.args), signal);
   }
-  const { sessionId, control = false, replay, at } = wish.args;
+  const { sessionId, control = false, replay, at } = start.args;
   if (replay !== undefined)
-    return ReplayDebuggee.open(desk, { ...(await recordingIn(desk, replay)), at }, signal);
-  return LiveDebuggee.attach(desk, sessionId ?? (await onlyLiveSession(desk.client)), control);
+    return ReplayDebuggee.open(context, { ...(await recordingIn(context, replay)), at }, signal);
+  return LiveDebuggee.attach(
+    context,
+    sessionId ?? (await onlyLiveSession(context.client)),
+    control,
+  );
 }
 
 function launchArguments(

@@ -1,4 +1,4 @@
-// The editor and the session may be on different operating systems, and this on a third.
+// The editor and the session may be on different operating systems, and this gateway on a third.
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { BrokerError } from "../../protocols/errors.js";
 import { isWindowsPath, pathKey, withSlashes } from "../../protocols/text/paths.js";
@@ -35,7 +35,7 @@ export function toUri(path: string): string {
   return [start, ...rest.map(encodeURIComponent)].join("/");
 }
 
-/** The first is the root: "" for POSIX, a drive, or //server. */
+/** The first segment is the root: "" for POSIX, a drive, or //server. */
 function segments(path: string): string[] {
   const plain = withSlashes(path)
     .replace(/^\/\/\?\/UNC\//i, "//")
@@ -63,7 +63,7 @@ function move(path: string, roots: [from: string[], to: string[]][]): string | u
   return match && joined([...match[1], ...parts.slice(match[0].length)]);
 }
 
-/** Each way gives undefined for a path that no mapping covers. */
+/** Both directions give undefined for a path that no mapping covers. */
 export class PathMap {
   readonly #roots: [local: string[], remote: string[]][];
 

@@ -25,12 +25,12 @@ export class Printer {
     }
   }
 
-  /** Owns up to what a slow editor was not sent. */
+  /** Tells a slow editor how much output it was not sent. */
   flush(): void {
     if (this.#leftOut === 0) return;
     this.#editor.say(
       `${this.#leftOut} pieces of output came faster than this editor read them. ` +
-        "They are in the log: see debug_read_output.",
+        "They are in the log: see `scopebus call debug_read_output`.",
     );
     this.#leftOut = 0;
   }

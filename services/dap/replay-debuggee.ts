@@ -12,28 +12,29 @@ export class ReplayDebuggee extends Debuggee {
   #watch: { stop(): void } | undefined;
 
   static async open(
-    desk: EditorContext,
+    context: EditorContext,
     args: Input<"session_replay">,
     signal: AbortSignal,
   ): Promise<ReplayDebuggee> {
-    const first = await desk.client.call("session_replay", args, { signal });
-    const replay = new ReplayDebuggee(desk, first.sessionId ?? "", "replay");
+    const first = await context.client.call("session_replay", args, { signal });
+    const replay = new ReplayDebuggee(context, first.sessionId ?? "", "replay");
     replay.#first = first;
-    const { sessionId } = replay;
-    replay.advertise((await desk.client.call("session_describe", { sessionId })).capabilities);
-    replay.#watch = await desk.client.watchSession(sessionId, { onEvent: () => undefined });
+    replay.advertise((await replay.call("session_describe", {})).capabilities);
+    replay.#watch = await context.client.watchSession(replay.sessionId, {
+      onEvent: () => undefined,
+    });
     return replay;
   }
 
   show(): Promise<void> {
-    this.desk.editor.say("This is a replay. Type .help for the commands of this console.");
+    this.context.editor.say("This is a replay. Type .help for the commands of this console.");
     this.sendStatus();
     return this.#arrive(this.#first);
   }
 
   async move(move: Move): Promise<void> {
-    const stop = await this.desk.client.call(move, { sessionId: this.sessionId });
-    this.desk.editor.channel.inTurn(() => this.#arrive(stop));
+    const stop = await this.call(move, {});
+    this.context.editor.channel.inTurn(() => this.#arrive(stop));
   }
 
   /** A recording knows each thread by its id, whatever the engine was. */
@@ -42,19 +43,19 @@ export class ReplayDebuggee extends Debuggee {
   }
 
   end(): Promise<void> {
-    this.desk.editor.channel.inTurn(() => this.sendTerminated());
+    this.context.editor.channel.inTurn(() => this.sendTerminated());
     return Promise.resolve();
   }
 
   async leave(): Promise<void> {
     this.isOver = true;
     this.#watch?.stop();
-    await this.desk.client.call("debug_disconnect", { sessionId: this.sessionId });
+    await this.call("debug_disconnect", {});
   }
 
   async #arrive(stop: Stop): Promise<void> {
     if (this.isOver) return;
-    const { client, editor } = this.desk;
+    const { editor } = this.context;
     await this.#printUpToHere();
     if (stop.state === "paused") {
       for (const warning of stop.warnings ?? []) editor.say(warning);
@@ -62,7 +63,7 @@ export class ReplayDebuggee extends Debuggee {
     }
 
     // An editor that is told of the end closes the session, and there would be no going back.
-    const last = await client.call("debug_step_back", { sessionId: this.sessionId });
+    const last = await this.call("debug_step_back", {});
     const why = stop.state === "terminated" ? describeEnding(stop) : undefined;
     if (why) editor.say(why);
     if (last.state === "paused") {
@@ -78,8 +79,7 @@ export class ReplayDebuggee extends Debuggee {
 
   async #printUpToHere(): Promise<void> {
     for (let hasMore = true; hasMore && !this.isOver;) {
-      const args = { sessionId: this.sessionId, cursor: this.#printed, limit: 10_000 };
-      const page = await this.desk.client.call("debug_read_output", args);
+      const page = await this.call("debug_read_output", { cursor: this.#printed, limit: 10_000 });
       this.printer.print(page.entries);
       this.#printed = Math.max(this.#printed, page.nextCursor);
       hasMore = page.hasMore;

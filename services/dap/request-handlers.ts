@@ -33,14 +33,14 @@ const outOfOrder = (message: string, remedy: string): BrokerError =>
 /** One editor's way through the protocol: initialize, launch or attach, configure, debug, leave. */
 export class DapRequestHandlers {
   readonly #channel: Channel;
-  readonly #admission: EditorAccess;
+  readonly #access: EditorAccess;
   readonly #cancel: (requestSeq: number | undefined) => void;
   readonly #configuration = new Condition();
   /** Aborted when the editor gives up, which must not wait for a slow launch. */
   readonly #givenUp = new AbortController();
   #editor: Editor | undefined;
-  #desk: EditorContext | undefined;
-  #wish: StartRequest | undefined;
+  #context: EditorContext | undefined;
+  #start: StartRequest | undefined;
   #debuggee: Debuggee | undefined;
   #isConfigured = false;
   #whenConfigured: (() => Promise<void>) | undefined;
@@ -69,25 +69,21 @@ export class DapRequestHandlers {
     reverseContinue: this.#moving("debug_reverse_continue"),
     pause: this.#moving("debug_pause"),
 
-    threads: () => this.#threads(),
-    stackTrace: this.#looking(inspection.stackTrace),
-    scopes: this.#looking(inspection.scopes),
-    variables: this.#looking(inspection.variables),
-    setVariable: this.#looking(inspection.setVariable),
-    evaluate: this.#looking(inspection.evaluate),
-    exceptionInfo: this.#looking(inspection.exceptionInfo),
-    source: this.#looking(inspection.source),
+    threads: () => this.#debuggee?.call("debug_threads", {}) ?? { threads: [ONLY_THREAD] },
+    stackTrace: this.#inspecting(inspection.stackTrace),
+    scopes: this.#inspecting(inspection.scopes),
+    variables: this.#inspecting(inspection.variables),
+    setVariable: this.#inspecting(inspection.setVariable),
+    evaluate: this.#inspecting(inspection.evaluate),
+    exceptionInfo: this.#inspecting(inspection.exceptionInfo),
+    source: this.#inspecting(inspection.source),
     loadedSources: () =>
       this.#debuggee ? inspection.loadedSources(this.#debuggee) : { sources: [] },
   };
 
-  constructor(
-    channel: Channel,
-    admission: EditorAccess,
-    cancel: (seq: number | undefined) => void,
-  ) {
+  constructor(channel: Channel, access: EditorAccess, cancel: (seq: number | undefined) => void) {
     this.#channel = channel;
-    this.#admission = admission;
+    this.#access = access;
     this.#cancel = cancel;
   }
 
@@ -97,12 +93,12 @@ export class DapRequestHandlers {
 
   /** The editor has gone, perhaps without a word. Its session lives on for anyone to take. */
   async close(): Promise<void> {
-    const [debuggee, desk] = [this.#debuggee, this.#desk];
-    this.#debuggee = this.#desk = this.#whenConfigured = undefined;
+    const [debuggee, context] = [this.#debuggee, this.#context];
+    this.#debuggee = this.#context = this.#whenConfigured = undefined;
     try {
       await debuggee?.leave();
     } finally {
-      await desk?.client.close();
+      await context?.client.close();
     }
   }
 
@@ -113,85 +109,88 @@ export class DapRequestHandlers {
     };
   }
 
-  #looking<A>(
-    look: (d: Debuggee, args: A, r: Request) => unknown,
+  #inspecting<A>(
+    inspect: (d: Debuggee, args: A, r: Request) => unknown,
   ): (args: A, r: Request) => unknown {
-    return (args, request) => look(this.#inSession(), args, request);
+    return (args, request) => inspect(this.#requireDebuggee(), args, request);
   }
 
   #moving(move: Move, body?: object): Handlers["next"] {
     return this.#inTurn(({ threadId }) =>
-      this.#inSession()
+      this.#requireDebuggee()
         .move(move, threadId)
         .then(() => body),
     );
   }
 
-  #inSession(): Debuggee {
+  #requireDebuggee(): Debuggee {
     if (this.#debuggee) return this.#debuggee;
     throw new BrokerError("NO_SESSION", "This editor is in no session.", {
       remedy: "Send launch or attach, then configurationDone.",
     });
   }
 
-  #seated(): EditorContext {
-    if (this.#desk) return this.#desk;
+  #requireContext(): EditorContext {
+    if (this.#context) return this.#context;
     throw outOfOrder("It is too early for that.", "Send launch or attach, and await initialized.");
   }
 
   /** Connects, and runs `then`. If that fails, the editor may try again from the start. */
-  async #admit(wish: StartRequest, then: (desk: EditorContext) => Promise<void>): Promise<void> {
+  async #connect(
+    start: StartRequest,
+    then: (context: EditorContext) => Promise<void>,
+  ): Promise<void> {
     const editor = this.#editor;
-    if (!editor) throw outOfOrder(`${wish.request} came before initialize.`, "Send that first.");
-    if (this.#wish) {
+    if (!editor) throw outOfOrder(`${start.request} came before initialize.`, "Send that first.");
+    if (this.#start) {
       throw outOfOrder("This connection already has a session.", "Open one for each session.");
     }
-    this.#wish = wish;
+    this.#start = start;
     let client: Client | undefined;
     try {
-      const { place, connect } = this.#admission;
-      const { token, recordedSources, statusEvents = false } = wish.args;
+      const { place, connect } = this.#access;
+      const { token, recordedSources, statusEvents = false } = start.args;
       client = await connect(token);
-      const pathMappings = await launchMappings(client, place, wish);
+      const pathMappings = await launchMappings(client, place, start);
       const sources = new EditorSources({ client, editor, place, pathMappings, recordedSources });
       const breakpoints = new EditorBreakpoints(client, editor);
-      this.#desk = { client, editor, sources, breakpoints, statusEvents };
+      this.#context = { client, editor, sources, breakpoints, statusEvents };
       void client.closed.then((error) => error && this.#fail(error));
-      await then(this.#desk);
+      await then(this.#context);
     } catch (error) {
-      this.#wish = this.#desk = undefined;
+      this.#start = this.#context = undefined;
       this.#isConfigured = false;
       await client?.close();
       throw error;
     }
   }
 
-  #launch(wish: StartRequest & { request: "launch" }, request: Request): Promise<void> {
+  #launch(start: StartRequest & { request: "launch" }, request: Request): Promise<void> {
     const signal = AbortSignal.any([request.signal, this.#givenUp.signal]);
-    return this.#admit(wish, async (desk) => {
-      await checkLaunch(desk, wish.args);
-      desk.editor.emit(new InitializedEvent());
-      const start = async (): Promise<void> => {
-        this.#debuggee = await open(desk, wish, signal);
+    return this.#connect(start, async (context) => {
+      await checkLaunch(context, start.args);
+      context.editor.emit(new InitializedEvent());
+      const begin = async (): Promise<void> => {
+        this.#debuggee = await open(context, start, signal);
       };
       await this.#configuration.until(() => this.#isConfigured, CONFIGURATION_MS, signal);
       await request.takeTurn();
-      if (this.#isConfigured || signal.aborted) await start();
-      else this.#whenConfigured = start;
+      if (this.#isConfigured || signal.aborted) await begin();
+      else this.#whenConfigured = begin;
     });
   }
 
-  #attach(wish: StartRequest, signal: AbortSignal): Promise<void> {
-    return this.#admit(wish, async (desk) => {
-      const debuggee = await open(desk, wish, signal);
+  #attach(start: StartRequest, signal: AbortSignal): Promise<void> {
+    return this.#connect(start, async (context) => {
+      const debuggee = await open(context, start, signal);
       this.#debuggee = debuggee;
       this.#whenConfigured = () => debuggee.show();
-      desk.editor.emit(new InitializedEvent());
+      context.editor.emit(new InitializedEvent());
     });
   }
 
   #configurationDone(): void {
-    this.#seated();
+    this.#requireContext();
     this.#isConfigured = true;
     this.#configuration.notify();
     const next = this.#whenConfigured;
@@ -206,22 +205,25 @@ export class DapRequestHandlers {
   }
 
   async #restart(latest: unknown, signal: AbortSignal): Promise<void> {
-    const [old, desk] = [this.#inSession(), this.#seated()];
-    if (old.role === "attached" || !this.#wish) {
+    const [old, context] = [this.#requireDebuggee(), this.#requireContext()];
+    if (old.role === "attached" || !this.#start) {
       throw unsupported("Restarting a session that someone else launched", "Launch your own.");
     }
-    const { request, args } = this.#wish;
-    const wish = { request, args: latest ? parseArguments(request, latest) : args } as StartRequest;
-    if (wish.request === "launch") await checkLaunch(desk, wish.args);
+    const { request, args } = this.#start;
+    const start = {
+      request,
+      args: latest ? parseArguments(request, latest) : args,
+    } as StartRequest;
+    if (start.request === "launch") await checkLaunch(context, start.args);
     await old.end();
     await old.leave();
     this.#debuggee = undefined;
     try {
-      if (request === "launch") await desk.breakpoints.setAgain(undefined);
-      const debuggee = await open(desk, wish, AbortSignal.any([signal, this.#givenUp.signal]));
+      if (request === "launch") await context.breakpoints.setAgain(undefined);
+      const debuggee = await open(context, start, AbortSignal.any([signal, this.#givenUp.signal]));
       this.#debuggee = debuggee;
-      this.#wish = wish;
-      if (request === "attach") await desk.breakpoints.setAgain(debuggee.sessionId);
+      this.#start = start;
+      if (request === "attach") await context.breakpoints.setAgain(debuggee.sessionId);
       this.#channel.inTurn(() => debuggee.show());
     } catch (error) {
       this.#channel.inTurn(() => this.#channel.sendEvent(new TerminatedEvent()));
@@ -253,7 +255,7 @@ export class DapRequestHandlers {
   }
 
   async #setBreakpoints(args: Arguments<"setBreakpoints">): Promise<object> {
-    const { sources, breakpoints } = this.#seated();
+    const { sources, breakpoints } = this.#requireContext();
     const source = sources.remote(args.source, "named");
     if (this.#isWithoutDebugging) {
       const message = "The script runs without debugging.";
@@ -264,7 +266,7 @@ export class DapRequestHandlers {
 
   /** The choice holds for the whole session, so a watcher's editor must not make it by joining. */
   async #setExceptions(filters: string[]): Promise<object> {
-    const { breakpoints } = this.#seated();
+    const { breakpoints } = this.#requireContext();
     const debuggee = this.#debuggee;
     const answer = (state: object): object => ({ breakpoints: filters.map(() => state) });
     if (this.#isWithoutDebugging) return answer({ verified: false });
@@ -278,12 +280,6 @@ export class DapRequestHandlers {
   }
 
   get #isWithoutDebugging(): boolean {
-    return this.#wish?.request === "launch" && this.#wish.args.noDebug === true;
-  }
-
-  async #threads(): Promise<object> {
-    if (!this.#debuggee) return { threads: [ONLY_THREAD] };
-    const { desk, sessionId } = this.#debuggee;
-    return desk.client.call("debug_threads", { sessionId });
+    return this.#start?.request === "launch" && this.#start.args.noDebug === true;
   }
 }

@@ -16,7 +16,7 @@ const onThread = z.object({ threadId: z.int().optional() });
 const source = z.object({ path: z.string().max(4096).optional(), sourceReference: natural });
 export type SourceArgument = z.infer<typeof source>;
 
-const joining = z.object({
+const launchOrAttach = z.object({
   token: text,
   pathMappings: z
     .array(z.object({ localRoot: arg.path, remoteRoot: arg.path }))
@@ -27,10 +27,9 @@ const joining = z.object({
   /** Send scopebus/status events, which not every editor would ignore. */
   statusEvents: flag,
 });
-export type Joining = z.infer<typeof joining>;
 
-/** The rest is kept, for debug_launch to judge. */
-const launch = joining
+/** Arguments that are not listed here are kept, for debug_launch to check. */
+const launch = launchOrAttach
   .extend({
     program: arg.path,
     dataFile: arg.path.optional(),
@@ -53,7 +52,7 @@ const requests = {
     supportsInvalidatedEvent: flag,
   }),
   launch,
-  attach: joining.extend({
+  attach: launchOrAttach.extend({
     sessionId: ids.sessionId.optional(),
     control: flag,
     replay: arg.path.optional(),
@@ -109,7 +108,7 @@ export interface Request {
   takeTurn(): Promise<void>;
 }
 
-/** Each gives the body of its response. */
+/** Each handler gives the body of its response. */
 export type Handlers<C extends Command = Command> = {
   [K in C]: (args: Arguments<K>, request: Request) => unknown;
 };

@@ -46,7 +46,7 @@ export class EditorSources {
     return this.#map.toRemote(local) ?? local;
   }
 
-  /** The same, for a file that the editor evidently has. */
+  /** Like `remotePath`, and also notes that the editor has the file. */
   named(editorPath: string): string {
     const [local, remote] = [fromUri(editorPath), this.remotePath(editorPath)];
     // A program may be given by the session's name for it, which is not how the editor knows it.
@@ -90,7 +90,7 @@ export class EditorSources {
   /** A file that was edited since the launch does not count: its lines would be the wrong ones. */
   async #isOnDisk(sessionId: string, source: string, local: string): Promise<boolean> {
     const { client } = this.#options;
-    // Asked first, so that the log has no refusal of a path that the editor never named.
+    // `hasFile` is asked first, so that the log has no refusal of a path that the editor never named.
     if (!(await client.disk.hasFile(local))) return false;
     const text = await client.disk
       .readable(local, limits.scriptBytes)

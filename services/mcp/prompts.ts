@@ -67,7 +67,7 @@ const toolsNamedBy = (recipe: Recipe): string[] =>
     .join(" ")
     .match(/\b[a-z]+(?:_[a-z]+)+\b/g) ?? [];
 
-/** Those that can be followed with the tools on offer. */
+/** The prompts that can be followed with the tools on offer. */
 export const listPrompts = (tools: readonly string[]): Prompt[] =>
   recipes
     .filter((recipe) => toolsNamedBy(recipe).every((name) => tools.includes(name)))

@@ -4,7 +4,7 @@ import { z } from "zod";
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 type ObjectSchema = { type: "object"; properties: Record<string, object>; required?: string[] };
 
-/** Checks that hardly any call fails. We still make them, and then say what was wrong. */
+/** Keywords of checks that hardly any call fails. We still make those checks, and then say what was wrong. */
 const UNLISTED = ["$schema", "pattern", "minLength", "maxLength", "maxItems", "propertyNames"];
 
 export function inputSchemaOf(input: z.ZodObject): ObjectSchema {

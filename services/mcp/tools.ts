@@ -1,7 +1,7 @@
 // Operations as MCP tools.
 import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
-import { z } from "zod";
 import { BrokerError } from "../../protocols/errors.js";
+import { image as imageSchema } from "../../protocols/model/signals.js";
 import type { Operation } from "../../protocols/operations/operation.js";
 import { inputSchemaOf, outputSchemaOf } from "./schemas.js";
 
@@ -18,12 +18,10 @@ export const toTool = ({ name, summary, effect, input, output }: Operation): Too
   },
 });
 
-const picture = z.object({ mimeType: z.string(), data: z.string() });
-
 export function toToolResult(result: object): CallToolResult {
   const { image, ...json } = result as Record<string, unknown>;
   const content: CallToolResult["content"] = [{ type: "text", text: JSON.stringify(json) }];
-  if (image !== undefined) content.push({ type: "image", ...picture.parse(image) });
+  if (image !== undefined) content.push({ type: "image", ...imageSchema.parse(image) });
   return { content, structuredContent: json };
 }
 

@@ -60,7 +60,7 @@ function checkCommand(command: SessionCommand, by: string, session: Session): Se
   checkLive(session);
   if (capability && capabilities?.includes(capability) === false) {
     const what = `${capability}, on the engine ${created?.engine.name},`;
-    throw unsupported(what, "session_describe lists what this engine can do.");
+    throw unsupported(what, "In session_events, session.started lists what this engine can do.");
   }
   if (control) checkControl(by, session);
   if (paused) checkPaused(session);

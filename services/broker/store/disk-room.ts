@@ -16,6 +16,6 @@ export function checkDiskRoom(folder: string, bytes: number, vital: boolean): vo
   if (blocks === 0 || freeBytes - bytes >= (vital ? KEPT_FREE.always : KEPT_FREE.usually)) return;
   throw new StoreFull(
     `its disk has ${formatBytes(freeBytes)} free, and ${formatBytes(KEPT_FREE.usually)} must stay so`,
-    "Make room on the server's disk, or have old sessions removed with --keep-for or --keep-size.",
+    "Make room on the server's disk, or give `scopebus up` --keep-for or --keep-size.",
   );
 }

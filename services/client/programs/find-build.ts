@@ -19,7 +19,8 @@ const SCRIPT_KINDS = [/^\.(ajs|apn|aps)$/, /^\.[cm]?js$/];
 export async function findBuild(workspace: Workspace, source: ProgramFile): Promise<string> {
   if (!isOnDisk(source)) {
     throw new BrokerError("BAD_FILE", `${source.path} is a source, and its script was not given.`, {
-      remedy: "Store the built script with file_put as `generated`, and its map as `sourceMap`.",
+      remedy:
+        "Store the built script and its map with file_put. Name them in `generated` and in debug_launch's `sourceMap`.",
     });
   }
   const { disk } = workspace;

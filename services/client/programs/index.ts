@@ -79,7 +79,7 @@ const checkFile = ({ path, bytes }: ProgramFile): void => checkNoToken(path, byt
 
 const noMap = (script: ProgramFile, source: ProgramFile): BrokerError =>
   new BrokerError("BAD_FILE", `${script.path} has no source map to lead to ${source.path}.`, {
-    remedy: "Build it with source maps on, or name the map in `sourceMap`.",
+    remedy: "Build it with source maps on, or give debug_launch the map as `sourceMap`.",
   });
 
 async function store(files: Files, { path, bytes }: ProgramFile): Promise<FileRef> {

@@ -58,7 +58,7 @@ function entrySource(workspace: Workspace, script: string): string | undefined {
   return calledLike(stem(script)) ?? calledLike("main") ?? calledLike("index") ?? sources.at(-1);
 }
 
-/** The one named like the script, or the only one. Among others a guess would mislead. */
+/** The waveform named like the script, or the only one. Otherwise a guess would mislead. */
 function waveformFor(script: string, waveforms: string[]): string | undefined {
   const namesake = waveforms.find((path) => stem(path) === stem(script));
   return namesake ?? (waveforms.length === 1 ? waveforms[0] : undefined);
@@ -121,7 +121,7 @@ function rust(workspace: Workspace): Configuration[] {
 const host = "127.0.0.1";
 const delve = (port: number): [string, object] => ["delve", { mode: "remote", host, port }];
 
-/** By the port that each debugger customarily listens on inside its container. */
+/** Debuggers, by the port that each customarily listens on inside its container. */
 const debuggers: Record<string, (published: number) => [engine: string, attach: object]> = {
   5678: (port) => ["debugpy", { connect: { host, port } }],
   9229: (port) => ["js-debug", { address: host, port }],

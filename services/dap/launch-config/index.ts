@@ -10,7 +10,7 @@ import { Workspace } from "./workspace.js";
 export interface LaunchFile {
   path: string;
   text: string;
-  /** The names of the configurations that it did not have. */
+  /** The names of the configurations that launch.json did not have. */
   added: string[];
 }
 

@@ -10,7 +10,7 @@ const NOT_OURS = /^(\..*|node_modules|target|vendor|venv|__pycache__|site-packag
 /** The files of a project, by their paths from its root, with forward slashes. */
 export class Workspace {
   readonly root: string;
-  /** The shallowest first. */
+  /** The paths, shallowest first. */
   readonly files: string[] = [];
 
   constructor(root: string) {

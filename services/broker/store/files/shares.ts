@@ -67,7 +67,7 @@ export class Shares {
         `of the store, so ${outcome}.`,
       {
         remedy:
-          "Ask an admin to raise --user-share, or to have old sessions and files removed with --keep-for.",
+          "Ask an admin to raise --user-share of `scopebus up`, or to have old files removed with --keep-for.",
       },
     );
   }
