@@ -56,7 +56,7 @@ test("whatever the markup, no text is lost or reordered", () => {
   fc.assert(fc.property(fc.array(piece, { maxLength: 40 }), holds), { seed: 1, numRuns: 1000 });
 });
 
-test("changed markup is still read, and its text kept", () => {
+test("changed markup is read without losing its text", () => {
   const sample = Buffer.from("я <ta=FF0000,FFFFFF ю <sp=12 яю> я> <b>ю</b>\n<sp=3 я>");
   const letters = (text: string) => text.replace(/[^яю]/g, "");
   const holds = (text: string) => expect(letters(plainReport(text))).toBe(letters(text));

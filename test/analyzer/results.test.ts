@@ -64,7 +64,7 @@ describe("analyzer_results", () => {
     });
   });
 
-  test("counts what it leaves out, and keeps a series' ends, spikes and ranges", async () => {
+  test("a shortened result still accounts for the whole", async () => {
     const script = `
       var all = [];
       for (var n = 0; n < 5; n++) all.push(Host.CreateGraphic("s" + n, "V", 0));
@@ -150,7 +150,7 @@ describe("the examples", () => {
     expect(run).toMatchObject({ code: 0, stdout: "" });
   });
 
-  test("the misfire analyzer blames cylinder 4, and cylinder 3 once the README's line is mended", async () => {
+  test("the misfire analyzer blames the right cylinder only once the README's line is mended", async () => {
     const program = example("crankshaft/src/misfire.ts");
     expect(await misfiresBy(program)).toEqual(Array(3).fill("Cylinder 4"));
 

@@ -67,7 +67,7 @@ describe("two brokers on three nodes", () => {
     expect(await allEvents(client, sessionId, ["broker.changed"])).toEqual([]);
   });
 
-  test("when the owner dies, the other takes its bench unasked, and the paused session goes on", async () => {
+  test("a paused session goes on under the other broker when its owner dies", async () => {
     const [owner] = await ownerAndOther();
     await takeoverAfter(() => owner.kill());
     await expectSteps(3);
@@ -75,7 +75,7 @@ describe("two brokers on three nodes", () => {
     await expectSteps(6);
   });
 
-  test("a frozen owner is replaced, and when it wakes it gives way", async () => {
+  test("a frozen owner loses its bench for good", async () => {
     const [owner, other] = await ownerAndOther();
     await takeoverAfter(() => freezeUntilDropped(owner));
     await expectSteps(3);

@@ -23,7 +23,7 @@ describeWith(needsDebugpy, "an editor on debugpy", () => {
     return { editor, stop: await editor.stopped() };
   }
 
-  test("sees each thread's stack, and runs the program to its end", async () => {
+  test("debugs a program with several threads to its end", async () => {
     const { editor, stop } = await stoppedInThread();
     expect(stop).toMatchObject({ line: 4, hitBreakpointIds: [1], frame: { name: "sample" } });
     expect((await editor.locals(stop.frame.id)).volts.value).toBe("[0, 2, 4]");

@@ -65,7 +65,7 @@ describe("scopebus serve dap", () => {
     expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("needs TLS") });
   });
 
-  test("debugs over TLS, and says nothing in the clear", async () => {
+  test("a session over TLS sends nothing in the clear", async () => {
     const tls = (file) => lab.stack.temp.at("lab/tls", file);
     await lab.stack.run(["init", "--name", "localhost"], {
       env: { SCOPEBUS_HOME: lab.stack.temp.at("lab") },
@@ -138,7 +138,7 @@ describe("a faulty client harms only itself", () => {
     expect((await editor.stopped()).reason).toBe("entry");
   });
 
-  test("one that never reads is cut off, and loses control", () =>
+  test("one that never reads loses control with its connection", () =>
     besideABystander(async () => {
       const program = lab.write("long.ajs", `var a = 1; //${"x".repeat(400_000)}`);
       const { agent, sessionId } = await lab.paused(program);
@@ -161,7 +161,7 @@ describe("a faulty client harms only itself", () => {
       expect(await handedBack).toBe(true);
     }));
 
-  test("one that reads slowly holds up no script, and is told what it missed", async () => {
+  test("one that reads slowly gets a count of missed output in place of holding up the script", async () => {
     const program = lab.write(
       "loud.ajs",
       "var line = new Array(8000).join('x') + '\\n';",

@@ -48,7 +48,7 @@ describeWith([helix, program("tmux", "apt install tmux")], "Helix", () => {
     await shows(/909/);
   });
 
-  test("joins a session, follows its steps, and takes control", async () => {
+  test("takes over a session that it has joined and followed", async () => {
     const { agent, sessionId } = await lab.paused();
     press(`:debug-start join ${sessionId}`, "Enter");
     await shows(/▶ +9 /);

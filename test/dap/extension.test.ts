@@ -19,7 +19,7 @@ beforeAll(() => {
   code = strFromU8(files[posix.join("extension", manifest.main)]);
 });
 
-test("the package has our version, and registers each command that it declares", () => {
+test("the package's manifest agrees with the code", () => {
   const { commands, debuggers } = manifest.contributes;
   expect(manifest.version).toBe(packageVersion);
   for (const name of [

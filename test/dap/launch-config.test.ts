@@ -50,7 +50,7 @@ describe("what a workspace holds", () => {
     ]);
   });
 
-  test("Node, Python, Go and Rust, but nothing of their dependencies", () => {
+  test("Node, Python, Go and Rust projects are found without their dependencies", () => {
     const files = {
       "web/package.json":
         '{ "main": "missing.js", "scripts": { "start": "node --watch app/server.js" } }',
@@ -113,7 +113,7 @@ describe("an existing launch.json", () => {
     "}",
   ].join("\r\n");
 
-  test("keeps every line that it had, and its indents and line ends", () => {
+  test("keeps its existing text byte for byte", () => {
     const { text, added } = planned({ [LAUNCH]: mine, "a.ajs": "", "b.ajs": "" });
     expect(added).toEqual([
       "scopebus: b.ajs",
@@ -145,7 +145,7 @@ describe("an existing launch.json", () => {
 describe("scopebus launch-config", () => {
   const run = (...args) => runCli(["launch-config", ...args], { cwd: folder.path });
 
-  test("prints, writes, and then has nothing to add", async () => {
+  test("adds its entries only once", async () => {
     folder.write("a.ajs", "");
     const printed = await run("--print");
     expect(existsSync(folder.at(LAUNCH))).toBe(false);
@@ -154,7 +154,7 @@ describe("scopebus launch-config", () => {
     expect((await run()).stdout).toContain("is up to date");
   });
 
-  test("leaves a broken file as it is, and names the line", async () => {
+  test("refuses to change a broken file, naming the line at fault", async () => {
     const broken = '{\n"configurations": [ oops ]\n}';
     folder.write(LAUNCH, broken);
     expect(await run()).toMatchObject({

@@ -43,7 +43,7 @@ test("a whole session matches its golden transcript", async () => {
 });
 
 describe("starting and ending", () => {
-  test("with no breakpoint the script runs to its end, and its report reads as text", async () => {
+  test("with no breakpoint the script runs through to a report in plain text", async () => {
     const editor = await lab.launch({ program: lab.peak, type: "scopebus", name: "x", cwd: "/" });
     await editor.take("terminated");
     expect(editor.output("stdout")).toBe("Measuring\nPeak at 9 V\n");
@@ -51,7 +51,7 @@ describe("starting and ending", () => {
     expect(editor.events("stopped")).toEqual([]);
   });
 
-  test("on stdio no token is needed, and the process ends with the session", async () => {
+  test("on stdio the process serves one session without a token", async () => {
     const editor = lab.track(spawnDap(lab.stack));
     await editor.begin("launch", { program: "peak.ajs", stopOnEntry: true });
     expect(await editor.stopped()).toMatchObject({ reason: "entry", line: 9 });
@@ -69,7 +69,7 @@ describe("starting and ending", () => {
     expect((await editor.stopped()).line).toBe(9);
   });
 
-  test("a failed launch says why, and the editor may try again", async () => {
+  test("the editor may try again after it is told why a launch failed", async () => {
     const editor = await lab.editor();
     const launch = (args) => editor.begin("launch", args);
     const broken = lab.write("broken.ajs", "var = ;");
@@ -105,7 +105,7 @@ describe("starting and ending", () => {
     expect((await client.call("debug_current_state", { sessionId })).state).toBe("terminated");
   });
 
-  test("a running script can be paused, and terminated twice over", async () => {
+  test("a running script obeys pause and repeated terminate requests", async () => {
     const editor = await lab.launch({ program: forever() });
     expect((await editor.step("pause")).reason).toBe("pause");
     await editor.ask("continue", { threadId: 1 });
@@ -169,7 +169,7 @@ describe("breakpoints and steps", () => {
     expect((await editor.stopped()).line).toBe(7);
   });
 
-  test("each step is answered before its stop, and is not echoed as continued", async () => {
+  test("a step's answer is followed by its stop alone", async () => {
     const editor = await lab.launch({ program: lab.peak, stopOnEntry: true });
     await editor.stopped();
     const from = editor.transcript.length;
@@ -328,7 +328,7 @@ describe("what a script shows", () => {
     expect(editor.output()).toMatch(/The dialog was answered by owner\/\S+ with OK\./);
   });
 
-  test("who else answered its dialog, and with which button", async () => {
+  test("who else answered its dialog with which button", async () => {
     const editor = await lab.launch({ program: form() });
     await editor.sees('Dialog "Engine"');
     const other = await lab.stack.connect();

@@ -26,7 +26,7 @@ test.each([
   "C:/WORK/Src\\a.ts",
   "C:\\work\\\\x\\..\\Src\\.\\a.ts",
   "\\\\?\\C:\\work\\Src\\a.ts",
-])("knows a Windows root in %s, and keeps the case of the rest", (path) => {
+])("matches only the Windows root of %s without regard to case", (path) => {
   expect(mapOf("C:\\work", "/srv").toRemote(path)).toBe("/srv/Src/a.ts");
 });
 

@@ -17,7 +17,7 @@ beforeAll(async () => {
   recorded = await record({ recordSteps: true });
 });
 
-test("a replay advertises going backwards, and nothing that changes the script", async () => {
+test("a replay advertises only what a recording can do", async () => {
   const editor = await lab.editor();
   await editor.initialize();
   expect(editor.capabilities.supportsStepBack).toBe(false);
@@ -29,7 +29,7 @@ test("a replay advertises going backwards, and nothing that changes the script",
   });
 });
 
-test("it runs to the end and stays, then backwards to a line that was never stopped at", async () => {
+test("from the end it runs backwards to a line that was never stopped at", async () => {
   const editor = await lab.attach({ replay: recorded });
   expect((await editor.stopped()).line).toBe(9);
   expect(editor.output("stdout")).toBe("");
@@ -54,7 +54,7 @@ test("it runs to the end and stays, then backwards to a line that was never stop
   expect(editor.events("terminated")).toEqual([]);
 });
 
-test("restart goes to the start with the breakpoints, and terminate closes it", async () => {
+test("a replay can be restarted with its breakpoints until it is terminated", async () => {
   const editor = await lab.attach({ replay: recorded }, { [program]: [7] });
   await editor.stopped();
   await editor.step("continue");
@@ -82,7 +82,7 @@ test("a session that never stopped shows its output and says so", async () => {
   expect(editor.output()).toMatch(/Peak at 9 V\n.*never stopped/);
 });
 
-test("a recording's file opens with its sources, and a bad one is refused", async () => {
+test("only a sound recording's file opens with its sources", async () => {
   const file = lab.stack.temp.at("fault.scopebus");
   await (await lab.stack.connect()).call("session_export", { sessionId: recorded, file });
   rmSync(program);

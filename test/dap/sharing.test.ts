@@ -9,7 +9,7 @@ beforeAll(async () => {
   tokens.vic = await lab.stack.addUser("vic", "viewer");
 });
 
-test("a person joins an agent's session, takes control, steps, and hands it back", async () => {
+test("a person borrows control of an agent's session to step it", async () => {
   const agent = await startMcp(lab.stack);
   try {
     const breakpoints = [{ source: lab.peak, lines: [2] }];
@@ -56,7 +56,7 @@ test("a person joins an agent's session, takes control, steps, and hands it back
   }
 });
 
-test("a watcher hears each step as continued, then stopped, and the end", async () => {
+test("a watcher hears each change of state in order", async () => {
   const { agent, sessionId } = await lab.paused();
   const editor = await lab.attach({ sessionId });
   await editor.stopped();
@@ -83,7 +83,7 @@ test("a watcher's variables are refreshed when someone else assigns one", async 
   expect(editor.output()).toContain(`${agent.id} evaluated top = 5.`);
 });
 
-test("each client's breakpoints are its own, and the script stops at all of them", async () => {
+test("the script stops at the breakpoints that each client keeps separately", async () => {
   const { agent, sessionId } = await lab.paused();
   await agent.call("debug_set_breakpoints", { source: lab.peak, lines: [7] });
   const editor = await lab.attach({ sessionId }, { [lab.peak]: [2, 7] }, tokens.ada);
@@ -136,7 +136,7 @@ test("closing the editor that launched does not end a session that another has t
   expect((await lab.latest()).state).toBe("terminated");
 });
 
-test("a viewer looks, and is told why it can do no more", async () => {
+test("a viewer is told why it may only look", async () => {
   const { sessionId } = await lab.paused();
   const editor = await lab.editor(tokens.vic);
   const [set] = await editor.begin("attach", { sessionId }, { [lab.peak]: [5] }, ["all"]);

@@ -7,7 +7,7 @@ import { peakText, refusal, useLab } from "./lab.js";
 
 const lab = useLab();
 
-test("an editor without the file reads it from the log, and sets breakpoints in that", async () => {
+test("an editor without the file debugs the copy in the log", async () => {
   const program = lab.write("gone.ajs", peakText);
   const { sessionId } = await lab.paused(program);
   rmSync(program);
@@ -59,14 +59,14 @@ test("a Windows editor launches, breaks and sees frames by its own paths", async
   });
 });
 
-test("a script that `scopebus dap` sends from the editor's disk needs no mapping, and ignores one", async () => {
+test("mappings do not apply to a script that `scopebus dap` sends from the editor's disk", async () => {
   const editor = lab.track(spawnDap(lab.stack));
   const pathMappings = [{ localRoot: lab.stack.temp.path, remoteRoot: "D:\\bench" }];
   await editor.begin("launch", { program: lab.peak, pathMappings }, { [lab.peak]: [5] });
   expect((await editor.stopped()).frame.source).toEqual({ name: "peak.ajs", path: lab.peak });
 });
 
-test("zero-based lines and columns, and URI paths, are honoured both ways", async () => {
+test("an editor's conventions for lines, columns and paths are honoured both ways", async () => {
   const uri = pathToFileURL(lab.write("50% ж/peak.ajs", peakText)).href;
   const editor = await lab.editor();
   await editor.initialize({ linesStartAt1: false, columnsStartAt1: false, pathFormat: "uri" });

@@ -73,7 +73,7 @@ whereInstalled("VS Code", () => {
     await server?.stop();
   });
 
-  test("with no launch.json, F9 and F5 stop in an .ajs, and F10 steps", async () => {
+  test("F9, F5 and F10 debug an .ajs with no launch.json", async () => {
     await page.getByRole("treeitem", { name: "peak.ajs" }).dblclick();
     await page.getByRole("tab", { name: /^Run and Debug/ }).click();
     // Until the extensions are up there is no debugger, and the keys do nothing.
@@ -92,7 +92,7 @@ whereInstalled("VS Code", () => {
     expect((await lab.latest()).state).toBe("terminated");
   }, 180_000);
 
-  test("the picker joins an agent's session, and the status item takes control", async () => {
+  test("the status item takes control of a session that was joined from the picker", async () => {
     const { agent, sessionId } = await lab.paused();
     await command("scopebus: Join a Session");
     await shows(".quick-input-title", "Join which session?");

@@ -20,12 +20,12 @@ describeWith([composeTool], "docker-compose.yml", () => {
       volumes.some(({ source }) => source === volume) && !/^init/.test(name) ? name : [],
     );
 
-  test("has a container for each part, and three nodes in the cluster profile", () => {
+  test("has a container for each part and cluster node", () => {
     expect(Object.keys(composeServices([])).sort()).toEqual([...PARTS, "init", "nats-1"].sort());
     expect(holding("keys-nats")).toEqual(["nats-1", "nats-2", "nats-3"]);
   });
 
-  test("runs nothing as root, and checks the health of all that keeps running", () => {
+  test("runs each container unprivileged, with a health check if it keeps running", () => {
     expect(dockerfile).toMatch(/^USER 1000:1000$/m);
     for (const [name, { user, read_only, restart, healthcheck }] of services) {
       expect({ name, user, read_only, checked: !!healthcheck }).toEqual({
@@ -37,7 +37,7 @@ describeWith([composeTool], "docker-compose.yml", () => {
     }
   });
 
-  test("gives each secret only to the part that needs it, and has none of its own", () => {
+  test("a secret reaches only the part that needs it", () => {
     const secrets = ["keys-broker", "keys-audit", "keys-local", "keys-owner", "tls-authority"];
     expect(secrets.map(holding)).toEqual([["broker"], ["audit"], ["bench"], ["cli"], []]);
     expect(holding("tls-server")).not.toContain("bench");

@@ -154,7 +154,7 @@ test("a reply cannot be steered to a bench, to another user or into the log", as
   expect(await stream.last(log.access)).toEqual(lastAccess);
 });
 
-test("no token, and a token with another name put in, are refused", async () => {
+test("a missing or altered token is refused", async () => {
   const [header, claims, signature] = tokens.bo.split(".");
   const renamed = Buffer.from(claims, "base64url").toString().replace('"bo"', '"ada"');
   const altered = [header, Buffer.from(renamed).toString("base64url"), signature].join(".");

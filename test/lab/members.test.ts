@@ -20,7 +20,7 @@ const asAdmin = async (name: string, args: object) =>
   (await stack.connect()).callByName(name, args);
 
 describe("adding", () => {
-  test("`user add` prints the token alone, and `user list` shows the user", async () => {
+  test("`user add` prints only the token of a user whom `user list` then shows", async () => {
     const added = await stack.run([
       "user",
       "add",
@@ -57,7 +57,7 @@ describe("adding", () => {
     });
   });
 
-  test("warns of a bench that is not there, and of an invitation for this machine only", async () => {
+  test("warns of a grant or an invitation that will not work", async () => {
     const add = async (...args: string[]) =>
       (await stack.run(["user", "add", "--role", "viewer", ...args])).stderr;
     const warned = await add("cy", "--bench", "local,lcoal");
@@ -74,7 +74,7 @@ describe("adding", () => {
     expect(both.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
   });
 
-  test("a bench that joins at a wrong address is told so, and keeps nothing", async () => {
+  test("a bench that joins at a wrong address fails clearly with nothing saved", async () => {
     const { port, release } = await occupy();
     release();
     const invitation = invitationTo({
@@ -145,7 +145,7 @@ describe("revoking", () => {
     await mcp.close();
   });
 
-  test("ends a call that waits in a queue, and takes it out of the queue", async () => {
+  test("ends a queued call along with its place in the queue", async () => {
     const holder = await stack.connect();
     await holder.call("bench_acquire", { bench: "local" });
     const waiter = await stack.connect({ token: await stack.addUser("waiter", "operator") });
@@ -173,7 +173,7 @@ describe("revoking", () => {
     expect((await stack.run(["bench", "list"])).stdout).toMatch(/^retired +revoked/m);
   });
 
-  test("is refused for the only admin, and for a name that is not known", async () => {
+  test("is refused for the only admin or an unknown name", async () => {
     await asAdmin("user_revoke", { name: "twin" });
     await expect(asAdmin("user_revoke", { name: "owner" })).rejects.toEqual(refused("FORBIDDEN"));
     await expect(asAdmin("user_revoke", { name: "local" })).rejects.toEqual(refused("NOT_FOUND"));

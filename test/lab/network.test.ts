@@ -36,7 +36,7 @@ describeWith([...namespaces, shared(WAVEFORM)], "a lab on three machines", () =>
   });
   afterAll(() => network.stop());
 
-  test("a bench joins with one command on each side, and opens no port", async () => {
+  test("a bench joins with one command on each side, without opening a port", async () => {
     const [, invitation] = /scopebus worker --join (\S+)/.exec(
       (await run(server, "bench", "add", "pc")).stderr,
     );

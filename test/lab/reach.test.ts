@@ -56,7 +56,7 @@ afterAll(async () => {
 });
 
 describe("the server's disk", () => {
-  test("is refused to a user with no root, in every path argument, and each refusal is audited", async () => {
+  test("is refused and audited in every path argument of a user with no root", async () => {
     const { sessionId } = await owner.call("debug_launch", { program, stopOnEntry: false });
     await owner.call("session_export", { file: "kept.recording" });
     const kept = readFileSync(stack.temp.at("kept.recording"));
@@ -88,7 +88,7 @@ describe("the server's disk", () => {
     editor.vanish();
   });
 
-  test("is open to a user under their root and no further, and each use is audited", async () => {
+  test("is open to a user only under their root, with each use audited", async () => {
     symlinkSync(stack.temp.at("wave.csv"), stack.temp.at("ada/link.csv"));
     stack.temp.write("adam/wave.csv", waveOf(2));
     const ada = await overHttp(tokens.ada);
@@ -163,7 +163,7 @@ describe("a bench that shares the lab's keys", () => {
     await owner.call("debug_disconnect", {});
   });
 
-  test("is known by its home and not its name, and is not such an operator's default", async () => {
+  test("is kept from such an operator, whatever its name", async () => {
     const op = await own("op");
     await stack.startWorker("apart");
     expect((await op.call("debug_launch", { program, stopOnEntry: false })).sessionId).toMatch(
@@ -183,7 +183,7 @@ describe("a bench that shares the lab's keys", () => {
 describe("a scopebus token in a source", () => {
   const handleOf = (text: string) => `sha256:${createHash("sha256").update(text).digest("hex")}`;
 
-  test("is refused with its line, however the file was saved, and nothing is stored", async () => {
+  test("is refused with its line before it is stored, however the file was saved", async () => {
     const text = `var a;\r\nvar b = "${tokens.ada}";`;
     const dataFile = stack.temp.write("unsent.csv", waveOf(99));
     for (const bytes of [Buffer.from(text), Buffer.from(`\ufeff${text}`, "utf16le")]) {
@@ -213,7 +213,7 @@ describe("a scopebus token in a source", () => {
   });
 });
 
-test("a password reaches the script, and never the log", async () => {
+test("a password reaches the script without reaching the log", async () => {
   const script = `var form = Host.CreateConfigure("Upload");
 form.AddItem("Password", "");
 form.Configure();
@@ -262,7 +262,7 @@ upload(form.GetValue("Password"), "NUMBER");`;
   expect(JSON.stringify(events)).not.toContain("hunter2");
 });
 
-test("a launch with no dataFile gets its own user's open waveform, says so, and records it", async () => {
+test("a launch with no dataFile openly takes its own user's open waveform", async () => {
   const [ada, bo] = [await own("ada"), await own("bo")];
   const reads = stack.temp.write("reads.ajs", "ReportOut([CurFileName, ValueAt(1, 0)]);");
   const launch = (client: Client, more = {}) =>

@@ -54,7 +54,7 @@ describe("a stack with a certificate", () => {
     expect(stderr).toContain(`use ${httpUrl}.`);
   });
 
-  test("is not trusted without its authority, and a worker says so rather than wait", async () => {
+  test("is refused at once by clients and workers that lack its authority", async () => {
     const { natsUrl: url, token } = stack.discovery;
     await expect(Client.connect({ url, token, label: "test" })).rejects.toMatchObject({
       code: "BROKER_UNAVAILABLE",
@@ -98,7 +98,7 @@ describe("scopebus init", () => {
     expect(statSync(issued("authority/key.pem")).mode & 0o777).toBe(0o600);
   });
 
-  test("changes nothing when run again, and adds a name under the same authority", async () => {
+  test("run again, changes only what a new name needs", async () => {
     const state = () => [keyOf("owner/token"), read("public/ca.pem"), read("server/cert.pem")];
     const before = state();
     expect((await issuer.run(["init"])).stdout).toMatch(/^Kept[^]*tls:\/\/lab\.test:7420/);
@@ -109,7 +109,7 @@ describe("scopebus init", () => {
     expect(new X509Certificate(state()[2]).subjectAltName).toMatch(/^DNS:new\.test, DNS:lab\.test/);
   });
 
-  test("advises an `up` at the address that it printed, and with no bench beside the keys", async () => {
+  test("advises an `up` with no bench, at the address that it printed", async () => {
     const [cert, key, ca] = ["server/cert.pem", "server/key.pem", "public/ca.pem"].map(issued);
     const own = ["--tls-cert", cert, "--tls-key", key, "--ca", ca];
     const { stdout } = await stack.run(["init", "--port", "8420", ...own], {

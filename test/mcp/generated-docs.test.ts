@@ -28,7 +28,7 @@ test("the diagrams follow the charts' transitions", () => {
   expect(read("charts.md")).toContain("free --> held: lease.granted");
 });
 
-test("--check passes on current pages, and fails on another without mending it", async () => {
+test("--check tells a stale page from a current one without mending it", async () => {
   expect((await generate("--check")).code).toBe(0);
   temp.write("charts.md", "old");
   expect(await generate("--check")).toMatchObject({

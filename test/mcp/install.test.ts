@@ -35,25 +35,28 @@ test.each([
   ["cursor", ".cursor/mcp.json", "mcpServers", "AGENTS.md"],
   ["vscode", ".vscode/mcp.json", "servers", ".github/copilot-instructions.md"],
   ["gemini", ".gemini/settings.json", "mcpServers", "GEMINI.md"],
-])("%s: added once, with a guide, and removed without trace", async (agent, file, key, guide) => {
-  const before = `{\r\n\t// mine\r\n\t"${key}": {\r\n\t\t"other": {\r\n\t\t\t"command": "x"\r\n\t\t}\r\n\t},\r\n\t"theme": "тёмная"\r\n}\r\n`;
-  const files = [project.write(file, before), project.write(guide, "# Ours\n")];
+])(
+  "%s: installing twice is undone without trace by one removal",
+  async (agent, file, key, guide) => {
+    const before = `{\r\n\t// mine\r\n\t"${key}": {\r\n\t\t"other": {\r\n\t\t\t"command": "x"\r\n\t\t}\r\n\t},\r\n\t"theme": "тёмная"\r\n}\r\n`;
+    const files = [project.write(file, before), project.write(guide, "# Ours\n")];
 
-  expect((await install(agent, "--guide")).code).toBe(0);
-  const [settings, notes] = files.map(read);
-  expect(settings).toContain("// mine");
-  expect(parse(settings)).toMatchObject({
-    theme: "тёмная",
-    [key]: { other: { command: "x" }, scopebus: { command: process.execPath } },
-  });
-  expect(notes).toMatch(/^# Ours\n\n[^]*debug_launch/);
+    expect((await install(agent, "--guide")).code).toBe(0);
+    const [settings, notes] = files.map(read);
+    expect(settings).toContain("// mine");
+    expect(parse(settings)).toMatchObject({
+      theme: "тёмная",
+      [key]: { other: { command: "x" }, scopebus: { command: process.execPath } },
+    });
+    expect(notes).toMatch(/^# Ours\n\n[^]*debug_launch/);
 
-  expect((await install(agent, "--guide")).stdout).toContain("already");
-  expect(files.map(read)).toEqual([settings, notes]);
+    expect((await install(agent, "--guide")).stdout).toContain("already");
+    expect(files.map(read)).toEqual([settings, notes]);
 
-  await install(agent, "--remove");
-  expect(files.map(read)).toEqual([before, "# Ours\n"]);
-});
+    await install(agent, "--remove");
+    expect(files.map(read)).toEqual([before, "# Ours\n"]);
+  },
+);
 
 test("what is written starts a server, with no PATH", async () => {
   await install("claude", "--toolsets", "dialogs");
@@ -102,7 +105,7 @@ test("a wrong name, or removing what is not there, writes nothing", async () => 
 });
 
 describeWith(namespaces, "on a full disk", () => {
-  test("install says so, and leaves no part of a file", async () => {
+  test("install fails clearly without leaving part of a file", async () => {
     const disk = await mountSmallDisk(1 * MiB);
     try {
       disk.fillLeaving(0);

@@ -67,7 +67,7 @@ describe("with a stack", () => {
     expect(scrubbed).toBe(readFileSync(golden, "utf8"));
   });
 
-  test("a wait sends growing progress, and cancelling it leaves the script running", async () => {
+  test("cancelling a wait that sends progress leaves the script running", async () => {
     await mcp.call("debug_launch", { program: "endless.ajs" });
     const seen = [];
     const twice = deferred();
@@ -159,7 +159,7 @@ describe("with a stack", () => {
     expect(completion.values).toEqual([sessionId]);
   });
 
-  test("file_put takes up to its limit, and its handle can be launched", async () => {
+  test("file_put gives a launchable handle for a file up to its limit", async () => {
     const put = (name: string, content: string) => mcp.call("file_put", { name, content });
     expect((await put("large.csv", "x".repeat(12 * 2 ** 20))).size).toBe(12 * 2 ** 20);
     await expect(put("huge.csv", "x".repeat(33 * 2 ** 20))).rejects.toMatchObject({
@@ -200,7 +200,7 @@ describe("with a stack", () => {
   });
 });
 
-test("with no stack it starts one, and another when that one has gone", async () => {
+test("it starts a stack whenever there is none", async () => {
   const temp = new TempFolder();
   const env = cleanEnv({ SCOPEBUS_HOME: temp.at("home") });
   const mcp = await startMcp({ env, temp });

@@ -129,7 +129,7 @@ test("a connection that cannot be made is each call's error, not the server's en
   await expect(mcp.client.ping()).resolves.toEqual({});
 });
 
-test("a request past the size limit is TOO_LARGE, and the next one is served", async () => {
+test("the server outlives a request that it refuses as TOO_LARGE", async () => {
   const put = mcp.call("file_put", { name: "a.csv", content: "x".repeat(45 * 2 ** 20) });
   await expect(put).rejects.toMatchObject({ code: "TOO_LARGE" });
   await expect(mcp.client.ping()).resolves.toEqual({});
@@ -146,7 +146,7 @@ test("an image goes beside the JSON, not in it", () => {
   });
 });
 
-test("--toolsets narrows the tools, and the prompts with them", async () => {
+test("--toolsets narrows what the server offers", async () => {
   const narrow = await startMcp({ env }, { args: ["--toolsets", "debug,dialogs"] });
   try {
     const names = (await narrow.client.listTools()).tools.map(({ name }) => name);
@@ -172,14 +172,14 @@ test("an unknown toolset is refused before any stack starts", async () => {
   expect(existsSync(home)).toBe(false);
 });
 
-test("a line that is not JSON is passed over, and closing the input ends the server", async () => {
+test("the server reads past a line that is not JSON, to the end of its input", async () => {
   const input = 'hello\n{"jsonrpc":"2.0","id":7,"method":"ping"}\r\n';
   const { code, stdout } = await runCli(["mcp"], { env: cleanEnv(env), input });
   expect(code).toBe(0);
   expect(JSON.parse(stdout)).toEqual({ jsonrpc: "2.0", id: 7, result: {} });
 });
 
-test("a message of no known kind is reported briefly, and without its token", async () => {
+test("a message of no known kind is reported in a short, masked line", async () => {
   const token = "eyJ0eXAiOiJKV1QiLCJhbGciOiJlZDI1NTE5LW5rZXkifQ.c2VjcmV0.c2lnbmVk";
   const input = `${JSON.stringify({ jsonrpc: "2.0", token, content: "x".repeat(100_000) })}\n`;
   const { stderr } = await runCli(["mcp"], { env: cleanEnv(env), input });
