@@ -2,7 +2,7 @@ import { z } from "zod";
 import * as ids from "../ids.js";
 import { timeouts } from "../limits.js";
 import { auditEvent, holding, verdict } from "../model/audit.js";
-import { arg, operation } from "./operation.js";
+import { arg, operation, paged } from "./operation.js";
 
 export const isoTime = z
   .string()
@@ -36,8 +36,7 @@ export const auditOperations = [
     output: z.object({
       events: z.array(auditEvent),
       holders: z.array(holding).optional(),
-      nextCursor: z.int(),
-      hasMore: z.boolean(),
+      ...paged,
     }),
   }),
   operation({

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { fileHandle } from "../ids.js";
 import { timeouts } from "../limits.js";
 import { image, readOptions, selection } from "../model/signals.js";
-import { arg, operation } from "./operation.js";
+import { arg, operation, paged } from "./operation.js";
 
 const onData = {
   role: "viewer",
@@ -25,7 +25,6 @@ const notes = z.array(z.string()).optional();
 /** Why each null is null. */
 const reasons = z.record(z.string(), z.string()).optional();
 const span = { sampleCount: z.int(), sampleIntervalS: z.number(), startTimeS: z.number(), notes };
-const paged = { nextCursor: z.int(), hasMore: z.boolean() };
 
 const measurements = z.object({
   ...channel,

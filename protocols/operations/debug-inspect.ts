@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { limits, timeouts } from "../limits.js";
 import * as debug from "../model/debug.js";
-import { arg, operation } from "./operation.js";
+import { arg, operation, paged } from "./operation.js";
 
 const reading = { role: "viewer", effect: "reads", target: "session" } as const;
 const sessionId = arg.sessionId;
@@ -31,11 +31,7 @@ export const debugInspectOperations = [
       cursor: arg.cursor,
       limit: arg.limit(10_000, 200),
     }),
-    output: z.object({
-      entries: z.array(debug.outputEntry),
-      nextCursor: z.int(),
-      hasMore: z.boolean(),
-    }),
+    output: z.object({ entries: z.array(debug.outputEntry), ...paged }),
   }),
   operation({
     ...reading,

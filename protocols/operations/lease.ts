@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { timeouts } from "../limits.js";
 import { benchInfo } from "../model/bench.js";
-import { arg, done, operation } from "./operation.js";
+import { arg, done, operation, paged } from "./operation.js";
 
 const lease = z.object({
   bench: z.string(),
@@ -38,7 +38,7 @@ export const leaseOperations = [
     effect: "reads",
     target: "lab",
     input: z.strictObject({ tags, cursor: arg.cursor }),
-    output: z.object({ benches: z.array(benchSummary), nextCursor: z.int(), hasMore: z.boolean() }),
+    output: z.object({ benches: z.array(benchSummary), ...paged }),
   }),
   operation({
     name: "bench_acquire",

@@ -62,4 +62,7 @@ export const arg = {
     .describe("Longest wait."),
 };
 
+/** The fields that end each page of a list. */
+export const paged = { nextCursor: z.int(), hasMore: z.boolean() };
+
 export const done = z.object({ ok: z.literal(true) });

@@ -3,7 +3,7 @@ import * as ids from "../ids.js";
 import { timeouts } from "../limits.js";
 import { stop } from "../model/debug.js";
 import { moving } from "./debug-control.js";
-import { arg, operation } from "./operation.js";
+import { arg, operation, paged } from "./operation.js";
 
 const viewing = { role: "viewer", toolset: "replay", takesMs: timeouts.launchMs } as const;
 
@@ -106,8 +106,7 @@ export const replayOperations = [
           value: z.string(),
         }),
       ),
-      nextCursor: z.int(),
-      hasMore: z.boolean(),
+      ...paged,
     }),
   }),
   operation({

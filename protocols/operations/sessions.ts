@@ -6,7 +6,7 @@ import { engineInfo } from "../model/bench.js";
 import { capability } from "../engine-requests.js";
 import { sessionState, stop } from "../model/debug.js";
 import { fileInfo, fileRef } from "../model/files.js";
-import { arg, done, operation } from "./operation.js";
+import { arg, done, operation, paged } from "./operation.js";
 
 export const sessionSummary = z.object({
   sessionId: z.string(),
@@ -32,8 +32,7 @@ export const eventPage = z.object({
   events: z.array(
     anyEvent.pick({ seq: true, at: true, actor: true, client: true, type: true, data: true }),
   ),
-  nextCursor: z.int(),
-  hasMore: z.boolean(),
+  ...paged,
 });
 export type EventPage = z.infer<typeof eventPage>;
 
