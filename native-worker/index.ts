@@ -15,7 +15,7 @@ import { dialogOperations } from "./dialogs.js";
 import type { Engine } from "./engines/engine.js";
 import { enginePlugins } from "./engines/index.js";
 import { FileCache } from "./file-cache.js";
-import { instrumentsPart } from "./instruments/index.js";
+import { instrumentsPlugin } from "./instruments/index.js";
 import { Reporter } from "./link/reporter.js";
 import { Spool } from "./link/spool.js";
 import { Uplink } from "./link/uplink.js";
@@ -141,7 +141,7 @@ function startPlugins(
   { plugins }: WorkerOptions,
   context: PluginContext<Settings>,
 ): Promise<WorkerPlugin[]> {
-  const factories = plugins ?? [...enginePlugins, instrumentsPart];
+  const factories = plugins ?? [...enginePlugins, instrumentsPlugin];
   return Promise.all(factories.map(async (make) => make(context)));
 }
 

@@ -121,13 +121,9 @@ async function readRecord(
   };
   for (const [at, channel] of channels.entries()) {
     const trace = await driver.trace(scpi, channel, model);
-    const { sampleCount, sampleIntervalS, startTimeS } = checked(
-      trace,
-      channel,
-      at === 0 ? undefined : header,
-    );
-    checkValueCount(sampleCount * channels.length);
-    Object.assign(header, { sampleCount, sampleIntervalS, startTimeS });
+    Object.assign(header, checkedTiming(trace, channel, at === 0 ? undefined : header));
+    const total = header.sampleCount * channels.length;
+    checkValueCount(total);
     const unit = unitIn(await scpi.query(driver.unitQuery(channel)));
 
     let [bytes, clipped] = [0, 0];
@@ -135,12 +131,8 @@ async function readRecord(
       clipped += countClipped(chunk, bytes, trace.coding);
       bytes += chunk.length;
       codes.push(chunk);
-      const done = at * sampleCount + Math.floor(bytes / bytesPerCode(trace.coding));
-      call.progress({
-        done,
-        total: sampleCount * channels.length,
-        message: `Reading channel ${channel}`,
-      });
+      const done = at * header.sampleCount + Math.floor(bytes / bytesPerCode(trace.coding));
+      call.progress({ done, total, message: `Reading channel ${channel}` });
     }
     header.channels.push({ name: `CH${channel}`, unit, ...trace.coding });
     if (clipped > 0)
@@ -156,7 +148,7 @@ async function readRecord(
 
 type Timing = Pick<Trace, "sampleCount" | "sampleIntervalS" | "startTimeS">;
 
-function checked(trace: Trace, channel: number, others: Timing | undefined): Timing {
+function checkedTiming(trace: Trace, channel: number, others: Timing | undefined): Timing {
   const { sampleCount, coding } = trace;
   const [sampleIntervalS, startTimeS] = [tidy(trace.sampleIntervalS), tidy(trace.startTimeS)];
   const isSound =

@@ -4,7 +4,7 @@ import type { DeviceOperation } from "./operations.js";
 import type { BenchInstruments } from "./bench-instruments.js";
 
 /** Loads no driver, and starts no simulator, until an instrument is used. */
-export const instrumentsPart: PluginFactory = (context) => {
+export const instrumentsPlugin: PluginFactory = (context) => {
   let instruments: Promise<BenchInstruments> | undefined;
   const handler =
     <N extends DeviceOperation>(operation: N) =>

@@ -55,15 +55,15 @@ export class Instrument {
       const earlier = await scope.driver.errors(scope.scpi);
       const areOurs = this.#hasOwnErrors;
       this.#hasOwnErrors = false;
-      if (!areOurs)
-        failOn(
-          earlier,
-          "held errors from before this call",
-          "They are now cleared. Repeat the call.",
-        );
+      if (!areOurs && earlier.length > 0) {
+        const remedy = "They are now cleared. Repeat the call.";
+        throw new QueuedErrors("held errors from before this call", earlier, remedy);
+      }
       const result = await work(scope);
-      await checkErrors(scope);
-      return result;
+      const errors = await scope.driver.errors(scope.scpi);
+      if (errors.length === 0) return result;
+      const remedy = "Some settings may have changed; see device_status.";
+      throw new QueuedErrors("reported an error", errors, remedy);
     });
   }
 
@@ -95,27 +95,16 @@ export class Instrument {
   }
 }
 
-class QueuedErrors extends BrokerError {}
+class QueuedErrors extends BrokerError {
+  constructor(what: string, errors: string[], remedy: string) {
+    super("INSTRUMENT_ERROR", `The instrument ${what}: ${clip(errors.join("; "), 500)}.`, {
+      remedy,
+    });
+  }
+}
 
 const isRefusal = (thrown: unknown): boolean =>
   hasCode(thrown, "FORBIDDEN", "INVALID_ARGUMENT", "UNSUPPORTED");
-
-export async function checkErrors({ driver, scpi }: ConnectedInstrument): Promise<void> {
-  failOn(
-    await driver.errors(scpi),
-    "reported an error",
-    "Some settings may have changed; see device_status.",
-  );
-}
-
-function failOn(errors: string[], what: string, remedy: string): void {
-  if (errors.length === 0) return;
-  throw new QueuedErrors(
-    "INSTRUMENT_ERROR",
-    `The instrument ${what}: ${clip(errors.join("; "), 500)}.`,
-    { remedy },
-  );
-}
 
 const tooSlow = (): BrokerError =>
   new BrokerError("TIMEOUT", `The instrument took more than ${TURN_LIMIT_MS / 1000} s.`, {

@@ -16,7 +16,7 @@ export type DeviceOperation =
   `device_${"status" | "configure" | "acquisition" | "capture" | "screenshot" | "scpi"}`;
 type Answer<N extends DeviceOperation> = Omit<Result<N>, "instrument" | "simulated">;
 
-export interface DeviceCall extends BenchCall {
+interface DeviceCall extends BenchCall {
   bench: Pick<PluginContext, "files" | "folder">;
 }
 

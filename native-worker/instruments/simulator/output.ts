@@ -17,27 +17,31 @@ export interface Stored {
   channel: ChannelSettings;
 }
 
-/** Undefined if there has been no acquisition, or the channel was off for it. */
-export function stored(scope: ScopeModel, number: number): Stored | undefined {
+/**
+ * A deeper record is thinned to `mostPoints` over the same time. Undefined if there has been no
+ * acquisition, or the channel was off for it.
+ */
+export function stored(
+  scope: ScopeModel,
+  number: number,
+  mostPoints = Infinity,
+): Stored | undefined {
   const { record } = scope;
   const channel = record?.channels[number - 1];
-  return record && channel?.enabled ? { record, channel } : undefined;
+  if (!record || !channel?.enabled) return undefined;
+  const depth = Math.min(record.depth, mostPoints);
+  const sampleIntervalS = record.sampleIntervalS * (record.depth / depth);
+  return { record: { ...record, depth, sampleIntervalS }, channel };
 }
 
 /** Codes are made a piece at a time, so that a deep record takes little memory and blocks nothing. */
 const PIECE = 32_768;
 
-export interface Span {
-  from: number;
-  count: number;
-  /** How many of the record's samples there are for each one that is sent. */
-  stride?: number;
-}
-
 function* codes(
   { record, channel }: Stored,
   converter: Converter,
-  { from, count, stride = 1 }: Span,
+  from: number,
+  count: number,
 ): Generator<Buffer> {
   const volts = voltsAt(record, channel);
   const codesPerVolt = converter.codesPerDiv / channel.voltsPerDiv;
@@ -47,7 +51,7 @@ function* codes(
       Math.min(PIECE, count - done),
     );
     for (let at = 0; at < piece.length; at++) {
-      const timeS = record.startTimeS + (from + done + at) * stride * record.sampleIntervalS;
+      const timeS = record.startTimeS + (from + done + at) * record.sampleIntervalS;
       piece[at] = clamp(
         Math.round(converter.middle + (volts(timeS) - channel.offsetV) * codesPerVolt),
         least,
@@ -58,7 +62,7 @@ function* codes(
   }
 }
 
-export interface Framing {
+interface Framing {
   prefix?: string;
   /** The digits of the block's length: by default, as many as it needs. */
   digits?: number;
@@ -76,16 +80,16 @@ export function* block(
   yield Buffer.from(end);
 }
 
-/** The block is empty where there is nothing to send, as real scopes have it. */
-export const codeBlock = (
+/** Up to `most` codes. The block is empty where there is nothing to send, as real scopes have it. */
+export function codeBlock(
   source: Stored | undefined,
   converter: Converter,
-  span: Span,
-  framing: Framing,
-): Iterable<Buffer> =>
-  source && span.count > 0
-    ? block(span.count * converter.bytes, codes(source, converter, span), framing)
-    : block(0, [], framing);
+  { from = 0, most = Infinity, ...framing }: Framing & { from?: number; most?: number },
+): Iterable<Buffer> {
+  const count = Math.max(0, Math.min(most, (source?.record.depth ?? 0) - from));
+  const parts = source ? codes(source, converter, from, count) : [];
+  return block(count * converter.bytes, parts, framing);
+}
 
 const SCREEN_POINTS = 1200;
 

@@ -3,12 +3,13 @@ import { formatSi } from "../format.js";
 import { tidy } from "../numbers.js";
 import { timeAt, type Channel, type TimeAxis } from "../waveform.js";
 import { stateLevels, statistics, usualRange, type Levels, type Statistics } from "./levels.js";
-import { crossing, scanTransitions } from "./transitions.js";
+import { crossing, scanTransitions, type Transition } from "./transitions.js";
 
 /** A figure, or why there is none. */
 type Finding = number | string;
 type Findings<Name extends keyof Measurements> = Record<Name, Finding>;
 type Cycles = Findings<"frequencyHz" | "periodS" | "dutyPercent">;
+type Cycle = Record<"lengthS" | "highS", number>;
 type Edges = Findings<"riseTimeS" | "fallTimeS" | "overshootPercent">;
 
 const noCycles = (why: string): Cycles => ({ frequencyHz: why, periodS: why, dutyPercent: why });
@@ -85,31 +86,21 @@ function beneathGlitches(
 
 const share = ({ base, top }: Levels, fraction: number): number => base + fraction * (top - base);
 
+function edgesOf(samples: Float64Array, low: number, high: number): Transition[] {
+  const found: Transition[] = [];
+  scanTransitions(samples, low, high, (edge) => found.push(edge), MAX_EDGES);
+  return found;
+}
+
 /** Each whole cycle, from an edge to the next of the same slope: its length, and its time high. */
-function scanCycles(
-  axis: TimeAxis,
-  samples: Float64Array,
-  levels: Levels,
-  visit: (lengthS: number, highS: number) => void,
-): void {
-  let firstRises: boolean | undefined;
-  let [startS, turnS] = [NaN, NaN];
-  scanTransitions(
-    samples,
-    share(levels, 0.3),
-    share(levels, 0.7),
-    (edge) => {
-      const timeS = timeAt(axis, crossing(samples, edge, share(levels, 0.5)));
-      firstRises ??= edge.rising;
-      if (edge.rising !== firstRises) {
-        turnS = timeS;
-        return;
-      }
-      if (!Number.isNaN(startS)) visit(timeS - startS, firstRises ? turnS - startS : timeS - turnS);
-      startS = timeS;
-    },
-    MAX_EDGES,
-  );
+function wholeCycles(axis: TimeAxis, samples: Float64Array, levels: Levels): Cycle[] {
+  const found = edgesOf(samples, share(levels, 0.3), share(levels, 0.7));
+  const timesS = found.map((edge) => timeAt(axis, crossing(samples, edge, share(levels, 0.5))));
+  // Edges alternate, so every second one starts a cycle.
+  return Array.from({ length: Math.max(0, (found.length - 1) >> 1) }, (_, cycle) => {
+    const [startS = NaN, turnS = NaN, endS = NaN] = timesS.slice(2 * cycle, 2 * cycle + 3);
+    return { lengthS: endS - startS, highS: found[0]?.rising ? turnS - startS : endS - turnS };
+  });
 }
 
 /** `count` is the number of cycles that the figures rest on. */
@@ -118,8 +109,7 @@ function cycles(
   samples: Float64Array,
   levels: Levels,
 ): { figures: Cycles; count: number } {
-  const all: { lengthS: number; highS: number }[] = [];
-  scanCycles(axis, samples, levels, (lengthS, highS) => all.push({ lengthS, highS }));
+  const all = wholeCycles(axis, samples, levels);
   if (all.length === 0) return { figures: noCycles("less than one whole cycle"), count: 0 };
 
   // A glitch cuts a cycle in two, and a dropout joins two. Those are left out, if they are few.
@@ -149,37 +139,26 @@ function cycles(
 /** The mean time from 10% to 90% of the way between the levels. */
 function edges(axis: TimeAxis, samples: Float64Array, levels: Levels, { max }: Statistics): Edges {
   const [low, high] = [share(levels, 0.1), share(levels, 0.9)];
-  const tally = (): Record<"count" | "resolved" | "totalS", number> => ({
-    count: 0,
-    resolved: 0,
-    totalS: 0,
-  });
-  const [rises, falls] = [tally(), tally()];
-  scanTransitions(
-    samples,
-    low,
-    high,
-    (edge) => {
-      const own = edge.rising ? rises : falls;
-      own.count++;
-      if (edge.to - edge.from > 1) own.resolved++;
-      own.totalS += Math.abs(
-        timeAt(axis, crossing(samples, edge, high)) - timeAt(axis, crossing(samples, edge, low)),
-      );
-    },
-    MAX_EDGES,
-  );
-  const meanOf = ({ count, resolved, totalS }: typeof rises, slope: string): Finding => {
-    if (count === 0) return `no ${slope} edge`;
-    if (resolved * 2 < count)
+  const found = edgesOf(samples, low, high);
+  const timeOf = (edge: Transition, level: number): number =>
+    timeAt(axis, crossing(samples, edge, level));
+  const meanOf = (own: Transition[], slope: string): Finding => {
+    if (own.length === 0) return `no ${slope} edge`;
+    if (own.filter(({ from, to }) => to - from > 1).length * 2 < own.length)
       return `shorter than a sample (${formatSi(axis.sampleIntervalS, "s")})`;
-    return tidy(totalS / count, 5);
+    const totalS = own.reduce(
+      (sum, edge) => sum + Math.abs(timeOf(edge, high) - timeOf(edge, low)),
+      0,
+    );
+    return tidy(totalS / own.length, 5);
   };
+  const rises = found.filter(({ rising }) => rising);
+  const falls = found.filter(({ rising }) => !rising);
   return {
     riseTimeS: meanOf(rises, "rising"),
     fallTimeS: meanOf(falls, "falling"),
     overshootPercent:
-      rises.count === 0
+      rises.length === 0
         ? "no rising edge"
         : tidy((100 * (max - levels.top)) / (levels.top - levels.base), 4),
   };

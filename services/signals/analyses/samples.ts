@@ -3,6 +3,7 @@ import type { Args, Result } from "../../../protocols/operations/index.js";
 import { tidyTimeAt, type Waveform } from "../waveform.js";
 import { bucketBounds, extremes } from "./envelope.js";
 
+type Query = Pick<Args<"data_read">, "buckets" | "positions" | "cursor" | "limit">;
 type Page = Pick<Result<"data_read">, "timesS" | "channels" | "nextCursor" | "hasMore">;
 
 /** As JSON, this many numbers stay well inside one reply. */
@@ -10,41 +11,30 @@ const MAX_NUMBERS = 36_000;
 
 const orNull = (value: number): number | null => (Number.isFinite(value) ? value : null);
 
-export function readSamples(
-  waveform: Waveform,
-  {
-    buckets,
-    positions,
-    cursor,
-    limit,
-  }: Pick<Args<"data_read">, "buckets" | "positions" | "cursor" | "limit">,
-): Page {
+export function readSamples(waveform: Waveform, query: Query): Page {
+  const { buckets, positions, cursor, limit } = query;
   if (positions && buckets !== undefined) {
     throw new BrokerError("INVALID_ARGUMENT", "data_read: both positions and buckets were given.", {
       remedy: "Give one of them.",
     });
   }
-  if (positions) return chosen(waveform, positions);
+  if (positions) return atPositions(waveform, positions);
   return buckets === undefined ? page(waveform, cursor, limit) : decimated(waveform, buckets);
 }
 
 function page(waveform: Waveform, cursor: number, limit: number): Page {
   const rows = Math.min(limit, Math.ceil(MAX_NUMBERS / (waveform.channels.length + 1)));
   const end = Math.max(cursor, Math.min(waveform.sampleCount, cursor + rows));
+  const positions = Array.from({ length: end - cursor }, (_, at) => cursor + at);
   return {
-    timesS: Array.from({ length: end - cursor }, (_, at) => tidyTimeAt(waveform, cursor + at)),
-    channels: waveform.channels.map(({ name, unit, samples }) => ({
-      name,
-      unit,
-      values: Array.from(samples.subarray(cursor, end), orNull),
-    })),
+    ...atPositions(waveform, positions),
     nextCursor: end,
     hasMore: end < waveform.sampleCount,
   };
 }
 
 /** A position may lie between samples, or outside them, where time goes on at the mean spacing. */
-function chosen(waveform: Waveform, positions: number[]): Page {
+function atPositions(waveform: Waveform, positions: number[]): Page {
   const { sampleCount, sampleIntervalS } = waveform;
   return {
     timesS: positions.map((position) => {

@@ -75,32 +75,26 @@ function waveformCommands(scope: ScopeModel): Commands {
   const transfer = { mode: "NORM", channel: 1 };
   let [wanted, isFirstPreamble] = [1000, true];
   /** The whole record comes only in RAW mode, from a stopped scope, and if asked for. */
-  const pointsOf = (source?: Stored): number =>
-    Math.min(
-      source?.record.depth ?? 0,
-      wanted,
-      transfer.mode === "RAW" && scope.state === "stopped" ? Infinity : 1000,
-    );
+  function chosen(): Stored | undefined {
+    const isWhole = transfer.mode === "RAW" && scope.state === "stopped";
+    return stored(scope, transfer.channel, Math.min(wanted, isWhole ? Infinity : 1000));
+  }
 
   function preamble(): string {
     if (isFirstPreamble) {
       isFirstPreamble = false;
       return "+0";
     }
-    const source = stored(scope, transfer.channel);
+    const source = chosen();
     const { depth = 0, sampleIntervalS = 0, startTimeS = 0 } = source?.record ?? {};
     const { voltsPerDiv = 0, offsetV = 0 } = source?.channel ?? {};
-    const time = [
-      signed((sampleIntervalS * depth) / (pointsOf(source) || 1)),
-      signed(startTimeS),
-      "+0",
-    ];
+    const time = [signed(sampleIntervalS), signed(startTimeS), "+0"];
     const volts = [
       signed(voltsPerDiv / converter.codesPerDiv),
       signed(offsetV),
       `+${converter.middle}`,
     ];
-    return ["+0", "+0", `+${pointsOf(source)}`, "+1", ...time, ...volts].join(",");
+    return ["+0", "+0", `+${depth}`, "+1", ...time, ...volts].join(",");
   }
 
   const channel = slot(
@@ -114,24 +108,13 @@ function waveformCommands(scope: ScopeModel): Commands {
     "WAVeform:UNSigned": only("1", "ON"),
     "WAVeform:POINts:MODE": remembered(slot(transfer, "mode"), "NORMal", "RAW"),
     "WAVeform:POINts": {
-      query: () => `+${pointsOf(stored(scope, transfer.channel))}`,
+      query: () => `+${chosen()?.record.depth ?? 0}`,
       set: (argument) =>
         (wanted = /^MAX/i.test(argument)
           ? Infinity
           : Math.max(100, Math.round(numberIn(argument)))),
     },
     "WAVeform:PREamble": { query: preamble },
-    "WAVeform:DATA": {
-      query() {
-        const source = stored(scope, transfer.channel);
-        const count = pointsOf(source);
-        return codeBlock(
-          source,
-          converter,
-          { from: 0, count, stride: (source?.record.depth ?? 0) / count },
-          { digits: 8 },
-        );
-      },
-    },
+    "WAVeform:DATA": { query: () => codeBlock(chosen(), converter, { digits: 8 }) },
   };
 }

@@ -72,21 +72,18 @@ function waveformCommands(scope: ScopeModel, isDho: boolean): Commands {
     transfer.format === "WORD"
       ? { bytes: 2, middle: 32_768, codesPerDiv: 7500, range: [0, 65_535] }
       : { bytes: 1, middle: 127, codesPerDiv: 25, range: [0, 255] };
-  const pointsOf = (source?: Stored): number =>
-    !source ? 0 : transfer.mode === "RAW" ? source.record.depth : SCREEN_POINTS;
 
   /** The preamble's origin is a whole number of codes, so mid-screen is the offset rounded to one. */
   function chosen(): Stored | undefined {
-    const source = stored(scope, transfer.channel);
+    const source = stored(
+      scope,
+      transfer.channel,
+      transfer.mode === "RAW" ? Infinity : SCREEN_POINTS,
+    );
     if (!source) return undefined;
     const perCode = source.channel.voltsPerDiv / converter().codesPerDiv;
-    return {
-      ...source,
-      channel: {
-        ...source.channel,
-        offsetV: Math.round(source.channel.offsetV / perCode) * perCode,
-      },
-    };
+    const offsetV = Math.round(source.channel.offsetV / perCode) * perCode;
+    return { ...source, channel: { ...source.channel, offsetV } };
   }
 
   function preamble(): string[] {
@@ -97,9 +94,9 @@ function waveformCommands(scope: ScopeModel, isDho: boolean): Commands {
     return [
       transfer.format === "WORD" ? 1 : 0,
       transfer.mode === "RAW" ? 2 : 0,
-      isDho && page.wasRead ? page.stop - page.start + 1 : pointsOf(source),
+      isDho && page.wasRead ? page.stop - page.start + 1 : depth,
       1,
-      scientific((sampleIntervalS * depth) / (pointsOf(source) || 1)),
+      scientific(sampleIntervalS),
       scientific(startTimeS),
       0,
       scientific(perCode),
@@ -110,17 +107,12 @@ function waveformCommands(scope: ScopeModel, isDho: boolean): Commands {
 
   function data(): Iterable<Buffer> {
     const source = transfer.mode === "RAW" && scope.state !== "stopped" ? undefined : chosen();
-    const count = Math.min(page.stop, pointsOf(source)) - page.start + 1;
-    const fits = count * converter().bytes <= PAGE_BYTES;
+    const most = Math.min(page.stop, source?.record.depth ?? 0) - page.start + 1;
+    const fits = most * converter().bytes <= PAGE_BYTES;
     if (!fits) scope.report(new ScpiFault(-222, "Data out of range"));
     page.wasRead = transfer.mode === "RAW";
-    const stride = (source?.record.depth ?? 0) / pointsOf(source);
-    return codeBlock(
-      fits ? source : undefined,
-      converter(),
-      { from: page.start - 1, count, stride },
-      { digits: 9 },
-    );
+    const from = page.start - 1;
+    return codeBlock(fits ? source : undefined, converter(), { from, most, digits: 9 });
   }
 
   const mode = slot(transfer, "mode", (word) => {

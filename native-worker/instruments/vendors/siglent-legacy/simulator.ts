@@ -72,12 +72,7 @@ export const simulator: SimulatorDialect = {
             channel: { ...scope.channel(channel), coupling: source.channel.coupling },
           };
           const framing = { prefix: `C${channel}:WF DAT2,`, digits: 9, end: "\n\n" };
-          return codeBlock(
-            rescaled,
-            converter,
-            { from: 0, count: source?.record.depth ?? 0 },
-            framing,
-          );
+          return codeBlock(rescaled, converter, framing);
         },
       },
       SCDP: { answers: true, set: () => barePicture(screenBmp(scope)) },

@@ -125,14 +125,9 @@ function waveformCommands(scope: ScopeModel, isHd: boolean): Commands {
     },
     "WAVeform:DATA": {
       query() {
-        const source = stored(scope, transfer.channel);
-        const count = Math.min(REAL_PAGE, (source?.record.depth ?? 0) - transfer.start);
-        return codeBlock(
-          source,
-          converter(),
-          { from: transfer.start, count },
-          { prefix: "DAT2,", digits: 9, end: "\n\n" },
-        );
+        const page = { from: transfer.start, most: REAL_PAGE };
+        const framing = { prefix: "DAT2,", digits: 9, end: "\n\n" };
+        return codeBlock(stored(scope, transfer.channel), converter(), { ...page, ...framing });
       },
     },
   };

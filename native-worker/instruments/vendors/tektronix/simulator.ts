@@ -149,14 +149,6 @@ function waveformCommands(scope: ScopeModel): Commands {
     "WFMOutpre:YOFf": field(() => 0),
     "WFMOutpre:YUNit": { query: () => '"V"' },
     "WFMOutpre:YZEro": field(({ channel }) => channel.offsetV),
-    CURVe: {
-      query: () =>
-        codeBlock(
-          chosen(),
-          converter(),
-          { from: 0, count: Math.min(data.stop, chosen().record.depth) },
-          {},
-        ),
-    },
+    CURVe: { query: () => codeBlock(chosen(), converter(), { most: data.stop }) },
   };
 }

@@ -17,10 +17,10 @@ const keys = {
   voltbase: /^voltbase$/,
   other: /^(recordlength|memorylength|triggerpoint|(vertical|horizontal)(scale|offset|position))$/,
 };
-export type FactName = keyof typeof keys;
+export type FieldName = keyof typeof keys;
 
 export interface HeaderField {
-  name: FactName;
+  name: FieldName;
   column: number;
   /** The cells that follow the field's key. */
   values: string[];
@@ -29,11 +29,13 @@ export interface HeaderField {
 }
 
 /** The field whose key this cell is, or begins with. */
-export function fieldIn(cell: string): { name: FactName; unit: string; value: string } | undefined {
+export function fieldIn(
+  cell: string,
+): { name: FieldName; unit: string; value: string } | undefined {
   const [, key = "", unit = "", value = ""] =
     /^[#;%/! ]*([^:=([]*)(?:[([]([^)\]]*)[)\]] *)?(?:[:=] *(.*))?$/.exec(cell.slice(0, 200)) ?? [];
   const word = key.toLowerCase().replace(/[ _.-]/g, "");
-  const name = (Object.keys(keys) as FactName[]).find((known) => keys[known].test(word));
+  const name = (Object.keys(keys) as FieldName[]).find((known) => keys[known].test(word));
   return name && { name, unit, value };
 }
 
@@ -77,7 +79,7 @@ export class HeaderFields {
     return unitCell(this.#all("timeUnit")[0]?.values[0] ?? "");
   }
 
-  integer(name: FactName): number | undefined {
+  integer(name: FieldName): number | undefined {
     return Number.parseInt(this.#all(name)[0]?.values[0] ?? "") || undefined;
   }
 
@@ -95,11 +97,11 @@ export class HeaderFields {
     });
   }
 
-  #all(name: FactName): HeaderField[] {
+  #all(name: FieldName): HeaderField[] {
     return this.#fields.filter((field) => field.name === name);
   }
 
-  #seconds(name: FactName): number | undefined {
+  #seconds(name: FieldName): number | undefined {
     for (const { values, unit } of this.#all(name)) {
       const text = (values[0] ?? "").replace(/^CH\d: *(\S+).*/i, "$1");
       const found = parseCell(text, { decimal: text.includes(".") ? "." : "," });

@@ -10,6 +10,9 @@ import type { Table } from "./table.js";
 
 const GIVE_INTERVAL = "Give sampleIntervalS, the seconds from one sample to the next";
 
+const needsInterval = (line: number, what: string, remedy = `${GIVE_INTERVAL}.`): Error =>
+  atLine(line, what, remedy, "sampleIntervalS");
+
 /** When each row of `block` was sampled. What had to be assumed is added to the layout's notes. */
 export function timeAxis(
   layout: TableLayout,
@@ -33,22 +36,20 @@ export function timeAxis(
   const clock = time ?? index;
   const gap = clock ? firstGap(rowsOf(clock)) : -1;
   if (gap >= 0) {
-    throw atLine(
+    throw needsInterval(
       table.lineOf(block.from + gap),
       "this sample has no time.",
       `Correct it. Or: ${GIVE_INTERVAL}.`,
-      "sampleIntervalS",
     );
   }
   if (time) return fromTimes(inSeconds(rowsOf(time), time, layout), layout, line);
 
   const sampleIntervalS = options.sampleIntervalS ?? fields.intervalS;
   if (sampleIntervalS === undefined) {
-    throw atLine(
+    throw needsInterval(
       line,
       "the samples have no column of times, and the file states no sample rate.",
       `${GIVE_INTERVAL}; or timeColumn, counting from 1, if a column does hold seconds.`,
-      "sampleIntervalS",
     );
   }
   if (options.sampleIntervalS === undefined && fields.statesOnlyClock) {
@@ -85,7 +86,7 @@ function inSeconds(
 ): Float64Array {
   if (column.unit && !isInSeconds(column)) {
     const what = `${quoted(column.unit.base)} is not a unit of time.`;
-    throw atLine(column.line ?? firstLine, what, `${GIVE_INTERVAL}.`, "sampleIntervalS");
+    throw needsInterval(column.line ?? firstLine, what);
   }
   if (column.unit ?? column.unitInCells) return times;
 
@@ -107,12 +108,7 @@ function fromTimes(times: Float64Array, { fields, notes }: TableLayout, line: nu
   const statedS = fields.intervalS;
   if (!(spanS > 0 && Number.isFinite(spanS))) {
     if (statedS !== undefined) return { startTimeS, sampleIntervalS: statedS };
-    throw atLine(
-      line,
-      "the times from here on do not advance.",
-      `${GIVE_INTERVAL}.`,
-      "sampleIntervalS",
-    );
+    throw needsInterval(line, "the times from here on do not advance.");
   }
   const even = evenAxis(times);
   if (!even) {
