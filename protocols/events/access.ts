@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { rights } from "../model/access.js";
-import type { FactOf } from "./envelope.js";
+import type { EventsOf } from "./envelope.js";
 
 const added = z.object({
   name: z.string(),
-  /** The public key that each of its tokens names, and by which they are revoked. No secret. */
+  /** The public key that their tokens name, and by which the tokens are revoked. It is no secret. */
   key: z.string(),
   expiresAt: z.string().optional(),
 });
@@ -19,7 +19,7 @@ export const accessEvents = {
   /** A user let another device have a token of theirs. */
   "login.approved": named.extend({ device: z.string(), address: z.string() }),
 };
-export type AccessEvent = FactOf<typeof accessEvents>;
+export type AccessEvent = EventsOf<typeof accessEvents>;
 
 /** The event that lets someone in. */
 export type PrincipalAdded = Extract<AccessEvent, { type: "user.added" | "bench.added" }>;

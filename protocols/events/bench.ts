@@ -3,7 +3,7 @@ import { benchInfo, progress } from "../model/bench.js";
 import { dialogClosing, modal } from "../model/dialogs.js";
 import { fileRef } from "../model/files.js";
 import { commandId, commonEvents, commonReports } from "./common.js";
-import type { FactOf } from "./envelope.js";
+import type { EventsOf } from "./envelope.js";
 import { leaseEvents } from "./lease.js";
 
 /** What a bench may say of itself. */
@@ -16,7 +16,7 @@ export const benchReports = {
   "dialog.changed": modal,
   "dialog.closed": dialogClosing,
 };
-export type BenchReport = FactOf<typeof benchReports>;
+export type BenchReport = EventsOf<typeof benchReports>;
 
 export const benchEvents = {
   ...benchReports,
@@ -29,7 +29,7 @@ export const benchEvents = {
     files: z.record(z.string(), fileRef),
     settleByMs: z.number(),
   }),
-  /** The event's actor opened it in the bench's host program. */
+  /** The event's actor opened this waveform in the bench's host program. */
   "waveform.opened": z.object({ file: fileRef }),
   /** The host program was stopped, and so has no waveform open. */
   "waveform.closed": z.object({}),
@@ -39,8 +39,8 @@ export const benchEvents = {
     exclusive: z.boolean(),
     commandId: commandId.optional(),
   }),
-  /** On the reserved bench `replay`. `of` is a session's id or a file's handle. */
+  /** Logged on the reserved bench `replay`. `of` is a session's id or a file's handle. */
   "replay.opened": z.object({ sessionId: z.string(), of: z.string() }),
   "session.closed": z.object({ sessionId: z.string() }),
 };
-export type BenchEvent = FactOf<typeof benchEvents>;
+export type BenchEvent = EventsOf<typeof benchEvents>;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { breakpointSpec } from "../model/breakpoints.js";
 import { exceptionMode } from "../model/debug.js";
-import type { FactOf } from "./envelope.js";
+import type { EventsOf } from "./envelope.js";
 
 /** What belongs to a client and outlives its connection. */
 export const clientState = z.object({
@@ -14,4 +14,4 @@ export type ClientState = z.infer<typeof clientState>;
 
 /** Each event holds the whole state, so that only the last need be read. */
 export const clientEvents = { "client.changed": clientState };
-export type ClientEvent = FactOf<typeof clientEvents>;
+export type ClientEvent = EventsOf<typeof clientEvents>;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { wireError } from "../errors.js";
+import { wireError } from "../model/wire-error.js";
 
 export const commandId = z.string();
 

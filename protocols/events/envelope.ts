@@ -30,7 +30,7 @@ export type Draft<E extends EventBody = EventBody> = E & Author;
 export type Logged<E extends EventBody = EventBody> = E & Envelope;
 
 /** The union `{ type, data }` of a table from event types to their data's schemas. */
-export type FactOf<Table extends Record<string, z.ZodType>> = {
+export type EventsOf<Table extends Record<string, z.ZodType>> = {
   [T in keyof Table & string]: { type: T; data: z.infer<Table[T]> };
 }[keyof Table & string];
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { FactOf } from "./envelope.js";
+import type { EventsOf } from "./envelope.js";
 
 /** A ticket ties a place in the queue to the lease that it becomes. */
 const claim = { ticket: z.string(), user: z.string(), ttlMs: z.int(), untilMs: z.number() };
 
-/** These are in the bench's log. Each is a whole change, so none can be left half made. */
+/** Lease events are in the bench's log. Each is a whole change, so none can be left half made. */
 export const leaseEvents = {
   "lease.granted": z.object(claim),
   "lease.renewed": z.object({ ttlMs: z.int(), untilMs: z.number() }),
@@ -17,4 +17,4 @@ export const leaseEvents = {
   "lease.queued": z.object(claim),
   "lease.unqueued": z.object({ ticket: z.string(), user: z.string() }),
 };
-export type LeaseEvent = FactOf<typeof leaseEvents>;
+export type LeaseEvent = EventsOf<typeof leaseEvents>;

@@ -8,7 +8,7 @@ import { dialogClosing, modal } from "../model/dialogs.js";
 import { engineInfo } from "../model/bench.js";
 import { witnessed } from "../model/witness.js";
 import { commandId, commonEvents, commonReports } from "./common.js";
-import type { FactOf } from "./envelope.js";
+import type { EventsOf } from "./envelope.js";
 
 /** The command that moved the script, which this report then settles. */
 const cause = { commandId: commandId.optional() };
@@ -35,7 +35,7 @@ export const sessionReports = {
   "clock.read": z.object({ runs: clockRuns }),
   witnessed,
 };
-export type SessionReport = FactOf<typeof sessionReports>;
+export type SessionReport = EventsOf<typeof sessionReports>;
 
 /** A session's log: the reports, with source maps applied, and what clients and the broker did. */
 export const sessionEvents = {
@@ -67,4 +67,4 @@ export const sessionEvents = {
   "exceptions.set": z.object({ mode: debug.exceptionMode }),
   "control.changed": z.object({ from: z.string().nullable(), to: z.string().nullable() }),
 };
-export type SessionEvent = FactOf<typeof sessionEvents>;
+export type SessionEvent = EventsOf<typeof sessionEvents>;

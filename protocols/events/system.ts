@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { diskUse } from "../model/access.js";
 import { refusalEvents } from "./common.js";
-import type { FactOf } from "./envelope.js";
+import type { EventsOf } from "./envelope.js";
 
 const reason = z.enum(["age", "size"]);
 
-/** With a bench, it is that bench which opens the path; otherwise a gateway does. */
+/** If `bench` is given, that bench opens the path; otherwise a gateway does. */
 const onDisk = diskUse.extend({ bench: z.string().optional() });
 
 /** The log of what belongs to no session or bench. A removal is logged before it is made. */
@@ -22,4 +22,4 @@ export const systemEvents = {
   }),
   "retention.files": z.object({ hashes: z.array(z.string()) }),
 };
-export type SystemEvent = FactOf<typeof systemEvents>;
+export type SystemEvent = EventsOf<typeof systemEvents>;

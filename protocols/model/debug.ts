@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { wireError } from "../errors.js";
+import { wireError } from "./wire-error.js";
 import { modal } from "./dialogs.js";
 
 export const sessionState = z.enum(["idle", "launching", "running", "paused", "terminated"]);

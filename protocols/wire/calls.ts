@@ -1,6 +1,7 @@
 // The messages between a client and the broker.
 import { z } from "zod";
-import { BrokerError, wireError } from "../errors.js";
+import { BrokerError } from "../errors.js";
+import { wireError } from "../model/wire-error.js";
 import { token } from "../ids.js";
 import { decodeAs, encode } from "../runtime/json.js";
 import { checkSize, KiB, limits } from "../limits.js";

@@ -19,11 +19,11 @@ const BLOCK_BYTES = 1024 * MiB;
 export interface Block {
   /** A line that cannot be read is here too, as an event with the position after the last. */
   events: StoredMessage[];
-  /** Absent if the lines have no readable one after them. */
+  /** Absent if no readable checkpoint follows the lines. */
   checkpoint?: Checkpoint;
   /** Whether the checkpoint is signed by the key. */
   signed: boolean;
-  /** Whether it is also that of these lines, and follows the one before. */
+  /** Whether the checkpoint also has the digest of these lines, and follows the previous one. */
   holds: boolean;
 }
 

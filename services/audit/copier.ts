@@ -15,8 +15,8 @@ import { verifyLog } from "./verify.js";
 
 const BATCH = { least: 16, most: 1000, bytes: 4 * MiB };
 
-/** In a row, before the consumer is made anew. */
-const FAILURES_BORNE = 5;
+/** After this many failures in a row, the consumer is made anew. */
+const FAILURES_BEFORE_NEW_CONSUMER = 5;
 
 /**
  * Copies the log. The copy itself says how far it has got; the consumer is made to agree with
@@ -39,8 +39,8 @@ export class Copier {
     this.#consumer = new Durable(log, AUDIT_CONSUMER);
   }
 
-  /** The server may have lost its latest writes, so the two are to be compared again. */
-  doubt(): void {
+  /** The server may have lost its latest writes, so the log and the copy are to be compared again. */
+  compareAgain(): void {
     this.#inStep = false;
   }
 
@@ -55,7 +55,10 @@ export class Copier {
       } catch (error) {
         this.#inStep = false;
         // A cluster can leave a consumer that never answers again, if a node dies as it is made.
-        if (hasCode(error, "STORE_UNAVAILABLE") && ++this.#failures % FAILURES_BORNE === 0) {
+        if (
+          hasCode(error, "STORE_UNAVAILABLE") &&
+          ++this.#failures % FAILURES_BEFORE_NEW_CONSUMER === 0
+        ) {
           await this.#consumer.remove().catch(() => undefined);
         }
         throw error;

@@ -31,7 +31,7 @@ interface End {
 /** The copy as it was at one moment between batches. Reading it races with no later write. */
 export interface View {
   segments: Segment[];
-  /** How far it must go, whatever has been done to its files. */
+  /** The position that the copy must reach, whatever has been done to its files. */
   position: number;
   key: PublicKey;
 }

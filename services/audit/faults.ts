@@ -9,7 +9,7 @@ type Place = Partial<StoredMessage> & { seq?: number };
 
 const RECORDS = { log: "the log", copy: "the audit copy" };
 
-const DEEDS: Record<Kind, string> = {
+const VERBS: Record<Kind, string> = {
   edited: "was edited in",
   removed: "was removed from",
   reordered: "was reordered in",
@@ -24,7 +24,7 @@ export function faultAt(kind: Kind, record: AuditFault["in"], place: Place): Aud
   const details = [position !== undefined && `position ${position}`, event && event.type];
   const name = seq === undefined ? "An event" : `Event ${seq}`;
   const within = details.some(Boolean) ? ` (${details.filter(Boolean).join(", ")})` : "";
-  const message = `${name}${subject ? ` of ${subject}` : ""}${within} ${DEEDS[kind]} ${RECORDS[record]}.`;
+  const message = `${name}${subject ? ` of ${subject}` : ""}${within} ${VERBS[kind]} ${RECORDS[record]}.`;
   return { kind, in: record, position, subject, seq, message };
 }
 

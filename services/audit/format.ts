@@ -39,7 +39,7 @@ export function eventIn(bytes: Uint8Array): Event | undefined {
   }
 }
 
-/** With its newline. The stored bytes go in as they are, unless that would not make a line of JSON. */
+/** The line ends in a newline. The stored bytes go in as they are, unless that would not make a line of JSON. */
 export function eventLine({ subject, position, bytes }: StoredMessage): Buffer {
   const head = `{"position":${position},"subject":${JSON.stringify(subject)}`;
   const fits = bytes[0] === 0x7b && !bytes.includes(NEWLINE) && isUtf8(bytes) && eventIn(bytes);
@@ -50,7 +50,7 @@ export function eventLine({ subject, position, bytes }: StoredMessage): Buffer {
 const EVENT_HEAD = /^\{"position":(\d{1,15}),"subject":("(?:[^"\\]|\\["\\])*"),"(event|base64)":/;
 const HEAD_BYTES = 512;
 
-/** Undefined if it is no event's line. */
+/** Undefined if the line holds no event. */
 export function parseEventLine(line: Buffer): StoredMessage | undefined {
   const [head, position, quoted = "", form] =
     EVENT_HEAD.exec(line.toString("latin1", 0, HEAD_BYTES)) ?? [];
@@ -77,7 +77,7 @@ export function checkpointLine(point: Checkpoint, key: SigningKey): Buffer {
 export const isCheckpointLine = (line: Buffer): boolean =>
   CHECKPOINT_START.equals(line.subarray(0, CHECKPOINT_START.length));
 
-/** Undefined if it is no checkpoint's line. */
+/** Undefined if the line holds no checkpoint. */
 export function parseCheckpointLine(line: Buffer): SignedCheckpoint | undefined {
   const [, json = "", signature = ""] =
     /^\{"checkpoint":(.*),"signature":"([\w-]*)"\}\n$/s.exec(line.toString()) ?? [];

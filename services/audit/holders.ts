@@ -9,7 +9,7 @@ import { eventIn } from "./format.js";
 import { maySee, windowOf, type Query } from "./query.js";
 import type { Segment } from "./segments.js";
 
-/** With the position of the event that began it, which is the cursor. */
+/** A holding, with the position of the event that began it, which is the cursor. */
 type Span = Omit<Holding, "heldMs"> & { position: number };
 
 const BENCH_PREFIX = log.bench("");

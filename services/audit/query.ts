@@ -29,7 +29,7 @@ const textIn = (data: unknown, name: string): string | undefined => {
   return typeof value === "string" ? value : undefined;
 };
 
-/** From the subject; or, for a refusal or a removal, from what the event names. */
+/** The bench and session come from the subject, or from the data of a refusal or a removal. */
 function placeOf({ subject, type, data }: Event): Pick<AuditEvent, "bench" | "sessionId"> {
   const [, kind, name] = subject.split(".");
   if (kind === "client") return {};

@@ -7,7 +7,7 @@ import { eventIn } from "./format.js";
 type Removal = DataOf<SystemEvent, "retention.session">;
 
 /** The sessions that retention has removed, by the log's own account. */
-export class Retired {
+export class RetiredSessions {
   readonly #log: Stream;
   readonly #bySubject = new Map<string, Removal>();
   #readUpTo = 0;

@@ -7,11 +7,11 @@ import { NEWLINE } from "./format.js";
 
 export interface Segment {
   path: string;
-  /** Its size when it was listed. What is appended later is not read. */
+  /** The file's size when it was listed. What is appended later is not read. */
   bytes: number;
-  /** No event in it is before this position. */
+  /** No event in the file is before this position. */
   firstPosition: number;
-  /** The end of the day on which it was begun: all in earlier segments had happened by then. */
+  /** The end of the day on which the file was begun. Earlier files' events all came before. */
   begunMs: number;
 }
 

@@ -22,9 +22,9 @@ const BATCH_MS = 500;
 export interface AuditOptions {
   url: string;
   ca?: string | undefined;
-  /** For the CORE account. */
+  /** A token of the CORE account. */
   token: string;
-  /** As PEM. */
+  /** The private key, as PEM. */
   signingKey: string;
   /** Where the copy is. */
   folder: string;
@@ -33,7 +33,7 @@ export interface AuditOptions {
 
 /** Copies the log, and answers the broker's questions about the copy. */
 export class AuditService {
-  /** Whether its last try at copying worked. */
+  /** Whether the last try at copying worked. */
   isReady = false;
   readonly #bus: Bus;
   readonly #log: Stream;
@@ -51,7 +51,7 @@ export class AuditService {
     this.#copy = copy;
     this.#logger = logger;
     this.#copier = new Copier(log, copy, logger);
-    bus.onLink(() => this.#copier.doubt());
+    bus.onLink(() => this.#copier.compareAgain());
   }
 
   static async start(options: AuditOptions): Promise<AuditService> {

@@ -5,7 +5,7 @@ import type { StoredMessage, Stream } from "../../protocols/transport/stream.js"
 import { blocksOf, copiedEvents, type Block } from "./blocks.js";
 import type { View } from "./copy.js";
 import { Chains, explain, faultAt, sameBytes } from "./faults.js";
-import { Retired } from "./retired.js";
+import { RetiredSessions } from "./retired.js";
 import { listSegments, type Segment } from "./segments.js";
 
 /** For a batch that its checkpoint does not vouch for, when no one event can be blamed. */
@@ -79,7 +79,7 @@ export async function verifyLog(log: Stream, copy: View, after = 0): Promise<Ver
 class Comparison {
   readonly #sources: Record<"log" | "copy", () => AsyncGenerator<StoredMessage>>;
   readonly #stored: AsyncGenerator<StoredMessage>;
-  readonly #retired: Retired;
+  readonly #retired: RetiredSessions;
   readonly #chains = new Chains("log");
   readonly #after: number;
   #next: StoredMessage | undefined;
@@ -88,7 +88,7 @@ class Comparison {
   constructor(log: Stream, segments: Segment[], after: number) {
     this.#sources = { log: () => log.read(subjects.all), copy: () => copiedEvents(segments) };
     this.#stored = log.read(subjects.all, after + 1);
-    this.#retired = new Retired(log);
+    this.#retired = new RetiredSessions(log);
     this.#after = after;
   }
 

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
-import type { DataOf, FactOf } from "../../../protocols/events/envelope.js";
+import type { DataOf, EventsOf } from "../../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
 import { describeIssues, isTooDeep } from "../../../protocols/runtime/json.js";
 import { limits } from "../../../protocols/limits.js";
@@ -13,13 +13,13 @@ export type Rejection = { type: "report.rejected"; data: DataOf<SessionEvent, "r
 export function parseReport<Table extends Record<string, z.ZodType>>(
   table: Table,
   { type, data }: NumberedReport,
-): FactOf<Table> | Rejection {
+): EventsOf<Table> | Rejection {
   // The report itself is one level, around a result or a message that may have the whole depth.
   if (isTooDeep(data, limits.jsonDepth + 1)) {
     return { type: "report.rejected", data: { type, why: "it is nested too deeply" } };
   }
   const parsed = Object.hasOwn(table, type) ? table[type]?.safeParse(data) : undefined;
-  if (parsed?.success) return { type, data: parsed.data } as FactOf<Table>;
+  if (parsed?.success) return { type, data: parsed.data } as EventsOf<Table>;
   const why = parsed ? describeIssues(parsed.error) : "there is no such report";
   return { type: "report.rejected", data: { type, why, data } };
 }

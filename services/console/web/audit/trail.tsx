@@ -7,13 +7,14 @@ import { call } from "../lib/api.js";
 import { classes, when } from "../lib/format.js";
 import { useLoad } from "../lib/hooks.js";
 import { sessionHref } from "../lib/route.js";
-import { Button, Link } from "../ui/controls.js";
+import { Button, Link, Table } from "../ui/controls.js";
 import { Await, Empty } from "../ui/states.js";
 import type { Filter } from "./query.js";
 
 type Page = Result<"audit_query"> & { start: number };
 
 const PAGE = 200;
+const COLUMNS = ["No.", "Time", "Actor", "Event", "What", "Where"];
 const FAULT = /refused|failed|unknown|rejected|lost|gap/;
 
 /** A page of the trail, oldest first. The last page grows as events are copied. */
@@ -37,7 +38,11 @@ export function Trail({ filter, beats }: { filter: Filter; beats: number }): VNo
       {({ start: key, events, hasMore, nextCursor }) => (
         <div key={key} class="scroll" tabIndex={0}>
           {events.length > 0 ? (
-            <Table events={events} />
+            <Table columns={COLUMNS} numeric="No.">
+              {events.map((event) => (
+                <Row key={event.position} {...event} />
+              ))}
+            </Table>
           ) : (
             <Empty icon="search" title="No event matches" />
           )}
@@ -61,24 +66,6 @@ async function fill(page: Page, filter: Filter): Promise<Page> {
   const longer = { ...next, start: page.start, events: [...page.events, ...next.events] };
   return next.hasMore && next.events.length < room ? fill(longer, filter) : longer;
 }
-
-const Table = ({ events }: { events: AuditEvent[] }): VNode => (
-  <table class="rows">
-    <thead>
-      <tr>
-        <th class="number">No.</th>
-        {["Time", "Actor", "Event", "What", "Where"].map((title) => (
-          <th>{title}</th>
-        ))}
-      </tr>
-    </thead>
-    <tbody>
-      {events.map((event) => (
-        <Row key={event.position} {...event} />
-      ))}
-    </tbody>
-  </table>
-);
 
 function Row({
   position,

@@ -8,11 +8,22 @@ import { call } from "../lib/api.js";
 import { duration, when } from "../lib/format.js";
 import { useLoad } from "../lib/hooks.js";
 import { sessionHref } from "../lib/route.js";
-import { Button, Link, OpenFile, Panel, Select, StateLamp } from "../ui/controls.js";
+import { Button, Link, OpenFile, Panel, Select, StateLamp, Table } from "../ui/controls.js";
 import { Await, Empty } from "../ui/states.js";
 
 type Page = Result<"session_list">;
 
+const COLUMNS = [
+  "Program",
+  "State",
+  "Bench",
+  "Engine",
+  "User",
+  "In control",
+  "Started",
+  "Length",
+  "Session",
+];
 const TYPING_MS = 120;
 
 export function Sessions({ lab }: { lab: Lab }): VNode {
@@ -48,7 +59,15 @@ export function Sessions({ lab }: { lab: Lab }): VNode {
       <Await loaded={found} what="Reading sessions">
         {({ sessions, hasMore }) => (
           <div class="scroll">
-            {sessions.length > 0 ? <Table sessions={sessions} /> : <None isFiltered={isFiltered} />}
+            {sessions.length > 0 ? (
+              <Table columns={COLUMNS} numeric="Length">
+                {sessions.map((session) => (
+                  <Row key={session.sessionId} {...session} />
+                ))}
+              </Table>
+            ) : (
+              <None isFiltered={isFiltered} />
+            )}
             {hasMore && (
               <div class="more group">
                 <Button label="Show older" onPress={more} />
@@ -81,25 +100,6 @@ const None = ({ isFiltered }: { isFiltered: boolean }): VNode =>
       <p>Connect an agent or an editor, and launch a script. It appears here as it starts.</p>
     </Empty>
   );
-
-const Table = ({ sessions }: { sessions: SessionSummary[] }): VNode => (
-  <table class="rows">
-    <thead>
-      <tr>
-        {["Program", "State", "Bench", "Engine", "User", "In control", "Started"].map((title) => (
-          <th>{title}</th>
-        ))}
-        <th class="number">Length</th>
-        <th>Session</th>
-      </tr>
-    </thead>
-    <tbody>
-      {sessions.map((session) => (
-        <Row key={session.sessionId} {...session} />
-      ))}
-    </tbody>
-  </table>
-);
 
 function Row(session: SessionSummary): VNode {
   const { sessionId, program, state, reason, startedAt, endedAt } = session;

@@ -1,26 +1,21 @@
 // Requests to the gateway.
-import type { WireError } from "../../../../protocols/errors.js";
+import { BrokerError, type ErrorCode, type WireError } from "../../../../protocols/errors.js";
 import type { Input, OperationName, Result } from "../../../../protocols/operations/index.js";
 import { Store } from "./store.js";
 
-/** The page's BrokerError, which it cannot import without all of zod. */
-export class Failure extends Error {
-  readonly code: string;
-  readonly remedy: string;
-
+/** A BrokerError as the page shows it. */
+export class Failure extends BrokerError {
   constructor({ code, message, remedy }: WireError) {
-    super(message);
-    this.code = code;
-    this.remedy = remedy;
+    super(code as ErrorCode, message, { remedy });
   }
 
-  static from(thrown: unknown): Failure {
+  static override from(thrown: unknown): Failure {
     if (thrown instanceof Failure) return thrown;
     const remedy = "This is a fault in the console. Reload the page, and please report it.";
     return new Failure({ code: "INTERNAL", message: String(thrown), remedy });
   }
 
-  /** It may well be over when we next ask. */
+  /** An outage may well be over when we next ask. */
   get isOutage(): boolean {
     return ["BROKER_UNAVAILABLE", "STORE_UNAVAILABLE", "CANCELLED", "RATE_LIMITED"].includes(
       this.code,
@@ -42,7 +37,8 @@ export const KEY_ITEM = "scopebus.v1.key";
 /** The latest refusal of our sign-in, whichever request met it. */
 export const rejection = new Store<Failure | undefined>(undefined);
 
-export function noted(failure: Failure): Failure {
+/** Signs the page out if the failure refuses our sign-in. */
+export function noteRejection(failure: Failure): Failure {
   if (failure.code === "UNAUTHENTICATED") rejection.set(failure);
   return failure;
 }
@@ -65,7 +61,7 @@ export async function request(path: string, body: object, signal?: AbortSignal):
   if (response?.ok) return response;
   const answer = (await response?.json().catch(() => undefined)) as
     { error?: WireError } | undefined;
-  throw answer?.error ? noted(new Failure(answer.error)) : unreachable();
+  throw answer?.error ? noteRejection(new Failure(answer.error)) : unreachable();
 }
 
 export async function post<T>(path: string, body: object = {}, signal?: AbortSignal): Promise<T> {

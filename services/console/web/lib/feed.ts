@@ -1,9 +1,9 @@
 // Pushes from the gateway, through any outage.
 import type { Frame } from "../../messages.js";
-import { Failure, noted, request, unreachable } from "./api.js";
+import { Failure, noteRejection, request, unreachable } from "./api.js";
 import { Store } from "./store.js";
 
-/** Several of the gateway's beats. */
+/** A feed that misses several of the gateway's beats counts as broken. */
 const SILENCE_MS = 12_000;
 const RETRY_MS = 1_000;
 
@@ -18,7 +18,7 @@ export interface Follower {
   onRefusal?(failure: Failure): void;
 }
 
-/** Gives a function that stops it. */
+/** Gives a function that stops the feed. */
 export function follow(feed: "lab" | "session", follower: Follower): () => void {
   let running = new AbortController();
   // A browser allows six connections to a server, so a tab that nobody sees gives its own up.
@@ -57,7 +57,7 @@ async function read(feed: string, follower: Follower, signal: AbortSignal): Prom
       clearTimeout(silence);
       silence = expectMore();
       const frame = JSON.parse(line) as Frame;
-      if (frame.error) throw noted(new Failure(frame.error));
+      if (frame.error) throw noteRejection(new Failure(frame.error));
       outage.set(undefined);
       follower.onFrame(frame);
     }
@@ -73,7 +73,9 @@ async function* linesOf({ body }: Response): AsyncGenerator<string> {
   for (let rest = ""; ;) {
     const chunk = await reader?.read().catch(() => undefined);
     if (!chunk || chunk.done) return;
-    const lines = (rest + decoder.decode(chunk.value, { stream: true })).split("\n");
+    // Only the new text is searched: a page of events is one line of many chunks.
+    const lines = decoder.decode(chunk.value, { stream: true }).split("\n");
+    lines[0] = rest + lines[0];
     rest = lines.pop() ?? "";
     yield* lines;
   }

@@ -7,7 +7,7 @@ import { follow, outage } from "./feed.js";
 import { Store, useStore } from "./store.js";
 
 export interface Loaded<T> {
-  /** The last one that loaded, while `isStale`. */
+  /** While `isStale`, this is the value of the previous load. */
   value?: T | undefined;
   failure?: Failure | undefined;
   isStale: boolean;

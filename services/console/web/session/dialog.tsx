@@ -2,6 +2,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Control, Modal } from "../../../../protocols/model/dialogs.js";
+import { isField } from "../../../../protocols/text/dialog-answer.js";
 import { may } from "../lib/account.js";
 import { call } from "../lib/api.js";
 import { Button, Lamp, Panel } from "../ui/controls.js";
@@ -11,7 +12,6 @@ import type { TimelineSelection } from "./timeline-selection.js";
 /** Win32's ids for OK and Yes. */
 const AFFIRMS = [1, 6];
 
-const isField = ({ className }: Control): boolean => /^(Edit|ComboBox)$/i.test(className);
 const isTick = ({ isChecked }: Control): boolean => isChecked !== undefined;
 const isButton = (control: Control): boolean =>
   /Button$/i.test(control.className) && !isTick(control);

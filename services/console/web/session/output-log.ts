@@ -5,7 +5,7 @@ import { lastAtMost } from "../../../../protocols/runtime/last-at-most.js";
 interface Batch {
   seq: number;
   entries: OutputEntry[];
-  /** Of this batch and all before it. */
+  /** The characters in this batch and all before it. */
   endChars: number;
 }
 

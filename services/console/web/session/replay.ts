@@ -20,12 +20,12 @@ export class RemoteReplay {
     return isRecording(this.#id) ? this.at(Number.MAX_SAFE_INTEGER, work) : work(this.#id);
   }
 
-  /** In turns, because a replay stands at one place at a time. */
+  /** Calls take turns, because a replay stands at one place at a time. */
   at<T>(seq: number, work: Work<T>): Promise<T> {
     return this.#turns.run(async () => work(await this.#seek(seq)));
   }
 
-  /** It opens again if it is needed again. */
+  /** The replay opens again when it is next needed. */
   close(): void {
     if (this.#sessionId) callOnLeaving("debug_disconnect", { sessionId: this.#sessionId });
     this.#sessionId = undefined;

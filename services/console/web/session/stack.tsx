@@ -6,13 +6,13 @@ import { Panel } from "../ui/controls.js";
 import { Hint } from "../ui/states.js";
 
 /** A stop as it was logged, or as a replay gave it. */
-export type Seen = Pick<Result<"debug_snapshot">, "frames" | "scopes" | "locals"> & {
+export type ShownStop = Pick<Result<"debug_snapshot">, "frames" | "scopes" | "locals"> & {
   totalFrames?: number;
   totalLocals?: number;
 };
 
 interface Props {
-  stop: Seen | undefined;
+  stop: ShownStop | undefined;
   depth: number;
   isStale: boolean;
   onChoose: (depth: number) => void;

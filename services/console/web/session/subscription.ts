@@ -29,7 +29,7 @@ export class SessionSubscription extends Observable {
     this.replay = new RemoteReplay(id);
   }
 
-  /** The last one is kept, so that a look at its waveform does not cost reading it again. */
+  /** The last subscription is kept, so that a look at its waveform does not read its log again. */
   static of(id: string): SessionSubscription {
     if (SessionSubscription.#last?.id === id && !SessionSubscription.#last.failure)
       return SessionSubscription.#last;

@@ -3,6 +3,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { MARKS, type MarkKind } from "../../../../protocols/events/catalog.js";
+import { dragging, percent } from "../lib/dragging.js";
 import { outage } from "../lib/feed.js";
 import { clamp, count, when } from "../lib/format.js";
 import { useKeys, useSize } from "../lib/hooks.js";
@@ -98,13 +99,8 @@ function Scrubber({ view, laneCount }: Props & { laneCount: number }): VNode {
     () => draw(canvas.current as HTMLCanvasElement, marks, width, laneCount),
     [marks.length, width, useStore(isDark)],
   );
-  const scrub = (event: PointerEvent): void => {
-    const track = box.current as HTMLDivElement;
-    if (event.type === "pointerdown") track.setPointerCapture(event.pointerId);
-    if (!track.hasPointerCapture(event.pointerId)) return;
-    const share = (event.clientX - track.getBoundingClientRect().left) / width;
+  const scrub = (share: number): void =>
     view.goTo(clamp(Math.floor(share * marks.length), 0, marks.length - 1));
-  };
   return (
     <div
       ref={box}
@@ -116,11 +112,10 @@ function Scrubber({ view, laneCount }: Props & { laneCount: number }): VNode {
       aria-valuemax={marks.length}
       aria-valuenow={view.index + 1}
       aria-valuetext={labelOf(view.mark).join(" ").trim()}
-      onPointerDown={scrub}
-      onPointerMove={scrub}
+      {...dragging(box, scrub)}
     >
       <canvas ref={canvas} style={{ height: `${laneCount * LANE_PX}px` }} />
-      <div class="playhead" style={{ left: `${(100 * (view.index + 0.5)) / marks.length}%` }} />
+      <div class="playhead" style={{ left: percent((view.index + 0.5) / marks.length) }} />
     </div>
   );
 }

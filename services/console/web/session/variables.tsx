@@ -7,14 +7,14 @@ import { useLoad, type Loaded } from "../lib/hooks.js";
 import { Panel } from "../ui/controls.js";
 import { Icon } from "../ui/icons.js";
 import { Hint } from "../ui/states.js";
-import type { Seen } from "./stack.js";
+import type { ShownStop } from "./stack.js";
 import type { TimelineSelection } from "./timeline-selection.js";
 
 const PAGE = 100;
 
 interface Props {
   view: TimelineSelection;
-  stop: Seen | undefined;
+  stop: ShownStop | undefined;
   depth: number;
   isStale: boolean;
 }
@@ -43,7 +43,7 @@ const asVariable = ({ name, variablesReference }: Scope): Variable => ({
   value: "",
 });
 
-function TopFrame({ view, stop }: { view: TimelineSelection; stop: Seen }): VNode {
+function TopFrame({ view, stop }: { view: TimelineSelection; stop: ShownStop }): VNode {
   const { locals = [], totalLocals = 0, scopes: [own, ...outer] = [] } = stop;
   return (
     <ul class="variables">

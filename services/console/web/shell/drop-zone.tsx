@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { kindOf } from "../lib/files.js";
-import { openTelling } from "../ui/controls.js";
+import { openWithNotice } from "../ui/controls.js";
 import { Empty } from "../ui/states.js";
 
 /** Covers the page while a file is dragged over it. */
@@ -17,7 +17,7 @@ export function DropZone(): VNode | null {
     event.preventDefault();
     setOver(false);
     const file = event.dataTransfer?.files[0];
-    if (file) openTelling(file, kindOf(file));
+    if (file) openWithNotice(file, kindOf(file));
   };
   if (!isOver) return null;
   return (

@@ -5,7 +5,7 @@ import { open, type FileKind } from "../lib/files.js";
 import { classes } from "../lib/format.js";
 import { go } from "../lib/route.js";
 import { Icon, type IconName } from "./icons.js";
-import { attempt, tell } from "./notices.js";
+import { attempt, showNotice } from "./notices.js";
 
 interface ButtonProps {
   label: string;
@@ -18,7 +18,7 @@ interface ButtonProps {
   disabled?: boolean;
 }
 
-/** It is busy until what it began has ended, and tells of a failure. */
+/** The button is busy until its action has ended, and shows a notice if the action fails. */
 export function Button({ label, onPress, icon, bare, keys, look, disabled }: ButtonProps): VNode {
   const [isBusy, setBusy] = useState(false);
   const press = (): void => {
@@ -66,7 +66,7 @@ export async function copy(text: string): Promise<void> {
     throw new Failure({ code: "UNSUPPORTED", message, remedy: "Select the text, and copy it." });
   }
   await navigator.clipboard.writeText(text);
-  tell("Copied");
+  showNotice("Copied");
 }
 
 interface ChoiceProps<T> {
@@ -102,7 +102,7 @@ export function OpenFile({ kind }: { kind: FileKind }): VNode {
   const input = useRef<HTMLInputElement>(null);
   const chosen = ({ currentTarget }: { currentTarget: HTMLInputElement }): void => {
     const file = currentTarget.files?.[0];
-    if (file) openTelling(file, kind);
+    if (file) openWithNotice(file, kind);
     currentTarget.value = "";
   };
   return (
@@ -113,7 +113,7 @@ export function OpenFile({ kind }: { kind: FileKind }): VNode {
   );
 }
 
-export function openTelling(file: File, kind: FileKind): void {
+export function openWithNotice(file: File, kind: FileKind): void {
   void attempt(() => open(file, kind), `Storing ${file.name}…`);
 }
 
@@ -133,6 +133,26 @@ export const Panel = ({ title, tools, children, ...more }: PanelProps): VNode =>
     </header>
     {children}
   </section>
+);
+
+interface TableProps {
+  columns: string[];
+  /** The column of numbers, which is aligned to the right. */
+  numeric: string;
+  children: ComponentChildren;
+}
+
+export const Table = ({ columns, numeric, children }: TableProps): VNode => (
+  <table class="rows">
+    <thead>
+      <tr>
+        {columns.map((title) => (
+          <th class={classes({ number: title === numeric })}>{title}</th>
+        ))}
+      </tr>
+    </thead>
+    <tbody>{children}</tbody>
+  </table>
 );
 
 export type Tone = "good" | "warn" | "bad" | "info" | "off";

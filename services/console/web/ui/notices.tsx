@@ -9,7 +9,7 @@ const SHOWN_MS = 2_500;
 
 const notice = new Store<string | Failure | undefined>(undefined);
 
-export function tell(text: string): void {
+export function showNotice(text: string): void {
   notice.set(text);
   setTimeout(() => notice.value === text && notice.set(undefined), SHOWN_MS);
 }

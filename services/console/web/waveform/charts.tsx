@@ -11,7 +11,7 @@ import { rangeOf } from "./span.js";
 
 interface Props {
   charts: Result<"analyzer_results">["charts"];
-  /** The title, or the number, of the one that a link asks for. */
+  /** The title, or the number, of the chart that a link asks for. */
   first: string | null;
 }
 

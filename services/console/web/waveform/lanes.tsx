@@ -2,6 +2,7 @@
 import type { VNode } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import { formatSi } from "../../../signals/format.js";
+import { dragging, percent, shareAcross } from "../lib/dragging.js";
 import { clamp } from "../lib/format.js";
 import { press, useLoad, useSize } from "../lib/hooks.js";
 import { Plot } from "./plot.js";
@@ -11,28 +12,8 @@ import { onSample, readSpan, timeDigits, type Wave } from "./wave.js";
 export type Cursors = { A?: number; B?: number };
 export type Marker = { label: string; timeS: number };
 
-/** Of the wheel's travel, to zoom by a factor of two. */
+/** How far the wheel travels to zoom by a factor of two. */
 const DOUBLING_PX = 200;
-
-const percent = (share: number): string => `${100 * share}%`;
-
-/** Handlers that give how far across `area` the pointer is, from a press to its release. */
-function dragging(area: () => Element | null, onMove: (share: number, isStart: boolean) => void) {
-  const handle = (event: PointerEvent): void => {
-    const target = event.currentTarget as Element;
-    const isStart = event.type === "pointerdown";
-    if (isStart) target.setPointerCapture(event.pointerId);
-    if (!target.hasPointerCapture(event.pointerId)) return;
-    event.stopPropagation();
-    onMove(shareAcross(area() as Element, event), isStart);
-  };
-  return { onPointerDown: handle, onPointerMove: handle };
-}
-
-function shareAcross(area: Element, { clientX }: MouseEvent): number {
-  const { left, width } = area.getBoundingClientRect();
-  return (clientX - left) / width;
-}
 
 interface Props {
   wave: Wave;
@@ -86,10 +67,7 @@ export function Lanes({ wave, span, markers, cursors, onZoom, onPan, onCursors }
         aria-valuenow={Math.round(100 * shareOf(timeS, span))}
         aria-valuetext={formatSi(timeS, "s", timeDigits(wave))}
         onKeyDown={(event) => press(keys, event)}
-        {...dragging(
-          () => glass.current,
-          (share, isStart) => isStart || move(valueAt(share, span)),
-        )}
+        {...dragging(glass, (share, isStart) => isStart || move(valueAt(share, span)))}
       >
         <span>{name}</span>
       </div>
@@ -108,7 +86,7 @@ export function Lanes({ wave, span, markers, cursors, onZoom, onPan, onCursors }
           <span class={`channel ${overview.colour}`}>{name}</span>
         </Plot>
       ))}
-      <div ref={glass} class="glass" onWheel={wheel} {...dragging(() => glass.current, pan)}>
+      <div ref={glass} class="glass" onWheel={wheel} {...dragging(glass, pan)}>
         {markers
           .filter(({ timeS }) => inSight(timeS))
           .map(({ label, timeS }) => (
@@ -153,7 +131,7 @@ export function Overview({
   const move = (share: number): void =>
     onMove(centred(valueAt(share, whole), widthOf(span), whole));
   return (
-    <div ref={box} class="overview" aria-hidden="true" {...dragging(() => box.current, move)}>
+    <div ref={box} class="overview" aria-hidden="true" {...dragging(box, move)}>
       <svg viewBox="0 0 1 1" preserveAspectRatio="none">
         <polyline points={points} />
       </svg>

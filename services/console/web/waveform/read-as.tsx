@@ -10,7 +10,7 @@ const EXAMPLES: Record<keyof ReadOptions, string> = {
   segment: "from 1",
 };
 
-/** The broker checks them. */
+/** The broker checks the options. */
 export function readOptionsOf(query: URLSearchParams): ReadOptions {
   const given = [...query].filter(([name]) => Object.hasOwn(EXAMPLES, name));
   return Object.fromEntries(

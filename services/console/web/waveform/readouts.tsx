@@ -13,7 +13,7 @@ import { sampleNearest, timeDigits, type Wave } from "./wave.js";
 /** Measuring takes longer than drawing, so it waits until the view has come to rest. */
 export const REST_MS = 250;
 
-/** With no unit, it is the channel's. */
+/** A figure with no unit here has the channel's unit. */
 const FIGURES = [
   ["max", "Maximum"],
   ["min", "Minimum"],
@@ -46,17 +46,20 @@ const Figure = ({
   </td>
 );
 
-const Head = ({ wave }: { wave: Wave }): VNode => (
-  <thead>
-    <tr>
-      <td />
-      {wave.channels.map(({ name, overview }) => (
-        <th class={`number ${overview.colour}`} title={name}>
-          {name}
-        </th>
-      ))}
-    </tr>
-  </thead>
+const Figures = ({ wave, children }: { wave: Wave; children: VNode[] }): VNode => (
+  <table class="figures">
+    <thead>
+      <tr>
+        <td />
+        {wave.channels.map(({ name, overview }) => (
+          <th class={`number ${overview.colour}`} title={name}>
+            {name}
+          </th>
+        ))}
+      </tr>
+    </thead>
+    <tbody>{children}</tbody>
+  </table>
 );
 
 export function Measurements({
@@ -83,23 +86,20 @@ export function Measurements({
             aria-busy={loaded.isStale}
             tabIndex={0}
           >
-            <table class="figures">
-              <Head wave={wave} />
-              <tbody>
-                {FIGURES.map(([figure, title, unit]) => (
-                  <tr>
-                    <th>{title}</th>
-                    {channels.map((channel) => (
-                      <Figure
-                        value={channel[figure]}
-                        unit={unit ?? channel.unit}
-                        why={channel.reasons?.[figure]}
-                      />
-                    ))}
-                  </tr>
-                ))}
-              </tbody>
-            </table>
+            <Figures wave={wave}>
+              {FIGURES.map(([figure, title, unit]) => (
+                <tr>
+                  <th>{title}</th>
+                  {channels.map((channel) => (
+                    <Figure
+                      value={channel[figure]}
+                      unit={unit ?? channel.unit}
+                      why={channel.reasons?.[figure]}
+                    />
+                  ))}
+                </tr>
+              ))}
+            </Figures>
           </div>
         )}
       </Await>
@@ -131,21 +131,18 @@ export function CursorReadout({ wave, cursors }: { wave: Wave; cursors: Cursors 
         <Hint>Press C for two cursors, then drag them.</Hint>
       ) : (
         <div class="scroll">
-          <table class="figures">
-            <Head wave={wave} />
-            <tbody>
-              {placed.map(({ name, timeS, levels }) => (
-                <tr>
-                  <th>
-                    <strong>{name}</strong> {formatSi(timeS, "s", timeDigits(wave))}
-                  </th>
-                  {wave.channels.map(({ unit }, channel) => (
-                    <Figure value={levels[channel]} unit={unit} />
-                  ))}
-                </tr>
-              ))}
-            </tbody>
-          </table>
+          <Figures wave={wave}>
+            {placed.map(({ name, timeS, levels }) => (
+              <tr>
+                <th>
+                  <strong>{name}</strong> {formatSi(timeS, "s", timeDigits(wave))}
+                </th>
+                {wave.channels.map(({ unit }, channel) => (
+                  <Figure value={levels[channel]} unit={unit} />
+                ))}
+              </tr>
+            ))}
+          </Figures>
         </div>
       )}
     </Panel>

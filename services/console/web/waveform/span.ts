@@ -9,7 +9,7 @@ export const shareOf = (value: number, span: Span): number => (value - span[0]) 
 
 export const valueAt = (share: number, span: Span): number => span[0] + share * widthOf(span);
 
-/** Of that width and as near to that start as `whole` allows. */
+/** The span of that width that is as near to that start as `whole` allows. */
 function within(from: number, width: number, whole: Span): Span {
   if (width >= widthOf(whole)) return whole;
   const start = clamp(from, whole[0], whole[1] - width);

@@ -83,7 +83,7 @@ export async function readSpan(
 
 export interface Sample {
   timeS: number;
-  /** Of each channel. */
+  /** One level for each channel. */
   levels: (number | null)[];
 }
 
