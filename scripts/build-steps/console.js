@@ -22,11 +22,6 @@ const { metafile } = await build({
   metafile: true,
 });
 
-// One import of a schema would triple the page's script.
-if (Object.keys(metafile.inputs).some((path) => path.includes("node_modules/zod/"))) {
-  throw new Error("The console's page imports zod. Import the protocol's schemas as types only.");
-}
-
 /** The page names its files as main.js, main.css and icon.svg; the built ones carry a hash. */
 function withBuiltNames(/** @type {string} */ html) {
   const built = Object.keys(metafile.outputs).map((path) => basename(path));

@@ -130,7 +130,7 @@ async function restoreHalf(on: Stack, args: string[] = [], env = {}) {
   return { restore, pipe, rest: bytes.subarray(bytes.length >> 1) };
 }
 
-test("nothing starts on a home whose restore was killed, and a second restore fills it", async () => {
+test("a home whose restore was killed cannot start until it is restored again", async () => {
   await expectRestored(backup, await eventsBy(client), async (next) => {
     const { restore, pipe } = await restoreHalf(next);
     await restore.kill();
@@ -154,7 +154,7 @@ test("Ctrl-C during a restore leaves the home empty", async () => {
   expect(readdirSync(home).filter((name) => name !== "stack-nats.conf")).toEqual([]);
 });
 
-test("an interrupted backup leaves no backup, and what a killed one left goes with the next", async () => {
+test("an interrupted or killed backup leaves nothing that lasts", async () => {
   const parent = stack.temp.at("backups");
   // The backup waits at each of these until it is opened from here.
   const gates = ["a", "b"].map((name) => join(stack.home, "keys", name));
@@ -181,7 +181,7 @@ test("an interrupted backup leaves no backup, and what a killed one left goes wi
   }
 });
 
-test("with --url, a nats-server that runs apart is backed up, and another is filled whole or not served", async () => {
+test("with --url, a separate nats-server's backup is served only once it is restored whole", async () => {
   const folder = stack.temp.at("apart");
   const { natsUrl } = stack.discovery;
   expect(await stack.run(["backup", folder, "--url", natsUrl])).toMatchObject({ code: 0 });

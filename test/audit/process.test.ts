@@ -30,7 +30,7 @@ async function lagAt(url: string) {
   return Number(/^scopebus_audit_lag_events (\d+)/m.exec(text)?.[1]);
 }
 
-test("without it, the lag shows at the broker, and nothing is judged", async () => {
+test("without the audit service, the broker reports its lag in place of a verdict", async () => {
   await eventually(async () => (await lagAt(stack.discovery.httpUrl)) > 0);
   expect(await stack.run(["audit", "verify"])).toMatchObject({
     code: 2,
@@ -38,7 +38,7 @@ test("without it, the lag shows at the broker, and nothing is judged", async () 
   });
 });
 
-test("killed again and again as it writes, it has each event exactly once", async () => {
+test("the copy has each event exactly once, however often the service is killed", async () => {
   const folder = join(stack.home, "audit");
   let stepping = true;
   const steps = (async () => {

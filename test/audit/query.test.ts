@@ -54,7 +54,7 @@ test("an agent can ask who did what, refusals and access changes included", asyn
   ]);
 });
 
-test("it filters by session, bench and time", async () => {
+test("a query gives only the events that match its filters", async () => {
   const inSession = await query({ sessionId });
   const { events } = await owner.call("session_events", { sessionId, limit: 1000 });
   expect(inSession.filter(({ subject }) => subject.endsWith(sessionId))).toHaveLength(
@@ -73,7 +73,7 @@ test("it filters by session, bench and time", async () => {
   await expect(query({ from: "yesterday" })).rejects.toThrow("ISO 8601");
 });
 
-test("it says who had a bench, and for how long", async () => {
+test("a query lists each holding of a bench with its length", async () => {
   await ada.call("bench_acquire", { bench: "local" });
   await runSession(ada, program);
   const during = new Date().toISOString();
@@ -94,7 +94,7 @@ test("it says who had a bench, and for how long", async () => {
   await owner.call("debug_disconnect", {});
 });
 
-test("others than admins see their own events and their benches', and cannot verify", async () => {
+test("a user who is no admin can audit only their own events and benches", async () => {
   const token = await stack.addUser("vi", "viewer", { benches: ["elsewhere"] });
   const confined = await stack.connect({ token });
   await expect(query({ sessionId }, confined)).rejects.toMatchObject({ code: "FORBIDDEN" });
@@ -104,7 +104,7 @@ test("others than admins see their own events and their benches', and cannot ver
   await expect(ada.call("audit_verify", {})).rejects.toMatchObject({ code: "FORBIDDEN" });
 });
 
-test("the command prints a table, JSON or CSV, in which users' text stays text", async () => {
+test("users' text stays text in each format that the command prints", async () => {
   const hostile = stack.temp.write("=cmd.txt", "");
   const { handle } = await owner.call("file_put", { name: "w.csv", content: "1" });
   const stop = await owner.call("debug_launch", {
@@ -202,7 +202,7 @@ test("verify checks a recording, with no stack", async () => {
   ]);
 });
 
-test("verify exits 0 when the record holds, 1 when it differs and 2 when it cannot judge", async () => {
+test("the exit code of verify gives its verdict", async () => {
   const holds = await stack.run(["audit", "verify", "--json"]);
   expect(holds.code).toBe(0);
   const { key } = JSON.parse(holds.stdout);

@@ -26,7 +26,7 @@ const listed = async () => (await client.call("session_list", {})).sessions.map(
 const removals = async () =>
   (await client.call("audit_query", { types: ["retention.session"], full: true })).events;
 
-test("by age, whole ended sessions go, but only once audit has copied them", async () => {
+test("an old session is removed only once audit has copied it", async () => {
   await start(["--no-audit", "--keep-for", "1s"]);
   const [program, own, shared] = [file("a.txt", 10), file("own.csv", 10), file("shared.csv", 10)];
   const first = await runSession(client, program.path, { dataFile: own.path });

@@ -99,7 +99,7 @@ function rewriteCopy(change: (lines: string[]) => string[]) {
   writeFileSync(first, change(lines).join(""));
 }
 
-test("the copy is JSON Lines with the exact stored bytes, and it holds", async () => {
+test("the copy is verifiable JSON Lines of the exact stored bytes", async () => {
   expect(segmentsIn(folder).length).toBeGreaterThan(1);
   const lines = copyText(folder).trimEnd().split("\n");
   expect(lines[0]).toBe(`{"position":1,"subject":"${A}","event":${history[0].bytes}}`);
@@ -123,7 +123,7 @@ test("an untouched log holds, wherever verifying starts", async () => {
   }
 });
 
-test("a consumer that will not deliver is made anew, and the copy misses nothing", async () => {
+test("the copy misses nothing when its consumer stops delivering", async () => {
   const { consumers } = log.manager;
   await consumers.delete(log.name, AUDIT_CONSUMER);
   // It stands where ours did, but cannot be pulled from.
@@ -196,7 +196,7 @@ describe("a change to the log is named", () => {
     expect((await service.verify(position)).ok).toBe(true);
   });
 
-  test("a log that went back is copied on, and the old copy is kept", async () => {
+  test("a log that went back gets a new copy beside the old one", async () => {
     await replaceLog(history.slice(0, 10));
     const again = freshService();
     const { fault } = await again.verify();
@@ -216,7 +216,7 @@ describe("a change to the log is named", () => {
     expect((await freshService().verify()).fault).toMatchObject({ kind, in: "log", ...place });
   });
 
-  test("bytes that are no event are copied exactly, and reported", async () => {
+  test("bytes that are no event are reported from an exact copy", async () => {
     const bytes = Buffer.from('{"checkpoint":\n\xff', "latin1");
     await log.put(A, bytes);
     expect((await service.verify()).fault).toMatchObject({ kind: "inserted", position: 13 });

@@ -17,7 +17,7 @@ test.each([
   expect(csvText([[text, "next"]])).toBe(`${cell},next\r\n`);
 });
 
-test("no control character reaches a terminal, and JSON still gives the text back", () => {
+test("control characters are escaped for a terminal without loss", () => {
   const unit = fc.constantFrom(...'a\\"\n\r\t\x07\x1b\x7f\x9b\u202e\u2028é');
   fc.assert(
     fc.property(fc.string({ unit }), (text) => {

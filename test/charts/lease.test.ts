@@ -29,8 +29,11 @@ const given = (...events) => ({
     decideLease(request, fold(events), { bench: "b", nowMs, occupant, offline }),
 });
 
-test("a free bench is granted, and a held one refused with its holder's name", () => {
+test("a free bench is granted", () => {
   expect(given().when(acquire("ada"))).toEqual([granted("ada")]);
+});
+
+test("a held bench is refused with its holder's name", () => {
   expect(() => given(granted("ada")).when(acquire("bo"))).toThrow("ada has the bench b");
 });
 
@@ -52,17 +55,17 @@ test("any use, however slight, puts off the end by a whole term", () => {
   ]);
 });
 
-test("the queue is served in order, and a newcomer does not pass it", () => {
+test("the queue is served in the order of arrival", () => {
   const freed = given(granted("ada"), queued("bo"), queued("cy"), ended("ada", "released", 1));
   expect(freed.when(tick(), 10)).toEqual([granted("bo", 1010)]);
   expect(freed.when(acquire("dee", 100), 10)).toEqual([queued("dee", 110)]);
 });
 
-test("a place for which no call waits leaves the queue, and is not granted", () => {
+test("a place for which no call waits leaves the queue", () => {
   expect(given(queued("bo")).when(tick(0, []))).toEqual([unqueued("bo")]);
 });
 
-test("a user who asks again keeps the one place, and is granted it", () => {
+test("a user who asks again keeps the same place in the queue", () => {
   const again = { ...acquire("bo", 100), ticket: "bo-2" };
   expect(given(granted("ada"), queued("bo")).when(again)).toEqual([]);
   expect(given(queued("bo")).when(again)).toEqual([granted("bo")]);
@@ -73,10 +76,14 @@ test("a log that has one user in the queue twice folds to both places", () => {
   expect(fold([queued("bo"), second]).queue).toEqual([queued("bo").data, second.data]);
 });
 
-test("an offline bench is granted to nobody, and its holder may still renew", () => {
-  const offline = [0, undefined, true] as const;
+const offline = [0, undefined, true] as const;
+
+test("an offline bench is granted to nobody", () => {
   expect(() => given().when(acquire("ada", 100), ...offline)).toThrow("No worker is listening");
   expect(given(queued("bo")).when(tick(), ...offline)).toEqual([]);
+});
+
+test("the holder of an offline bench may still renew", () => {
   expect(given(granted("ada")).when(acquire("ada"), ...offline)).toMatchObject([
     { type: "lease.renewed" },
   ]);

@@ -70,7 +70,7 @@ test("a stop settles the step that led to it", () => {
   expect(after.context.pending).toEqual({});
 });
 
-test("a step is refused unless the script is paused, its caller in control and the link up", () => {
+test("only the controller of a paused, linked session may step it", () => {
   expect(command(paused, ada, step())()).toEqual([{ type: "command.accepted", data: step() }]);
   expect(command(running, ada, step())).toThrow(refusedWith("NOT_PAUSED"));
   expect(command(stepping, ada, step("c2"))).toThrow(refusedWith("NOT_PAUSED"));
@@ -90,7 +90,7 @@ test("what the engine cannot do is UNSUPPORTED", () => {
   expect(command(paused, ada, custom)).toThrow(refusedWith("UNSUPPORTED"));
 });
 
-test("control that was taken goes back to whoever had it, and then to nobody", () => {
+test("handing control back undoes one takeover at a time", () => {
   const taken = [...paused, fact("control.changed", { from: ada, to: bo }, bo)];
   const [back] = decide(taken, { type: "hand-back", by: bo });
   expect(back.data).toEqual({ from: bo, to: ada });
@@ -104,7 +104,7 @@ test("control that was taken goes back to whoever had it, and then to nobody", (
   ]);
 });
 
-test("a command is given up the moment that its time is out, and not before", () => {
+test("a command is given up exactly when its time is out", () => {
   expect(decide(stepping, { type: "expire", nowMs: 999 })).toEqual([]);
   expect(decide(stepping, { type: "expire", nowMs: 1000 })).toEqual([
     { type: "command.unknown", data: { commandId: "c1" } },

@@ -25,7 +25,7 @@ describeWith(needsChromium, "the console", () => {
     const card = ({ page }: Visitor, bench: string, text: RegExp) =>
       page.getByRole("article", { name: bench }).filter({ hasText: text }).waitFor();
 
-    test("shows a bench's link, instruments and preflight, and follows its holder and queue", async () => {
+    test("keeps a bench's card up to date", async () => {
       const ada = await suite.visit("/");
       await card(ada, "local", /online.*Holderfree.*Instrumentssimulated.*Preflightpassed/);
       await ada.sees("Connect", "scopebus install");
@@ -50,7 +50,7 @@ describeWith(needsChromium, "the console", () => {
       await card(ada, "garage", /offline/);
     });
 
-    test("lists sessions as they start and end, and searches them", async () => {
+    test("keeps a searchable list of sessions up to date", async () => {
       const ada = await suite.visit("/");
       await ada.sees("Sessions", /misfire\.tsexited/);
       const bo = await suite.stack.connect({ token: tokens.bo, label: "editor" });
@@ -70,7 +70,7 @@ describeWith(needsChromium, "the console", () => {
       await ada.sees("Output", "3 misfires");
     });
 
-    test("says which agents have scopebus installed, and copies the same settings", async () => {
+    test("shows each agent's settings as they are installed", async () => {
       await suite.stack.run(["install", "cursor"]);
       const ada = await suite.visit("/");
       await ada.button("Claude Code not installed").waitFor();
@@ -84,7 +84,7 @@ describeWith(needsChromium, "the console", () => {
       await ada.sees("Connect", "[language.debugger]");
     });
 
-    test("keeps a chosen theme, and signs out", async () => {
+    test("remembers the choices made in its top bar", async () => {
       const { page } = await suite.visit("/");
       await page.getByRole("button", { name: "Dark theme" }).click();
       await page.reload();
@@ -96,7 +96,7 @@ describeWith(needsChromium, "the console", () => {
       await page.getByRole("alert").getByText("not a scopebus token").waitFor();
     });
 
-    test("offers a viewer no lease, capture or verification, and ends when they are revoked", async () => {
+    test("offers a viewer only what their token still allows", async () => {
       const val = await suite.visit("/", await suite.stack.addUser("val", "viewer"));
       await card(val, "local", /passed/);
       expect(await val.button(/Acquire|queue|Release/).count()).toBe(0);
@@ -138,7 +138,7 @@ describeWith(needsChromium, "the console", () => {
       expect(await vic.barriers()).toEqual([]);
     });
 
-    test("zooms from 10 million samples to one, and is never sent more than fits the screen", async () => {
+    test("is sent only what fits the screen, at any zoom of 10 million samples", async () => {
       const ada = await suite.visit("/waveform");
       const reads: Promise<any>[] = [];
       ada.page.on("response", (response) => {
@@ -196,7 +196,7 @@ describeWith(needsChromium, "the console", () => {
       await vic.sees("Cursors", /B 50 s\s*5 V/);
     });
 
-    test("captures from an instrument, and asks how to read a file that has no time", async () => {
+    test("opens waveforms that come from no session", async () => {
       const bo = await suite.visit("/", tokens.bo);
       await bo.page.getByRole("link", { name: "simulated" }).click();
       await bo.button("Capture").click();
@@ -212,7 +212,7 @@ describeWith(needsChromium, "the console", () => {
   });
 
   describe("audit view", () => {
-    test("filters, grows as events come, and exports what the command line does", async () => {
+    test("follows the same filtered trail that the command line exports", async () => {
       const cy = await suite.stack.connect({ token: await suite.stack.addUser("cy", "operator") });
       const ada = await suite.visit("/audit");
       await ada.sees("Audit trail", "bench.started");
@@ -265,7 +265,7 @@ describeWith(needsChromium, "the console", () => {
       await login.waitFor(/Signed in to .* as bo/);
     });
 
-    test("verifies the log, and tells when its copy has been edited", async () => {
+    test("tells a sound audit copy from an edited one", async () => {
       const ada = await suite.visit("/audit");
       await ada.button("Verify").click();
       await ada.sees("Integrity", "The log matches its audit copy.");

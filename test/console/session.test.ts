@@ -52,7 +52,7 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     return { path: `/sessions/${stop.sessionId}`, hwnd: stop.modals[0].hwnd };
   }
 
-  test("the link that `up` prints signs in once, and opens on the example's recording", async () => {
+  test("the link that `up` prints is a one-time way in to the example's recording", async () => {
     const [link] = /http\S+#code=\S+/.exec(suite.stack.process.stdout);
     const first = await suite.arrive();
     await first.page.goto(link);
@@ -69,7 +69,7 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     expect(await second.barriers()).toEqual([]);
   });
 
-  test("an MCP client steps, and the page follows without asking", async () => {
+  test("the page follows an MCP client's steps without asking", async () => {
     const { path } = await launch("follow.js", SUM, [4]);
     const ada = await suite.visit(path);
     await ada.seesLine("total += pair.double");
@@ -92,7 +92,7 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     ]);
   });
 
-  test("a person answers the form, and the agent goes on with their answers", async () => {
+  test("an agent goes on with the answers that a person gave in the form", async () => {
     const { path } = await launchExample();
     const ada = await suite.visit(path);
     await ada.page.getByLabel("Firing order").selectOption("1-2-4-3");
@@ -120,7 +120,7 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     await agent.call("debug_disconnect");
   });
 
-  test("a person takes control, steps, evaluates, sets a breakpoint and hands back", async () => {
+  test("a person can debug an agent's session with borrowed control", async () => {
     const { path } = await launch("control.js", SUM, [3]);
     const ada = await suite.visit(path);
     await ada.button("Take control").waitFor();
@@ -156,7 +156,7 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     await agent.call("debug_disconnect");
   });
 
-  test("a viewer sees the form and the stop, and no control that they may not use", async () => {
+  test("a viewer sees the session without the controls that they may not use", async () => {
     const { path, hwnd } = await launchExample();
     const vic = await suite.visit(path, await suite.stack.addUser("vic", "viewer"));
     expect(await vic.page.getByLabel("Firing order").isDisabled()).toBe(true);
@@ -176,7 +176,7 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     await agent.call("debug_disconnect");
   });
 
-  test("a replay scrubs backwards by key and by mouse, and each moment has a link", async () => {
+  test("any moment of a replay can be reached by key, mouse or link", async () => {
     const { path } = await launch("scrub.js", SUM, [4]);
     for (let call = 0; call < 3; call++) await agent.call("debug_continue");
     const ada = await suite.visit(path);
@@ -221,7 +221,7 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     await ada.seesLocal("n", "2");
   });
 
-  test("a page opens its replay again if that has ended, and closes it on leaving", async () => {
+  test("a page holds a replay open for just as long as it needs one", async () => {
     const { path } = await launch("again.js", SUM, [4]);
     await agent.call("debug_continue");
     await agent.call("debug_disconnect");
@@ -250,7 +250,7 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     );
   });
 
-  test("recorded statements can be visited, and a live session looked back on", async () => {
+  test("the recorded statements of a live session can be visited", async () => {
     const { path } = await launch("steps.js", `${SUM}total = -1;\n`, [8], { recordSteps: true });
     const ada = await suite.visit(path);
     await ada.seesLine("total = -1");
@@ -266,7 +266,7 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     await agent.call("debug_disconnect");
   });
 
-  test("output, names and dialog text are shown as typed, and the report keeps its colours", async () => {
+  test("only a report's own tags are read as markup", async () => {
     const script = "<script>document.title = 'run'</script>";
     const image = "<img src=x onerror=alert(1)>";
     const text = `var markup = ${JSON.stringify(image)};
@@ -303,7 +303,7 @@ form.Configure();`;
     await ada.page.locator(".cm-line.visited", { hasText: "root = math.sqrt(4)" }).waitFor();
   });
 
-  test("a recording is downloaded, and dropped in to be replayed with its waveform", async () => {
+  test("a downloaded recording that is dropped in replays with its waveform", async () => {
     const ada = await suite.visit(/\/sessions\/[\w-]+/.exec(suite.stack.process.stdout)[0]);
     const { name, bytes } = await ada.downloadBy("Download the recording");
     expect(name).toMatch(/^local-\w+\.scopebus$/);
@@ -322,7 +322,7 @@ form.Configure();`;
     await ada.page.getByText("There is no session local-nothing").waitFor();
   });
 
-  test("a timeline of 100,000 events scrubs with a page of the same size, and no requests", async () => {
+  test("scrubbing a timeline of 100,000 events costs no more than a short one", async () => {
     const { path, stops } = await longRecording(suite.stack, 100_000);
     const ada = await suite.visit("/");
     ada.page.setDefaultTimeout(120_000);
@@ -339,7 +339,7 @@ form.Configure();`;
     expect(ada.requested.filter((url) => url.includes("/api/"))).toHaveLength(asked);
   }, 180_000);
 
-  test("when the stack is killed the page says so, and then catches up with no gap", async () => {
+  test("the page comes back from a shown outage with no gap", async () => {
     const { stack } = suite;
     await stack.startWorker("remote");
     const { path, sessionId } = await launch("restart.js", SUM, [4], { bench: "remote" });

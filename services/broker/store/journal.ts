@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { retryUntil, SerialQueue } from "../../../protocols/runtime/async.js";
 import { BrokerError } from "../../../protocols/errors.js";
+import { rowOf } from "../../../protocols/events/catalog.js";
 import { hashOf, seal, unseal, type ChainEnd } from "../../../protocols/events/chain.js";
 import type { Draft, EventBody, Logged } from "../../../protocols/events/envelope.js";
 import { metrics } from "../../../protocols/runtime/metrics.js";
@@ -44,8 +45,6 @@ interface Advance<State, E extends EventBody> {
 const EMPTY: Head = { seq: 0, hash: null, position: 0 };
 const CONFLICT_TRIES = 20;
 const RETRY_MS = 100;
-/** A full store can still be taken over and read, have tokens revoked, and be made room in. */
-const VITAL = /^(broker\.changed|\w+\.revoked|retention\..+)$/;
 /** Longer than a cluster takes to choose a new leader. */
 const STORE_PATIENCE_MS = 9_000;
 
@@ -139,7 +138,7 @@ export class Journal<State, E extends EventBody> {
       const position = await this.#log.append(this.subject, bytes, {
         after,
         id,
-        vital: VITAL.test(type),
+        vital: rowOf({ type }).storedWhenFull,
       });
       if (position !== undefined) return position;
       // After a lost acknowledgement, the event that is in our way may be our own.
