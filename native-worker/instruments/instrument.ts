@@ -1,6 +1,6 @@
 import { SerialQueue } from "../../protocols/runtime/async.js";
 import { BrokerError, cancelled, hasCode } from "../../protocols/errors.js";
-import { clip } from "../../protocols/text/decode.js";
+import { clip } from "../../protocols/text/phrases.js";
 import { identify, type ConnectedInstrument } from "./identify.js";
 import { ScpiClient } from "./scpi/client.js";
 import { SIMULATED_SERIAL, type InstrumentConfig } from "./settings.js";

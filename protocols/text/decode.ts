@@ -34,5 +34,3 @@ function looksBinary(text: string): boolean {
   const controls = head.match(/[\x01-\x08\x0e-\x19\x1c-\x1f]/g)?.length ?? 0;
   return text.includes("\0") || controls > Math.max(2, head.length / 50);
 }
-
-export { clip } from "./phrases.js";

@@ -1,7 +1,7 @@
 // Parses what an instrument sends: lines, IEEE 488.2 blocks, and pictures with no header at all.
 import { BrokerError } from "../../../protocols/errors.js";
 import { KiB, MiB } from "../../../protocols/limits.js";
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import type { Received } from "../transports/transport.js";
 
 const [LF, CR, HASH] = [0x0a, 0x0d, 0x23];

@@ -1,7 +1,7 @@
 import { limits } from "../../../protocols/limits.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { ReadOptions } from "../../../protocols/model/signals.js";
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 
 /** A reader does not know the file's name, so `readWaveform` puts that in front of `what`. */
 export class Unreadable extends BrokerError {

@@ -1,5 +1,5 @@
 // One panel for each channel, over one axis of time.
-import { clip } from "../../../protocols/text/decode.js";
+import { clip } from "../../../protocols/text/phrases.js";
 import { bucketBounds, extremes } from "../analyses/envelope.js";
 import { statistics, type Statistics } from "../analyses/levels.js";
 import { formatSi } from "../format.js";
