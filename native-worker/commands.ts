@@ -10,7 +10,7 @@ import type { WorkerSessions } from "./sessions/sessions.js";
 
 interface CommandsOptions {
   uplink: Uplink;
-  /** Of the bench's own log. */
+  /** Reports to the bench's own log. */
   reporter: Reporter;
   sessions: WorkerSessions;
   handlers: HandlersWith<BenchCall>;

@@ -22,7 +22,7 @@ export interface InterfaceInfo {
 
 export interface Description {
   incoming?: InterfaceInfo;
-  /** Its events, with the default interface first. */
+  /** The object's events, with the default interface first. */
   sources: InterfaceInfo[];
 }
 
@@ -198,7 +198,7 @@ export class ComObject {
 
   release(): void {
     this.apartment.listeners.delete(this.id);
-    // It fails only if the apartment is closed, which has released everything.
+    // The release fails only if the apartment is closed, which has released everything.
     this.apartment.request("release", { object: this.id }).catch(() => undefined);
   }
 }

@@ -31,12 +31,12 @@ interface OnDialog {
 export interface DialogReading {
   hwnd: number;
   title: string;
-  /** It did not answer in time, so nothing is known of what its fields hold. */
+  /** The dialog did not answer in time, so nothing is known of what its fields hold. */
   isHung: boolean;
   controls: Control[];
 }
 
-/** These run on Node's thread pool, so a COM call that is blocked does not hold them up. */
+/** Functions that run on Node's thread pool, so that a blocked COM call does not hold them up. */
 interface Tasks {
   readClassKey(request: { key: string; bits: 32 | 64 }): string | undefined;
   findProcesses(request: { name: string }): number[];
@@ -58,7 +58,7 @@ type Addon = Record<keyof Tasks, (request: unknown) => Promise<Outcome>> & {
 const folder = join(packageRoot, "native-worker/addon");
 let loaded: Addon | undefined;
 
-/** One that was built on this machine comes before the one that was shipped. */
+/** An addon that was built on this machine comes before the one that was shipped. */
 export function addon(): Addon {
   if (loaded) return loaded;
   const file = ["build/Release/scopebus.node", `prebuilt/${process.platform}-${process.arch}.node`]

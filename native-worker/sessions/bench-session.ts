@@ -57,7 +57,7 @@ export class BenchSession {
   #running: Running | undefined;
   /** Resolves once there is a run, or there never will be. */
   #prepared: Promise<unknown> = Promise.resolve();
-  /** Until the launch has been reported as done or failed. */
+  /** The launch's command id, until the launch has been reported as done or failed. */
   #launchId: string | undefined;
   #ending: Promise<void> | undefined;
   #held = false;

@@ -4,7 +4,7 @@ type Place = Pick<BenchSnapshot, "frames" | "totalFrames" | "threadId">;
 
 /** Marks the locals that differ from when their function was last stopped in. */
 export class Changes {
-  /** By stack depth. A function that has returned is forgotten. */
+  /** The locals last seen, by stack depth. A function that has returned is forgotten. */
   readonly #seen = new Map<number, { key: string; values: Map<string, string> }>();
 
   mark({ frames, totalFrames, threadId }: Place, locals: Variable[]): Variable[] {

@@ -10,7 +10,7 @@ import { Changes } from "./changes.js";
 type Passage = Partial<Record<"through" | "gaps", Range[] | undefined>>;
 
 interface Move extends Passage {
-  /** Until a report has settled the command. */
+  /** Kept until a report has settled the command. */
   commandId: string | undefined;
   command: CommandOf<"resume">;
   from: BenchSnapshot;

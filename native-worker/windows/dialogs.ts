@@ -23,7 +23,7 @@ export class Win32Dialogs implements Dialogs {
   readonly #report: (event: BenchReport) => void;
   readonly #scans = new SerialQueue();
   readonly #open = new Set<number>();
-  /** One at a time, so that of two clients who answer at once, the log names the right one. */
+  /** Actions run one at a time, so that of two clients who answer at once, the log names the right one. */
   readonly #answers = new SerialQueue();
   /** The answer that we are giving now. */
   #giving: DialogClosing | undefined;
@@ -76,7 +76,7 @@ export class Win32Dialogs implements Dialogs {
     return previous;
   }
 
-  /** Its closing is reported before the caller hears, so that the caller's next wait does wait. */
+  /** A dialog's closing is reported before the caller hears, so that the caller's next wait does wait. */
   async #answer(
     hwnd: number,
     by: string | undefined,

@@ -13,7 +13,7 @@ export interface Reader {
 }
 
 export interface AuditQuestions {
-  /** With no `reader`, it is an admin who asks. */
+  /** A request with no `reader` comes from an admin. */
   query(question: { args: Args<"audit_query">; reader?: Reader }): Promise<Result<"audit_query">>;
   verify(question: Args<"audit_verify">): Promise<Verdict>;
   /** The position up to which the log is copied and on disk. */

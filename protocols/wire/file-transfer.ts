@@ -18,7 +18,7 @@ const index = z.int().min(0);
 const fileName = z.string().max(255);
 
 export const fileRequest = z.discriminatedUnion("do", [
-  /** With `storing`, it asks whether the sender may skip that upload, and counts as the upload. */
+  /** With `storing`, a stat asks whether the sender may skip that upload, and counts as the upload. */
   z.object({ do: z.literal("stat"), hash, storing: z.object({ size: index }).optional() }),
   z.object({ do: z.literal("read"), hash, index }),
   z.object({ do: z.literal("write"), hash, index }),
@@ -154,7 +154,7 @@ export class Files {
     return this.putChunks({ hash, name, size }, chunks);
   }
 
-  /** For bytes whose hash is known. Each chunk but the last must be of `fileChunkBytes`. */
+  /** Stores bytes whose hash is known. Each chunk but the last must be of `fileChunkBytes`. */
   async putChunks({ hash, name, size }: FileInfo, chunks: Chunks): Promise<FileInfo> {
     const known = await this.#ask({ do: "stat", hash, storing: { size } });
     if (known.result) return fileInfo.parse(known.result);

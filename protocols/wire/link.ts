@@ -11,7 +11,7 @@ export const commandBody = z.discriminatedUnion("to", [
     to: z.literal("session"),
     sessionId,
     command: sessionCommand,
-    /** With a launch. */
+    /** Sent with a launch: what to run, and how. */
     launch: launchRequest.optional(),
     /** With a step: the generated code of the current source line, in which not to stop. */
     through: z.array(range).optional(),
@@ -38,7 +38,7 @@ export type CommandBody = z.infer<typeof commandBody>;
 export const commandMessage = z.object({
   id: token,
   boot: token,
-  /** By the broker's clock, which the worker learns from acknowledgements. */
+  /** A time on the broker's clock, which the worker learns from acknowledgements. */
   deadlineMs: z.number(),
   body: z.looseObject({ to: z.string(), sessionId: sessionId.optional() }),
 });

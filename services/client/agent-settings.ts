@@ -18,7 +18,7 @@ export interface Agent {
   /** Whether an entry says which transport it is for. */
   typed: boolean;
   urlKey: string;
-  /** From the project's folder, or from the user's home. */
+  /** The path from the project's folder, or from the user's home. */
   settings: Record<Scope, string>;
   guide: Partial<Record<Scope, string>>;
 }
@@ -79,7 +79,7 @@ export function agentNamed(name: string): Agent {
 export const inScope = (scope: Scope, path: string): string =>
   resolve(scope === "user" ? homedir() : process.cwd(), path);
 
-/** By full paths: an editor that was started from the desktop does not have the shell's PATH. */
+/** Uses full paths: an editor that was started from the desktop does not have the shell's PATH. */
 export function stdioEntry({ typed }: Agent, toolsets?: string): Record<string, unknown> {
   const args = [builtFile("services/cli/main.js"), "mcp"];
   if (toolsets !== undefined) args.push("--toolsets", toolsets);

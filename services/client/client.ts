@@ -26,7 +26,7 @@ import { withFiles, type Send } from "./with-files.js";
 import { Watch, type WatchOptions, type WatchSource } from "./watch.js";
 
 export interface ClientOptions extends Endpoint {
-  /** With the user, this is who holds control, breakpoints and a default session. */
+  /** The user and this label together hold control, breakpoints and a default session. */
   label: string;
   /**
    * A network gateway must give these: the only folders in which paths may lie. The user is then
@@ -98,7 +98,7 @@ export class Client {
     return this.callByName(name, args, options) as Promise<Result<N>>;
   }
 
-  /** For a name and arguments that come from outside. Throws BrokerError. */
+  /** Calls with a name and arguments that come from outside. Throws BrokerError. */
   async callByName(name: string, args: unknown, options: CallOptions = {}): Promise<object> {
     const op = operationNamed(name);
     const send: Send = (sent, attached) => this.#send(op, sent, attached, options);

@@ -3,14 +3,13 @@ import { constants, gunzipSync } from "node:zlib";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
 import { RECORDING_FORMAT } from "../../protocols/recording/format.js";
-import type { Send } from "./with-files.js";
 import type { Workspace } from "./workspace.js";
 
 /** The broker makes the recording and stores it; this fetches it to the caller's disk. */
 export async function exportTo(
   { files, disk }: Workspace,
   { file, ...args }: Args<"session_export">,
-  send: Send,
+  send: (args: Args<"session_export">) => Promise<object>,
 ): Promise<Result<"session_export">> {
   if (file === undefined) return (await send(args)) as Result<"session_export">;
   const path = await disk.allowed(file, "write");

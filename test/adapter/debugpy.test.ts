@@ -55,7 +55,7 @@ describeWith(needsDebugpy, "debugpy", () => {
     expect(seen).toEqual(indexes);
   });
 
-  test("an uncaught exception stops the program, and is why it ends", async () => {
+  test("the program ends by the uncaught exception at which it stopped", async () => {
     const adapterArguments = { args: ["fail"] };
     const run = await Driven.start(debugpy, { program: samples, adapterArguments });
     expect(await run.stop()).toMatchObject({

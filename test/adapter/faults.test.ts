@@ -37,7 +37,7 @@ test.each([
   [["refuse=launch"], "refused launch: it will not"],
   [["mute"], "did not say initialized"],
   [["crash=launch", "port=${port}"], "exited with 9"],
-])("%j fails the launch with the adapter's stderr, and leaves no process", async (flags, why) => {
+])("%j fails the launch cleanly, with the adapter's stderr", async (flags, why) => {
   const run = await Driven.create(faulty(...flags), launch);
   await expect(run.target.start()).rejects.toThrow(why);
   await expectFailure(run, why);
@@ -64,7 +64,7 @@ test("a stop is still shown if the adapter refuses its scopes", async () => {
   expect(run.output("console")).toContain("refused scopes");
 });
 
-test("a slow evaluation times out, and the session goes on", async () => {
+test("the session outlives an evaluation that times out", async () => {
   const run = await Driven.start(scripted("hang=evaluate"), launch);
   await run.stop();
   await expect(run.evaluate("1", { timeoutMs: 20 })).rejects.toMatchObject({ code: "TIMEOUT" });

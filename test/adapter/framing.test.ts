@@ -39,7 +39,7 @@ test("changed bytes give objects or an error with a code, wherever they are cut"
   fc.assert(fc.property(mutated([sample]), fc.integer({ min: 1, max: 120 }), holds), fuzzing(3000));
 });
 
-test("other headers, and any case, are allowed", () => {
+test("any header is allowed in any case", () => {
   expect(decodeAll("Content-Type: x\r\ncontent-length:2\r\n\r\n{}")).toEqual([{}]);
 });
 

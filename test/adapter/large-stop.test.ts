@@ -1,7 +1,7 @@
 import { startStack } from "../rigs/stack.js";
 import { scripted } from "./rig.js";
 
-test("a stop whose frames have 100 KB names is shown, and can be stepped from", async () => {
+test("a stop whose frames have 100 KB names works like any other", async () => {
   const stack = await startStack({ config: { adapters: { wordy: scripted("wordy") } } });
   try {
     const client = await stack.connect();

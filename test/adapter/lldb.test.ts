@@ -50,7 +50,7 @@ describeWith(needsLldb, "lldb-dap", () => {
     ]);
   });
 
-  test("a pause is no exception, and a killed adapter leaves no program behind", async () => {
+  test("a program that was paused dies with its killed adapter", async () => {
     const run = await Driven.start(lldb, { program, adapterArguments: { args: ["spin"] } });
     await run.until(() => run.output().includes("sum 30"));
     await run.target.pause();

@@ -46,7 +46,7 @@ test("locals spread over scopes are one scope, in which each can be set", async 
   expect(variables.map(({ value }) => value)).toEqual(["inner", "9"]);
 });
 
-test("a breakpoint is verified and moved late; one that cannot work says so", async () => {
+test("an adapter's late verdict on each breakpoint is reported", async () => {
   const breakpoints = [
     { id: 1, source: program, line: 5, condition: "x" },
     { id: 2, source: program, line: 7 },
@@ -81,7 +81,7 @@ test("of threads that stop together, each that hit a breakpoint is shown before 
   expect(run.all("stopped")).toHaveLength(2);
 });
 
-test("a request of the adapter's own passes through, and a stop that it causes is seen", async () => {
+test("a stop that a passed-through request causes is seen", async () => {
   const { run } = await paused(scripted());
   expect(await run.target.custom({ command: "read", arguments: { path: program } })).toEqual({
     text: "first\nsecond\n",
@@ -103,7 +103,7 @@ test("a source comes from the adapter, or from the bench but only under its root
   });
 });
 
-test("while held, an adapter's output is not read, and none of it is lost", async () => {
+test("a held adapter's output waits whole until the hold ends", async () => {
   const { run } = await paused(scripted("flood=3000"));
   run.target.hold(true);
   await run.target.resume("continue", {});
@@ -138,7 +138,7 @@ describe("launch arguments", () => {
     },
   );
 
-  test("the program gets the bench's environment, but not its token", async () => {
+  test("the program gets the bench's environment without its token", async () => {
     process.env.SCOPEBUS_TOKEN = "of the bench";
     const { run } = await paused({ ...scripted(), env: { GAIN: "2" } }, { dataFile: "/w.csv" });
     delete process.env.SCOPEBUS_TOKEN;

@@ -44,7 +44,7 @@ describeWith([...needsDebugpy, ...needsLldb], "adapters behind a stack", () => {
   const printed = async () =>
     (await mcp.call("debug_read_output")).entries.map(({ text }) => text).join("");
 
-  test("the MCP tools debug Python, and the raw traffic can be read back", async () => {
+  test("the MCP tools debug Python with its raw traffic logged", async () => {
     const breakpoints = [{ source: samples, lines: [8] }];
     expect(
       await mcp.call("debug_launch", { program: samples, engine: "python", breakpoints }),
@@ -90,7 +90,7 @@ describeWith([...needsDebugpy, ...needsLldb], "adapters behind a stack", () => {
     expect(await mcp.call("debug_continue")).toMatchObject({ reason: "exited", exitCode: 3 });
   });
 
-  test("an editor debugs Python too, and the recording replays", async () => {
+  test("an editor's Python session can be replayed", async () => {
     const editor = await connectDap(stack);
     await editor.begin("launch", { program: samples, engine: "python" }, { [samples]: [8] });
     expect((await editor.stopped()).line).toBe(8);

@@ -8,7 +8,7 @@ describeWith(wineNeeds, "the adapter engine on Windows", () => {
   afterAll(() => wine.stop());
 
   // Wine's taskkill ignores /T, so this shows what is ended without it.
-  test("runs an adapter, and kills it with its child and the program that it announced", async () => {
+  test("ends an adapter with its child and the program that it announced", async () => {
     const { stdout, stderr } = await wine.node([windowsPath(fixture("windows-run.mjs"))]);
     expect(stdout.trim() || stderr).toBe('{"reason":"entry","before":3,"after":0}');
   });

@@ -106,7 +106,7 @@ export function engineContract(name: string, setup: () => EngineSetup | Promise<
       if (state !== "terminated") await call("debug_disconnect");
     });
 
-    test("it stops on entry, and declares its capabilities", async () => {
+    test("a session that has stopped on entry has its capabilities", async () => {
       const stop = await launch([], engine, { stopOnEntry: true });
       expect(stop).toMatchObject({ state: "paused", reason: "entry" });
       await failsWith(call("debug_variables", { variablesReference: 2 ** 30 }), "STALE_REFERENCE");
@@ -114,7 +114,7 @@ export function engineContract(name: string, setup: () => EngineSetup | Promise<
       expect(events[0].data.capabilities.toSorted()).toEqual(engine.capabilities.toSorted());
     });
 
-    test("with no breakpoint it runs to its end, and its output can then be read", async () => {
+    test("the output of a run with no breakpoint can be read after its end", async () => {
       expect(await launch([])).toMatchObject({ state: "terminated", reason: "exited" });
       expect(await output()).toContain("total 30");
     });
@@ -131,7 +131,7 @@ export function engineContract(name: string, setup: () => EngineSetup | Promise<
       expect(valueOf((await call("debug_continue")).locals, "n").value).toBe("2");
     });
 
-    test("it steps into, out and over, and marks what changed", async () => {
+    test("each kind of step leads to its place with the changed locals marked", async () => {
       const { lines } = engine;
       await launch([lines.call]);
       await setBreakpoints([]);
@@ -168,7 +168,7 @@ export function engineContract(name: string, setup: () => EngineSetup | Promise<
       expect((await call("debug_continue")).state).toBe("terminated");
     });
 
-    test("a caller's scopes can be read, and an array in pages", async () => {
+    test("an array in a caller's scope can be read in pages", async () => {
       await launch([engine.lines.callee]);
       const { frames } = await call("debug_stack_trace");
       const { scopes } = await call("debug_scopes", { frameId: frames[1].id });
@@ -190,7 +190,7 @@ export function engineContract(name: string, setup: () => EngineSetup | Promise<
       await failsWith(call("debug_scopes", { frameId: frames[0].id }), "STALE_REFERENCE");
     });
 
-    test("evaluate: in any frame, and a bad expression leaves it paused", async () => {
+    test("evaluate: any expression in any frame leaves the script paused", async () => {
       const { frames } = await launch([engine.lines.callee]);
       const evaluate = (expression: string, frameId?: number) =>
         call("debug_evaluate", { expression, frameId, context: "watch", timeoutMs: 30_000 });
@@ -267,7 +267,7 @@ export function engineContract(name: string, setup: () => EngineSetup | Promise<
       });
     });
 
-    test("pause: an endless loop refuses a step, can be paused, and can be ended", async () => {
+    test("pause: an endless loop stays under the caller's control", async () => {
       let stop = await launch([], engine.endless, { timeoutMs: 0 });
       for (let waits = 0; !(await output()).includes("spinning"); waits++) {
         expect(waits).toBeLessThan(500);
@@ -299,7 +299,7 @@ export function engineContract(name: string, setup: () => EngineSetup | Promise<
       });
     });
 
-    test("a disconnect while paused ends it once, and the next launch works", async () => {
+    test("a disconnect while paused leaves the bench ready for the next launch", async () => {
       await launch([engine.lines.call]);
       const stop = await call("debug_disconnect");
       expect(stop).toMatchObject({ state: "terminated", reason: "disconnected" });

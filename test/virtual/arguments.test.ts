@@ -15,7 +15,7 @@ test.each([
   ["fso.OpenTextFile('a.txt').Read(x)", "Read: the count"],
   ["fso.CreateTextFile('b.txt').WriteBlankLines(x)", "WriteBlankLines: the count"],
   ["fso.OpenTextFile('a.txt', x)", "OpenTextFile: the mode"],
-])("%s is error 5 when x is no number, and has no effect", async (call, message) => {
+])("%s does nothing but throw error 5 when x is no number", async (call, message) => {
   const run = await Run.finish(`var fso = new ActiveXObject("Scripting.FileSystemObject");
     fso.CreateTextFile("a.txt").Write("text"); ShowProgress("p", 9); ValueAt(1, 0);
     var wrong = [NaN, Infinity, -Infinity, null, "", " ", "abc", [], {}];
@@ -28,7 +28,7 @@ test.each([
   expect(run.all("analyzer").flatMap(({ updates }) => updates)).toMatchObject([{ total: 9 }]);
 });
 
-test("a number may come as text, and a point with no value is a gap, not 0", async () => {
+test("a value counts as a number only if it spells one", async () => {
   const run = await Run.finish(`SetMarker("0", "a"); SetMarker(" 2.5 ", "b");
     var g = CreateGraphic("g", "", 0); g.AddPoint(0, null); g.AddPoint(1, ""); g.AddPoint(2, "0");`);
   expect(run.all("analyzer").flatMap(({ updates }) => updates)).toMatchObject([

@@ -29,7 +29,7 @@ function main() { ${statement}
 main();`;
 
 describe.each(shapes)("%s", (_shape, most, statement) => {
-  test("runs, and stops at a breakpoint, up to the limit", async () => {
+  test("can be debugged up to the limit", async () => {
     const run = await Run.start(scriptOf(statement(most)), { breakpoints: [3] });
     expect((await run.stop()).line).toBe(3);
     await run.runToEnd();

@@ -90,7 +90,7 @@ test("an error in eval's code is placed at the call of eval", async () => {
 test.each([
   ["arrays", "const kept = []; for (;;) kept.push(new Array(1e6).fill(0.5));"],
   ["typed arrays", "const kept = []; for (;;) kept.push(new Uint8Array(2 ** 25).fill(1));"],
-])("a script that eats memory in %s is ended, and keeps its output", async (_what, script) => {
+])("a script that eats memory in %s is ended with its output kept", async (_what, script) => {
   expect(await launch(`console.log("begun"); ${script}`, "a.js")).toMatchObject({
     state: "terminated",
     output: "begun\n",

@@ -35,7 +35,7 @@ test("with no data file a script sees the built-in signal", async () => {
   expect(lines).toEqual(["ANA 2 0 9999 C:\\Analyzers\\ 4374 1033 true", "1 5 0", "2.5 3 5", "1 9"]);
 });
 
-test("members ignore case, and a mistake is an error that names it", async () => {
+test("a member's name must be right in all but its case", async () => {
   const { lines } =
     await shown(`show(Host.frequency, Host.VALUEAT(2, 0), typeof Host.ValueAt.apply);
     fails(function () { Host.SynchByEx(); });
@@ -221,7 +221,7 @@ test("a window is averaged while any of it lies within the recording", async () 
   expect(output).toMatch(/^true,true -?\d+ -?\d+$/);
 });
 
-test("a view's members of unknown meaning do not stop the script, and each says so once", async () => {
+test("a view's member of unknown meaning only prints one notice", async () => {
   const { entries, ending } = await Run.finish(`for (var n = 0; n < 2; n++)
     Host.CreateGraphicView("a").AddNotation(1, 2, 3, 4, "peak", 0);`);
   expect(ending.reason).toBe("exited");
@@ -230,7 +230,7 @@ test("a view's members of unknown meaning do not stop the script, and each says 
   ]);
 });
 
-test("a stream writes any character set of Windows's, and refuses another name", async () => {
+test("a stream takes only the names of real character sets", async () => {
   const run = await shown(`function saved(charset, text) {
       var stream = new ActiveXObject("adodb.stream");
       stream.Charset = charset; stream.Open(); stream.WriteText(text); stream.SaveToFile("a.txt", 2);

@@ -26,7 +26,7 @@ function outer(kept) {
   console.log(mine);
 })("own");`;
 
-test("locals are all of the function's, and every scope can be read", async () => {
+test("every variable of a function can be read in one of its scopes", async () => {
   const run = await Run.start(nested, { name: "a.js" });
   const { values, scopes } = await run.stop();
   expect(values).toEqual({ whole: '"hides"', block: "5", i: "0", argument: "7", this: "{me: 1}" });
@@ -48,7 +48,7 @@ test("at the top level, locals are the script's own globals and nothing else", a
   expect((await pausedAfter("let a = 1; const b = 2;")).stop.values).toEqual({ a: "1", b: "2" });
 });
 
-test("previews are short, and run none of the script's code", async () => {
+test("a short preview is made without running the script's code", async () => {
   const { run, stop, local } = await pausedAfter(`
     const spin = () => { for (;;); };
     var text = "x".repeat(2 ** 21), cycle = { name: "c" }, list = [1, "two", [3], null, -0];
@@ -163,7 +163,7 @@ test("ids of an earlier stop are stale", async () => {
   await expect(run.evaluate("1", { frameId: stop.frames[0].id })).rejects.toMatchObject(stale);
 });
 
-test("a deep stack and a wide frame are cut, and counted", async () => {
+test("a stop counts the frames and locals that it leaves out", async () => {
   const names = Array.from({ length: 250 }, (_, n) => `v${n} = 0`).join();
   const run = await Run.start(
     `function f(n) { var ${names}; if (n) f(n - 1); else debugger; } f(79);`,
@@ -174,7 +174,7 @@ test("a deep stack and a wide frame are cut, and counted", async () => {
   expect(rest.map(({ name }) => name)).toEqual(["f", "(global)"]);
 });
 
-test("braces in an evaluation make an object if they can, and else a block", async () => {
+test("braces in an evaluation are a block only if they cannot be an object", async () => {
   const run = await Run.start("var low = 6; debugger;");
   await run.stop();
   expect((await run.evaluate("{ low: low }")).result).toBe("{low: 6}");

@@ -34,7 +34,7 @@ test.each([
   expect(error.message).toMatch(/^a b\.apn:2:\d+: /);
 });
 
-test("JScript's own syntax runs, and no statement moves", async () => {
+test("JScript's own syntax runs with every statement in its place", async () => {
   const script = `function A() {}
 function A.prototype.b() { return "b"; }
 if (false) {}; else { ReportOut(new A().b()); }
@@ -62,7 +62,7 @@ var o = {}; function o.d() { return "d"; } ReportOut(o.d());`;
   expect(run.output).toBe("bcd");
 });
 
-test("an analyzer has ES3's built-ins, which it may extend, and no strict mode", async () => {
+test("an analyzer runs as ES3 with built-ins that it may extend", async () => {
   const { output } = await Run.finish(`"use strict";
     var absent = [this.JSON, this.console, this.Promise, this.Map, this.Float64Array, this.setTimeout,
       this.globalThis, [].forEach, [].indexOf, "".trim, Object.keys, Array.isArray, Date.now,
@@ -74,7 +74,7 @@ test("an analyzer has ES3's built-ins, which it may extend, and no strict mode",
   expect(output).toBe(",3,7,seven,8");
 });
 
-test("a .js script is modern, and runs until its timers and promises are done", async () => {
+test("a modern .js script runs until its timers and promises are done", async () => {
   const script = `const wait = (ms) => new Promise((done) => setTimeout(done, ms));
     (async () => {
       await wait(1);

@@ -141,13 +141,13 @@ test("conditions, evaluations and assignments reach nothing of Node's", async ()
   expect((await run.evaluate("verdict()")).result).toBe(JSON.stringify(SEALED));
 });
 
-test("an error's stack names the script's frames, and no file of the bench", async () => {
+test("an error's stack names only the script's frames", async () => {
   const script = "function f() { ValueAt(9, 0); }\ntry { f(); } catch (e) { ReportOut(e.stack); }";
   const { output } = await Run.finish(script);
   expect(output.split("\n").slice(1)).toEqual(["    at f (a.ajs:1:16)", "    at a.ajs:2:7"]);
 });
 
-test("timers pass their arguments, and can be cleared", async () => {
+test("timers work as a browser's do", async () => {
   const script = `clearTimeout(setTimeout(ReportOut, 0, "never"));
     clearImmediate(setImmediate(ReportOut, "never"));
     let left = 2;

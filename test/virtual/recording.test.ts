@@ -17,7 +17,7 @@ describe("output", () => {
     expect(run.entries.filter(({ text }) => /\p{Surrogate}/u.test(text))).toEqual([]);
   });
 
-  test("a held script waits, can be paused, and loses nothing", async () => {
+  test("a held script loses no output across a pause", async () => {
     const script = 'debugger; for (var n = 0; n < 500; n++) ReportOut(new Array(10001).join("x"));';
     const run = await Run.start(script);
     await run.stop();
@@ -77,7 +77,7 @@ var c = 0;`;
     ]);
   });
 
-  test("what a step passes over is recorded, and so are timers and promises", async () => {
+  test("statements that a step passes over are recorded, in callbacks too", async () => {
     const modern = `function f() {\n  { let inner = 1;\n inner++; }\n}\nf();
       setTimeout(async () => {\n  await 1;\n  f();\n});`;
     const run = await Run.start(modern, { name: "a.js", recordSteps: true, stopOnEntry: true });
@@ -89,7 +89,7 @@ var c = 0;`;
     expect(run.steps.map(({ line }) => line).join()).toMatch(/7,8,2,3,4,9$/);
   });
 
-  test("past a cap the log says so, and the script runs on unrecorded", async () => {
+  test("a script runs on unrecorded once the log says that the cap is reached", async () => {
     const deep =
       "function f(n) { return n ? f(n - 1) : 0; }\nf(150);\nfor (var n = 0; n < 1e6; n++);\nn++;";
     const run = await Run.start(deep, { recordSteps: true, breakpoints: [2] });

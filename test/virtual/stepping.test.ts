@@ -17,7 +17,7 @@ Host.ReportOut("total " + total);
 const wholeLine = (line: number) => [{ start: [line, 1], end: [line + 1, 1] }] as never;
 
 describe.each([false, true])("with recordSteps %s", (recordSteps) => {
-  test("a script stops on entry, and steps over, into and out", async () => {
+  test("each kind of step leads from the entry stop to its place", async () => {
     const run = await Run.start(loop, { stopOnEntry: true, recordSteps });
     expect(await run.stop()).toMatchObject({ reason: "entry", line: 1 });
     expect(await run.go("over")).toMatchObject({ reason: "step", line: 7 });
@@ -35,7 +35,7 @@ describe.each([false, true])("with recordSteps %s", (recordSteps) => {
     expect(run.output).toBe("total 10");
   });
 
-  test("a step never enters Host, and one past the last statement ends the script", async () => {
+  test("a step stops only in the script's own statements", async () => {
     const run = await Run.start("Host.ReportOut(1);\nHost.valueat(1, 0);\n", {
       stopOnEntry: true,
       recordSteps,
@@ -54,7 +54,7 @@ describe.each([false, true])("with recordSteps %s", (recordSteps) => {
     expect(await run.go("continue")).toMatchObject({ reason: "breakpoint", line: 3 });
   });
 
-  test("a step over goes on past an exception that is caught, and past eval", async () => {
+  test("a step over does not stop at a caught exception or in eval", async () => {
     const script = `function f() { try { null.x; } catch (e) { return 1; } }
       var a = f();
       var b = eval("var c = 2; c");
@@ -88,7 +88,7 @@ test("one step passes through a whole loop on one line", async () => {
   expect(await run.go("over", wholeLine(2))).toMatchObject({ line: 3, values: { i: "2000" } });
 });
 
-test("a pause in a hot loop shows, and can change, all of its variables", async () => {
+test("a pause in a hot loop has all of its variables live", async () => {
   const script = `function spin(unused) {
     var going = true;
     for (var n = 0; going; n++) if (n === 3e7) Host.ReportOut("hot");
@@ -251,7 +251,7 @@ class Probe {
   }
 }`;
 
-  test("a stop shows the class as `this`, and no complaint about the stack", async () => {
+  test("a stop shows the class as `this` without complaining of the stack", async () => {
     const run = await Run.start(script, { name: "a.js", breakpoints: [5] });
     const { line, locals } = await run.stop();
     const { variables } = await run.page(

@@ -58,7 +58,7 @@ describeWith(labPcNeeds, "the Windows addon", () => {
       expect(values).toEqual([["1", "b"], [7, -8], 1.25, { vt: 10, value: 0x80020004 }]);
     });
 
-    test("objects nest, and are gone once released", async () => {
+    test("nested objects are gone once released", async () => {
       const seen = await pc.inside(async ({ kept: { com } }) => {
         const [outer, inner] = [
           await com.create("Scripting.Dictionary"),
@@ -144,7 +144,7 @@ describeWith(labPcNeeds, "the Windows addon", () => {
       }),
     );
 
-    test("VBScript sees our dates and bytes, and we see its arrays and references", async () => {
+    test("dates, bytes, arrays and references cross to and from VBScript", async () => {
       const seen = await pc.inside(async ({ kept: { script }, byReference }) => {
         await script.call(
           "AddCode",
@@ -211,14 +211,14 @@ describeWith(labPcNeeds, "the Windows addon", () => {
       });
     });
 
-    test("a call that a busy server refuses is repeated, and runs once", async () => {
+    test("a call that a busy server refuses is repeated until it has run once", async () => {
       await pc.host.order("refuse", 3);
       await pc.inside(({ kept }) => kept.server.call(6));
       expect(await pc.host.order("refuse", 0)).toEqual([0]);
       expect(pc.host.calls).toEqual([["Pause"]]);
     });
 
-    test("a hung server holds up neither Node nor another apartment, and its death ends the call", async () => {
+    test("a hung server holds up only its own call, until it dies", async () => {
       await pc.host.order("hang");
       const count = await pc.inside(async ({ kept, Apartment }) => {
         kept.stuck = kept.server.call("Pause").catch((error) => error.serverIsGone);
@@ -253,7 +253,7 @@ describeWith(labPcNeeds, "the Windows addon", () => {
       });
     });
 
-    test("10,000 events arrive in order, and leave memory and handles flat", async () => {
+    test("10,000 events arrive in order without a leak", async () => {
       const pid = await pc.inside(async ({ kept }) => {
         Object.assign(kept, { heard: 0, misplaced: 0 });
         const [source] = (await kept.server.describe()).sources;

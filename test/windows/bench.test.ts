@@ -60,7 +60,7 @@ describeWith(labPcNeeds, "a Windows bench", () => {
     });
   });
 
-  test("names what oscilloscope-v5 lacks, and the two ways on", async () => {
+  test("says how to supply what oscilloscope-v5 lacks", async () => {
     await expect(
       call("debug_launch", { engine: "com", program: lab.script("a.ajs", "1;") }),
     ).rejects.toMatchObject({
@@ -123,7 +123,7 @@ describeWith(labPcNeeds, "a Windows bench", () => {
   });
 
   describe("scopebus com probe", () => {
-    test("prints members and events, and drafts a profile that loads", async () => {
+    test("drafts a loadable profile from the members and events that it prints", async () => {
       const draft = lab.stack.temp.at("draft.json");
       const { code, stdout } = await lab.pc.scopebus([
         "com",

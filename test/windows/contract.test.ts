@@ -45,7 +45,7 @@ describeWith(labPcNeeds, "the com engine", () => {
       await lab.call("debug_disconnect");
     });
 
-    test("a syntax error names the file, and an uncaught exception ends the session", async () => {
+    test("a script's fault is reported as the script's own", async () => {
       const program = lab.script("bad.ajs", "var a = ;");
       const error = { code: "SCRIPT_ERROR", message: expect.stringContaining("bad.ajs") };
       await expect(launch(program)).rejects.toMatchObject(error);
@@ -58,7 +58,7 @@ describeWith(labPcNeeds, "the com engine", () => {
       });
     });
 
-    test("a TypeScript analyzer gets its waveform, and its form is a Win32 dialog", async () => {
+    test("a TypeScript analyzer runs with its waveform and a Win32 form", async () => {
       const dataFile = lab.stack.temp.write(
         "start.csv",
         "Time,Battery\n0,12.6\n0.1,6.25\n0.2,13.9\n",

@@ -58,7 +58,7 @@ describeWith(labPcNeeds, "Win32 dialogs", () => {
   afterAll(() => lab.stop());
 
   describe("with no session", () => {
-    test("a form is an event, and is listed, filled in and accepted", async () => {
+    test("a form can be answered from its event to its closing", async () => {
       const { answer, modal, hwnd, log } = await openSettings();
       expect(modal).toMatchObject({ title: "Настройки", signature: "configure" });
       expect(await ui("list")).toEqual({ modals: [modal] });
@@ -108,7 +108,7 @@ describeWith(labPcNeeds, "Win32 dialogs", () => {
       expect((await answer)[0]).toBe(2);
     });
 
-    test("what a person could not do is refused, and the form stays", async () => {
+    test("what a person could not do is refused with the form left open", async () => {
       const { hwnd, answer } = await openSettings();
       await refused(ui("click", { hwnd, controlId: 999 }), "NOT_FOUND");
       await refused(ui("click", { hwnd, controlId: 107 }), "INVALID_ARGUMENT");
@@ -154,7 +154,7 @@ describeWith(labPcNeeds, "Win32 dialogs", () => {
       expect(await lab.mcp.call("remote_host", { bench: "win" })).toMatchObject({ running: true });
     });
 
-    test("a stale handle, and one that only ends like a real one", async () => {
+    test("a handle that is not exactly an open dialog's is refused", async () => {
       const { hwnd, answer } = await openSettings();
       await allRefuse(hwnd + 2 ** 32, "NOT_FOUND");
       await ui("click", { hwnd, controlId: 2 });
@@ -182,7 +182,7 @@ describeWith(labPcNeeds, "Win32 dialogs", () => {
     const launch = (...lines: string[]) =>
       lab.mcp.call("debug_launch", { bench: "win", program: lab.script("form.ajs", ...lines) });
 
-    test("they work while a COM call is blocked on one, and end the caller's wait once", async () => {
+    test("a dialog can be answered while a COM call is blocked on it", async () => {
       await launch("var a = 1;", "a = 2;");
       const { StepOver } = host.members;
       host.members.StepOver = () =>
@@ -209,7 +209,7 @@ describeWith(labPcNeeds, "Win32 dialogs", () => {
     });
   });
 
-  test("a hung dialog is still listed, and an action on it gives up", async () => {
+  test("a hung dialog blocks neither a listing nor an action for ever", async () => {
     const { hwnd } = await openSettings();
     await host.order("hang");
     expect(await ui("list")).toMatchObject({ modals: [{ hwnd, title: "Настройки" }] });

@@ -32,7 +32,7 @@ describeWith(labPcNeeds, "the com engine's host program", () => {
     await lab.pc.host?.kill();
   });
 
-  test("a launch starts it from the registry, and the end of the session closes it", async () => {
+  test("a host that a launch started from the registry closes with the session", async () => {
     expect(await remoteHost("status")).toEqual({ running: false, program: lab.pc.program });
     expect(await launch()).toMatchObject({
       reason: "entry",
@@ -65,7 +65,7 @@ describeWith(labPcNeeds, "the com engine's host program", () => {
     await expect(launch({ oscilloscopePath })).rejects.toMatchObject(refusal);
   });
 
-  test("one that a person started is attached to, and left running and tidy", async () => {
+  test("a host that a person started is left as it was found", async () => {
     const host = await lab.pc.startHost();
     await launch({ breakpoints: [{ source: program, lines: [2] }] });
     await call("debug_disconnect");
@@ -117,7 +117,7 @@ describeWith(labPcNeeds, "the com engine's host program", () => {
     expect((await launch()).waveform).toContain("not recorded");
   });
 
-  test("killed while paused, it ends the session with the reason, and the worker goes on", async () => {
+  test("a host that is killed while paused ends only its session", async () => {
     const { sessionId } = await launch();
     const log = await lab.follow({ sessionId });
     await lab.pc.host.kill();
@@ -145,7 +145,7 @@ describeWith(labPcNeeds, "the com engine's host program", () => {
     await call("debug_set_breakpoints", { source: program, lines: [] });
   });
 
-  test("a profile with only what is required debugs, and refuses the rest", async () => {
+  test("a profile with only what is required offers only that", async () => {
     const lines = [2, { line: 3, condition: "a > 0" }];
     const stop = await launch({ bench: "least", breakpoints: [{ source: program, lines }] });
     expect(stop).toMatchObject({
@@ -171,7 +171,7 @@ describeWith(labPcNeeds, "the com engine's host program", () => {
     await call("debug_set_breakpoints", { source: program, lines: [] });
   });
 
-  test("an answer that the profile cannot read ends the session, and points to the probe", async () => {
+  test("an answer that the profile cannot read ends the session with a pointer to the probe", async () => {
     lab.pc.onHost = (host) =>
       void (host.members.Launch = () => void host.fire("Stopped", "entry", 1, "not JSON"));
     const error = await launch().then(

@@ -69,7 +69,7 @@ test("scopebus com check says what a profile can do, or lacks", async () => {
   });
 });
 
-test("off Windows there is no com engine, and the probe says where to run it", async () => {
+test("COM is offered only on Windows", async () => {
   expect(await comPlugin({} as never)).toEqual({});
   expect((await runCli(["com", "probe", "A.B"])).stderr).toContain(
     "Run this on the Windows machine",
@@ -114,7 +114,7 @@ test.each([
   expect(fileOfCommand(command)).toBe(file);
 });
 
-test("with no addon the worker still starts, and the com engine says what it lacks", async () => {
+test("a worker with no addon has a com engine that says what it lacks", async () => {
   const { engines } = await windowsPlugin({ logger: silentLogger } as never);
   expect(() => engines[0].create({} as never, () => undefined)).toThrow(/addon did not load/);
 });

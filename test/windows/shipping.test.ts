@@ -59,7 +59,7 @@ describeWith(labPcNeeds, "the tarball", () => {
     expect((await scopebus("com", "check", "oscilloscope-v5")).stderr).toContain("is not finished");
   });
 
-  test("has all that node-gyp needs, and nothing that makes an install compile", () => {
+  test("can be compiled on request only", () => {
     const [{ sources }] = JSON.parse(
       readFileSync(packed("native-worker/addon/binding.gyp"), "utf8"),
     ).targets;

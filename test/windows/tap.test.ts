@@ -62,7 +62,7 @@ describeWith(labPcNeeds, "the event tap", () => {
     await lab.stop();
   });
 
-  test("does not start the program, and attaches when someone does", async () => {
+  test("attaches only once someone else starts the program", async () => {
     expect(await lab.mcp.call("remote_host", { bench: "win" })).toMatchObject({ running: false });
     await startTappedHost();
     expect(lab.pc.hosts).toHaveLength(1);
@@ -131,7 +131,7 @@ describeWith(labPcNeeds, "the event tap", () => {
     expect(tapped(log).map((event) => event.arguments[0])).toEqual([...numbers, "last"]);
   });
 
-  test("says when the program goes, and attaches to the next one", async () => {
+  test("follows the program through a restart", async () => {
     const log = await follow();
     await lab.pc.host.kill();
     await log.first("trace", ({ message }) => message.state === "detached");

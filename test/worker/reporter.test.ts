@@ -66,7 +66,7 @@ test.each([
     { bindings: [{ id: 4 }] },
   ],
   ["dialog.opened", { hwnd: 1, title: "", signature: "unknown", controls }, { hwnd: 1 }],
-])("a %s report that is too large is shortened, and still holds", async (type, data, kept) => {
+])("a %s report that is too large is shortened to a valid one", async (type, data, kept) => {
   const reports = await spooled({ type, data });
   expect(reports.map((report) => report.type)).toEqual([type]);
   expect(sessionReports[type].parse(reports[0].data)).toMatchObject(kept);

@@ -34,7 +34,7 @@ test("an acknowledgement is for one boot only", () => {
   spool.close();
 });
 
-test("a line cut short by a crash is dropped, and the rest kept", () => {
+test("only the line that a crash cut short is dropped", () => {
   const spool = open();
   spool.add(report("a", 1));
   spool.close();
@@ -53,7 +53,7 @@ test("the file does not grow with what has been acknowledged", () => {
   expect(reopened().at(-1).n).toBe(300);
 });
 
-test("a spool of a later version is refused, and left as it is", () => {
+test("a spool of a later version is refused untouched", () => {
   temp.write("spool", "scopebus-spool 2\nwhatever\n");
   expect(open).toThrow(expect.objectContaining({ code: "VERSION_MISMATCH" }));
   expect(statSync(temp.at("spool")).size).toBe(26);

@@ -188,7 +188,7 @@ async function readChildren(
   return (await connection.ask("variables", args, { mayBeSlow })).variables;
 }
 
-/** Of the parts of merged locals, the innermost that has `name`. */
+/** The innermost of the merged scopes that has `name`. */
 async function ownerOf(
   session: DapSession,
   parts: DapChildren[],

@@ -6,7 +6,7 @@ export interface Preset {
   adapterId: string;
   /** Tells this adapter by its command line. */
   recognise?: RegExp;
-  /** For a configuration that gives no command. */
+  /** The command to use if the configuration gives none. */
   command?: () => string[];
   /** Added to a command that has no `${port}`, for an adapter that speaks only TCP. */
   listen?: string[];
@@ -16,21 +16,21 @@ export interface Preset {
   launchArguments?: (program: string) => Record<string, unknown>;
   uploads?: boolean;
   exclusive?: boolean;
-  /** Its program does not read SCOPEBUS_DATA_FILE, and we do not know which argument it reads. */
+  /** The adapter's program does not read SCOPEBUS_DATA_FILE, and we do not know which argument it reads. */
   needsDataFileArgument?: boolean;
-  /** It reads source maps itself, and is given the source that the user launched. */
+  /** The adapter reads source maps itself, and is given the source that the user launched. */
   mapsSources?: boolean;
-  /** Its own entry stop is in the loader, so we run on to this function. */
+  /** The adapter's own entry stop is in the loader, so we run on to this function. */
   mainFunction?: string;
-  /** Its `repl` takes the debugger's commands, not the program's expressions. */
+  /** The adapter's `repl` takes the debugger's commands, not the program's expressions. */
   replTakesCommands?: boolean;
-  /** It takes a hit condition for a number of hits to skip, or loses a step to one. We count. */
+  /** The adapter takes a hit condition for a number of hits to skip, or loses a step to one. We count. */
   miscountsHits?: boolean;
   /** Evaluated in the program before it starts. It may fail. */
   prelude?: string;
   /** The part of an `attach` with the host and port of a program that has its adapter inside. */
   listener?: (configuration: Record<string, unknown>) => unknown;
-  /** It announces a child session with this event, as well as with `startDebugging`. */
+  /** The adapter announces a child session with this event, as well as with `startDebugging`. */
   childEvent?: string;
 }
 
@@ -52,7 +52,7 @@ function listed(folder: string): string[] {
   }
 }
 
-/** In the worker's folder or npm's global one, by itself or under the vendor's MCP server. */
+/** Looks in the worker's folder or npm's global one, by itself or under the vendor's MCP server. */
 function findIscope(): string {
   const server = "node_modules/@i-scope/dap-adapter/dist/src/server.js";
   const node = dirname(process.execPath);

@@ -12,7 +12,7 @@ interface Process {
   pid: number;
   parent: number;
   group: number;
-  /** Its environment, where that can be read. */
+  /** The process's environment, where that can be read. */
   environment: string;
 }
 
@@ -58,7 +58,7 @@ function kill(pid: number): void {
   try {
     process.kill(pid, "SIGKILL");
   } catch {
-    // It has gone already.
+    // The process has gone already.
   }
 }
 

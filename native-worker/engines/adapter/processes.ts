@@ -161,7 +161,7 @@ export class AdapterProcesses {
     });
     child.on("exit", () => {
       this.#changed.notify();
-      // Its id may be given to a stranger: on Windows at once, elsewhere when ids wrap around.
+      // The process's id may be given to a stranger: on Windows at once, elsewhere when ids wrap around.
       if (process.platform === "win32") this.#disown(pid);
       else setTimeout(() => this.#disown(pid), GROUP_OUTLIVES_MS).unref();
       // The program may have inherited the adapter's pipes, which then never close by themselves.

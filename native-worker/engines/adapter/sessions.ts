@@ -21,7 +21,7 @@ export class AdapterSessions implements SessionOwner {
   readonly all: DapSession[] = [];
   readonly #run: RunContext;
   readonly #stops: Stops;
-  readonly #host: AdapterProcesses;
+  readonly #processes: AdapterProcesses;
   #configuration: Configuration;
   #opened = 0;
   #attached = false;
@@ -33,11 +33,11 @@ export class AdapterSessions implements SessionOwner {
   constructor(run: RunContext, stops: Stops) {
     this.#run = run;
     this.#stops = stops;
-    this.#host = new AdapterProcesses(run);
+    this.#processes = new AdapterProcesses(run);
     this.#configuration = run.launch;
   }
 
-  /** Those that have a program, the youngest first. */
+  /** The sessions that have a program, the youngest first. */
   get ready(): DapSession[] {
     return this.all.filter(({ breakpoints }) => breakpoints).reverse();
   }
@@ -67,7 +67,7 @@ export class AdapterSessions implements SessionOwner {
 
   hold(held: boolean): void {
     this.#held = held;
-    this.#host.hold(held);
+    this.#processes.hold(held);
     for (const { connection } of this.all) connection.hold(held);
   }
 
@@ -96,7 +96,7 @@ export class AdapterSessions implements SessionOwner {
     if (event === "output") return this.#onOutput(events.output.parse(body));
     if (event === "exited" && isRoot) {
       this.#exitCode = events.exited.parse(body).exitCode;
-      this.#host.forgetPrograms();
+      this.#processes.forgetPrograms();
     }
     if (this.#ending) return;
 
@@ -111,7 +111,7 @@ export class AdapterSessions implements SessionOwner {
       else void session.disconnect(false).then(() => this.#drop(session));
     } else if (event === "process" && isRoot && !this.#attached) {
       const { systemProcessId, isLocalProcess = true } = events.process.parse(body);
-      if (systemProcessId && isLocalProcess) this.#host.noteProgram(systemProcessId);
+      if (systemProcessId && isLocalProcess) this.#processes.noteProgram(systemProcessId);
     } else if (event === this.#run.preset.childEvent) {
       this.#startChild({ request: "attach", configuration: body as Opening["configuration"] });
     }
@@ -121,7 +121,7 @@ export class AdapterSessions implements SessionOwner {
     // The client chooses what we attach to, and must not get to run a command by that.
     if (command === "runInTerminal" && !this.#attached) {
       const { args: words, cwd, env } = reverseRequests.runInTerminal.parse(args);
-      return { processId: await this.#host.runInTerminal(words, cwd, env) };
+      return { processId: await this.#processes.runInTerminal(words, cwd, env) };
     }
     if (command !== "startDebugging") throw new Error(`scopebus does not answer ${command}.`);
     this.#startChild(reverseRequests.startDebugging.parse(args));
@@ -139,7 +139,7 @@ export class AdapterSessions implements SessionOwner {
   async #open(opening: Opening): Promise<void> {
     const named =
       opening.request === "attach" && this.#run.preset.listener?.(opening.configuration);
-    const channel = await this.#host.open(listener.safeParse(named).data);
+    const channel = await this.#processes.open(listener.safeParse(named).data);
     const session = new DapSession(this.#run, channel, this.#opened++, this);
     if (this.#ending) return session.close(over());
     this.all.push(session);
@@ -195,7 +195,7 @@ export class AdapterSessions implements SessionOwner {
   }
 
   async #failure(why: string): Promise<Ending> {
-    return { reason: "failed", error: (await this.#host.failure(why)).toWire() };
+    return { reason: "failed", error: (await this.#processes.failure(why)).toWire() };
   }
 
   async #failedStart(thrown: unknown): Promise<Ending> {
@@ -215,7 +215,7 @@ export class AdapterSessions implements SessionOwner {
       }
       const reason = ending.error ? BrokerError.fromWire(ending.error) : over();
       for (const session of this.all) session.close(reason);
-      await this.#host.end();
+      await this.#processes.end();
       const ranOut = ending.reason === "exited" || ending.reason === "exception";
       const data = ranOut ? { ...ending, exitCode: this.#exitCode } : ending;
       this.#run.emit({ type: "session.ended", data });

@@ -14,7 +14,7 @@ export type Address = z.output<typeof address>;
 const adapter = z.strictObject({
   /** With `${port}` in it, the adapter is reached on that loopback port and not on its stdio. */
   command: z.array(z.string()).min(1).optional(),
-  /** Of an adapter that is already listening, in place of `command`. */
+  /** The address of an adapter that is already listening, in place of `command`. */
   address: address.optional(),
   /** By default, the one that the command or the adapter's name suggests. */
   preset: z.enum(presetNames).optional(),
@@ -39,7 +39,7 @@ function faultOf(name: string, settings: AdapterSettings): string | undefined {
   return startable ? undefined : "give the command that starts it, or its address";
 }
 
-/** The keys that this part adds to the configuration of a bench. */
+/** The keys that this engine adds to the configuration of a bench. */
 export const adapterSettings = {
   adapters: z
     .record(z.string(), adapter)

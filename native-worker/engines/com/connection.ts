@@ -37,7 +37,7 @@ export class ComConnection {
   readonly profile: Profile;
   readonly #options: ConnectionOptions;
   readonly #apartment = new Apartment();
-  /** It and the others, which are for calls that last while the script runs. */
+  /** The main apartment and the others, which are for calls that last while the script runs. */
   readonly #apartments = [this.#apartment];
   #closed = false;
   readonly #objects = new Map<string, Promise<ComObject>>();
@@ -85,7 +85,7 @@ export class ComConnection {
     return this.#bounded(name, invoke, extraMs);
   }
 
-  /** With no time limit, and on a thread of its own, so that other calls can pass it. */
+  /** Calls with no time limit, and on a thread of its own, so that other calls can pass it. */
   async callAside(name: CallName, values: Values = {}): Promise<void> {
     const call = this.#callNamed(name);
     const lane = `${name === "launch" ? "launch" : "move"} on ${call.on}`;

@@ -1,7 +1,6 @@
 // Drafts a profile by guessing from names. Each guess is shown beside the member's declaration.
-import type { MemberInfo } from "../../addon/apartment.js";
+import type { Description, MemberInfo } from "../../addon/apartment.js";
 import { isByReference, typeNameOf } from "../../addon/variants.js";
-import type { Probed } from "./probe.js";
 import { callValues, eventValues, type CallName, type EventName } from "./profile.js";
 
 const callNames: Record<CallName, RegExp> = {
@@ -55,7 +54,11 @@ export function signatureOf({ name, kind, vt, parameters }: MemberInfo): string 
 }
 
 /** JSON with comments, which `loadProfile` takes as it is. */
-export function draftProfile({ clsid, incoming, sources }: Probed): string {
+export function draftProfile({
+  clsid,
+  incoming,
+  sources,
+}: Description & { clsid: string }): string {
   const calls = guesses(callNames, incoming?.members, (name, { parameters }) =>
     parameters.map((parameter) => callArgument(parameter, callValues[name])),
   );

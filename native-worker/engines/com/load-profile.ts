@@ -7,7 +7,7 @@ import { missingFrom, profileSchema, type Profile } from "./profile.js";
 
 const shipped = join(packageRoot, "native-worker/engines/com/profiles");
 
-/** By the name of one that we ship, or by its path. It may be unfinished. */
+/** Loads a profile that we ship by its name, or any other by its path. It may be unfinished. */
 export async function loadProfile(nameOrPath: string): Promise<Profile> {
   const ours = join(shipped, `${nameOrPath}.json`);
   const file = existsSync(ours) ? ours : resolve(nameOrPath);

@@ -65,9 +65,9 @@ function callOf(values: readonly string[]) {
     on: z.enum(["debugger", "application"]).default("debugger"),
     arguments: z.array(argument).default([]),
     returns: answerPart.default("result"),
-    /** It returns only when the script next stops. A launch always may. */
+    /** The call returns only when the script next stops. A launch always may. */
     blocks: z.boolean().default(false),
-    /** It returns the value itself, in place of a row in the format of `variables`. */
+    /** The call returns the value itself, in place of a row in the format of `variables`. */
     plain: z.boolean().default(false),
   });
 }

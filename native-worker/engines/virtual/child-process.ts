@@ -22,7 +22,7 @@ export class Child {
   readonly #process: ChildProcess;
   readonly #pending = new Map<number, Deferred<unknown>>();
   #lastId = 0;
-  /** Until it has a script, all that it can have to say is that it has failed. */
+  /** Until the child has a script, all that it can have to say is that it has failed. */
   #hear: (message: Unasked) => void = () => this.kill();
 
   constructor() {

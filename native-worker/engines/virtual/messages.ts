@@ -36,7 +36,7 @@ export interface StagedWaveform {
 
 export interface ScriptSetup extends Pick<EngineLaunch, "seed" | "clock" | "witness"> {
   program: Program;
-  recording: StagedWaveform;
+  waveform: StagedWaveform;
   /** What the script sees as C:\. */
   driveFolder: string;
 }
@@ -71,7 +71,7 @@ type Shared = "configure" | "resume" | "pause" | "stackTrace" | "scopes" | "vari
 
 /** What the worker can ask of the child. */
 export interface ChildApi extends Required<Pick<EngineRun, Shared | "setVariable" | "hold">> {
-  /** For people who list processes. */
+  /** Sets the title that people see in a list of processes. */
   name(title: string): void;
   launch(setup: RunSetup): Promise<void>;
   answer(answer: Answer): void;
@@ -120,7 +120,7 @@ export const scriptName = ({ program }: ScriptSetup): string => baseName(program
 
 export const scriptLimits = {
   heapMiB: 512,
-  /** Of the whole process, without the waveform. Typed arrays count only here. */
+  /** The memory of the whole process, without the waveform. Typed arrays count only here. */
   memoryMiB: 1024,
   diskMiB: 256,
   /** V8 needs this much to compile `syntaxLevels` of the costliest kind, calls within calls. */

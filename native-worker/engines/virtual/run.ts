@@ -125,12 +125,12 @@ export class VirtualRun implements EngineRun {
     return this.#state === "ending" || this.#state === "ended";
   }
 
-  async #prepare(): Promise<Pick<RunSetup, "program" | "recording" | "driveFolder">> {
+  async #prepare(): Promise<Pick<RunSetup, "program" | "waveform" | "driveFolder">> {
     const { readProgram } = await import("./syntax/program.js");
     const { program, folder, dataFile } = this.#launch;
     return {
       program: await readProgram(program),
-      recording: await stageWaveform(folder, dataFile, (text) =>
+      waveform: await stageWaveform(folder, dataFile, (text) =>
         this.#emit({ type: "output", data: { entries: [{ category: "console", text }] } }),
       ),
       driveFolder: join(folder, ".drive"),

@@ -54,7 +54,7 @@ async function bundleScript(
   const { map, missing } = await readMap(workspace, script, sourceMap);
   if (source && !map) throw noMap(script, source);
   const sources = map && (await gatherSources(workspace, map, source));
-  // Before any is stored. The sources come first, since a token is to be taken out of those.
+  // All are checked before any is stored. Sources come first: that is where a token is removed.
   [...(sources?.files ?? []), script, ...(sources ? [sources.map] : [])].forEach(checkFile);
 
   const { files } = workspace;

@@ -2,18 +2,11 @@
 import { dirname, resolve } from "node:path";
 import { unescape } from "node:querystring";
 import { limits } from "../../../protocols/limits.js";
-import { parseSourceMap, type MapSection } from "../../../protocols/text/source-map.js";
+import { parseSourceMap } from "../../../protocols/text/source-map.js";
 import { decodeText } from "../../../protocols/text/decode.js";
 import type { Workspace } from "../workspace.js";
-import { isOnDisk, readProgramFile, type ProgramFile } from "./program-file.js";
+import { isOnDisk, readProgramFile, type MapFile, type ProgramFile } from "./program-file.js";
 import { spellingsOf } from "./source-paths.js";
-
-export interface MapFile {
-  /** The script's own path, if the map is inline. */
-  path: string;
-  sections: MapSection[];
-  modifiedMs?: number | undefined;
-}
 
 /** `missing` is the map that the script names, when that cannot be had. */
 export async function readMap(
@@ -32,7 +25,7 @@ export async function readMap(
 
 /** The last such comment counts: a bundle may hold those of its parts. */
 function mapUrlIn(script: string): string | undefined {
-  // After or before a quote, it is a string in the code and not a comment.
+  // A match beside a quote is a string in the code and not a comment.
   const comments = script.matchAll(/(?<![^\s;})])\/[/*][#@] ?sourceMappingURL=([^\n]*)/g);
   const url = [...comments].at(-1)?.[1]?.replace("*/", "").trim();
   return url && !/["`]/.test(url) ? url : undefined;

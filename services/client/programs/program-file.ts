@@ -2,6 +2,7 @@ import { readFile, stat } from "node:fs/promises";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { isFileHandle } from "../../../protocols/ids.js";
 import { checkSize } from "../../../protocols/limits.js";
+import type { MapSection } from "../../../protocols/text/source-map.js";
 import type { Workspace } from "../workspace.js";
 
 /** One of a program's files, from the disk or from the store. */
@@ -9,6 +10,13 @@ export interface ProgramFile {
   path: string;
   bytes: Buffer;
   /** Only for a file on the disk. A stored one has no neighbours to look among. */
+  modifiedMs?: number | undefined;
+}
+
+export interface MapFile {
+  /** The script's own path, if the map is inline. */
+  path: string;
+  sections: MapSection[];
   modifiedMs?: number | undefined;
 }
 

@@ -9,8 +9,7 @@ import {
   withSlashes,
 } from "../../../protocols/text/paths.js";
 import type { Disk } from "../disk.js";
-import type { MapFile } from "./map-file.js";
-import { isOnDisk, type ProgramFile } from "./program-file.js";
+import { isOnDisk, type MapFile, type ProgramFile } from "./program-file.js";
 
 export interface ListedSource {
   path: string;
@@ -44,7 +43,7 @@ export function foldersAbove(folder: string, count: number): string[] {
   return count <= 1 || parent === folder ? [folder] : [folder, ...foldersAbove(parent, count - 1)];
 }
 
-/** Of each of the map's sections, in the map's order; undefined for one that is nobody's source. */
+/** The sources of each section, in the map's order. An entry that names no source is undefined. */
 export function listSources(disk: Disk, file: MapFile): Promise<Listing[]> {
   const folder = file.modifiedMs === undefined ? undefined : dirname(file.path);
   const inSection = ({ map }: MapFile["sections"][number]): Promise<Listing> =>

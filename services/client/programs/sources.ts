@@ -4,12 +4,11 @@ import { checkSize, limits } from "../../../protocols/limits.js";
 import { serializeSourceMap } from "../../../protocols/text/source-map.js";
 import { decodeText } from "../../../protocols/text/decode.js";
 import type { Workspace } from "../workspace.js";
-import type { MapFile } from "./map-file.js";
-import { readProgramFile, type ProgramFile } from "./program-file.js";
+import { readProgramFile, type MapFile, type ProgramFile } from "./program-file.js";
 import { allIn, findEntry, listSources, type ListedSource, type Listing } from "./source-paths.js";
 
 export interface Sources {
-  /** With `sources` as the paths of `files`, and no text of theirs. */
+  /** The map, with `sources` as the paths of `files`, and no text of theirs. */
   map: ProgramFile;
   files: ProgramFile[];
   warnings: string[];

@@ -30,7 +30,7 @@ interface Run {
 /** Decides which of V8's pauses are stops, and serves the worker's commands. */
 export class Debugger implements ChildApi {
   readonly #inspector = new V8Inspector();
-  readonly #uplink: WorkerChannel;
+  readonly #workerChannel: WorkerChannel;
   readonly #thread: ScriptThread;
   readonly #run = deferred<Run>();
   /** Keeps a resume from overtaking an evaluation, and one configuration another. */
@@ -46,9 +46,9 @@ export class Debugger implements ChildApi {
   #interrupting = false;
   #pauseTimer?: NodeJS.Timeout;
 
-  constructor(threadFile: string, uplink: WorkerChannel) {
-    this.#uplink = uplink;
-    this.#thread = new ScriptThread(threadFile, this.#inspector, uplink);
+  constructor(threadFile: string, workerChannel: WorkerChannel) {
+    this.#workerChannel = workerChannel;
+    this.#thread = new ScriptThread(threadFile, this.#inspector, workerChannel);
   }
 
   name(title: string): void {
@@ -64,7 +64,7 @@ export class Debugger implements ChildApi {
       const { prelude: expression } = setup.program;
       const callFrameId = entry.callFrames[0]?.callFrameId;
       if (expression) inspector.send("Debugger.evaluateOnCallFrame", { callFrameId, expression });
-      const stepper = new V8Stepper(inspector, script, this.#uplink, setup.recordSteps);
+      const stepper = new V8Stepper(inspector, script, this.#workerChannel, setup.recordSteps);
       const run = { script, stepper, breakpoints: new V8Breakpoints(inspector, script) };
       this.#run.resolve(run);
       inspector.on("Debugger.paused", (paused: Paused) => void this.#onPaused(run, paused));
@@ -108,7 +108,7 @@ export class Debugger implements ChildApi {
     this.#inspect((stop) => stop.setVariable(request));
 
   hold(held: boolean): void {
-    this.#uplink.hold(held);
+    this.#workerChannel.hold(held);
   }
 
   answer(answer: Answer): void {
@@ -116,7 +116,7 @@ export class Debugger implements ChildApi {
   }
 
   flush(): void {
-    this.#uplink.emit();
+    this.#workerChannel.emit();
   }
 
   async #configure({ breakpoints, exceptions }: Parameters<ChildApi["configure"]>[0]) {
@@ -126,7 +126,7 @@ export class Debugger implements ChildApi {
       run.breakpoints.replace(breakpoints),
       this.#watchExceptions(),
     ]);
-    this.#uplink.emit({ type: "breakpoints.bound", data: { bindings } });
+    this.#workerChannel.emit({ type: "breakpoints.bound", data: { bindings } });
   }
 
   /** A witnessed run counts them, even if it is to stop at none. */
@@ -152,7 +152,7 @@ export class Debugger implements ChildApi {
 
     if (paused.reason === "exception" || paused.reason === "promiseRejection") {
       const uncaught = script.isUncaught(paused);
-      if (this.#witness && where.depth > 0) this.#uplink.countThrown();
+      if (this.#witness && where.depth > 0) this.#workerChannel.countThrown();
       const isWanted = uncaught ? this.#exceptions !== "none" : this.#exceptions === "all";
       if (where.depth > 0 && isWanted) {
         const value = paused.data as Runtime.RemoteObject;
@@ -161,7 +161,7 @@ export class Debugger implements ChildApi {
       if (++this.#caught === this.#witness?.countedExceptions) void this.#watchExceptions();
       if (this.#caught === MANY_CAUGHT && !this.#witness) {
         const entries = [{ category: "console", text: MANY_CAUGHT_ADVICE }];
-        this.#uplink.emit({ type: "output", data: { entries } });
+        this.#workerChannel.emit({ type: "output", data: { entries } });
       }
     } else {
       const reason = this.#reasonToStop(run, paused, where);
@@ -176,7 +176,8 @@ export class Debugger implements ChildApi {
     const mayBeOptimized = this.#interrupting && !stepper.isRecording;
     this.#interrupting = false;
     if (where.kind !== "statement") {
-      const isStuck = where.kind === "eval" ? this.#wanted?.now : this.#uplink.ring.isBlocked;
+      const isStuck =
+        where.kind === "eval" ? this.#wanted?.now : this.#workerChannel.ring.isBlocked;
       return isStuck && where.depth > 0 ? this.#wanted?.reason : undefined;
     }
     if (paused.hitBreakpoints?.length) return "breakpoint";
@@ -202,7 +203,7 @@ export class Debugger implements ChildApi {
       plainHits: breakpoints.plainHits(paused),
       firstFrameId: this.#nextFrameId,
       isWitnessed: this.#witness !== undefined,
-      emit: (...events) => this.#uplink.emit(...events),
+      emit: (...events) => this.#workerChannel.emit(...events),
     });
     this.#nextFrameId += frames.length;
     this.#stop = { view, where: script.whereIs(paused) };
@@ -212,6 +213,6 @@ export class Debugger implements ChildApi {
       // To go on would leave these values out of the comparison, unnoticed.
       return this.#thread.end(engineFailed(messageOf(error)));
     }
-    this.#uplink.emit({ type: "stopped", data: await view.snapshot(...why) });
+    this.#workerChannel.emit({ type: "stopped", data: await view.snapshot(...why) });
   }
 }

@@ -13,19 +13,19 @@ if (!process.connected) die();
 // Ctrl+C reaches the whole process group. The worker then ends its sessions, in order.
 process.on("SIGINT", () => undefined);
 
-const uplink = new WorkerChannel();
+const workerChannel = new WorkerChannel();
 // Node's own way to end would hang on a paused thread too, and the session would run for ever.
 process.on("uncaughtException", (error) =>
-  uplink.emit({ type: "session.ended", data: engineFailed(messageOf(error)) }),
+  workerChannel.emit({ type: "session.ended", data: engineFailed(messageOf(error)) }),
 );
-const api: ChildApi = new Debugger(join(__dirname, "../script/main.cjs"), uplink);
+const api: ChildApi = new Debugger(join(__dirname, "../script/main.cjs"), workerChannel);
 
 async function serve({ id, method, args }: ToChild): Promise<void> {
   if (id === undefined) return Reflect.apply(api[method], api, args) as Promise<void>;
   try {
-    uplink.send({ id, result: await Reflect.apply(api[method], api, args) });
+    workerChannel.send({ id, result: await Reflect.apply(api[method], api, args) });
   } catch (error) {
-    uplink.send({ id, error: BrokerError.from(error).toWire() });
+    workerChannel.send({ id, error: BrokerError.from(error).toWire() });
   }
 }
 

@@ -27,7 +27,7 @@ export interface StopContext {
 /** All that can be read or changed while the script is paused in one place. */
 export class V8Pause {
   readonly #context: StopContext;
-  /** Of the frames that have been looked at, by id. */
+  /** The scopes of the frames that have been looked at, by frame id. */
   readonly #scopes = new Map<number, debug.Scope[]>();
   #shownLocals = "";
   #hasEvaluated = false;

@@ -21,7 +21,7 @@ export class V8Stepper {
   goal: Goal = { mode: "continue", depth: 0, through: [] };
   readonly #inspector: V8Inspector;
   readonly #script: LoadedScript;
-  readonly #uplink: WorkerChannel;
+  readonly #workerChannel: WorkerChannel;
   readonly #cap: number;
   #recording: boolean;
   #recorded = 0;
@@ -29,12 +29,12 @@ export class V8Stepper {
   constructor(
     inspector: V8Inspector,
     script: LoadedScript,
-    uplink: WorkerChannel,
+    workerChannel: WorkerChannel,
     stepsToRecord: number,
   ) {
     this.#inspector = inspector;
     this.#script = script;
-    this.#uplink = uplink;
+    this.#workerChannel = workerChannel;
     this.#cap = stepsToRecord;
     this.#recording = stepsToRecord > 0;
   }
@@ -65,7 +65,7 @@ export class V8Stepper {
       } else {
         this.#recording = false;
         await askAgent(this.#inspector, top, "record", request, valuesOf(top));
-        this.#uplink.emit({ type: "steps.capped", data: { recorded: this.#recorded } });
+        this.#workerChannel.emit({ type: "steps.capped", data: { recorded: this.#recorded } });
       }
     }
     this.move(where);

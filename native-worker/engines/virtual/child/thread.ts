@@ -32,14 +32,17 @@ export class ScriptThread {
   readonly #worker: Worker;
   readonly #answers = new MessageChannel();
   readonly #inspector: V8Inspector;
-  readonly #uplink: WorkerChannel;
+  readonly #workerChannel: WorkerChannel;
   readonly #debuggable: Promise<unknown>;
   #showsOurCode = false;
 
-  constructor(file: string, inspector: V8Inspector, uplink: WorkerChannel) {
+  constructor(file: string, inspector: V8Inspector, workerChannel: WorkerChannel) {
     this.#inspector = inspector;
-    this.#uplink = uplink;
-    const workerData: ThreadData = { memory: uplink.ring.memory, answers: this.#answers.port2 };
+    this.#workerChannel = workerChannel;
+    const workerData: ThreadData = {
+      memory: workerChannel.ring.memory,
+      answers: this.#answers.port2,
+    };
     this.#worker = new Worker(file, {
       workerData,
       // For Realm.seal. Node warns of its internals on stderr, which is kept for real faults.
@@ -78,13 +81,13 @@ export class ScriptThread {
       else this.#inspector.send("Debugger.stepInto");
     });
     this.#worker.on("message", (message: FromThread) => {
-      if (message === "soon") return this.#uplink.wake();
-      if (message === "now") return this.#uplink.emit();
+      if (message === "soon") return this.#workerChannel.wake();
+      if (message === "now") return this.#workerChannel.emit();
       entered.reject(new BrokerError("SCRIPT_ERROR", message.fault, { remedy: "Mend that line." }));
     });
     await this.#debuggable;
     this.#worker.postMessage(setup);
-    this.#watch(setup.recording.channels * setup.recording.sampleCount * 8);
+    this.#watch(setup.waveform.channels * setup.waveform.sampleCount * 8);
     return entered.promise.finally(() => clearInterval(impatience));
   }
 
@@ -104,18 +107,18 @@ export class ScriptThread {
 
   answer(answer: Answer): void {
     this.#answers.port1.postMessage(answer);
-    this.#uplink.ring.giveAnswer();
+    this.#workerChannel.ring.giveAnswer();
   }
 
   /** The worker kills this process when it hears. */
   end(ending: Ending): void {
-    this.#uplink.emit({ type: "session.ended", data: ending });
+    this.#workerChannel.emit({ type: "session.ended", data: ending });
   }
 
   #watch(waveformBytes: number): void {
     let seen = { condition: 0, ticks: 0 };
     setInterval(() => {
-      const { condition } = this.#uplink.ring;
+      const { condition } = this.#workerChannel.ring;
       const isSame = condition !== 0 && condition === seen.condition;
       seen = { condition, ticks: isSame ? seen.ticks + 1 : 0 };
       if (seen.ticks * WATCH_MS > scriptLimits.conditionMs) this.end(endlessCondition);

@@ -9,7 +9,7 @@ import { adodbMembers } from "./text-streams.js";
 
 export function activeXGlobals(
   automation: Automation,
-  outlet: ScriptChannel,
+  scriptChannel: ScriptChannel,
   folder: string,
 ): Members {
   const drive = new Drive(folder);
@@ -19,7 +19,7 @@ export function activeXGlobals(
     // Host has no message box, so this is how a script asks a question on a real bench.
     "WScript.Shell": () => ({
       Popup: (message: unknown, _seconds: unknown, title: unknown, type: unknown) =>
-        prompt(outlet, message, title, type),
+        prompt(scriptChannel, message, title, type),
     }),
   };
 

@@ -4,7 +4,7 @@ import { ComError } from "./automation.js";
 
 export const INVALID_ARGUMENT = 5;
 
-/** As COM converts an argument to a string. */
+/** Converts an argument to a string as COM does. */
 export const text = (value: unknown): string => (value === undefined ? "" : String(value));
 
 export const label = (value: unknown): string => clip(text(value), limits.valueChars);

@@ -18,7 +18,7 @@ export class ComError extends Error {
 
 const names = new WeakMap<object, string>();
 
-/** Its class, if `object` is one that Automation made. */
+/** The class of `object`, if Automation made it. */
 export const automationName = (object: object): string | undefined => names.get(object);
 
 /** Makes objects that behave in a script as COM's do. */
@@ -29,7 +29,7 @@ export class Automation {
     this.#realm = realm;
   }
 
-  /** Its members' names ignore case, and an unknown one is an error. */
+  /** Makes an object whose members' names ignore case, and whose unknown member is an error. */
   object(className: string, members: Members, asText = `[object ${className}]`): Members {
     const spellings = new Map(Object.keys(members).map((name) => [name.toLowerCase(), name]));
     const spell = (name: string): string => {

@@ -8,30 +8,31 @@ type Style = Omit<Extract<AnalyzerUpdate, { kind: "plot" }>, "kind" | "view" | "
 /** Scripts call these on a view, but what their arguments mean is unpublished. */
 const UNDRAWN = "AddComment AddNotation SetDescription SetLimits SetScale ZoomToValues".split(" ");
 
-/** They decorate a chart, so an analyzer is better run without them than stopped by them. */
-function undrawnMembers(outlet: ScriptChannel): Members {
+/** These members decorate a chart, so an analyzer is better run without them than stopped by them. */
+function undrawnMembers(scriptChannel: ScriptChannel): Members {
   const told = new Set<string>();
   const ignore = (name: string) => (): void => {
     if (told.has(name)) return;
     told.add(name);
-    outlet.print("console", `GraphicView.${name} has no effect on the virtual engine.\n`);
+    scriptChannel.print("console", `GraphicView.${name} has no effect on the virtual engine.\n`);
   };
   return Object.fromEntries(UNDRAWN.map((name) => [name, ignore(name)]));
 }
 
-export function chartMembers(automation: Automation, outlet: ScriptChannel): Members {
-  const report = (update: AnalyzerUpdate): void => outlet.write(["analyzer", update]);
+export function chartMembers(automation: Automation, scriptChannel: ScriptChannel): Members {
+  const report = (update: AnalyzerUpdate): void => scriptChannel.write(["analyzer", update]);
   const graphics = new Map<unknown, { series: number; name: string }>();
-  const undrawn = undrawnMembers(outlet);
+  const undrawn = undrawnMembers(scriptChannel);
   let views = 0;
 
   const createGraphic = (title: unknown, axis: unknown, colour: unknown): Members => {
     const [series, name] = [graphics.size + 1, label(title)];
     report({ kind: "series", series, name, axis: label(axis), colour: sample(colour) });
     const graphic = automation.object("Graphic", {
-      AddPoint: (x: unknown, y: unknown) => outlet.write(["point", series, sample(x), sample(y)]),
+      AddPoint: (x: unknown, y: unknown) =>
+        scriptChannel.write(["point", series, sample(x), sample(y)]),
       AddColorPoint: (x: unknown, y: unknown, tint: unknown) =>
-        outlet.write(["point", series, sample(x), sample(y), sample(tint)]),
+        scriptChannel.write(["point", series, sample(x), sample(y), sample(tint)]),
       SetLimits: (min: unknown, max: unknown) =>
         report({ kind: "limits", series, min: sample(min), max: sample(max) }),
       SetScale: (value: unknown, tint: unknown) =>

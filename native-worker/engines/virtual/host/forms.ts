@@ -10,7 +10,7 @@ interface Item extends Field {
 }
 
 /** A settings form. The initial value of a field picks its control. */
-export function formMembers(outlet: ScriptChannel, title: string): Members {
+export function formMembers(scriptChannel: ScriptChannel, title: string): Members {
   const items: Item[] = [];
 
   const add = (caption: unknown, initial: unknown, key?: string): void => {
@@ -34,7 +34,7 @@ export function formMembers(outlet: ScriptChannel, title: string): Members {
     AddItemEx: (caption: unknown, key: unknown, initial: unknown) =>
       add(caption, initial, label(key)),
     Configure: () => {
-      const { button, texts } = outlet.ask({
+      const { button, texts } = scriptChannel.ask({
         signature: "configure",
         title,
         fields: items.map(({ key: _key, isNumber: _isNumber, ...field }) => field),

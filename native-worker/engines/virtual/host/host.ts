@@ -13,30 +13,30 @@ const ENGLISH = 1033;
 /** The first version that has `Version`, in the form that scripts compare it with. */
 const VERSION = 4374;
 
-/** The object that an analyzer reads its recording from, and writes its results to. */
+/** The object that an analyzer reads its waveform from, and writes its results to. */
 export function hostMembers(
   realm: Realm,
   automation: Automation,
-  outlet: ScriptChannel,
-  recording: StagedWaveform,
+  scriptChannel: ScriptChannel,
+  waveform: StagedWaveform,
 ): Members {
-  const report = (update: AnalyzerUpdate): void => outlet.write(["analyzer", update]);
+  const report = (update: AnalyzerUpdate): void => scriptChannel.write(["analyzer", update]);
   const fileVariables = automation.object("FileVD", variableMembers());
   return {
-    Frequency: recording.samplesPerSecond,
-    NumberOfSamples: recording.sampleCount,
-    Channels: recording.channels,
+    Frequency: waveform.samplesPerSecond,
+    NumberOfSamples: waveform.sampleCount,
+    Channels: waveform.channels,
     DataType: "ANA",
     SelBegin: 0,
-    SelEnd: recording.sampleCount - 1,
-    CurFileName: recording.name,
+    SelEnd: waveform.sampleCount - 1,
+    CurFileName: waveform.name,
     CurPath: SCRIPT_FOLDER,
     Version: VERSION,
-    ...sampleMembers(realm, recording),
+    ...sampleMembers(realm, waveform),
     CanContinue: () => true,
     GetCurLanguage: () => ENGLISH,
     GetFileVD: () => fileVariables,
-    ReportOut: (value: unknown) => outlet.print("stdout", text(value)),
+    ReportOut: (value: unknown) => scriptChannel.print("stdout", text(value)),
     ShowReport: () => report({ kind: "show-report" }),
     SetStatusText: (value: unknown) => report({ kind: "status", text: label(value) }),
     SetMarker: (position: unknown, value: unknown) =>
@@ -46,8 +46,9 @@ export function hostMembers(
         label: label(value),
       }),
     ...progressMembers(report),
-    ...chartMembers(automation, outlet),
-    CreateConfigure: (name: unknown) => automation.object("Form", formMembers(outlet, label(name))),
+    ...chartMembers(automation, scriptChannel),
+    CreateConfigure: (name: unknown) =>
+      automation.object("Form", formMembers(scriptChannel, label(name))),
   };
 }
 

@@ -7,12 +7,12 @@ const buttonSets = [[OK], [OK, CANCEL], [3, 4, 5], [YES, NO, CANCEL], [YES, NO],
 
 /** Shows a message box, and gives the id of the button that closed it. */
 export function prompt(
-  outlet: ScriptChannel,
+  scriptChannel: ScriptChannel,
   text: unknown,
   title?: unknown,
   type: unknown = 0,
 ): number {
-  return outlet.ask({
+  return scriptChannel.ask({
     signature: "diagnostic",
     title: label(title ?? "Script"),
     message: label(text),

@@ -7,21 +7,21 @@ import { ComError, type Members } from "./automation.js";
 
 const READ_BYTES = 2 ** 30;
 
-export function sampleMembers(realm: Realm, recording: StagedWaveform): Members {
-  const { channels, sampleCount } = recording;
+export function sampleMembers(realm: Realm, waveform: StagedWaveform): Members {
+  const { channels, sampleCount } = waveform;
   /** By channel number. */
   const loaded: (Float64Array | undefined)[] = [];
 
   const samplesOf = (member: string, channel: unknown): Float64Array => {
     const index = Number(channel) - 1;
     if (index >= 0 && index < channels && Number.isInteger(index)) {
-      return (loaded[index + 1] ??= readChannel(recording, index));
+      return (loaded[index + 1] ??= readChannel(waveform, index));
     }
     const why = `there is no channel ${String(channel)}; they go from 1 to ${channels}`;
     throw new ComError(INVALID_ARGUMENT, `Host.${member}: ${why}.`);
   };
 
-  /** `before` and `after` are how far outside the recording the position may be. */
+  /** `before` and `after` are how far outside the waveform the position may be. */
   const indexOf = (member: string, position: unknown, before = 0, after = 0): number => {
     const index = Math.round(numberOf(position));
     if (index >= -before && index < sampleCount + after) return index;
@@ -35,7 +35,7 @@ export function sampleMembers(realm: Realm, recording: StagedWaveform): Members 
   return {
     ValueAt: realm.compile(sampleReader)(loaded, realm.gate(valueAt)),
 
-    /** The window is centred, and is cut short at either end of the recording. */
+    /** The window is centred, and is cut short at either end of the waveform. */
     AveValueAt: (channel: unknown, position: unknown, count: unknown) => {
       const width = Math.max(1, Math.round(finite("Host.AveValueAt: the count", count, 0)));
       const half = Math.floor(width / 2);

@@ -28,7 +28,7 @@ export class ScriptChannel {
     if (this.ring.write(note)) this.#wake("soon");
   }
 
-  /** For a note that someone is waiting for. */
+  /** Writes a note that someone is waiting for. */
   writeNow(note: Note): void {
     this.ring.write(note);
     this.#wake("now");

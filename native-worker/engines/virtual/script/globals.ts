@@ -13,23 +13,26 @@ import { connectInputs, recordedInputs } from "./inputs.js";
 /** Gives the realm all that a script of its dialect may use, and takes the rest away. */
 export function furnish(
   realm: Realm,
-  outlet: ScriptChannel,
+  scriptChannel: ScriptChannel,
   setup: ScriptSetup,
   witness?: Witness,
 ): void {
   realm.seal(scriptName(setup));
   const automation = witness?.automation ?? new Automation(realm);
-  const Host = automation.object("Host", hostMembers(realm, automation, outlet, setup.recording));
-  realm.add({ ...Host, Host, ...activeXGlobals(automation, outlet, setup.driveFolder) });
-  connectInputs(realm, outlet, recordedInputs(outlet, setup));
+  const Host = automation.object(
+    "Host",
+    hostMembers(realm, automation, scriptChannel, setup.waveform),
+  );
+  realm.add({ ...Host, Host, ...activeXGlobals(automation, scriptChannel, setup.driveFolder) });
+  connectInputs(realm, scriptChannel, recordedInputs(scriptChannel, setup));
 
   Reflect.deleteProperty(realm.global, "console");
   if (setup.program.dialect === "jscript") keepToJScript(realm);
-  else realm.add(modernGlobals(realm, outlet));
+  else realm.add(modernGlobals(realm, scriptChannel));
 
   const agent = new ScriptInspector({
     realm,
-    outlet,
+    scriptChannel,
     Host,
     scriptName: scriptName(setup),
     witness,

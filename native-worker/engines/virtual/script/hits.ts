@@ -14,13 +14,13 @@ export interface BreakpointTest {
 
 /** Decides, on the script's thread, whether a breakpoint stops it. */
 export class Hits {
-  readonly #outlet: ScriptChannel;
+  readonly #scriptChannel: ScriptChannel;
   readonly #counts = new Map<number, number>();
   #stopping: number[] = [];
   #serial = 0;
 
-  constructor(outlet: ScriptChannel) {
-    this.#outlet = outlet;
+  constructor(scriptChannel: ScriptChannel) {
+    this.#scriptChannel = scriptChannel;
   }
 
   test(tests: ArrayLike<BreakpointTest>): boolean {
@@ -40,14 +40,17 @@ export class Hits {
       if (condition && !this.#evaluate(condition)) return false;
     } catch (thrown) {
       // To run on would hide the mistake until the script had ended.
-      this.#outlet.print("console", `A breakpoint's condition threw ${summary(thrown)}\n`);
+      this.#scriptChannel.print("console", `A breakpoint's condition threw ${summary(thrown)}\n`);
       return true;
     }
     const hits = (this.#counts.get(id) ?? 0) + 1;
     this.#counts.set(id, hits);
     if (hitCondition && !parseHitCondition(hitCondition)?.(hits)) return false;
     if (!log) return true;
-    this.#outlet.print("console", `${Array.from(log, (part) => this.#text(part)).join("")}\n`);
+    this.#scriptChannel.print(
+      "console",
+      `${Array.from(log, (part) => this.#text(part)).join("")}\n`,
+    );
     return false;
   }
 
@@ -62,13 +65,13 @@ export class Hits {
   }
 
   #evaluate(expression: () => unknown): unknown {
-    this.#outlet.evaluating = true;
-    this.#outlet.ring.condition = ++this.#serial;
+    this.#scriptChannel.evaluating = true;
+    this.#scriptChannel.ring.condition = ++this.#serial;
     try {
       return expression();
     } finally {
-      this.#outlet.ring.condition = 0;
-      this.#outlet.evaluating = false;
+      this.#scriptChannel.ring.condition = 0;
+      this.#scriptChannel.evaluating = false;
     }
   }
 }

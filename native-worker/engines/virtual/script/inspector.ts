@@ -12,7 +12,7 @@ import { isCopy, ScopeReader, type Chain, type Layer, type ScopeView } from "./s
 
 interface ScriptEnvironment {
   realm: Realm;
-  outlet: ScriptChannel;
+  scriptChannel: ScriptChannel;
   Host: object;
   scriptName: string;
   witness: Witness | undefined;
@@ -36,7 +36,7 @@ const TAKE_VALUES = ["call", "hit", "assign", "refresh"];
  * makes a stop one round trip and a page of a huge array as quick as any other.
  */
 export class ScriptInspector {
-  readonly #around: ScriptEnvironment;
+  readonly #environment: ScriptEnvironment;
   readonly #reader: ScopeReader;
   readonly #hits: Hits;
   readonly #references = new ScriptReferences();
@@ -45,10 +45,10 @@ export class ScriptInspector {
   readonly #frames = new Map<number, ScopeView[]>();
   #top?: Progress & { locals: Referent };
 
-  constructor(around: ScriptEnvironment) {
-    this.#around = around;
-    this.#reader = new ScopeReader(around.realm.global);
-    this.#hits = new Hits(around.outlet);
+  constructor(environment: ScriptEnvironment) {
+    this.#environment = environment;
+    this.#reader = new ScopeReader(environment.realm.global);
+    this.#hits = new Hits(environment.scriptChannel);
   }
 
   /** Takes [method, request] as JSON, then values of the script's. Answers in JSON. */
@@ -72,7 +72,7 @@ export class ScriptInspector {
     return { scopes, locals: this.locals(null), hits: this.#hits.take() };
   }
 
-  /** Of the top frame. */
+  /** The locals of the top frame. */
   locals(_request: null): VariablePage {
     if (!this.#top) return { variables: [], total: 0 };
     const page = this.#references.page(this.#top.locals, 0, limits.stopLocals);
@@ -89,7 +89,7 @@ export class ScriptInspector {
     });
     return [
       ...views.map((scope) => add(scope.name, { scope, frameId })),
-      add("Host", { object: this.#around.Host }),
+      add("Host", { object: this.#environment.Host }),
     ];
   }
 
@@ -108,11 +108,11 @@ export class ScriptInspector {
   }
 
   exception(_request: null, [thrown]: unknown[]): Thrown {
-    return describeThrown(thrown, this.#around.scriptName);
+    return describeThrown(thrown, this.#environment.scriptName);
   }
 
   evaluating(isEvaluating: boolean): void {
-    this.#around.outlet.evaluating = isEvaluating;
+    this.#environment.scriptChannel.evaluating = isEvaluating;
   }
 
   record(
@@ -120,7 +120,7 @@ export class ScriptInspector {
     values: unknown[],
   ): void {
     const [locals] = this.#reader.read(request.chain, values);
-    this.#around.outlet.write([
+    this.#environment.scriptChannel.write([
       "step",
       this.#recorder.step(request.step, locals, request.returning),
     ]);
@@ -128,15 +128,15 @@ export class ScriptInspector {
 
   witnessFrame(chain: Chain, [self, ...objects]: unknown[]): void {
     const scopes = chain.map(({ type }, at) => ({ type, object: objects[at] as object }));
-    this.#around.witness?.frame(self, scopes);
+    this.#environment.witness?.frame(self, scopes);
   }
 
   witnessStop(_request: null, thrown: unknown[]): void {
-    this.#around.witness?.stop(thrown);
+    this.#environment.witness?.stop(thrown);
   }
 
   witnessEvaluation(expression: string, [value]: unknown[]): void {
-    this.#around.witness?.evaluated(expression, value);
+    this.#environment.witness?.evaluated(expression, value);
   }
 
   hit(tests: ArrayLike<BreakpointTest>): boolean {

@@ -12,31 +12,31 @@ import { ScriptChannel } from "./channel.js";
 import { Realm } from "./realm.js";
 
 const port = parentPort as MessagePort;
-const outlet = new ScriptChannel(workerData as ThreadData, (bell) => port.postMessage(bell));
+const scriptChannel = new ScriptChannel(workerData as ThreadData, (bell) => port.postMessage(bell));
 const realm = new Realm();
 
 function load(setup: ScriptSetup, witness?: Witness): void {
   const { code, dialect } = setup.program;
   const filename = scriptName(setup);
-  furnish(realm, outlet, setup, witness);
+  furnish(realm, scriptChannel, setup, witness);
 
   const endWitness = (...thrown: unknown[]): void => {
     try {
       witness?.end(thrown);
     } catch (error) {
-      outlet.writeNow(["end", engineFailed(String(error))]);
+      scriptChannel.writeNow(["end", engineFailed(String(error))]);
     }
   };
   const fail = (thrown: unknown): void => {
     endWitness(thrown);
     const { name, message, stack } = describeThrown(thrown, filename);
     const place = placeIn(stack ?? "", filename);
-    outlet.print("stderr", `Uncaught ${stack ?? `${name}: ${message}`}\n`);
-    outlet.writeNow(["end", uncaught(`${place}: ${name}: ${message}`)]);
+    scriptChannel.print("stderr", `Uncaught ${stack ?? `${name}: ${message}`}\n`);
+    scriptChannel.writeNow(["end", uncaught(`${place}: ${name}: ${message}`)]);
   };
   const exit = (): void => {
     endWitness();
-    outlet.writeNow(["end", { reason: "exited", exitCode: 0 }]);
+    scriptChannel.writeNow(["end", { reason: "exited", exitCode: 0 }]);
   };
   process.on("uncaughtException", fail).on("unhandledRejection", fail).once("beforeExit", exit);
 
@@ -56,7 +56,7 @@ function load(setup: ScriptSetup, witness?: Witness): void {
 
 /** Given on the command line, a V8 flag would make Node discard its code cache and start slowly. */
 function keepHotCodeDebuggable(): void {
-  // Or a hot function forgets each variable after its last use.
+  // Without this flag a hot function forgets each variable after its last use.
   setFlagsFromString("--no-analyze-environment-liveness");
   // On Node 22, a loop that was stepped in and then optimized where it ran cannot be interrupted.
   if (parseInt(process.versions.node) > 20) setFlagsFromString("--no-use-osr");
@@ -79,6 +79,6 @@ port.once("message", (setup: ScriptSetup) => {
   if (!settings) return load(setup);
   // Loaded only now, so that an ordinary launch does not pay for it.
   void import("../witness/index.js").then(({ Witness }) =>
-    load(setup, new Witness(realm, outlet, setup, settings)),
+    load(setup, new Witness(realm, scriptChannel, setup, settings)),
   );
 });

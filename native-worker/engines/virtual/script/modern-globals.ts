@@ -6,20 +6,20 @@ import type { Realm } from "./realm.js";
 import { timerGlobals } from "./timers.js";
 
 /** What a .js script has beside the language itself and Host. */
-export function modernGlobals(realm: Realm, outlet: ScriptChannel): Record<string, unknown> {
+export function modernGlobals(realm: Realm, scriptChannel: ScriptChannel): Record<string, unknown> {
   return {
-    console: realm.object(consoleOn(outlet)),
-    alert: (text: unknown) => void prompt(outlet, text),
-    confirm: (text: unknown) => prompt(outlet, text, "Script", 1) === OK,
+    console: realm.object(consoleOn(scriptChannel)),
+    alert: (text: unknown) => void prompt(scriptChannel, text),
+    confirm: (text: unknown) => prompt(scriptChannel, text, "Script", 1) === OK,
     ...timerGlobals(),
   };
 }
 
-function consoleOn(outlet: ScriptChannel): Record<string, unknown> {
+function consoleOn(scriptChannel: ScriptChannel): Record<string, unknown> {
   const printer =
     (category: string) =>
     (...values: unknown[]): void =>
-      outlet.print(category, `${format(...values)}\n`);
+      scriptChannel.print(category, `${format(...values)}\n`);
   const [log, error] = [printer("stdout"), printer("stderr")];
   return {
     log,

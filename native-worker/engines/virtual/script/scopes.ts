@@ -6,7 +6,7 @@ import type { Global } from "./realm.js";
 export interface Layer {
   type: string;
   name?: string;
-  /** Its place in the frame's chain. */
+  /** The scope's place in the frame's chain. */
   number: number;
   object: object;
 }

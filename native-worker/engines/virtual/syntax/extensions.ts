@@ -10,14 +10,14 @@ interface Token {
   end: number;
   /** Outside all brackets. */
   isTopLevel: boolean;
-  /** Of a bracket: the index of the other of its pair. */
+  /** For a bracket, the index of the other bracket of its pair. */
   partner?: number;
 }
 
 interface Translation {
-  /** For V8. */
+  /** The code that V8 runs. */
   code: string;
-  /** For acorn. It differs only where V8 is the more lenient. */
+  /** The code that acorn parses. It differs only where V8 is the more lenient. */
   standard: string;
   prelude: string;
 }

@@ -10,7 +10,7 @@ import { Internals } from "./internals.js";
 import { Moment, type Whole } from "./moment.js";
 import { Transcript, type Sealed } from "./transcript.js";
 import { variablesOf, watchGlobals, type Variable } from "./variables.js";
-import { primitive, writeWhole, type Surroundings } from "./whole-value.js";
+import { primitive, writeWhole, type ValueEnvironment } from "./whole-value.js";
 
 type Label = Pick<WitnessedFact, "kind" | "scope" | "name">;
 
@@ -23,7 +23,7 @@ export class Witness {
   /** Makes the host's objects, such that their effects are heard. */
   readonly automation: Automation;
   readonly #realm: Realm;
-  readonly #outlet: ScriptChannel;
+  readonly #scriptChannel: ScriptChannel;
   readonly #setup: ScriptSetup;
   readonly #keptChars: number;
   readonly #effects = new Map<string, Transcript>();
@@ -34,22 +34,27 @@ export class Witness {
   readonly #frames: Variable[][] = [];
   /** How often each expression has been evaluated at this stop. */
   readonly #evaluations = new Map<string, number>();
-  #around!: Surroundings;
+  #environment!: ValueEnvironment;
   #changedGlobals!: () => Variable[];
   #reportedChars = 0;
   #hasEnded = false;
 
   constructor(
     realm: Realm,
-    outlet: ScriptChannel,
+    scriptChannel: ScriptChannel,
     setup: ScriptSetup,
     { keptChars }: WitnessSettings,
   ) {
-    [this.#realm, this.#outlet, this.#setup, this.#keptChars] = [realm, outlet, setup, keptChars];
+    [this.#realm, this.#scriptChannel, this.#setup, this.#keptChars] = [
+      realm,
+      scriptChannel,
+      setup,
+      keptChars,
+    ];
     const name = scriptName(setup).replace(/[^\w ]/g, "\\$&");
     this.#placeInScript = new RegExp(`${name}:\\d+:\\d+`, "g");
     this.automation = this.#hearingAutomation();
-    outlet.onPrint = (category, text) => {
+    scriptChannel.onPrint = (category, text) => {
       if (category === "console") return;
       this.#effect(category === "stdout" ? "output" : category).add(this.#unplaced(text));
     };
@@ -65,7 +70,7 @@ export class Witness {
       const hear = this.#hearCall.bind(this, "dialogs");
       this.#realm.add(withCallsHeard("prompts", prompts, hear));
     }
-    this.#around = {
+    this.#environment = {
       global,
       internals: new Internals(global),
       hasPrivateFields: dialect === "modern" && code.includes(".#"),
@@ -88,7 +93,7 @@ export class Witness {
     const moment = this.#moment();
     for (const [depth, variables] of this.#frames.splice(0).entries())
       moment.report(`frame ${depth}`, variables);
-    const lexical = this.#around.internals.lexicalGlobals().flatMap(variablesOf);
+    const lexical = this.#environment.internals.lexicalGlobals().flatMap(variablesOf);
     moment.report("global", [...lexical, ...this.#changedGlobals()]);
     moment.report(
       "thrown",
@@ -117,7 +122,7 @@ export class Witness {
   }
 
   #moment(): Moment {
-    return new Moment(this.#around, {
+    return new Moment(this.#environment, {
       whole: (value) => this.#whole(value),
       report: (scope, name, sealed) => this.#report({ kind: "value", scope, name }, sealed),
     });
@@ -127,7 +132,7 @@ export class Witness {
     // A large array that changes at each of many stops must not fill the log.
     const isSpent = this.#reportedChars > LARGEST_TEXTS * this.#keptChars;
     const transcript = new Transcript(isSpent ? LEAST_KEPT_CHARS : this.#keptChars);
-    const functions = writeWhole(value, (line) => transcript.add(line), this.#around);
+    const functions = writeWhole(value, (line) => transcript.add(line), this.#environment);
     const sealed = transcript.seal();
     return { sealed: { ...sealed, text: sealed.text.trimEnd() }, functions };
   }
@@ -140,11 +145,11 @@ export class Witness {
       const text = maskText(named, "prose");
       if (text.length > LEAST_KEPT_CHARS) this.#reportedChars += text.length;
       for (let at = 0; at < text.length; at += scriptLimits.entryChars) {
-        this.#outlet.write(["text", digest, text.slice(at, at + scriptLimits.entryChars)]);
+        this.#scriptChannel.write(["text", digest, text.slice(at, at + scriptLimits.entryChars)]);
       }
     }
     const name = label.name.slice(0, scriptLimits.factNameChars);
-    this.#outlet.write(["fact", { ...label, name, digest, ...(isCut && { isCut }) }]);
+    this.#scriptChannel.write(["fact", { ...label, name, digest, ...(isCut && { isCut }) }]);
   }
 
   #effect(name: string): Transcript {
@@ -174,10 +179,10 @@ export class Witness {
 
   #hearCall(name: string, method: string, args: unknown[]): void {
     const textOf = (value: unknown): string => {
-      if (typeof value === "string") return this.#around.quote(value);
+      if (typeof value === "string") return this.#environment.quote(value);
       if (!isObject(value)) return primitive(value);
       let text = "";
-      writeWhole(value, (line) => (text += line), this.#around);
+      writeWhole(value, (line) => (text += line), this.#environment);
       return text.trimEnd();
     };
     this.#effect(name).add(`${method}(${args.map(textOf).join(", ")})\n`);

@@ -3,7 +3,7 @@ import { isObject, ownValue } from "../script/reflect.js";
 import { scopesIn } from "./internals.js";
 import type { Sealed } from "./transcript.js";
 import type { Variable } from "./variables.js";
-import { isGlobalScope, ownMembers, type Functions, type Surroundings } from "./whole-value.js";
+import { isGlobalScope, ownMembers, type Functions, type ValueEnvironment } from "./whole-value.js";
 
 export interface Whole {
   sealed: Sealed;
@@ -20,13 +20,13 @@ const OF_ANY_FUNCTION = /^\.(length|name|arguments|caller|prototype|constructor)
 
 /** The script's values while it stands still, so that an object with many names is read once. */
 export class Moment {
-  readonly #around: Surroundings;
+  readonly #environment: ValueEnvironment;
   readonly #reporter: Reporter;
   readonly #written = new Map<unknown, Whole>();
   readonly #held = new Map<object, Variable[]>();
 
-  constructor(around: Surroundings, reporter: Reporter) {
-    this.#around = around;
+  constructor(environment: ValueEnvironment, reporter: Reporter) {
+    this.#environment = environment;
     this.#reporter = reporter;
   }
 
@@ -58,7 +58,7 @@ export class Moment {
   }
 
   *#heldBy(code: object): Generator<Variable> {
-    const { internals } = this.#around;
+    const { internals } = this.#environment;
     const found = internals.of(code);
     for (const [name, value] of found) {
       if (/^(#|\[\[(TargetFunction|Bound))/.test(name)) yield [`.${name}`, value];

@@ -6,7 +6,7 @@ import { scopesIn, type Internals } from "./internals.js";
 /** A member's path is there to be read. The order of the lines is what gives the structure. */
 const PATH_CHARS = 100;
 
-export interface Surroundings {
+export interface ValueEnvironment {
   global: object;
   internals: Internals;
   /** Asking for private fields is slow, so it is done only for a script that may have some. */
@@ -26,14 +26,14 @@ type Member = [step: string, value: unknown];
 export function writeWhole(
   root: unknown,
   write: (line: string) => void,
-  around: Surroundings,
+  environment: ValueEnvironment,
 ): Functions {
   const functions: Functions = new Map();
   const paths = new Map<object, { path: string; number: number }>();
   const textOf = (value: unknown, path: string): string => {
-    if (typeof value === "string") return around.quote(value);
+    if (typeof value === "string") return environment.quote(value);
     if (!reflect.isObject(value)) return primitive(value);
-    if (value === around.global) return "the global object";
+    if (value === environment.global) return "the global object";
     if (reflect.Unread.is(value)) return value.text;
     if (typeof value === "function" && !types.isProxy(value)) {
       const first = functions.get(value);
@@ -41,7 +41,7 @@ export function writeWhole(
       const name = reflect.inheritedText(value, "name") ?? "";
       return first === undefined ? `function ${name}` : `the same function as ${first}`;
     }
-    const hosted = around.hostNames.get(value);
+    const hosted = environment.hostNames.get(value);
     if (hosted !== undefined) return hosted;
     const seen = paths.get(value);
     if (seen) return `the same as ${seen.path || "the whole"} (object ${seen.number})`;
@@ -51,7 +51,7 @@ export function writeWhole(
 
   write(`${textOf(root, "")}\n`);
   for (const [object, { path }] of paths) {
-    for (const [step, value] of membersOf(object, around)) {
+    for (const [step, value] of membersOf(object, environment)) {
       write(`${path}${step} = ${textOf(value, path + step)}\n`);
     }
   }
@@ -75,8 +75,8 @@ export function ownMembers(object: object, keys = Reflect.ownKeys(object)): Memb
     .sort(([a], [b]) => Number(a > b) - Number(a < b));
 }
 
-function* membersOf(object: object, around: Surroundings): Generator<Member> {
-  if (hasInternals(object, around)) yield* internalMembers(object, around);
+function* membersOf(object: object, environment: ValueEnvironment): Generator<Member> {
+  if (hasInternals(object, environment)) yield* internalMembers(object, environment);
   if (types.isProxy(object)) return;
   yield* contentsOf(object);
   if (Array.isArray(object)) {
@@ -129,7 +129,7 @@ function bytesOf(buffer: ArrayBufferLike): Uint8Array | undefined {
   try {
     return new Uint8Array(buffer);
   } catch {
-    // It has been detached, and holds nothing.
+    // The buffer has been detached, and holds nothing.
     return undefined;
   }
 }
@@ -145,18 +145,18 @@ const kindsWithInternals = [
   types.isSetIterator,
 ];
 
-const hasInternals = (object: object, { hasPrivateFields }: Surroundings): boolean =>
+const hasInternals = (object: object, { hasPrivateFields }: ValueEnvironment): boolean =>
   kindsWithInternals.some((is) => is(object)) ||
   (hasPrivateFields && !["Object", "Array"].includes(reflect.className(object)));
 
-function* internalMembers(object: object, around: Surroundings): Generator<Member> {
-  const found = around.internals.of(object);
+function* internalMembers(object: object, environment: ValueEnvironment): Generator<Member> {
+  const found = environment.internals.of(object);
   for (const [name, value] of found) {
     if (/^\[\[(Prototype|Scopes|\w+Location|ArrayBufferData|\w+Array)\]\]$/.test(name)) continue;
     const isWeak = types.isWeakMap(object) || types.isWeakSet(object);
     yield [
       `.${name}`,
-      isWeak && name === "[[Entries]]" ? sorted(value as object[], around) : value,
+      isWeak && name === "[[Entries]]" ? sorted(value as object[], environment) : value,
     ];
   }
   for (const { description, object: scope } of scopesIn(found)) {
@@ -165,14 +165,14 @@ function* internalMembers(object: object, around: Surroundings): Generator<Membe
 }
 
 /** A weak collection lists its entries in an order that is chance. */
-function sorted(entries: ArrayLike<object>, around: Surroundings): string[] {
+function sorted(entries: ArrayLike<object>, environment: ValueEnvironment): string[] {
   const textOf = (entry: object): string => {
     const lines: string[] = [];
     // An entry may lead back to the collection.
-    writeWhole(entry, (line) => void lines.push(line), { ...around, isInWeakEntry: true });
+    writeWhole(entry, (line) => void lines.push(line), { ...environment, isInWeakEntry: true });
     return lines.join("");
   };
-  return around.isInWeakEntry ? [] : Array.from(entries, textOf).sort();
+  return environment.isInWeakEntry ? [] : Array.from(entries, textOf).sort();
 }
 
 export const isGlobalScope = (description: string): boolean =>
