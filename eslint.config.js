@@ -29,6 +29,11 @@ export default defineConfig(
     },
   },
   {
+    // A declared return type would hide which operations a feature handles from the broker's table.
+    files: ["services/broker/*/{handlers,in-replay}.ts", "services/broker/*/handlers/*.ts"],
+    rules: { "@typescript-eslint/explicit-module-boundary-types": "off" },
+  },
+  {
     files: ["test/**"],
     languageOptions: { globals: globals.jest },
     rules: { "@typescript-eslint/no-explicit-any": "off" },

@@ -25,6 +25,9 @@ export interface Bench {
   waveforms: readonly { user: string; file: FileRef }[];
 }
 
+/** Raise this with any change to `Bench` or to how it is folded: older checkpoints are then ignored. */
+export const BENCH_FOLD_VERSION = 1;
+
 export const newBench: Bench = {
   broker: null,
   boots: [],

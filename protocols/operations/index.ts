@@ -34,6 +34,10 @@ export const operations: readonly Operation[] = declared;
 type Declared = { [O in (typeof declared)[number] as O["name"]]: O };
 
 export type OperationName = keyof Declared;
+export type NameWithTarget<T extends Operation["target"]> = Extract<
+  Declared[OperationName],
+  { target: T }
+>["name"];
 /** As a caller writes them. */
 export type Input<N extends OperationName> = z.input<Declared[N]["input"]>;
 /** As a handler gets them, with defaults filled in. */

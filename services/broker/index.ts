@@ -8,8 +8,7 @@ import type { Logger } from "../../protocols/runtime/logger.js";
 import * as subjects from "../../protocols/wire/subjects.js";
 import type { Bus } from "../../protocols/transport/bus.js";
 import { CallTargetResolver } from "./calls/authorize.js";
-import { analyzerHandlers } from "./analyzer/index.js";
-import { auditHandlers, watchAuditLag } from "./audit/handlers.js";
+import { watchAuditLag } from "./audit/handlers.js";
 import { Benches } from "./benches/benches.js";
 import { Dispatcher } from "./benches/dispatcher.js";
 import { Clients } from "./calls/clients.js";
@@ -17,21 +16,15 @@ import type { BrokerContext } from "./context.js";
 import { DataService } from "./data/index.js";
 import { openFileStore, type FileOptions } from "./store/files/index.js";
 import { listenForCalls } from "./calls/listener.js";
-import { abiHandlers } from "./benches/handlers/abi.js";
-import { breakpointHandlers } from "./sessions/handlers/breakpoints.js";
-import { controlHandlers } from "./sessions/handlers/control.js";
-import { inspectHandlers } from "./sessions/handlers/inspect.js";
-import { labHandlers } from "./benches/handlers/lab.js";
-import type { Parts } from "./parts.js";
-import { sessionListHandlers } from "./sessions/handlers/list.js";
-import { sessionHandlers } from "./sessions/handlers/attachment.js";
+import { handleCalls } from "./handlers.js";
 import { Access, connectAccounts, labKeyOf, type BrokerCredentials } from "./identity/index.js";
 import { InFlight } from "./calls/in-flight.js";
 import { Journal } from "./store/journal.js";
 import { openStreams } from "./store/open-streams.js";
 import { Peers } from "./calls/peers.js";
 import { Refusals } from "./calls/refusals.js";
-import { replayService } from "./replay/index.js";
+import { Recordings } from "./replay/recordings.js";
+import { Replays } from "./replay/replays.js";
 import { startRetention } from "./store/retention/index.js";
 import { Router } from "./calls/router.js";
 import { ServerDisk } from "./calls/server-disk.js";
@@ -115,37 +108,20 @@ async function assemble(
   const clients = new Clients(context);
   const inFlight = new InFlight(core, edge);
   const refusals = new Refusals(benches, system, logger);
-  const router = new Router({ benches, peers, inFlight, refusals });
   const disk = new ServerDisk(access, system);
-  const parts: Parts = { context, disk, access, benches, clients, peers, router };
-
   const data = new DataService(store, join(options.folder, "data"));
-
-  const replays = replayService(parts, {
-    folder: options.folder,
+  const replays = new Replays(context, benches, clients, new Recordings(context, options.folder));
+  const targets = new CallTargetResolver(access, clients, benches);
+  const handle = handleCalls(context, {
+    ...{ benches, clients, data, disk, peers, replays, targets },
     labKey: () => labKeyOf(credentials),
+    run: (call, args) => router.run(call, args),
   });
-  router.replayHandlers = replays.inReplay;
-  router.handlers = {
-    ...replays.handlers,
-    ...controlHandlers(parts),
-    ...breakpointHandlers(parts),
-    ...inspectHandlers(parts),
-    ...analyzerHandlers(parts),
-    ...sessionHandlers(parts),
-    ...sessionListHandlers(parts),
-    ...labHandlers(parts),
-    ...abiHandlers(parts),
-    ...data.handlers,
-    ...auditHandlers(context),
-    ...access.handlers,
-    ...disk.handlers,
-  };
+  const router: Router = new Router({ handle, benches, peers, inFlight, refusals });
   access.onRevoked((name) => inFlight.cutOff(name));
 
-  const targets = new CallTargetResolver(parts);
   await core.flush();
-  const closeFrontDoor = listenForCalls({
+  const stopListening = listenForCalls({
     edge,
     access,
     benches,
@@ -156,15 +132,15 @@ async function assemble(
     refusals,
   });
   const stopTimers = [
-    startTimers(parts),
-    replays.stop,
-    startRetention(parts, system, options.retention),
+    startTimers(context, benches),
+    replays.startSweeping(),
+    startRetention(context, benches, system, options.retention),
     watchAuditLag(context),
   ];
   await edge.flush();
 
   const stop = async (): Promise<void> => {
-    closeFrontDoor();
+    stopListening();
     for (const stopTimer of stopTimers) stopTimer();
     await inFlight.drain();
     await data.close();

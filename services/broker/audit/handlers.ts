@@ -39,17 +39,18 @@ export async function askAudit<T extends keyof AuditQuestions>(
   return decodeReply(reply) as Awaited<ReturnType<AuditQuestions[T]>>;
 }
 
-export const auditHandlers = ({ core }: BrokerContext): Handlers => ({
-  audit_query(args, { caller, operation }) {
-    if (args.bench !== undefined) checkBench(caller, args.bench);
-    if (args.sessionId !== undefined) checkBench(caller, benchOf(args.sessionId));
-    const { user, role, benches } = caller;
-    const reader = role === "admin" && !benches ? undefined : { user, benches };
-    return askAudit(core, "query", { args, reader }, workTimeMs(operation, args));
-  },
-  audit_verify: (args, { operation }) =>
-    askAudit(core, "verify", args, workTimeMs(operation, args)),
-});
+export const auditHandlers = (core: Bus) =>
+  ({
+    audit_query(args, { caller, operation }) {
+      if (args.bench !== undefined) checkBench(caller, args.bench);
+      if (args.sessionId !== undefined) checkBench(caller, benchOf(args.sessionId));
+      const { user, role, benches } = caller;
+      const reader = role === "admin" && !benches ? undefined : { user, benches };
+      return askAudit(core, "query", { args, reader }, workTimeMs(operation, args));
+    },
+    audit_verify: (args, { operation }) =>
+      askAudit(core, "verify", args, workTimeMs(operation, args)),
+  }) satisfies Handlers;
 
 /** Measured here too, since lag matters most when the audit service is not there to report it. */
 export function watchAuditLag({ log, core }: BrokerContext): () => void {

@@ -1,18 +1,22 @@
 import { Condition } from "../../../protocols/runtime/async.js";
 import type { BenchEvent } from "../../../protocols/events/bench.js";
 import type { Logged } from "../../../protocols/events/envelope.js";
-import { packageVersion } from "../../../protocols/runtime/installation.js";
 import { decode, encode } from "../../../protocols/runtime/json.js";
 import type { EventPage } from "../../../protocols/operations/sessions.js";
 import { log } from "../../../protocols/wire/subjects.js";
-import { evolveBench, newBench, type Bench } from "../../../statecharts/index.js";
+import {
+  BENCH_FOLD_VERSION,
+  evolveBench,
+  newBench,
+  type Bench,
+} from "../../../statecharts/index.js";
 import type { BrokerContext } from "../context.js";
 import { readEventPage, type EventQuery } from "../store/event-page.js";
 import { Journal, type Checkpoint } from "../store/journal.js";
 
 interface BenchCheckpoint extends Checkpoint<Bench> {
-  /** Another release may fold differently, so it starts again from the log. */
-  release: string;
+  /** A broker that folds differently ignores the checkpoint, and starts again from the log. */
+  fold: number;
   marks: number[];
 }
 
@@ -41,14 +45,13 @@ export class BenchLog {
     const bench = new BenchLog(context, name);
     const saved = await context.index.last(bench.#checkpointSubject);
     const found = saved && (decode(saved.bytes) as BenchCheckpoint);
-    const checkpoint = found?.release === packageVersion ? found : undefined;
+    const checkpoint = found?.fold === BENCH_FOLD_VERSION ? found : undefined;
     bench.#marks = checkpoint?.marks ?? [];
     bench.#checkpointedSeq = checkpoint?.head.seq ?? 0;
     bench.journal = await Journal.open<Bench, BenchEvent>(context.log, log.bench(name), {
       initial: newBench,
       evolve: evolveBench,
-      // A checkpoint may be from before a field was added.
-      checkpoint: checkpoint && { ...checkpoint, state: { ...newBench, ...checkpoint.state } },
+      checkpoint,
       onEvent: (event, position) => {
         if (event.seq % STRIDE === 1) bench.#marks.push(position);
         bench.onEvent?.(event);
@@ -72,7 +75,7 @@ export class BenchLog {
     const { state, head } = this.journal;
     if (head.seq - this.#checkpointedSeq < STRIDE) return;
     const checkpoint: BenchCheckpoint = {
-      release: packageVersion,
+      fold: BENCH_FOLD_VERSION,
       state,
       head,
       marks: this.#marks,

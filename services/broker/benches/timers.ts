@@ -1,5 +1,6 @@
 import type { OwnedBench } from "./owned-bench.js";
-import type { Parts } from "../parts.js";
+import type { BrokerContext } from "../context.js";
+import type { Benches } from "./benches.js";
 import { byBroker } from "../sessions/session-log.js";
 
 const TICK_MS = 250;
@@ -7,7 +8,8 @@ const TICK_MS = 250;
 const ADOPT_MS = 3_000;
 
 /** Starts the clock of timeouts, expiries and takeovers. Returns the function that stops it. */
-export function startTimers({ context, access, benches }: Parts): () => void {
+export function startTimers(context: BrokerContext, benches: Benches): () => void {
+  const { access } = context;
   const ticking = new Set<OwnedBench>();
 
   async function tickBench(bench: OwnedBench): Promise<void> {

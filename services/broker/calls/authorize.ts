@@ -1,13 +1,12 @@
 // What a call acts on, and whether its caller may.
 import { BrokerError } from "../../../protocols/errors.js";
-import { benchOf, isReplay, REPLAY_BENCH } from "../../../protocols/ids.js";
+import { benchOf, REPLAY_BENCH } from "../../../protocols/ids.js";
 import { roleAllows, type Role } from "../../../protocols/model/access.js";
 import type { Operation } from "../../../protocols/operations/operation.js";
 import { sharesKeys, type Bench } from "../../../statecharts/index.js";
 import type { Benches } from "../benches/benches.js";
-import { maySee, type Call, type Caller } from "./call.js";
+import { isInReplay, maySee, type Call, type Caller } from "./call.js";
 import type { Clients } from "./clients.js";
-import type { Parts } from "../parts.js";
 import type { Access } from "../identity/index.js";
 import { noSuchSession } from "../sessions/session-log.js";
 
@@ -49,10 +48,9 @@ export function checkMayRunCode(caller: Caller, bench: NamedBench): void {
   });
 }
 
-export function authorize(caller: Caller, op: Operation, { sessionId, bench }: CallTarget): void {
-  const inReplay = sessionId !== undefined && isReplay(sessionId);
-  checkRole(caller, (inReplay && op.replayRole) || op.role, op.name);
-  if (bench !== undefined) checkBench(caller, bench);
+export function authorize(caller: Caller, op: Operation, target: CallTarget): void {
+  checkRole(caller, (isInReplay(target) && op.replayRole) || op.role, op.name);
+  if (target.bench !== undefined) checkBench(caller, target.bench);
 }
 
 export class CallTargetResolver {
@@ -60,7 +58,7 @@ export class CallTargetResolver {
   readonly #clients: Clients;
   readonly #benches: Benches;
 
-  constructor({ access, clients, benches }: Pick<Parts, "access" | "clients" | "benches">) {
+  constructor(access: Access, clients: Clients, benches: Benches) {
     this.#access = access;
     this.#clients = clients;
     this.#benches = benches;

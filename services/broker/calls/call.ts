@@ -1,3 +1,4 @@
+import { isReplay } from "../../../protocols/ids.js";
 import type { Author } from "../../../protocols/events/envelope.js";
 import type { Role } from "../../../protocols/model/access.js";
 import type { Progress } from "../../../protocols/model/bench.js";
@@ -33,7 +34,14 @@ export interface Call {
   progress(progress: Progress): void;
 }
 
+/** A feature's handlers `satisfies` this, so that the one table knows which names they cover. */
 export type Handlers = HandlersWith<Call>;
+
+/** Runs a call that has been authorised, with arguments that have been parsed. */
+export type RunCall = (call: Call, args: Record<string, unknown>) => Promise<unknown>;
+
+export const isInReplay = ({ sessionId }: Pick<Call, "sessionId">): boolean =>
+  sessionId !== undefined && isReplay(sessionId);
 
 export const maySee = (caller: Pick<Caller, "benches">, bench: string): boolean =>
   caller.benches?.includes(bench) ?? true;

@@ -48,6 +48,11 @@ export class Clients {
     });
   }
 
+  /** Makes a session or a replay the one that the client's calls mean when they name none. */
+  selectSession(call: Call, sessionId: string): Promise<void> {
+    return this.update(call, (state) => ({ ...state, sessionId }));
+  }
+
   async #journal(client: string): Promise<Journal<ClientState, ClientEvent>> {
     const subject = log.client(client);
     if (this.#stale.has(subject)) this.#journals.delete(subject);

@@ -27,7 +27,7 @@ import type { InFlight } from "./in-flight.js";
 import type { Attempt, Refusals } from "./refusals.js";
 import type { Router } from "./router.js";
 
-export interface ListenerParts {
+export interface ListenerNeeds {
   edge: Bus;
   access: Access;
   benches: Benches;
@@ -40,7 +40,7 @@ export interface ListenerParts {
 
 /** Gives the reply, or undefined to leave the answering to another broker. */
 type Serve = (
-  parts: ListenerParts,
+  needs: ListenerNeeds,
   sender: string,
   data: Uint8Array,
   reply: string,
@@ -49,18 +49,18 @@ type Serve = (
 const ANY_BROKER = "brokers";
 
 /** Returns the function that closes it. */
-export function listenForCalls(parts: ListenerParts): () => void {
+export function listenForCalls(needs: ListenerNeeds): () => void {
   const listen = (subject: string, serve: Serve, queue?: string): (() => void) =>
-    parts.edge.subscribe(
+    needs.edge.subscribe(
       subject,
       ({ subject: arrived, data, reply }) => {
         const sender = senderOf(arrived);
         // The server does not hold a reply subject to the sender's permissions. Unchecked,
         // our answer could be steered to another user, or to a bench as a command.
         if (!reply?.startsWith(`${edge.inbox(sender)}.`)) return;
-        void serve(parts, sender, data, reply)
+        void serve(needs, sender, data, reply)
           .catch(encodeFailure)
-          .then((bytes) => bytes && parts.edge.publish(reply, bytes));
+          .then((bytes) => bytes && needs.edge.publish(reply, bytes));
       },
       queue,
     );
@@ -80,7 +80,7 @@ const wrongKind = ({ name, kind }: Principal): BrokerError =>
       "A worker needs a token from `scopebus bench add`; a client, one from `scopebus user add`.",
   });
 
-const serveCall: Serve = async (parts, user, data, reply) => {
+const serveCall: Serve = async (needs, user, data, reply) => {
   const attempt: Attempt = { operation: "", author: { actor: user } };
   try {
     checkSize("The call", data.length, limits.callBytes, "Send large content with file_put.");
@@ -88,21 +88,21 @@ const serveCall: Serve = async (parts, user, data, reply) => {
     const client = clientId(user, message.label);
     Object.assign(attempt, { operation: message.operation, author: { actor: user, client } });
 
-    const principal = await parts.access.require(user);
+    const principal = await needs.access.require(user);
     if (principal.kind !== "user") throw wrongKind(principal);
     checkProtocol(message.protocol);
     const caller = { user, client, role: principal.role, benches: principal.benches };
-    return encodeReply(await admitAndRun(parts, caller, { ...message, reply }, attempt));
+    return encodeReply(await admitAndRun(needs, caller, { ...message, reply }, attempt));
   } catch (error) {
-    await parts.refusals.log(attempt, error);
+    await needs.refusals.log(attempt, error);
     // A revocation cancels its user's calls, and they are to be told that it was that.
-    if (hasCode(error, "CANCELLED")) await parts.access.require(user);
+    if (hasCode(error, "CANCELLED")) await needs.access.require(user);
     throw error;
   }
 };
 
 async function admitAndRun(
-  { targets, inFlight, router, store }: ListenerParts,
+  { targets, inFlight, router, store }: ListenerNeeds,
   caller: Caller,
   { id, attached = { files: {} }, reply, ...message }: CallMessage & { reply: string },
   attempt: Attempt,

@@ -1,13 +1,12 @@
-import { BrokerError, unsupported } from "../../../protocols/errors.js";
-import { isReplay } from "../../../protocols/ids.js";
+import { BrokerError } from "../../../protocols/errors.js";
 import { timeouts } from "../../../protocols/limits.js";
-import { handlerOf, operationNamed, workTimeMs } from "../../../protocols/operations/index.js";
+import { operationNamed, workTimeMs } from "../../../protocols/operations/index.js";
 import { NoAnswer } from "../../../protocols/transport/bus.js";
 import { checkMayRunCode, runsCode } from "./authorize.js";
 import type { Benches } from "../benches/benches.js";
 import { notOurs } from "../benches/owned-bench.js";
 import { followWaveform } from "../benches/waveforms.js";
-import type { Call, Handlers } from "./call.js";
+import type { Call, RunCall } from "./call.js";
 import type { InFlight } from "./in-flight.js";
 import { CommandFailure, outcomeUnknown } from "../store/outcomes.js";
 import type { Peers } from "./peers.js";
@@ -24,7 +23,9 @@ interface Forwarded extends Pick<
   args: Arguments;
 }
 
-interface RouterParts {
+interface RouterNeeds {
+  /** Gives a call to its handler on this broker. */
+  handle: RunCall;
   benches: Benches;
   peers: Peers;
   inFlight: InFlight;
@@ -35,26 +36,22 @@ const FORWARD_TRIES = 4;
 
 /** Runs a call on the broker that owns its bench. */
 export class Router {
-  handlers: Handlers = {};
-  /** For calls whose session is a replay. */
-  replayHandlers: Handlers = {};
+  readonly #needs: RouterNeeds;
 
-  readonly #parts: RouterParts;
-
-  constructor(parts: RouterParts) {
-    this.#parts = parts;
-    parts.peers.answer("call", (question) => this.#runForPeer(question as Forwarded));
+  constructor(needs: RouterNeeds) {
+    this.#needs = needs;
+    needs.peers.answer("call", (question) => this.#runForPeer(question as Forwarded));
   }
 
   async run(call: Call, args: Arguments): Promise<unknown> {
     if (call.bench === undefined) return this.#handle(call, args);
     for (let tries = 0; tries < FORWARD_TRIES; tries++) {
-      const owner = await this.#parts.benches.owner(call.bench);
+      const owner = await this.#needs.benches.owner(call.bench);
       if (typeof owner !== "string") return this.#handle(call, args);
       const answer = await this.#forward(owner, call, args);
       if (answer) return answer.result;
-      this.#parts.peers.forget(owner);
-      await (await this.#parts.benches.log(call.bench)).journal.refresh();
+      this.#needs.peers.forget(owner);
+      await (await this.#needs.benches.log(call.bench)).journal.refresh();
     }
     throw notOurs(call.bench);
   }
@@ -77,10 +74,10 @@ export class Router {
       args,
     };
     const waitMs = workTimeMs(operation, args) + timeouts.callMs;
-    const cancel = (): void => this.#parts.inFlight.cancelEverywhere(caller.user, id);
+    const cancel = (): void => this.#needs.inFlight.cancelEverywhere(caller.user, id);
     signal.addEventListener("abort", cancel);
     try {
-      const answer = await this.#parts.peers.askWhileAlive(broker, "call", question, waitMs);
+      const answer = await this.#needs.peers.askWhileAlive(broker, "call", question, waitMs);
       return (answer as { result: unknown } | null) ?? undefined;
     } catch (error) {
       // The owner has logged its own refusal.
@@ -93,7 +90,7 @@ export class Router {
   }
 
   async #runForPeer({ operation, args, ...rest }: Forwarded): Promise<{ result: unknown } | null> {
-    const { benches, inFlight, refusals } = this.#parts;
+    const { benches, inFlight, refusals } = this.#needs;
     if (typeof (await benches.owner(rest.bench ?? "")) === "string") return null;
     return inFlight.run({ ...rest, operation: operationNamed(operation) }, async (call) => {
       try {
@@ -106,28 +103,19 @@ export class Router {
   }
 
   async #runOnWorker(call: Call, args: Arguments): Promise<unknown> {
-    const bench = this.#parts.benches.require(call.bench);
+    const bench = this.#needs.benches.require(call.bench);
     const result = await bench.run(call, args);
     await followWaveform(bench, call, args);
     return result;
   }
 
   #handle(call: Call, args: Arguments): unknown {
-    const { operation, sessionId, caller } = call;
-    const bench = this.#parts.benches.ours(call.bench ?? "");
+    const { operation, caller } = call;
+    const bench = this.#needs.benches.ours(call.bench ?? "");
     // Here, since only a bench's owner is sure to know what its worker last said.
-    if (runsCode(operation)) checkMayRunCode(caller, this.#parts.benches.require(call.bench));
+    if (runsCode(operation)) checkMayRunCode(caller, this.#needs.benches.require(call.bench));
     bench?.leases.touch(caller.user);
     if (operation.target === "worker") return this.#runOnWorker(call, args);
-
-    const inReplay = sessionId !== undefined && isReplay(sessionId);
-    const handler = handlerOf(inReplay ? this.replayHandlers : this.handlers, operation);
-    if (handler) return handler(args, call);
-    throw inReplay
-      ? unsupported(
-          `${operation.name}, in a replay,`,
-          "A replay only reads. Launch the script to change it.",
-        )
-      : unsupported(`${operation.name}, in a live session,`, "Open a replay with session_replay.");
+    return this.#needs.handle(call, args);
   }
 }

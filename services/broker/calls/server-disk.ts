@@ -9,12 +9,12 @@ import type { Access } from "../identity/index.js";
 import type { Journal } from "../store/journal.js";
 
 export class ServerDisk {
-  readonly handlers: Handlers = {
+  readonly handlers = {
     disk_log: async ({ refused, ...use }, call) => {
       await this.#log(call, use, refused);
       return { ok: true };
     },
-  };
+  } satisfies Handlers;
 
   readonly #access: Access;
   readonly #system: Journal<null, EventBody>;

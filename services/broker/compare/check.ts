@@ -1,30 +1,28 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import type { Difference } from "../../../protocols/operations/replay.js";
+import type { Files } from "../../../protocols/wire/file-transfer.js";
 import type { Call } from "../calls/call.js";
-import type { Parts } from "../parts.js";
 import { SessionProgram } from "../sessions/session-program.js";
 import { Alignment } from "./alignment.js";
 import { firstDifference, versionOf } from "./compare.js";
 import { dataOf, isOwnEnding, segmentsOf, wasDisturbed } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
 import type { Recording } from "../replay/recordings.js";
-import type { Replays } from "../replay/replays.js";
 import { clockOf, Rerun, type RerunPlan } from "./rerun.js";
 import * as runs from "./witnessed-runs.js";
 
 /** Runs a recording again on its own script and on a new version, and judges the new one. */
 export async function check(
-  parts: Parts,
-  replays: Replays,
+  comparison: runs.Comparison,
+  files: Files,
   args: Args<"session_check">,
-  call: Call,
 ): Promise<Result<"session_check">> {
+  const { replays, call } = comparison;
   const { recordings } = replays;
-  const lab = { parts, recordings, call };
   const origin = await replays.originOf(call, "file", args.sessionId);
   const recording = await recordings.latest(call, origin);
-  const alignment = await alignWithNew(parts, recording, call);
+  const alignment = await alignWithNew(files, recording, call);
   const limitMs = args.maxMs ?? runs.DEFAULT_LIMIT_MS;
   const witness = runs.canBeWitnessed(recording) ? runs.witnessFor(recording, args) : undefined;
   const settings = { bench: call.bench ?? "", limitMs, witness };
@@ -32,11 +30,14 @@ export async function check(
   // The budget is the new version's. A script that is known to end is given the time to.
   const patienceMs = hasEnded(recording) ? runs.DEFAULT_LIMIT_MS : 0;
   const before = witness
-    ? await runs.runAgain(lab, recording, { ...settings, limitMs: Math.max(limitMs, patienceMs) })
+    ? await runs.runAgain(comparison, recording, {
+        ...settings,
+        limitMs: Math.max(limitMs, patienceMs),
+      })
     : recording;
   const version = { program: args.program, bundle: call.attached.program, alignment };
   const plan = { ...settings, ...version, recording, clock: clockOf(before.timeline) };
-  const { sessionId, tookMs, late } = await runNew(lab, plan);
+  const { sessionId, tookMs, late } = await runNew(comparison, plan);
   const after = await recordings.latest(call, { sessionId });
   const exceptions = countExceptions(after);
 
@@ -61,10 +62,10 @@ const hasEnded = ({ timeline }: Recording): boolean => isOwnEnding(timeline.endi
 
 /** On a real bench, a program is not taken further than its user took it. */
 async function runNew(
-  { parts, call }: runs.Lab,
+  comparison: runs.Comparison,
   plan: RerunPlan,
 ): Promise<{ sessionId: string; tookMs: number; late: boolean }> {
-  const rerun = new Rerun(parts, call, plan);
+  const rerun = new Rerun(comparison, plan);
   const startMs = Date.now();
   try {
     await rerun.repeat();
@@ -98,7 +99,7 @@ function checkRepeatable({ timeline }: Recording, { a }: Difference): void {
 }
 
 async function alignWithNew(
-  { context }: Parts,
+  files: Files,
   before: Recording,
   { attached }: Call,
 ): Promise<Alignment> {
@@ -113,7 +114,7 @@ async function alignWithNew(
     throw new BrokerError("BAD_FILE", message, { remedy: "Build it again." });
   }
   const { engine, launch } = before.timeline.created.data;
-  const program = await SessionProgram.load(context.files, {
+  const program = await SessionProgram.load(files, {
     engine,
     launch: { ...launch, bundle },
   });

@@ -1,26 +1,23 @@
 import { hasCode } from "../../../protocols/errors.js";
 import { benchOf } from "../../../protocols/ids.js";
 import { operationNamed, type Args, type Result } from "../../../protocols/operations/index.js";
-import { CallTargetResolver } from "../calls/authorize.js";
-import type { Call } from "../calls/call.js";
-import type { Parts } from "../parts.js";
+import type { CallTargetResolver } from "../calls/authorize.js";
 import { firstDifference } from "./compare.js";
 import { isWhole } from "./facts.js";
 import { segmentsOf, mayHaveBeenChanged } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
 import type { Origin, Recording } from "../replay/recordings.js";
-import type { Replays } from "../replay/replays.js";
 import * as runs from "./witnessed-runs.js";
 
 const AGREE = "their logs agree, but hold only previews of values";
 
 /** Finds a difference from the logs alone where it can. To find none, it must run both again. */
 export async function compareSessions(
-  parts: Parts,
-  replays: Replays,
+  comparison: runs.Comparison,
+  targets: CallTargetResolver,
   { tolerance, trust, ...names }: Args<"session_compare">,
-  call: Call,
 ): Promise<Result<"session_compare">> {
+  const { replays, call } = comparison;
   const { recordings } = replays;
   const from = {
     a: await replays.originOf(call, "a", names.a),
@@ -41,10 +38,9 @@ export async function compareSessions(
   if ([a, b].some(({ timeline }) => [...segmentsOf(timeline, false)].some(mayHaveBeenChanged))) {
     throw notComparable(`${AGREE}, and what was evaluated or set at a pause cannot be repeated`);
   }
-  const lab = { parts, recordings, call };
   const again = {
-    a: await runWhereAllowed(lab, a, from.a, tolerance),
-    b: await runWhereAllowed(lab, b, from.b, tolerance),
+    a: await runWhereAllowed(comparison, targets, a, from.a, tolerance),
+    b: await runWhereAllowed(comparison, targets, b, from.b, tolerance),
   };
   const found = await firstDifference(again, { tolerance, rerun: true });
   if (!found.difference || found.fellShort) {
@@ -70,7 +66,8 @@ function areOneRun(...both: Recording[]): boolean {
 
 /** A session's script runs only on the bench that it ran on, which its author was allowed to use. */
 async function runWhereAllowed(
-  lab: runs.Lab,
+  comparison: runs.Comparison,
+  targets: CallTargetResolver,
   recording: Recording,
   origin: Origin,
   tolerance: number,
@@ -78,13 +75,13 @@ async function runWhereAllowed(
   try {
     const named = "sessionId" in origin ? { bench: benchOf(origin.sessionId) } : {};
     const launch = operationNamed("debug_launch");
-    const { bench = "" } = await new CallTargetResolver(lab.parts).resolve(
-      lab.call.caller,
-      launch,
-      named,
-    );
+    const { bench = "" } = await targets.resolve(comparison.call.caller, launch, named);
     const witness = runs.witnessFor(recording, { tolerance });
-    return await runs.runAgain(lab, recording, { bench, witness, limitMs: runs.DEFAULT_LIMIT_MS });
+    return await runs.runAgain(comparison, recording, {
+      bench,
+      witness,
+      limitMs: runs.DEFAULT_LIMIT_MS,
+    });
   } catch (error) {
     if (!hasCode(error, "FORBIDDEN", "BENCH_OFFLINE", "BENCH_BUSY", "NOT_FOUND")) throw error;
     throw notComparable(

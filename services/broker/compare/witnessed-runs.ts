@@ -2,19 +2,20 @@
 import { limits, MiB } from "../../../protocols/limits.js";
 import type { WitnessSettings } from "../../../protocols/model/witness.js";
 import type { Difference } from "../../../protocols/operations/replay.js";
-import type { Call } from "../calls/call.js";
-import type { Parts } from "../parts.js";
+import type { Call, RunCall } from "../calls/call.js";
 import { Alignment } from "./alignment.js";
 import { firstDifference, versionOf, type Sides } from "./compare.js";
 import { isWhole } from "./facts.js";
 import { isOwnEnding, segmentsOf } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
-import type { Recording, Recordings } from "../replay/recordings.js";
+import type { Recording } from "../replay/recordings.js";
+import type { Replays } from "../replay/replays.js";
 import { Rerun, type RerunPlan } from "./rerun.js";
 
-export interface Lab {
-  parts: Parts;
-  recordings: Recordings;
+/** A call that compares, with what it needs to read recordings and to run scripts again. */
+export interface Comparison {
+  replays: Replays;
+  run: RunCall;
   call: Call;
 }
 
@@ -49,13 +50,13 @@ export function witnessFor(
 
 /** Runs a recording's own script again, to its end, having seen that it does what the log says. */
 export async function runAgain(
-  { parts, recordings, call }: Lab,
+  { replays: { recordings }, run, call }: Comparison,
   recording: Recording,
   settings: Pick<RerunPlan, "bench" | "limitMs" | "witness">,
 ): Promise<Recording> {
   const { program, bundle } = recording.timeline.created.data.launch;
   const alignment = new Alignment(versionOf(recording), versionOf(recording));
-  const rerun = new Rerun(parts, call, { ...settings, recording, program, bundle, alignment });
+  const rerun = new Rerun({ run, call }, { ...settings, recording, program, bundle, alignment });
   const soFar = (): Promise<Recording> => recordings.latest(call, { sessionId: rerun.sessionId });
   try {
     await rerun.repeat();

@@ -7,10 +7,8 @@ import type { Principal } from "../../../protocols/model/access.js";
 import { log, stored } from "../../../protocols/wire/subjects.js";
 import type { Bus } from "../../../protocols/transport/bus.js";
 import type { Stream } from "../../../protocols/transport/stream.js";
-import type { Handlers } from "../calls/call.js";
 import { Journal } from "../store/journal.js";
 import type { BrokerCredentials } from "./accounts.js";
-import { accessHandlers } from "./handlers.js";
 import { DeviceLogins, type Asker } from "./logins.js";
 import { Revocations } from "./revocations.js";
 import {
@@ -37,7 +35,6 @@ const LONGEST_TIMER_MS = 24 * 3_600_000;
 
 /** Who may come in. NATS proves a caller's name; this says what the name may do. */
 export class Access {
-  readonly handlers: Handlers = accessHandlers(this);
   readonly logins: DeviceLogins;
   readonly #options: AccessOptions;
   readonly #journal: Journal<Roster, AccessEvent>;

@@ -1,4 +1,3 @@
-import { BrokerError } from "../../../protocols/errors.js";
 import { checkSize, limits } from "../../../protocols/limits.js";
 import type { Binding } from "../../../protocols/model/breakpoints.js";
 import type { ResumeMode, Snapshot } from "../../../protocols/model/debug.js";
@@ -6,7 +5,6 @@ import type { BreakpointSet } from "../sessions/breakpoints.js";
 import { noOutput } from "../sessions/output.js";
 import type { SessionView } from "../sessions/stop-view.js";
 import { bindInReplay } from "./breakpoints.js";
-import { exchangesAt, RecordedReads } from "./recorded-reads.js";
 import type { Origin, Recording } from "./recordings.js";
 import type { Point } from "./timeline.js";
 
@@ -19,7 +17,7 @@ export interface ReplayState {
   seq: number;
   /** Until some are set, the replay stops where the recorded session's did. */
   breakpoints: BreakpointSet[] | null;
-  /** It came here by running to a breakpoint. */
+  /** The replay came here by running to a breakpoint. */
   hit?: boolean;
 }
 
@@ -47,7 +45,7 @@ export class ReplayCursor {
     return timeline.points[timeline.indexAt(this.state.seq)];
   }
 
-  get moment(): SessionView {
+  get view(): SessionView {
     const { point } = this;
     const { timeline, snapshots } = this.recording;
     const recorded = point && snapshots.at(point);
@@ -62,17 +60,6 @@ export class ReplayCursor {
       modals: point?.modals,
       seq: point?.seq,
     };
-  }
-
-  get reads(): RecordedReads {
-    const { point } = this;
-    const { snapshot } = this.moment;
-    const { timeline, program } = this.recording;
-    if (point && snapshot)
-      return new RecordedReads(snapshot, exchangesAt(timeline, point), program);
-    throw new BrokerError("NO_SESSION", "At this point of the recording, no script is paused.", {
-      remedy: "Go back with debug_step_back or debug_reverse_continue.",
-    });
   }
 
   seek(seq: number): void {

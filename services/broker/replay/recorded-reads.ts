@@ -2,12 +2,12 @@ import { BrokerError, staleReference } from "../../../protocols/errors.js";
 import type * as debug from "../../../protocols/model/debug.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import { parseResult, type SessionCommand } from "../../../protocols/engine-requests.js";
+import type { Recording } from "./recordings.js";
 import type { SessionProgram } from "../sessions/session-program.js";
-import { fromSnapshot } from "../sessions/stop-view.js";
 import type { Point, Timeline } from "./timeline.js";
 
 /** A command that was given at a stop, with its outcome. */
-export interface Exchange {
+interface Exchange {
   command: SessionCommand;
   result?: unknown;
   error?: BrokerError;
@@ -23,8 +23,8 @@ export const notRecorded = (what: string): BrokerError =>
   });
 
 /** The commands that were answered while the script stood at `point`. */
-export function exchangesAt(timeline: Timeline, point: Point): Exchange[] {
-  if (!point.isStop) return [];
+function exchangesAt(timeline: Timeline, point: Point | undefined): Exchange[] {
+  if (!point?.isStop) return [];
   const asked = new Map<string, SessionCommand>();
   const exchanges: Exchange[] = [];
   for (const { type, data } of timeline.between(point.seq)) {
@@ -41,15 +41,19 @@ export function exchangesAt(timeline: Timeline, point: Point): Exchange[] {
   return exchanges;
 }
 
-/** Answers the reading operations at one point, from what was recorded there and nothing else. */
+/** What was read at one point while the session was live, beyond the snapshot of that point. */
 export class RecordedReads {
   readonly snapshot: debug.Snapshot;
   readonly #exchanges: Exchange[];
   readonly #program: SessionProgram;
 
-  constructor(snapshot: debug.Snapshot, exchanges: Exchange[], program: SessionProgram) {
+  constructor(
+    snapshot: debug.Snapshot,
+    { timeline, program }: Recording,
+    point: Point | undefined,
+  ) {
     this.snapshot = snapshot;
-    this.#exchanges = exchanges;
+    this.#exchanges = exchangesAt(timeline, point);
     this.#program = program;
   }
 
@@ -58,16 +62,11 @@ export class RecordedReads {
   }
 
   stackTrace(args: Args<"debug_stack_trace">): Result<"debug_stack_trace"> {
-    const known = fromSnapshot.stackTrace(this.snapshot, args);
-    if (known) return known;
     const asked = this.all("stackTrace").find(
       ({ command: { threadId, start, count } }) =>
         threadId === args.threadId && start === args.start && count === args.count,
     );
-    if (asked) {
-      const { frames, total } = parseResult("stackTrace", asked.result);
-      return { frames: frames.map((frame) => this.#program.frame(frame)), total };
-    }
+    if (asked) return this.#program.stack(asked.result);
     const { frames, totalFrames, threadId } = this.snapshot;
     if ((args.threadId ?? threadId) !== threadId || args.start >= frames.length) {
       throw notRecorded("That part of the stack");
@@ -77,18 +76,15 @@ export class RecordedReads {
 
   /** Undefined where the frame is of this point, but nobody looked into it. */
   scopes(frameId?: number): debug.Scope[] | undefined {
-    const known = fromSnapshot.scopes(this.snapshot, frameId);
-    if (known || frameId === undefined) return known?.scopes;
+    if (frameId === undefined || frameId === this.snapshot.frames[0]?.id)
+      return this.snapshot.scopes;
     const asked = this.all("scopes").find(({ command }) => command.frameId === frameId);
     if (asked) return parseResult("scopes", asked.result);
     if (!this.#mentions("id", frameId)) throw staleReference("frameId", frameId);
     return undefined;
   }
 
-  variables(args: Args<"debug_variables">): debug.VariablePage {
-    const { variablesReference, start, count } = args;
-    const known = fromSnapshot.variables(this.snapshot, args);
-    if (known) return known;
+  variables({ variablesReference, start, count }: Args<"debug_variables">): debug.VariablePage {
     const same = this.#pages(variablesReference).find(
       (page) => page.start === start && page.count === count,
     );
@@ -106,7 +102,7 @@ export class RecordedReads {
     return { variables, total };
   }
 
-  /** Those that were read, by index, with how many there are if any were. */
+  /** The members that were read, by index, with how many there are if any were. */
   members(variablesReference: number): { members: Map<number, debug.Variable>; total?: number } {
     const pages = this.#pages(variablesReference);
     const members = new Map<number, debug.Variable>();

@@ -38,7 +38,7 @@ export const originKey = (origin: Origin): string =>
   "file" in origin ? origin.file.hash : origin.sessionId;
 
 const IDLE_MS = 600_000;
-/** These unpack whole recordings, and are first given the room to. */
+/** These operations unpack whole recordings, and are first given the room to. */
 const COMPARING = new Set(["session_compare", "session_check"]);
 
 /** Recordings, from the log or from files, kept in memory within each user's share of it. */
@@ -52,6 +52,7 @@ export class Recordings {
   });
   /** Loads at once would each take part of a share, and none might finish. */
   readonly #loads = new Turns();
+  readonly #calls = new Turns();
 
   constructor(context: BrokerContext, folder: string) {
     this.#context = context;
@@ -69,7 +70,7 @@ export class Recordings {
     );
   }
 
-  /** As it is now, if its session is still live. */
+  /** The recording as it is now, if its session is still live. */
   async latest(call: Call, origin: Origin): Promise<Recording> {
     const recording = await this.open(call, origin);
     await recording.catchUp();
@@ -81,6 +82,12 @@ export class Recordings {
       );
     }
     return recording;
+  }
+
+  /** For work on whole recordings: one user's calls of one operation take turns. */
+  inTurn<T>(call: Call, work: () => Promise<T>): Promise<T> {
+    const key = `${call.operation.name} ${call.caller.user}`;
+    return this.#calls.run(key, () => work().finally(() => this.release(call)));
   }
 
   release({ caller }: Call): void {

@@ -1,13 +1,19 @@
-import { BrokerError } from "../../../protocols/errors.js";
+import { BrokerError, unsupported } from "../../../protocols/errors.js";
 import * as ids from "../../../protocols/ids.js";
+import type { Stop } from "../../../protocols/model/debug.js";
+import type { Benches } from "../benches/benches.js";
 import { checkBench } from "../calls/authorize.js";
 import type { OwnedBench } from "../benches/owned-bench.js";
-import type { Call } from "../calls/call.js";
-import type { Parts } from "../parts.js";
+import { isInReplay, type Call } from "../calls/call.js";
+import type { Clients } from "../calls/clients.js";
+import type { BrokerContext } from "../context.js";
+import { toStop } from "../sessions/stop-view.js";
 import { noSuchSession } from "../sessions/session-log.js";
 import { OpenReplays, storedReplay } from "./open-replays.js";
 import { originKey, type Origin, type Recordings } from "./recordings.js";
-import { ReplayCursor, type ReplayState } from "./cursor.js";
+import { ReplayCursor, type Move, type ReplayState } from "./cursor.js";
+
+const SWEEP_MS = 10_000;
 
 /**
  * Replays, as their callers may use them. A replay belongs to the user who opened it. Who opened
@@ -15,20 +21,24 @@ import { ReplayCursor, type ReplayState } from "./cursor.js";
  */
 export class Replays {
   readonly recordings: Recordings;
-  readonly #parts: Parts;
+  readonly #context: BrokerContext;
+  readonly #benches: Benches;
+  readonly #clients: Clients;
   /** Read afresh with each takeover, since another broker may have moved them. */
   readonly #open = new WeakMap<OwnedBench, Promise<OpenReplays>>();
 
-  constructor(parts: Parts, recordings: Recordings) {
+  constructor(context: BrokerContext, benches: Benches, clients: Clients, recordings: Recordings) {
     this.recordings = recordings;
-    this.#parts = parts;
+    this.#context = context;
+    this.#benches = benches;
+    this.#clients = clients;
   }
 
   /** What a call names: a file that it attached as `argument`, a session, or a replay of either. */
   async originOf(call: Call, argument: string, sessionId: string | undefined): Promise<Origin> {
     const file = call.attached.files[argument];
     if (file) return { file };
-    const id = sessionId ?? (await this.#parts.clients.get(call.caller.client)).sessionId;
+    const id = sessionId ?? (await this.#clients.get(call.caller.client)).sessionId;
     if (id === undefined) {
       throw new BrokerError(
         "NO_SESSION",
@@ -54,13 +64,18 @@ export class Replays {
       type: "replay.opened",
       data: { sessionId: id, of: originKey(origin) },
     } as const;
-    await this.#parts.benches.require(ids.REPLAY_BENCH).change(call.author, () => [opened]);
+    await this.#benches.require(ids.REPLAY_BENCH).change(call.author, () => [opened]);
     await (await this.#replays()).add(id, state);
+    await this.#clients.selectSession(call, id);
     return replay;
   }
 
   /** Good for this call only, after which its recording may leave memory. */
   async get(call: Call): Promise<ReplayCursor> {
+    if (!isInReplay(call)) {
+      const remedy = "Open a replay with session_replay.";
+      throw unsupported(`${call.operation.name}, in a live session,`, remedy);
+    }
     const id = call.sessionId ?? "";
     const state = await this.attend(call, id);
     return new ReplayCursor(
@@ -70,11 +85,32 @@ export class Replays {
     );
   }
 
+  async move(call: Call, move: Move): Promise<Stop> {
+    const replay = await this.get(call);
+    const { timeline } = replay.recording;
+    const backwards = move === "back" || move === "reverse";
+    if (!backwards && !timeline.ending) await replay.recording.catchUp();
+    const fromSeq = replay.state.seq;
+    const arrived = replay.move(move);
+    const stop = toStop(replay.view);
+    await this.save(replay);
+
+    const warnings = arrived
+      ? []
+      : [`This is the ${backwards ? "start" : "end"} of the recording.`];
+    const { cappedAt = Infinity } = timeline;
+    if (fromSeq < cappedAt !== replay.state.seq < cappedAt) {
+      warnings.push(
+        `Statements were recorded only up to event ${cappedAt}; after that, only stops.`,
+      );
+    }
+    return warnings.length > 0 ? { ...stop, warnings } : stop;
+  }
+
   /** The caller's own replay, which this keeps open. */
   async attend(call: Call, id: string): Promise<ReplayState> {
-    const { benches, context } = this.#parts;
-    const replays = benches.ours(ids.REPLAY_BENCH) && (await this.#replays());
-    const state = replays ? replays.get(id) : await storedReplay(context.index, id);
+    const replays = this.#benches.ours(ids.REPLAY_BENCH) && (await this.#replays());
+    const state = replays ? replays.get(id) : await storedReplay(this.#context.index, id);
     if (state && ids.userOf(state.owner) === call.caller.user) {
       await replays?.attend(id);
       return state;
@@ -93,25 +129,38 @@ export class Replays {
     await this.#leave(call, id);
   }
 
+  /** Starts to close the replays that nobody uses. Returns the function that stops it. */
+  startSweeping(): () => void {
+    const everyMs = Math.min(SWEEP_MS, this.#context.unattendedMs / 2);
+    const { core, logger } = this.#context;
+    const warn = (err: unknown): void =>
+      logger.warn({ err }, "Could not close the unattended replays");
+    const timer = setInterval(
+      () => void (core.isUp && this.#closeUnattended().catch(warn)),
+      everyMs,
+    );
+    return () => clearInterval(timer);
+  }
+
   /** Takes the replays over if their broker is gone, since their clients may be gone too. */
-  async closeUnattended(): Promise<void> {
-    const { benches } = this.#parts;
+  async #closeUnattended(): Promise<void> {
+    const benches = this.#benches;
     if (!benches.ours(ids.REPLAY_BENCH) && !(await benches.hasLog(ids.REPLAY_BENCH))) return;
     if (typeof (await benches.owner(ids.REPLAY_BENCH)) === "string") return;
     await (await this.#replays()).closeUnattended();
   }
 
   #leave(call: Call, id: string): Promise<void> {
-    return this.#parts.clients.update(call, (state) =>
+    return this.#clients.update(call, (state) =>
       state.sessionId === id ? { ...state, sessionId: undefined } : state,
     );
   }
 
   #replays(): Promise<OpenReplays> {
-    const bench = this.#parts.benches.require(ids.REPLAY_BENCH);
+    const bench = this.#benches.require(ids.REPLAY_BENCH);
     let replays = this.#open.get(bench);
     if (!replays) {
-      replays = OpenReplays.read(this.#parts.context);
+      replays = OpenReplays.read(this.#context);
       this.#open.set(bench, replays);
       replays.catch(() => this.#open.delete(bench));
     }

@@ -150,7 +150,7 @@ export class SessionLog {
     };
   }
 
-  get moment(): SessionView {
+  get view(): SessionView {
     const { stop, ending, modals } = this.state.context;
     const state = chart.stateOf(this.state);
     return {

@@ -1,6 +1,7 @@
 import type { DataOf } from "../../../protocols/events/envelope.js";
 import type { SessionEvent, SessionReport } from "../../../protocols/events/session.js";
-import { hasCode } from "../../../protocols/errors.js";
+import { parseResult } from "../../../protocols/engine-requests.js";
+import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import type { Files } from "../../../protocols/wire/file-transfer.js";
 import { limits } from "../../../protocols/limits.js";
 import type { BenchFrame, Frame, Position } from "../../../protocols/model/debug.js";
@@ -47,6 +48,15 @@ export class SessionProgram {
     return matchPath(source, this.program.paths) ?? (this.#openEnded ? source : undefined);
   }
 
+  /** Like `find`, but a source that the session does not have is NOT_FOUND. */
+  require(source: string): string {
+    const found = this.find(source);
+    if (found !== undefined) return found;
+    throw new BrokerError("NOT_FOUND", `${source} is not one of the session's sources.`, {
+      remedy: `They are: ${this.program.paths.slice(0, 20).join(", ") || "on the bench alone"}.`,
+    });
+  }
+
   lineAt({
     source,
     line,
@@ -63,7 +73,13 @@ export class SessionProgram {
     return `…${text.slice(column - 1, end)}${end < text.length ? "…" : ""}`;
   }
 
-  frame({ id, name, source, line, column }: BenchFrame): Frame {
+  /** An engine's answer to `stackTrace`, as users are to see it. */
+  stack(answer: unknown): { frames: Frame[]; total: number } {
+    const { frames, total } = parseResult("stackTrace", answer);
+    return { frames: frames.map((frame) => this.#frame(frame)), total };
+  }
+
+  #frame({ id, name, source, line, column }: BenchFrame): Frame {
     return { id, name, ...this.program.show({ source, line, column }) };
   }
 
@@ -71,7 +87,7 @@ export class SessionProgram {
   toEvent(report: SessionReport, breakpoints: readonly OwnedBreakpoint[]): SessionEvent {
     switch (report.type) {
       case "stopped": {
-        const frames = report.data.frames.map((frame) => this.frame(frame));
+        const frames = report.data.frames.map((frame) => this.#frame(frame));
         const text = report.data.text ?? (frames[0] && this.lineAt(frames[0]));
         const thrown = report.data.exception;
         const exception = thrown?.stack

@@ -28,7 +28,7 @@ function omissions(counts: Record<string, number>): Stop["omitted"] {
 
 export function toStop({ sessionId, state, snapshot, ending, output, ...more }: SessionView): Stop {
   const frames = snapshot?.frames.slice(0, COMPACT.frames);
-  const locals = snapshot && mostTelling(snapshot.locals);
+  const locals = snapshot && localsToShow(snapshot.locals);
   return {
     sessionId,
     state,
@@ -52,16 +52,16 @@ export function toStop({ sessionId, state, snapshot, ending, output, ...more }: 
   };
 }
 
-/** The first few, and any later one that has just changed. */
-const mostTelling = (locals: Snapshot["locals"]): Snapshot["locals"] =>
+/** The first few locals, and any later one that has just changed. */
+const localsToShow = (locals: Snapshot["locals"]): Snapshot["locals"] =>
   locals.filter(({ changed }, at) => at < COMPACT.locals || changed);
 
 export function toSnapshot(
-  moment: SessionView & { snapshot: Snapshot },
+  view: SessionView & { snapshot: Snapshot },
   { full, sections = ["stack", "scopes", "locals", "output"] }: Args<"debug_snapshot">,
 ): Result<"debug_snapshot"> {
-  const { snapshot, output } = moment;
-  const compact = toStop(moment);
+  const { snapshot, output } = view;
+  const compact = toStop(view);
   const { frames = [], locals = [] } = full ? snapshot : compact;
   const shown = {
     frames: sections.includes("stack") ? frames : undefined,
@@ -110,10 +110,6 @@ export const fromSnapshot = {
     const sameThread = (args.threadId ?? threadId) === threadId || threadId === undefined;
     if (!sameThread || end > frames.length) return undefined;
     return { frames: frames.slice(args.start, end), total: totalFrames };
-  },
-
-  scopes({ frames, scopes }: Snapshot, frameId?: number): Result<"debug_scopes"> | undefined {
-    return frameId === undefined || frameId === frames[0]?.id ? { scopes } : undefined;
   },
 
   variables(

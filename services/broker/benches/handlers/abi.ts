@@ -4,7 +4,7 @@ import {
   type Compatibility,
 } from "../../../../protocols/wire/versions.js";
 import type { Handlers } from "../../calls/call.js";
-import type { Parts } from "../../parts.js";
+import type { Benches } from "../benches.js";
 
 const reasons: Record<Compatibility, string> = {
   ok: "has all that the broker uses",
@@ -12,7 +12,7 @@ const reasons: Record<Compatibility, string> = {
   fatal: "is another major version",
 };
 
-export function abiHandlers({ benches }: Parts): Handlers {
+export function abiHandlers(benches: Benches) {
   return {
     system_abi_check({ policy }, call) {
       const { abi, server, addon } = benches.require(call.bench).online;
@@ -43,5 +43,5 @@ export function abiHandlers({ benches }: Parts): Handlers {
           told.length > 0 ? ["Install the broker's release of scopebus on the bench."] : [],
       };
     },
-  };
+  } satisfies Handlers;
 }

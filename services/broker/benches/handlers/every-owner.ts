@@ -1,12 +1,21 @@
 import { BrokerError } from "../../../../protocols/errors.js";
 import type { OwnedBench } from "../owned-bench.js";
-import type { Parts } from "../../parts.js";
+import type { Peers } from "../../calls/peers.js";
+import type { Access } from "../../identity/index.js";
+import type { Benches } from "../benches.js";
+
+/** What it takes to find the broker of every bench. */
+export interface BenchOwners {
+  access: Access;
+  benches: Benches;
+  peers: Peers;
+}
 
 type ByBench<T> = [bench: string, items: T[]][];
 
 /** Makes a function that gathers `read` of every bench, from whichever brokers own them. */
 export function askEveryOwner<T>(
-  { access, benches, peers }: Parts,
+  { access, benches, peers }: BenchOwners,
   topic: string,
   read: (bench: OwnedBench) => T[],
 ): (timeoutMs: number) => Promise<T[]> {

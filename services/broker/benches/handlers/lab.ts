@@ -6,9 +6,9 @@ import type { BenchSummary } from "../../../../protocols/operations/lease.js";
 import { sharesKeys } from "../../../../statecharts/index.js";
 import { checkRole } from "../../calls/authorize.js";
 import type { OwnedBench } from "../owned-bench.js";
-import { maySee, type Call, type Handlers } from "../../calls/call.js";
-import { askEveryOwner } from "./every-owner.js";
-import type { Parts } from "../../parts.js";
+import { maySee, type Call, type Handlers, type RunCall } from "../../calls/call.js";
+import type { Watchers } from "../../calls/watchers.js";
+import { askEveryOwner, type BenchOwners } from "./every-owner.js";
 
 const BENCHES_A_PAGE = 250;
 
@@ -30,11 +30,11 @@ function summaryOf({ name, state, leases, sessions, intake }: OwnedBench): Bench
   };
 }
 
-export function labHandlers(parts: Parts): Handlers {
-  const everyBench = askEveryOwner(parts, "benches", (bench) => [summaryOf(bench)]);
+export function labHandlers(owners: BenchOwners, watchers: Watchers, run: RunCall) {
+  const everyBench = askEveryOwner(owners, "benches", (bench) => [summaryOf(bench)]);
 
   async function benchesFor({ caller }: Call, tags: string[] = []): Promise<BenchSummary[]> {
-    const known = new Set(parts.access.benches());
+    const known = new Set(owners.access.benches());
     return (await everyBench(timeouts.deliveryMs))
       .filter((bench) => known.has(bench.name) && maySee(caller, bench.name))
       .filter((bench) => tags.every((tag) => bench.tags.includes(tag)))
@@ -51,14 +51,14 @@ export function labHandlers(parts: Parts): Handlers {
 
     async bench_acquire(args, call) {
       if (call.bench !== undefined)
-        return parts.benches.require(call.bench).leases.acquire(call, args);
+        return owners.benches.require(call.bench).leases.acquire(call, args);
       const candidates = (await benchesFor(call, args.tags)).filter(({ online }) => online);
-      return acquireAny(parts, candidates, args, call);
+      return acquireAny(run, candidates, args, call);
     },
 
     async bench_release({ force }, call) {
       const { caller, author } = call;
-      const { leases, sessions } = parts.benches.require(call.bench);
+      const { leases, sessions } = owners.benches.require(call.bench);
       const holder = leases.holder;
       if (!force || holder === undefined) {
         return { ok: true, released: await leases.release(author, caller.user) };
@@ -71,25 +71,25 @@ export function labHandlers(parts: Parts): Handlers {
       return { ok: true, released: true };
     },
 
-    bench_events: (query, call) => parts.benches.require(call.bench).log.events(query),
+    bench_events: (query, call) => owners.benches.require(call.bench).log.events(query),
 
     bench_watch(_args, call) {
-      const { subject, head } = parts.benches.require(call.bench).log.journal;
-      parts.context.watchers.renew(subject, call.caller.user);
+      const { subject, head } = owners.benches.require(call.bench).log.journal;
+      watchers.renew(subject, call.caller.user);
       return { lastSeq: head.seq };
     },
-  };
+  } satisfies Handlers;
 }
 
 /** Takes a free bench if there is one; else queues for all, and keeps the first that comes. */
 async function acquireAny(
-  { router }: Parts,
+  run: RunCall,
   candidates: BenchSummary[],
   args: Args<"bench_acquire">,
   call: Call,
 ): Promise<Result<"bench_acquire">> {
   const acquire = async (bench: string, waitMs: number, signal: AbortSignal) =>
-    (await router.run(
+    (await run(
       { ...call, id: `${call.id.slice(0, 20)}-${bench}`, bench, signal },
       { ...args, bench, waitMs },
     )) as Result<"bench_acquire">;
@@ -125,7 +125,7 @@ async function acquireAny(
       operation: operationNamed("bench_release"),
       bench: wait.value.bench,
     };
-    await router.run(release, { force: false });
+    await run(release, { force: false });
   }
   if (!first) throw refusal;
   return first;

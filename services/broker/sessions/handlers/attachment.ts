@@ -5,26 +5,29 @@ import { log } from "../../../../protocols/wire/subjects.js";
 import type { Session } from "../../../../statecharts/index.js";
 import { checkRole } from "../../calls/authorize.js";
 import type { Handlers } from "../../calls/call.js";
+import type { Watchers } from "../../calls/watchers.js";
 import { bindingOf } from "../breakpoints.js";
 import { toStop } from "../stop-view.js";
 import { deliverSettings, logSettings } from "./breakpoints.js";
-import { sessionOf, underLease, type Parts } from "../../parts.js";
+import { sessionOf, underLease } from "../session-of-call.js";
+import type { Benches } from "../../benches/benches.js";
+import type { Clients } from "../../calls/clients.js";
 
-export function sessionHandlers(parts: Parts): Handlers {
+export function attachmentHandlers(benches: Benches, clients: Clients, watchers: Watchers) {
   return {
     async session_attach({ control }, call) {
       if (control) checkRole(call.caller, "operator", "Taking control");
-      const session = await sessionOf(parts, call);
+      const session = await sessionOf(benches, call);
       const request = (type: "take-control" | "hand-back"): Promise<void> =>
         session.request(call.author, { type, by: call.caller.client });
-      if (control) await underLease(parts, call, () => request("take-control"));
+      if (control) await underLease(benches, call, () => request("take-control"));
       else if (control === false) await request("hand-back");
-      await parts.clients.update(call, (state) => ({ ...state, sessionId: session.id }));
-      return { ...toStop(session.moment), controller: session.summary.controller };
+      await clients.selectSession(call, session.id);
+      return { ...toStop(session.view), controller: session.summary.controller };
     },
 
     async session_detach(_args, call) {
-      const session = await sessionOf(parts, call);
+      const session = await sessionOf(benches, call);
       const owner = call.caller.client;
       const clearOwn = ({ context }: Session): SessionEvent[] => {
         const own = context.breakpoints.filter((set) => set.owner === owner);
@@ -48,7 +51,7 @@ export function sessionHandlers(parts: Parts): Handlers {
     },
 
     async session_describe(_args, call) {
-      const session = await sessionOf(parts, call);
+      const session = await sessionOf(benches, call);
       const { program } = await session.program();
       const { engine, launch } = session.created;
       const { capabilities, breakpoints } = session.state.context;
@@ -67,12 +70,12 @@ export function sessionHandlers(parts: Parts): Handlers {
       };
     },
 
-    session_events: async (query, call) => (await sessionOf(parts, call)).events(query),
+    session_events: async (query, call) => (await sessionOf(benches, call)).events(query),
 
     async session_watch(_args, call) {
-      const session = await sessionOf(parts, call);
-      parts.context.watchers.renew(log.session(session.id), call.caller.user);
+      const session = await sessionOf(benches, call);
+      watchers.renew(log.session(session.id), call.caller.user);
       return { lastSeq: session.lastSeq };
     },
-  };
+  } satisfies Handlers;
 }

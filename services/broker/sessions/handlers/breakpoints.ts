@@ -1,24 +1,28 @@
-import { hasCode } from "../../../../protocols/errors.js";
+import { BrokerError, hasCode } from "../../../../protocols/errors.js";
 import type { SessionEvent } from "../../../../protocols/events/session.js";
 import type { Result } from "../../../../protocols/operations/index.js";
 import { pathKey } from "../../../../protocols/text/paths.js";
+import type { Files } from "../../../../protocols/wire/file-transfer.js";
 import { checkLive, type Session } from "../../../../statecharts/index.js";
 import type { Call, Handlers } from "../../calls/call.js";
+import { loadProgram } from "../../programs/index.js";
 import { bindingOf, breakpointsSet, toSpecs, type BreakpointSet } from "../breakpoints.js";
 import type { SessionLog } from "../session-log.js";
-import { findSession, underLease, type Parts } from "../../parts.js";
+import { findSession, underLease } from "../session-of-call.js";
+import type { Benches } from "../../benches/benches.js";
+import type { Clients } from "../../calls/clients.js";
 
 const SOURCES_KEPT = 200;
 
 type Settings = (session: Session) => SessionEvent[];
 
-export function breakpointHandlers(parts: Parts): Handlers {
+export function breakpointHandlers(benches: Benches, clients: Clients, files: Files) {
   /** The call's session, if it is one that a setting can still reach. */
   async function liveSession(
     call: Call,
     named: string | undefined,
   ): Promise<SessionLog | undefined> {
-    const session = await findSession(parts, call).catch((error: unknown) => {
+    const session = await findSession(benches, call).catch((error: unknown) => {
       if (named === undefined && hasCode(error, "NO_SESSION")) return undefined;
       throw error;
     });
@@ -27,7 +31,7 @@ export function breakpointHandlers(parts: Parts): Handlers {
   }
 
   async function configure(session: SessionLog, call: Call, decide: Settings): Promise<void> {
-    await underLease(parts, call, () => logSettings(session, call, decide));
+    await underLease(benches, call, () => logSettings(session, call, decide));
     await deliverSettings(session, call);
   }
 
@@ -36,7 +40,7 @@ export function breakpointHandlers(parts: Parts): Handlers {
     set: BreakpointSet,
     message: string,
   ): Promise<Result<"debug_set_breakpoints">> {
-    await parts.clients.update(call, (state) => {
+    await clients.update(call, (state) => {
       const others = state.breakpoints.filter(
         ({ source }) => pathKey(source) !== pathKey(set.source),
       );
@@ -71,10 +75,23 @@ export function breakpointHandlers(parts: Parts): Handlers {
       const session = await liveSession(call, sessionId);
       if (session)
         await configure(session, call, () => [{ type: "exceptions.set", data: { mode } }]);
-      else await parts.clients.update(call, (state) => ({ ...state, exceptions: mode }));
+      else await clients.update(call, (state) => ({ ...state, exceptions: mode }));
       return { ok: true };
     },
-  };
+
+    async debug_resolve_source({ source, line, column, sessionId }, call) {
+      const bundle = call.attached.program;
+      if (bundle && sessionId === undefined) {
+        return (await loadProgram(files, bundle)).resolve(bundle.path, line, column);
+      }
+      const found = await (await findSession(benches, call))?.program();
+      const known = found?.find(source);
+      if (found && known !== undefined) return found.program.resolve(known, line, column);
+      throw new BrokerError("BAD_FILE", `Cannot read ${source}: there is no such file.`, {
+        remedy: "Give the path of a .ts file or of the script built from it.",
+      });
+    },
+  } satisfies Handlers;
 }
 
 export function logSettings(session: SessionLog, call: Call, decide: Settings): Promise<void> {

@@ -1,6 +1,5 @@
-// Starting, moving and ending a script.
+// Moving and ending a script.
 import { hasCode } from "../../../../protocols/errors.js";
-import { timeouts } from "../../../../protocols/limits.js";
 import { metrics } from "../../../../protocols/runtime/metrics.js";
 import type { ResumeMode, Stop } from "../../../../protocols/model/debug.js";
 import type { Args } from "../../../../protocols/operations/index.js";
@@ -8,21 +7,16 @@ import { checkControl, stateOf } from "../../../../statecharts/index.js";
 import type { Call, Handlers } from "../../calls/call.js";
 import { SessionEnded, type CommandOptions } from "../session-log.js";
 import { toStop } from "../stop-view.js";
-import { launch, type Determinism } from "./launch.js";
-import { askUnderLease, findSession, sessionOf, underLease, type Parts } from "../../parts.js";
+import { findSession, sessionOf, underLease } from "../session-of-call.js";
+import type { Benches } from "../../benches/benches.js";
 import { nextStop } from "./waiting.js";
 
-/** Only a rerun gives `determinism`: a client's arguments are parsed, and cannot have it. */
-export type LaunchArgs = Args<"debug_launch"> & {
-  determinism?: Determinism;
-};
-
-export function controlHandlers(parts: Parts): Handlers {
+export function controlHandlers(benches: Benches) {
   const resume =
     (mode: ResumeMode) =>
     async ({ threadId, timeoutMs }: Args<"debug_continue">, call: Call): Promise<Stop> => {
       const startMs = performance.now();
-      const session = await sessionOf(parts, call);
+      const session = await sessionOf(benches, call);
       const { program } = await session.program();
       const options: CommandOptions = {
         extra: ({ context: { stop } }) => {
@@ -34,7 +28,7 @@ export function controlHandlers(parts: Parts): Handlers {
           return { through: from && program.through(from) };
         },
       };
-      const { outcome } = await underLease(parts, call, () =>
+      const { outcome } = await underLease(benches, call, () =>
         session.send(call, () => ({ kind: "resume", mode, threadId }), options),
       );
       const stop = await nextStop(session, call, { timeoutMs, outcome });
@@ -43,15 +37,14 @@ export function controlHandlers(parts: Parts): Handlers {
     };
 
   return {
-    debug_launch: (args: LaunchArgs, call) => launch(parts, args, call, args.determinism),
     debug_continue: resume("continue"),
     debug_step_over: resume("over"),
     debug_step_into: resume("into"),
     debug_step_out: resume("out"),
 
     async debug_pause({ threadId, timeoutMs }, call) {
-      const session = await sessionOf(parts, call);
-      const sent = await underLease(parts, call, async () => {
+      const session = await sessionOf(benches, call);
+      const sent = await underLease(benches, call, async () => {
         if (stateOf(session.state) === "paused") return undefined;
         return session.send(call, () => ({ kind: "pause", threadId }));
       });
@@ -59,13 +52,13 @@ export function controlHandlers(parts: Parts): Handlers {
     },
 
     async debug_wait_for_paused({ timeoutMs }, call) {
-      return nextStop(await sessionOf(parts, call), call, { timeoutMs });
+      return nextStop(await sessionOf(benches, call), call, { timeoutMs });
     },
 
     async debug_disconnect(_args, call) {
-      const session = await findSession(parts, call);
+      const session = await findSession(benches, call);
       if (!session) return { state: "idle" };
-      if (session.hasEnded) return toStop(session.moment);
+      if (session.hasEnded) return toStop(session.view);
       checkControl(call.caller.client, session.state);
       try {
         await session.ask(call, { kind: "disconnect" });
@@ -74,14 +67,9 @@ export function controlHandlers(parts: Parts): Handlers {
         const unreached = hasCode(error, "BENCH_OFFLINE", "OUTCOME_UNKNOWN", "NO_SESSION");
         if (!unreached && !(error instanceof SessionEnded)) throw error;
       }
-      const { sessions } = parts.benches.require(call.bench);
+      const { sessions } = benches.require(call.bench);
       await sessions.end(session, { reason: "disconnected" }, call.author);
-      return toStop(session.moment);
+      return toStop(session.view);
     },
-
-    async debug_custom_request({ command, arguments: args }, call) {
-      const request = { kind: "custom", command, arguments: args } as const;
-      return { body: await askUnderLease(parts, call, request, { takesMs: timeouts.waitMs }) };
-    },
-  };
+  } satisfies Handlers;
 }

@@ -17,7 +17,11 @@ import {
   logOpened,
   usesHostProgram,
 } from "../../benches/waveforms.js";
+import type { Benches } from "../../benches/benches.js";
 import type { Call } from "../../calls/call.js";
+import type { Clients } from "../../calls/clients.js";
+import type { ServerDisk } from "../../calls/server-disk.js";
+import type { FileStore } from "../../store/files/store.js";
 import { asPrincipal, sendAttached } from "../../store/files/calls.js";
 import {
   bindingOf,
@@ -28,19 +32,24 @@ import {
 } from "../breakpoints.js";
 import type { SessionLog } from "../session-log.js";
 import { SessionProgram } from "../session-program.js";
-import type { Parts } from "../../parts.js";
 import { nextStop } from "./waiting.js";
 
-/** What a rerun of a recording fixes, and a user's launch leaves to chance. */
-export type Determinism = Pick<LaunchSpec, "seed" | "clock" | "witness">;
+export type LaunchArgs = Args<"debug_launch"> & {
+  /** What a rerun of a recording fixes. A client's arguments are parsed, and cannot have it. */
+  determinism?: Pick<LaunchSpec, "seed" | "clock" | "witness">;
+};
 
 export async function launch(
-  parts: Parts,
-  args: Args<"debug_launch">,
+  {
+    benches,
+    clients,
+    disk,
+    store,
+  }: { benches: Benches; clients: Clients; disk: ServerDisk; store: FileStore },
+  { determinism, ...args }: LaunchArgs,
   call: Call,
-  determinism?: Determinism,
 ): Promise<Stop> {
-  const bench = parts.benches.require(call.bench);
+  const bench = benches.require(call.bench);
   bench.leases.checkHolder(call.caller.user);
   const worker = bench.online;
   const engine = chooseEngine(worker, args.engine);
@@ -48,17 +57,16 @@ export async function launch(
   const { dataFile, told } = chooseWaveform(bench, engine, call, { isRerun: !!determinism });
   const spec = { ...specOf(args, call, engine), dataFile, ...determinism };
   for (const path of [engine.takesUploads ? undefined : spec.program, spec.oscilloscopePath]) {
-    if (path !== undefined) await parts.disk.admit(call, bench, { path, purpose: "run" });
+    if (path !== undefined) await disk.admit(call, bench, { path, purpose: "run" });
   }
-  const program = await SessionProgram.load(parts.context.files, { engine, launch: spec });
+  const program = await SessionProgram.load(store.unchecked, { engine, launch: spec });
   for (const path of program.program.paths) checkNoToken(path, program.program.text(path) ?? "");
 
-  const { store } = parts.context;
   await store.shares.check(asPrincipal(call.caller));
   await sendAttached(store, call, bench.name);
 
-  const client = await parts.clients.get(call.caller.client);
-  const { sets, strangers } = gatherBreakpoints(program, client, args);
+  const client = await clients.get(call.caller.client);
+  const { sets, unknownSources } = gatherBreakpoints(program, client, args);
   spec.stopOnEntry = args.stopOnEntry ?? sets.every(({ specs }) => specs.length === 0);
 
   // The bench gets the real arguments, with the command; the log gets these.
@@ -86,15 +94,19 @@ export async function launch(
   });
   const [stop] = await Promise.all([
     nextStop(session, call, { timeoutMs: args.timeoutMs, outcome: launched }),
-    parts.clients.update(call, (state) => ({ ...state, sessionId: session.id })),
+    clients.selectSession(call, session.id),
   ]);
   // Only now, so that a launch that fails leaves them for the next.
-  await parts.clients.update(call, ({ sessionId, breakpoints }) => ({
+  await clients.update(call, ({ sessionId, breakpoints }) => ({
     sessionId,
     breakpoints: breakpoints.filter(({ source }) => program.find(source) === undefined),
   }));
 
-  const warnings = [...(spec.bundle?.warnings ?? []), ...strangers, ...bindingWarnings(session)];
+  const warnings = [
+    ...(spec.bundle?.warnings ?? []),
+    ...unknownSources,
+    ...bindingWarnings(session),
+  ];
   return { ...stop, waveform: told, warnings: warnings.length > 0 ? warnings : undefined };
 }
 
@@ -138,22 +150,24 @@ function gatherBreakpoints(
   program: SessionProgram,
   client: ClientState,
   { breakpoints = [] }: Args<"debug_launch">,
-): { sets: BreakpointSet[]; strangers: string[] } {
+): { sets: BreakpointSet[]; unknownSources: string[] } {
   const bySource = new Map<string, BreakpointSet>();
   for (const { source, specs } of client.breakpoints) {
     const found = program.find(source);
     if (found !== undefined) bySource.set(found, { source: found, specs });
   }
   const given = new Map<string, BreakpointSet>();
-  const strangers: string[] = [];
+  const unknownSources: string[] = [];
   for (const { source, lines } of breakpoints) {
     const found = program.find(source);
     const specs = [...(given.get(found ?? "")?.specs ?? []), ...toSpecs(lines)];
     if (found !== undefined) given.set(found, { source: found, specs });
     else
-      strangers.push(`${source} is not a source of this program, so its breakpoints are not set.`);
+      unknownSources.push(
+        `${source} is not a source of this program, so its breakpoints are not set.`,
+      );
   }
-  return { sets: [...new Map([...bySource, ...given]).values()], strangers };
+  return { sets: [...new Map([...bySource, ...given]).values()], unknownSources };
 }
 
 function firstSettings(

@@ -4,8 +4,8 @@ import type { Args, Result } from "../../../../protocols/operations/index.js";
 import type { SessionSummary } from "../../../../protocols/operations/sessions.js";
 import { maySee, type Call, type Handlers } from "../../calls/call.js";
 import { Archive } from "../archive.js";
-import { askEveryOwner } from "../../benches/handlers/every-owner.js";
-import type { Parts } from "../../parts.js";
+import type { Stream } from "../../../../protocols/transport/stream.js";
+import { askEveryOwner, type BenchOwners } from "../../benches/handlers/every-owner.js";
 
 /** A filtered page stops looking after this many ended sessions, and gives a cursor. */
 const SCAN_LIMIT = 20_000;
@@ -34,9 +34,9 @@ function filterOf({ bench, state, search }: Args<"session_list">, { caller }: Ca
   };
 }
 
-export function sessionListHandlers(parts: Parts): Handlers {
-  const archive = new Archive(parts.context.index);
-  const liveSessions = askEveryOwner(parts, "sessions", (bench) =>
+export function sessionListHandlers(owners: BenchOwners, index: Stream) {
+  const archive = new Archive(index);
+  const liveSessions = askEveryOwner(owners, "sessions", (bench) =>
     bench.sessions.live.map(({ summary }) => summary),
   );
 
@@ -66,5 +66,5 @@ export function sessionListHandlers(parts: Parts): Handlers {
       }
       return { sessions, hasMore: false };
     },
-  };
+  } satisfies Handlers;
 }

@@ -41,5 +41,5 @@ export async function nextStop(
   await session.changed.until(isOver, timeoutMs, signal);
   if (failure !== undefined) throw failure;
   if (!signal.aborted) session.dialogNews.markTold(client);
-  return toStop(session.moment);
+  return toStop(session.view);
 }

@@ -6,7 +6,8 @@ import { decode, encode } from "../../../../protocols/runtime/json.js";
 import { timeouts } from "../../../../protocols/limits.js";
 import { log as subjects, peer } from "../../../../protocols/wire/subjects.js";
 import { askAudit } from "../../audit/handlers.js";
-import type { Parts } from "../../parts.js";
+import type { Benches } from "../../benches/benches.js";
+import type { BrokerContext } from "../../context.js";
 import type { Journal } from "../journal.js";
 import { archiveSubject, type Archived } from "../../sessions/archive.js";
 import { byBroker } from "../../sessions/session-log.js";
@@ -29,14 +30,15 @@ const REMOVED = peer("all", "removed");
 
 /** Starts to remove leftovers, and to apply the policy if there is one. Returns the function that stops it. */
 export function startRetention(
-  parts: Parts,
+  context: BrokerContext,
+  benches: Benches,
   system: Journal<null, EventBody>,
   policy: RetentionPolicy = {},
 ): () => void {
-  const { core, logger } = parts.context;
-  core.subscribe(REMOVED, ({ data }) => forget(parts, decode(data) as string));
+  const { core, logger } = context;
+  core.subscribe(REMOVED, ({ data }) => forget(benches, decode(data) as string));
 
-  const retention = new Retention(parts, system, policy);
+  const retention = new Retention(context, benches, system, policy);
   const everyMs = Math.max(
     SWEEP_MS.least,
     Math.min(SWEEP_MS.most, (policy.maxAgeMs ?? Infinity) / 2),
@@ -56,12 +58,13 @@ export function startRetention(
   return () => timers.forEach(clearTimeout);
 }
 
-const forget = ({ benches }: Parts, sessionId: string): void =>
+const forget = (benches: Benches, sessionId: string): void =>
   benches.ours(benchOf(sessionId))?.sessions.forget(sessionId);
 
 /** Removes whole ended sessions, oldest first, and the files that nothing refers to. */
 class Retention {
-  readonly #parts: Parts;
+  readonly #context: BrokerContext;
+  readonly #benches: Benches;
   readonly #system: Journal<null, EventBody>;
   readonly #policy: RetentionPolicy;
   readonly #references: FileReferences;
@@ -69,16 +72,22 @@ class Retention {
   #leftoversDueMs = 0;
   #straysDueMs = 0;
 
-  constructor(parts: Parts, system: Journal<null, EventBody>, policy: RetentionPolicy) {
-    this.#parts = parts;
+  constructor(
+    context: BrokerContext,
+    benches: Benches,
+    system: Journal<null, EventBody>,
+    policy: RetentionPolicy,
+  ) {
+    this.#context = context;
+    this.#benches = benches;
     this.#system = system;
     this.#policy = policy;
-    this.#references = new FileReferences(parts.context.log);
-    this.#files = new FileRemover(parts.context.store, (event) => this.#record(event));
+    this.#references = new FileReferences(context.log);
+    this.#files = new FileRemover(context.store, (event) => this.#record(event));
   }
 
   async sweep(): Promise<void> {
-    const { index, core } = this.#parts.context;
+    const { index, core } = this.#context;
     if (Date.now() >= this.#leftoversDueMs) {
       this.#leftoversDueMs = Date.now() + timeouts.uploadIdleMs;
       await this.#files.removeLeftovers();
@@ -110,14 +119,14 @@ class Retention {
   async #isOverSize(leavingBytes = 0): Promise<boolean> {
     const { maxBytes } = this.#policy;
     if (maxBytes === undefined) return false;
-    const { log, store } = this.#parts.context;
+    const { log, store } = this.#context;
     const [{ bytes }, fileBytes] = await Promise.all([log.usage(), store.contents.usedBytes()]);
     return bytes + fileBytes - leavingBytes > maxBytes;
   }
 
   /** The archive's entry goes last, so that a removal which a crash cuts short is taken up again. */
   async #remove(session: Archived, reason: "age" | "size", copied: number): Promise<void> {
-    const { log, index, core, store } = this.#parts.context;
+    const { log, index, core, store } = this.#context;
     const { sessionId } = session.summary;
     const last = await log.last(subjects.session(sessionId));
     if (last && last.position > copied) return;
@@ -131,12 +140,12 @@ class Retention {
     }
     await store.shares.refundSession(session.summary);
     await index.purge(archiveSubject(sessionId));
-    forget(this.#parts, sessionId);
+    forget(this.#benches, sessionId);
     core.publish(REMOVED, encode(sessionId));
     await this.#files.removeWith(session.summary, this.#references.release(sessionId), this.#inUse);
   }
 
-  /** Those that no session names, such as uploads that were only measured. */
+  /** Removes the files that no session names, such as uploads that were only measured. */
   async #removeStrayFiles(): Promise<void> {
     if (Date.now() < this.#straysDueMs) return;
     this.#straysDueMs = Date.now() + GRACE_MS;

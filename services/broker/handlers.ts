@@ -1,0 +1,100 @@
+// The one table of what the broker does for each operation.
+import { unsupported } from "../../protocols/errors.js";
+import { handlerOf, type NameWithTarget } from "../../protocols/operations/index.js";
+import type { SigningKey } from "../../protocols/runtime/signing.js";
+import { analyzerHandlers } from "./analyzer/handlers.js";
+import { auditHandlers } from "./audit/handlers.js";
+import type { Benches } from "./benches/benches.js";
+import { abiHandlers } from "./benches/handlers/abi.js";
+import { labHandlers } from "./benches/handlers/lab.js";
+import type { CallTargetResolver } from "./calls/authorize.js";
+import { isInReplay, type Call, type Handlers, type RunCall } from "./calls/call.js";
+import type { Clients } from "./calls/clients.js";
+import type { Peers } from "./calls/peers.js";
+import type { ServerDisk } from "./calls/server-disk.js";
+import { compareHandlers } from "./compare/handlers.js";
+import type { BrokerContext } from "./context.js";
+import type { DataService } from "./data/index.js";
+import { accessHandlers } from "./identity/handlers.js";
+import { replayHandlers } from "./replay/handlers.js";
+import { inReplayHandlers } from "./replay/in-replay.js";
+import { inspectRecording } from "./replay/inspect-recording.js";
+import type { Replays } from "./replay/replays.js";
+import { attachmentHandlers } from "./sessions/handlers/attachment.js";
+import { breakpointHandlers } from "./sessions/handlers/breakpoints.js";
+import { changeHandlers } from "./sessions/handlers/change.js";
+import { controlHandlers } from "./sessions/handlers/control.js";
+import { inspectHandlers } from "./sessions/handlers/inspect.js";
+import { launch } from "./sessions/handlers/launch.js";
+import { sessionListHandlers } from "./sessions/handlers/list.js";
+import { inspectLive } from "./sessions/inspect-live.js";
+import type { InspectableOf } from "./sessions/inspectable.js";
+
+/** A bench serves the `worker` operations, and the client library serves file_put. */
+type Served = Exclude<NameWithTarget<"session" | "bench" | "replay" | "lab">, "file_put">;
+type HandlersOf<N extends keyof Handlers> = Required<Pick<Handlers, N>>;
+
+interface Features {
+  benches: Benches;
+  clients: Clients;
+  data: DataService;
+  disk: ServerDisk;
+  peers: Peers;
+  replays: Replays;
+  targets: CallTargetResolver;
+  labKey: () => Promise<SigningKey>;
+  /** For a handler that makes calls of its own, which may belong to another broker. */
+  run: RunCall;
+}
+
+/** Makes the function that gives a call to its handler. */
+export function handleCalls(context: BrokerContext, features: Features): RunCall {
+  const { access, core, files, index, store, watchers } = context;
+  const { benches, clients, data, disk, peers, replays, targets, labKey, run } = features;
+  const inspect: InspectableOf = async (call) =>
+    isInReplay(call) ? inspectRecording(await replays.get(call)) : inspectLive(benches, disk, call);
+
+  const table = {
+    debug_launch: (args, call) => launch({ benches, clients, disk, store }, args, call),
+    ...liveOrInReplay(
+      {
+        ...controlHandlers(benches),
+        ...breakpointHandlers(benches, clients, files),
+        ...attachmentHandlers(benches, clients, watchers),
+      },
+      inReplayHandlers(replays, clients),
+    ),
+    ...inspectHandlers(inspect),
+    ...analyzerHandlers(inspect),
+    ...changeHandlers(benches),
+    ...sessionListHandlers({ access, benches, peers }, index),
+    ...replayHandlers(replays, labKey),
+    ...compareHandlers(replays, run, targets, files),
+    ...labHandlers({ access, benches, peers }, watchers, run),
+    ...abiHandlers(benches),
+    ...auditHandlers(core),
+    ...accessHandlers(access),
+    ...data.handlers,
+    ...disk.handlers,
+  } satisfies HandlersOf<Served>;
+
+  return async (call, args) => {
+    const handler = handlerOf<Call>(table, call.operation);
+    if (!handler) throw unsupported(call.operation.name, "Call it through a scopebus client.");
+    try {
+      return await handler(args, call);
+    } finally {
+      replays.recordings.release(call);
+    }
+  };
+}
+
+/** Joins two handlers of each operation into one, which chooses by the call's session. */
+function liveOrInReplay<N extends Served>(
+  live: HandlersOf<N> & Record<N, unknown>,
+  inReplay: NoInfer<HandlersOf<N>>,
+): HandlersOf<N> {
+  const either = (args: unknown, call: Call): unknown =>
+    handlerOf<Call>(isInReplay(call) ? inReplay : live, call.operation)?.(args, call);
+  return Object.fromEntries(Object.keys(live).map((name) => [name, either])) as HandlersOf<N>;
+}

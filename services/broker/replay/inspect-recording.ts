@@ -1,0 +1,62 @@
+import { parseResult } from "../../../protocols/engine-requests.js";
+import { BrokerError } from "../../../protocols/errors.js";
+import type { Snapshot } from "../../../protocols/model/debug.js";
+import { onlyThread, type Inspectable } from "../sessions/inspectable.js";
+import type { ReplayCursor } from "./cursor.js";
+import { evaluateRecorded } from "./evaluate.js";
+import { notRecorded, RecordedReads } from "./recorded-reads.js";
+import type { Timeline } from "./timeline.js";
+
+/** Answers from what was recorded at the replay's point, and from nothing else. */
+export function inspectRecording({ recording, point, view }: ReplayCursor): Inspectable {
+  const { timeline, program } = recording;
+  const { engine, launch } = timeline.created.data;
+  function snapshot(): Snapshot {
+    if (view.snapshot) return view.snapshot;
+    throw new BrokerError("NO_SESSION", "At this point of the recording, no script is paused.", {
+      remedy: "Go back with debug_step_back or debug_reverse_continue.",
+    });
+  }
+  const reads = (): RecordedReads => new RecordedReads(snapshot(), recording, point);
+
+  return {
+    view,
+    entry: launch.program,
+    snapshot,
+    program: async () => program,
+    stack: async (page) => reads().stackTrace(page),
+    variables: async (page) => reads().variables(page),
+    evaluate: async (request) => evaluateRecorded(reads(), request, engine.kind),
+    source: async (path) => sourceReadLive(timeline, path),
+    output: (page) => timeline.output.page(page, point?.outputTotal),
+    resultEvents: () => timeline.between(0, point?.seq),
+
+    async scopes(frameId) {
+      const scopes = reads().scopes(frameId);
+      if (!scopes) throw notRecorded("What is in that frame");
+      return scopes;
+    },
+
+    async threads() {
+      const asked = view.snapshot && reads().all("threads")[0];
+      return asked ? parseResult("threads", asked.result) : onlyThread(view.snapshot);
+    },
+  };
+}
+
+/** The text of a file on the bench is in the log if anyone read it while the session was live. */
+function sourceReadLive(timeline: Timeline, source: string): string {
+  const asked = new Set<string>();
+  for (const { type, data } of timeline.between(0)) {
+    if (
+      type === "command.accepted" &&
+      data.command.kind === "source" &&
+      data.command.source === source
+    ) {
+      asked.add(data.commandId);
+    }
+    if (type === "command.done" && asked.has(data.commandId))
+      return parseResult("source", data.result);
+  }
+  throw notRecorded(`The text of ${source}`);
+}
