@@ -12,7 +12,7 @@ interface View {
   plots: Map<number, boolean>;
 }
 
-// Of all views together, which bounds a reply: each view may show every series.
+// These limits are for all views together, which bounds a reply: each view may show every series.
 const MOST_PLOTS = 2000;
 const MOST_POINTS = 20_000;
 

@@ -16,7 +16,7 @@ type Run = [low: Point, high: Point];
 export class Series {
   readonly #label: Pick<SeriesResult, "name" | "axis">;
   readonly #maxPoints: number;
-  /** Each of `#stride` points. */
+  /** Each run covers `#stride` points. */
   #runs: Run[] = [];
   #stride = 1;
   #count = 0;

@@ -52,7 +52,7 @@ export const auditHandlers = (core: Bus) =>
       askAudit(core, "verify", args, workTimeMs(operation, args)),
   }) satisfies Handlers;
 
-/** Measured here too, since lag matters most when the audit service is not there to report it. */
+/** The broker measures the audit copy's lag too, since lag matters most when the audit service is not there to report it. */
 export function watchAuditLag({ log, core }: BrokerContext): () => void {
   const consumer = new Durable(log, AUDIT_CONSUMER);
   const measure = async (): Promise<void> => {

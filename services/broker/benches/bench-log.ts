@@ -1,6 +1,6 @@
 import { Condition } from "../../../protocols/runtime/async.js";
 import type { BenchEvent } from "../../../protocols/events/bench.js";
-import type { Logged } from "../../../protocols/events/envelope.js";
+import type { Author, Logged } from "../../../protocols/events/envelope.js";
 import { decode, encode } from "../../../protocols/runtime/json.js";
 import type { EventPage } from "../../../protocols/operations/sessions.js";
 import { log } from "../../../protocols/wire/subjects.js";
@@ -11,13 +11,21 @@ import {
   type Bench,
 } from "../../../statecharts/index.js";
 import type { BrokerContext } from "../context.js";
-import { readEventPage, type EventQuery } from "../store/event-page.js";
+import { pageOfEvents, type EventQuery } from "../store/event-page.js";
 import { Journal, type Checkpoint } from "../store/journal.js";
 
 interface BenchCheckpoint extends Checkpoint<Bench> {
   /** A broker that folds differently ignores the checkpoint, and starts again from the log. */
   fold: number;
   marks: number[];
+}
+
+/** A bench as its owning broker has it: the one that may add to its log. */
+export interface BenchWriter {
+  readonly name: string;
+  readonly state: Bench;
+  readonly log: BenchLog;
+  change(author: Author, decide: (bench: Bench) => BenchEvent[]): Promise<void>;
 }
 
 /** Events between checkpoints, and between marks. */
@@ -28,7 +36,7 @@ export class BenchLog {
   readonly name: string;
   readonly changed = new Condition();
   journal!: Journal<Bench, BenchEvent>;
-  /** The owner's hook. */
+  /** Set by the broker that owns the bench. */
   onEvent: ((event: Logged<BenchEvent>) => void) | undefined;
 
   readonly #context: BrokerContext;
@@ -68,7 +76,7 @@ export class BenchLog {
   events(query: EventQuery): Promise<EventPage> {
     const { subject, head } = this.journal;
     const from = this.#marks[Math.floor(query.cursor / STRIDE)] ?? 1;
-    return readEventPage(this.#context.log, { subject, from, lastSeq: head.seq }, query);
+    return pageOfEvents(this.#context.log.read(subject, from), head.seq, query);
   }
 
   async checkpointIfDue(): Promise<void> {

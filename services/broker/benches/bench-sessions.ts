@@ -10,19 +10,23 @@ import type { Call } from "../calls/call.js";
 import type { BrokerContext } from "../context.js";
 import { duplicateCall } from "../store/outcomes.js";
 import { Archive } from "../sessions/archive.js";
-import { byBroker, SessionLog, noSuchSession } from "../sessions/session-log.js";
+import { byBroker, SessionLog, noSuchSession, type SessionHost } from "../sessions/session-log.js";
 import type { SessionProgram } from "../sessions/session-program.js";
-import type { OwnedBench } from "./owned-bench.js";
+import type { BenchWriter } from "./bench-log.js";
+import type { Leases } from "./leases.js";
 import { sessionShare } from "./session-share.js";
 
+type HostBench = BenchWriter &
+  SessionHost & { leases: Leases; inBackground(work: Promise<unknown>): void };
+
 const ENDED_CACHED = 4;
-/** Long enough for the call that changed them to have sent them itself. */
+/** Long enough for the call that changed the settings to have sent them itself. */
 const RESEND_SETTINGS_MS = 500;
 
 /** The sessions of one bench: the live ones in memory, ended ones read back when asked for. */
 export class BenchSessions {
   readonly #context: BrokerContext;
-  readonly #bench: OwnedBench;
+  readonly #bench: HostBench;
   readonly #archive: Archive;
   readonly #open = new Map<string, SessionLog>();
   readonly #ended: LRUCache<string, SessionLog>;
@@ -30,7 +34,7 @@ export class BenchSessions {
   readonly #creating = new Map<string, { owner: string; exclusive: boolean }>();
   readonly #closing = new Set<string>();
 
-  constructor(context: BrokerContext, bench: OwnedBench) {
+  constructor(context: BrokerContext, bench: HostBench) {
     this.#context = context;
     this.#bench = bench;
     this.#archive = new Archive(context.index);
@@ -44,7 +48,7 @@ export class BenchSessions {
     });
   }
 
-  /** Those that are not archived yet. One may just have ended. */
+  /** The sessions that are not archived yet. One may just have ended. */
   get live(): SessionLog[] {
     return [...this.#open.values()];
   }
@@ -81,7 +85,7 @@ export class BenchSessions {
     return session;
   }
 
-  /** Retention has removed it. */
+  /** Drops a session that retention has removed. */
   forget(id: string): void {
     this.#ended.delete(id);
   }

@@ -7,8 +7,12 @@ import * as chart from "../../../statecharts/index.js";
 import type { Call } from "../calls/call.js";
 import { byBroker } from "../sessions/session-log.js";
 import type { Dispatcher } from "./dispatcher.js";
-import type { OwnedBench } from "./owned-bench.js";
+import type { BenchWriter } from "./bench-log.js";
 
+type LeasedBench = BenchWriter & {
+  sessions: { occupant: string | undefined };
+  probeLink(): Promise<void>;
+};
 type Reason = Extract<chart.LeaseRequest, { type: "end" }>["reason"];
 
 /** One user's calls of bench_acquire that are under way. They share a place in the queue. */
@@ -22,7 +26,7 @@ const PROBE_CALLER_MS = 500;
 
 /** Runs one bench's lease chart against the clock. */
 export class Leases {
-  readonly #bench: OwnedBench;
+  readonly #bench: LeasedBench;
   readonly #dispatcher: Dispatcher;
   readonly #waiting = new Map<string, Waiters>();
   readonly #turns = new SerialQueue();
@@ -30,7 +34,7 @@ export class Leases {
   readonly #allowed = new Set<Promise<unknown>>();
   #activeMs = 0;
 
-  constructor(bench: OwnedBench, dispatcher: Dispatcher) {
+  constructor(bench: LeasedBench, dispatcher: Dispatcher) {
     this.#bench = bench;
     this.#dispatcher = dispatcher;
   }

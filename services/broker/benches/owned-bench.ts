@@ -71,7 +71,7 @@ export class OwnedBench implements SessionHost {
   async change(author: Author, decide: (bench: Bench) => BenchEvent[]): Promise<void> {
     await this.log.journal.change((bench) => {
       if (!this.isOurs) throw notOurs(this.name);
-      return decide(bench).map((fact) => ({ ...fact, ...author }));
+      return decide(bench).map((event) => ({ ...event, ...author }));
     });
   }
 
@@ -140,7 +140,7 @@ export class OwnedBench implements SessionHost {
     }
   }
 
-  /** Whatever follows from time passing. */
+  /** Does whatever follows from time passing. */
   async tick(nowMs: number): Promise<void> {
     if (this.state.linkUp && nowMs - this.intake.heardMs > timeouts.linkLostMs) {
       await this.setLink(false);

@@ -6,7 +6,14 @@ import { timeouts } from "../../../protocols/limits.js";
 import type { NumberedReport, ReportAck, ReportBatch } from "../../../protocols/wire/link.js";
 import { metrics } from "../../../protocols/runtime/metrics.js";
 import { parseReport, type Rejection } from "../store/reports.js";
-import type { OwnedBench } from "./owned-bench.js";
+import type { BenchWriter } from "./bench-log.js";
+import type { BenchSessions } from "./bench-sessions.js";
+
+interface ReportingBench extends BenchWriter {
+  sessions: BenchSessions;
+  setLink(up: boolean): Promise<void>;
+  giveUpCommands(nowMs: number): Promise<void>;
+}
 
 type Verdict = Omit<ReportAck, "nowMs">;
 
@@ -15,16 +22,16 @@ const BATCHES_QUEUED = 32;
 /** Takes a worker's reports into the log: each once, in order, and only then acknowledged. */
 export class ReportIntake {
   heardMs = Date.now();
-  /** As the worker last told this broker. */
+  /** The size of the spool, as the worker last told this broker. */
   spoolBytes: number | undefined;
 
-  readonly #bench: OwnedBench;
+  readonly #bench: ReportingBench;
   readonly #queue = new SerialQueue();
   #queued = 0;
   /** The last report taken. Only a short cut: the logs themselves know a resent report. */
   #taken = { boot: "", n: 0 };
 
-  constructor(bench: OwnedBench) {
+  constructor(bench: ReportingBench) {
     this.#bench = bench;
   }
 

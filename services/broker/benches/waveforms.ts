@@ -11,7 +11,7 @@ export interface ChosenWaveform {
   told?: string;
 }
 
-/** Its scripts run in the bench's one real host program, which keeps its last waveform open. */
+/** Whether the engine's scripts run in the bench's one real host program, which keeps its last waveform open. */
 export const usesHostProgram = ({ online }: OwnedBench, { kind, exclusive }: EngineInfo): boolean =>
   kind === "com" || (kind === "adapter" && exclusive && online.addon !== undefined);
 

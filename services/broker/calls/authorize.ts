@@ -31,7 +31,7 @@ type NamedBench = { name: string; state: Bench };
 const mayRunCode = ({ role, benches }: Caller, bench: NamedBench): boolean =>
   role === "admin" || !sharesKeys(bench) || benches?.includes(bench.name) === true;
 
-/** Of the operations on a bench: those that start a script, or that drive its dialogs or host. */
+/** Whether an operation starts a script on a bench, or drives the bench's dialogs or host. */
 export const runsCode = ({ target, program, effect, toolset }: Operation): boolean =>
   target === "worker"
     ? effect !== "reads" && toolset !== "device"

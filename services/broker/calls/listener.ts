@@ -48,7 +48,7 @@ type Serve = (
 
 const ANY_BROKER = "brokers";
 
-/** Returns the function that closes it. */
+/** Returns the function that stops listening. */
 export function listenForCalls(needs: ListenerNeeds): () => void {
   const listen = (subject: string, serve: Serve, queue?: string): (() => void) =>
     needs.edge.subscribe(

@@ -112,7 +112,7 @@ export class Router {
   #handle(call: Call, args: Arguments): unknown {
     const { operation, caller } = call;
     const bench = this.#needs.benches.ours(call.bench ?? "");
-    // Here, since only a bench's owner is sure to know what its worker last said.
+    // Checked here, since only a bench's owner is sure to know what its worker last said.
     if (runsCode(operation)) checkMayRunCode(caller, this.#needs.benches.require(call.bench));
     bench?.leases.touch(caller.user);
     if (operation.target === "worker") return this.#runOnWorker(call, args);

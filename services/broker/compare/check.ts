@@ -8,7 +8,7 @@ import { Alignment } from "./alignment.js";
 import { firstDifference, versionOf } from "./compare.js";
 import { dataOf, isOwnEnding, segmentsOf, wasDisturbed } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
-import type { Recording } from "../replay/recordings.js";
+import type { Recording } from "../replay/recording.js";
 import { clockOf, Rerun, type RerunPlan } from "./rerun.js";
 import * as runs from "./witnessed-runs.js";
 
@@ -91,10 +91,10 @@ function overBudget(
 
 /** A difference is not held against the script where the recording could not be repeated. */
 function checkRepeatable({ timeline }: Recording, { a }: Difference): void {
-  const leg = [...segmentsOf(timeline, false)].find(({ point }) => point.seq >= (a?.seq ?? 0));
-  if (!leg || !wasDisturbed(leg)) return;
+  const segment = [...segmentsOf(timeline, false)].find(({ point }) => point.seq >= (a?.seq ?? 0));
+  if (!segment || !wasDisturbed(segment)) return;
   throw notComparable(
-    `they part by event ${leg.point.seq}, and on the way there a breakpoint or a variable was set at a moment that cannot be repeated`,
+    `they part by event ${segment.point.seq}, and on the way there a breakpoint or a variable was set at a moment that cannot be repeated`,
   );
 }
 

@@ -6,7 +6,8 @@ import { firstDifference } from "./compare.js";
 import { isWhole } from "./facts.js";
 import { segmentsOf, mayHaveBeenChanged } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
-import type { Origin, Recording } from "../replay/recordings.js";
+import type { Recording } from "../replay/recording.js";
+import type { Origin } from "../replay/recordings.js";
 import * as runs from "./witnessed-runs.js";
 
 const AGREE = "their logs agree, but hold only previews of values";

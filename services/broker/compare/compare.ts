@@ -7,7 +7,7 @@ import { Alignment, type Version } from "./alignment.js";
 import { Facts } from "./facts.js";
 import { evaluationsOf, segmentsOf, productsOf, type RunSegment } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
-import type { Recording } from "../replay/recordings.js";
+import type { Recording } from "../replay/recording.js";
 import type { Point, Timeline } from "../replay/timeline.js";
 import { agree, firstDisagreement } from "./tolerance.js";
 
@@ -23,7 +23,7 @@ export interface Finding {
 
 /** Below this share of lines in common, two scripts are not versions of one. */
 const LEAST_LIKENESS = 0.3;
-const LEGS_A_TURN = 500;
+const SEGMENTS_A_TURN = 500;
 
 export function versionOf({ program, timeline }: Pick<Recording, "program" | "timeline">): Version {
   const { launch } = timeline.created.data;
@@ -54,28 +54,31 @@ export async function firstDifference(
   const others = segmentsOf(b.timeline, withStatements);
 
   let compared = 0;
-  for (const leg of segmentsOf(a.timeline, withStatements)) {
-    if (leg.point.seq > lastSeq) break;
+  for (const segment of segmentsOf(a.timeline, withStatements)) {
+    if (segment.point.seq > lastSeq) break;
     const other = others.next().value as RunSegment | undefined;
     if (!other && !rerun) throw cutOff("b");
-    if (!other) return { compared, difference: shortOf(leg.point, b.timeline), fellShort: true };
-    if (!rerun && leg.move !== other.move && !withStatements) {
+    if (!other)
+      return { compared, difference: shortOf(segment.point, b.timeline), fellShort: true };
+    if (!rerun && segment.move !== other.move && !withStatements) {
       throw notComparable(
-        `after ${compared} stops that agree, one was given ${leg.move} and the other ${other.move}`,
+        `after ${compared} stops that agree, one was given ${segment.move} and the other ${other.move}`,
       );
     }
-    if ([...leg.events, ...other.events].some(({ type }) => type === "gap")) {
+    if ([...segment.events, ...other.events].some(({ type }) => type === "gap")) {
       throw notComparable("one of them lost output, as its gap event says");
     }
-    const legs = { a: leg, b: other };
-    const hasFacts = areWitnessed && leg.point.isStop && other.point.isStop;
+    const segments = { a: segment, b: other };
+    const hasFacts = areWitnessed && segment.point.isStop && other.point.isStop;
     const difference =
-      productDifference(legs, tolerance) ??
-      pathDifference({ a, b }, legs, alignment, tolerance) ??
-      (hasFacts ? factDifference(facts, legs) : previewDifference({ a, b }, legs, tolerance));
-    if (difference?.kind === "path" && !rerun) checkSameBreakpoints({ a, b }, legs, alignment);
+      productDifference(segments, tolerance) ??
+      pathDifference({ a, b }, segments, alignment, tolerance) ??
+      (hasFacts
+        ? factDifference(facts, segments)
+        : previewDifference({ a, b }, segments, tolerance));
+    if (difference?.kind === "path" && !rerun) checkSameBreakpoints({ a, b }, segments, alignment);
     if (difference) return { compared, difference };
-    if (++compared % LEGS_A_TURN === 0 || hasFacts) await setImmediate();
+    if (++compared % SEGMENTS_A_TURN === 0 || hasFacts) await setImmediate();
   }
   if (!rerun && !others.next().done) throw cutOff("a");
   facts.checkCertain();
@@ -117,7 +120,7 @@ function checkComparable({ a, b }: Sides<Recording>, alignment: Alignment): void
 /** A stop at a breakpoint that the other never had says nothing about the script. */
 function checkSameBreakpoints(
   { a, b }: Sides<Recording>,
-  legs: Sides<RunSegment>,
+  segments: Sides<RunSegment>,
   alignment: Alignment,
 ): void {
   const setUpTo = (
@@ -139,8 +142,8 @@ function checkSameBreakpoints(
     }
     return [...new Set([...sets.values()].flat())].sort().join();
   };
-  const before = setUpTo(a, legs.a, (line) => alignment.follow(line));
-  if (before !== setUpTo(b, legs.b, ({ source, line }) => ({ source, line }))) {
+  const before = setUpTo(a, segments.a, (line) => alignment.follow(line));
+  if (before !== setUpTo(b, segments.b, ({ source, line }) => ({ source, line }))) {
     throw notComparable("their breakpoints differ");
   }
 }
@@ -166,35 +169,36 @@ const sideOf = ({ seq, source, line, reason }: Point, value: string): Difference
 function differenceOf(
   kind: Difference["kind"],
   name: string,
-  legs: Sides<RunSegment>,
+  segments: Sides<RunSegment>,
   values: Sides<string>,
 ): Difference {
-  const [a, b] = [sideOf(legs.a.point, values.a), sideOf(legs.b.point, values.b)];
-  const message = `By ${placeOf(legs.b.point)}, ${name} is ${b?.value} where it was ${a?.value}.`;
+  const [a, b] = [sideOf(segments.a.point, values.a), sideOf(segments.b.point, values.b)];
+  const message = `By ${placeOf(segments.b.point)}, ${name} is ${b?.value} where it was ${a?.value}.`;
   return { kind, name, message, a, b };
 }
 
-function productDifference(legs: Sides<RunSegment>, tolerance: number): Difference | undefined {
+function productDifference(segments: Sides<RunSegment>, tolerance: number): Difference | undefined {
   // Where the ways part, what was printed on each is only a consequence.
-  if ((legs.a.point.reason === "end") !== (legs.b.point.reason === "end")) return undefined;
-  const [left, right] = [productsOf(legs.a), productsOf(legs.b)];
+  if ((segments.a.point.reason === "end") !== (segments.b.point.reason === "end")) return undefined;
+  const [left, right] = [productsOf(segments.a), productsOf(segments.b)];
   for (const name of new Set([...left.keys(), ...right.keys()])) {
     const [linesA = [], linesB = []] = [left, right].map((made) => made.get(name)?.split("\n"));
     const lines = firstDisagreement(linesA, linesB, (a, b) => mayAgree(a, b, tolerance));
     const shown = (line?: string): string =>
       line === undefined ? "nothing" : JSON.stringify(line);
-    if (lines) return differenceOf("output", name, legs, { a: shown(lines.a), b: shown(lines.b) });
+    if (lines)
+      return differenceOf("output", name, segments, { a: shown(lines.a), b: shown(lines.b) });
   }
   return undefined;
 }
 
 function pathDifference(
   both: Sides<Recording>,
-  legs: Sides<RunSegment>,
+  segments: Sides<RunSegment>,
   alignment: Alignment,
   tolerance: number,
 ): Difference | undefined {
-  const [from, to] = [legs.a.point, legs.b.point];
+  const [from, to] = [segments.a.point, segments.b.point];
   const outcome = ({ timeline, snapshots }: Recording, point: Point): string => {
     if (point.reason === "end")
       return `${timeline.ending?.reason} (exit code ${timeline.ending?.exitCode ?? "none"})`;
@@ -205,7 +209,7 @@ function pathDifference(
   if (from.reason === "end" && to.reason === "end") {
     return outcomes.a === outcomes.b
       ? undefined
-      : differenceOf("ending", "the ending", legs, outcomes);
+      : differenceOf("ending", "the ending", segments, outcomes);
   }
   const expected = alignment.follow(from);
   const isSameLine = expected.source === to.source && expected.line === to.line;
@@ -214,39 +218,39 @@ function pathDifference(
   if (areEntries || (isSameLine && from.depth === to.depth)) {
     return mayAgree(outcomes.a, outcomes.b, tolerance)
       ? undefined
-      : differenceOf("path", "the exception", legs, outcomes);
+      : differenceOf("path", "the exception", segments, outcomes);
   }
   const why = to.reason === "exception" ? ` (${outcomes.b})` : "";
   const message = `The script came to ${placeOf(to)}${why} where it had come to ${placeOf(from)}.`;
   return { kind: "path", message, a: sideOf(from, placeOf(from)), b: sideOf(to, placeOf(to)) };
 }
 
-function factDifference(facts: Facts, legs: Sides<RunSegment>): Difference | undefined {
-  const found = facts.differenceOn(legs);
-  return found && differenceOf(found.kind, found.name, legs, found);
+function factDifference(facts: Facts, segments: Sides<RunSegment>): Difference | undefined {
+  const found = facts.differenceOn(segments);
+  return found && differenceOf(found.kind, found.name, segments, found);
 }
 
 /** Only names that both have: a new or renamed local changes no result. */
 function previewDifference(
   both: Sides<Recording>,
-  legs: Sides<RunSegment>,
+  segments: Sides<RunSegment>,
   tolerance: number,
 ): Difference | undefined {
-  const valuesOf = ({ snapshots }: Recording, leg: RunSegment): Map<string, string> => {
-    const locals = leg.point.reason === "end" ? [] : snapshots.localsAt(leg.point);
+  const valuesOf = ({ snapshots }: Recording, segment: RunSegment): Map<string, string> => {
+    const locals = segment.point.reason === "end" ? [] : snapshots.localsAt(segment.point);
     // A function's display is its text, which the path already judges.
     const data = locals.filter(({ type }) => type !== "function");
     return new Map([
-      ...evaluationsOf(leg),
+      ...evaluationsOf(segment),
       ...data.map(({ name, value }) => [name, value] as const),
     ]);
   };
-  const right = valuesOf(both.b, legs.b);
-  for (const [name, a] of valuesOf(both.a, legs.a)) {
+  const right = valuesOf(both.b, segments.b);
+  for (const [name, a] of valuesOf(both.a, segments.a)) {
     const b = right.get(name);
     // A longer number moves the place where a preview is cut.
     if (b === undefined || (tolerance > 0 && `${a}${b}`.includes("…"))) continue;
-    if (!mayAgree(a, b, tolerance)) return differenceOf("value", name, legs, { a, b });
+    if (!mayAgree(a, b, tolerance)) return differenceOf("value", name, segments, { a, b });
   }
   return undefined;
 }

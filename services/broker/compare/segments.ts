@@ -1,16 +1,17 @@
-// A recording as what can be run again: legs, each a move and where it led.
+// A recording as what can be run again: segments, each a move and where it led.
 import type { DataOf, Logged } from "../../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
 import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
 import type { ResumeMode } from "../../../protocols/model/debug.js";
 import type { Modal } from "../../../protocols/model/dialogs.js";
+import { exchangesIn } from "../replay/exchanges.js";
 import type { Point, Timeline } from "../replay/timeline.js";
 
 export interface RunSegment {
   /** Undefined for the launch, and between recorded statements. */
   move: ResumeMode | undefined;
   point: Point;
-  /** All that happened since the last leg's point, its user's commands included. */
+  /** All that happened since the last segment's point, its user's commands included. */
   events: Logged<SessionEvent>[];
 }
 
@@ -24,26 +25,26 @@ export const isOwnEnding = (reason: string | undefined): boolean =>
  */
 export function* segmentsOf(timeline: Timeline, withStatements: boolean): Generator<RunSegment> {
   let events: Logged<SessionEvent>[] = [];
-  // These are sent in batches, so which statement they follow is chance. They wait for a stop.
+  // Drawings are sent in batches, so which statement they follow is chance. They wait for a stop.
   let drawings: Logged<SessionEvent>[] = [];
   let move: ResumeMode | undefined;
-  let adrift = false;
+  let sincePause = false;
   let seq = 0;
   for (const point of timeline.points) {
     for (const event of timeline.between(seq, point.seq)) {
       if (event.type === "analyzer" || event.type === "witnessed") drawings.push(event);
       else if (event.type !== "step.recorded") events.push(event);
       if (event.type !== "command.accepted" || event.data.command.kind !== "resume") continue;
-      if (event.data.command.mode === "continue") adrift = false;
-      if (!adrift) move = event.data.command.mode;
+      if (event.data.command.mode === "continue") sincePause = false;
+      if (!sincePause) move = event.data.command.mode;
     }
     seq = point.seq;
     if (point.reason === "end" && !isOwnEnding(timeline.ending?.reason)) return;
-    if (point.reason === "pause") adrift = true;
-    const byChance = adrift && (point.reason === "pause" || point.reason === "step");
+    if (point.reason === "pause") sincePause = true;
+    const byChance = sincePause && (point.reason === "pause" || point.reason === "step");
     if (point.isStop && !byChance) {
       yield { move, point, events: [...events, ...drawings] };
-      [drawings, adrift] = [[], false];
+      [drawings, sincePause] = [[], false];
     } else if (withStatements) yield { move, point, events };
     else continue;
     [events, move] = [[], undefined];
@@ -61,17 +62,17 @@ export function dataOf<T extends SessionEvent["type"]>(
 }
 
 /** Whether something that steers the script was set while it ran, or at a pause. */
-export const wasDisturbed = (leg: RunSegment): boolean =>
-  onTheWay(leg).some((what) =>
+export const wasDisturbed = (segment: RunSegment): boolean =>
+  duringTheMove(segment).some((what) =>
     ["breakpoints.set", "exceptions.set", "locals.changed", "setVariable"].includes(what),
   );
 
 /** Whether a value may have been changed at a pause, which a rerun leaves out. */
-export const mayHaveBeenChanged = (leg: RunSegment): boolean =>
-  onTheWay(leg).some((what) => what === "evaluate" || what === "setVariable");
+export const mayHaveBeenChanged = (segment: RunSegment): boolean =>
+  duringTheMove(segment).some((what) => what === "evaluate" || what === "setVariable");
 
 /** The kinds of command, and the types of other event, that came after the script set off. */
-function onTheWay({ events }: RunSegment): string[] {
+function duringTheMove({ events }: RunSegment): string[] {
   const all = events.map(({ type, data }) =>
     type === "command.accepted" ? data.command.kind : type,
   );
@@ -79,7 +80,7 @@ function onTheWay({ events }: RunSegment): string[] {
   return start < 0 ? [] : all.slice(start);
 }
 
-/** What the script printed and drew on a leg, by name, in a form that batching does not change. */
+/** What the script printed and drew on a segment, by name, in a form that batching does not change. */
 export function productsOf({ events }: RunSegment): Map<string, string> {
   const products = new Map<string, string>();
   const add = (name: string, text: string): void =>
@@ -88,20 +89,20 @@ export function productsOf({ events }: RunSegment): Map<string, string> {
     if (type === "output") {
       for (const { category, text } of data.entries) if (category === "stdout") add("output", text);
     }
-    if (type === "dialog.opened") add("dialogs", `${said(data)}\n`);
-    if (type === "analyzer") for (const update of data.updates) drawn(update, add);
+    if (type === "dialog.opened") add("dialogs", `${dialogText(data)}\n`);
+    if (type === "analyzer") for (const update of data.updates) addDrawing(update, add);
   }
   return products;
 }
 
 /** A form's fields are its input, and may change freely; what a message says is a result. */
-function said({ title, signature, controls }: Modal): string {
+function dialogText({ title, signature, controls }: Modal): string {
   const texts =
     signature === "configure" ? [] : controls.filter(({ className }) => className === "Static");
   return [title, ...texts.map(({ text }) => text)].join(": ");
 }
 
-function drawn(update: AnalyzerUpdate, add: (name: string, text: string) => void): void {
+function addDrawing(update: AnalyzerUpdate, add: (name: string, text: string) => void): void {
   switch (update.kind) {
     case "marker":
       return add("markers", `${update.position} ${update.label}\n`);
@@ -118,7 +119,7 @@ function drawn(update: AnalyzerUpdate, add: (name: string, text: string) => void
     case "view":
     case "plot":
       return add("charts", `${Object.values(update).join(" ")}\n`);
-    // These say when to draw, not what.
+    // These updates say when to draw, not what.
     case "progress":
     case "update":
     case "show-report":
@@ -126,17 +127,12 @@ function drawn(update: AnalyzerUpdate, add: (name: string, text: string) => void
   }
 }
 
-/** The expressions that were evaluated on a leg, each with what it gave. */
+/** The expressions that were evaluated on a segment, each with what it gave. */
 export function evaluationsOf({ events }: RunSegment): Map<string, string> {
-  const asked = new Map<string, string>();
   const answers = new Map<string, string>();
-  for (const { type, data } of events) {
-    if (type === "command.accepted" && data.command.kind === "evaluate") {
-      asked.set(data.commandId, data.command.expression);
-    }
-    const expression = type === "command.done" ? asked.get(data.commandId) : undefined;
-    if (type !== "command.done" || expression === undefined || answers.has(expression)) continue;
-    answers.set(expression, String((data.result as { result?: unknown } | undefined)?.result));
+  for (const { command, result, error } of exchangesIn(events)) {
+    if (command.kind !== "evaluate" || error || answers.has(command.expression)) continue;
+    answers.set(command.expression, String((result as { result?: unknown } | undefined)?.result));
   }
   return answers;
 }

@@ -8,7 +8,7 @@ import { firstDifference, versionOf, type Sides } from "./compare.js";
 import { isWhole } from "./facts.js";
 import { isOwnEnding, segmentsOf } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
-import type { Recording } from "../replay/recordings.js";
+import type { Recording } from "../replay/recording.js";
 import type { Replays } from "../replay/replays.js";
 import { Rerun, type RerunPlan } from "./rerun.js";
 

@@ -41,7 +41,7 @@ export class Access {
   readonly #revocations: Revocations;
   readonly #listeners = new Set<(name: string) => void>();
   readonly #stops: (() => void)[];
-  /** Those who were in when listeners were last told, by key. */
+  /** The names that were admitted when listeners were last told, by key. */
   #admitted = new Map<string, string>();
   #expiry: NodeJS.Timeout | undefined;
 

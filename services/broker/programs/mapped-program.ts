@@ -2,10 +2,29 @@ import { BrokerError } from "../../../protocols/errors.js";
 import type { BenchBinding, Binding, Breakpoint } from "../../../protocols/model/breakpoints.js";
 import type { MappedPosition, Position, Range } from "../../../protocols/model/debug.js";
 import { baseName, matchPath } from "../../../protocols/text/paths.js";
-import type { Program } from "./index.js";
 import type { Mappings, Segment } from "./mappings.js";
 
-export interface ProgramParts {
+/** A session's files and its source map: the one place where positions are translated. */
+export interface Program {
+  /** The script, then its sources, by the names that users know. */
+  readonly paths: readonly string[];
+  /** Undefined for a file that is not one of `paths`, or has no text. */
+  text(source: string): string | undefined;
+  /** A position that the engine gave, as users are to see it. */
+  show(at: Position): MappedPosition;
+  /** Where the bench is to put a breakpoint on a line of one of `paths`, or why it cannot. */
+  place(source: string, line: number): Pick<Breakpoint, "target" | "message">;
+  /** The engine's word on a breakpoint, in terms of the source and line that it was set on. */
+  bound(source: string, line: number, binding: BenchBinding): Binding;
+  /** The generated code that a step from this shown position is to pass through, if any. */
+  through(from: MappedPosition): Range[] | undefined;
+  /** All generated code that came from no source. */
+  gaps(): Range[];
+  /** The position on the other side of the map, either way. Throws where there is none. */
+  resolve(source: string, line: number, column?: number): Position;
+}
+
+export interface ProgramFiles {
   script: string;
   /** Whether the user launched a source, and so is shown sources, or the script itself. */
   showsSources: boolean;
@@ -18,10 +37,10 @@ const MOST_GAPS = 10_000;
 
 export class MappedProgram implements Program {
   readonly paths: readonly string[];
-  readonly #parts: ProgramParts;
+  readonly #parts: ProgramFiles;
   readonly #lines = new Map<string, string[]>();
 
-  constructor(parts: ProgramParts) {
+  constructor(parts: ProgramFiles) {
     this.paths = [...new Set([parts.script, ...(parts.mappings?.sources ?? [])])];
     this.#parts = parts;
   }

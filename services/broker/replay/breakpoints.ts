@@ -12,7 +12,7 @@ import {
   type Variable,
 } from "../../../protocols/model/debug.js";
 import { parseExpression } from "./evaluate.js";
-import type { Recording } from "./recordings.js";
+import type { Recording } from "./recording.js";
 import type { Point, Timeline } from "./timeline.js";
 
 type Value = number | string | boolean | undefined;

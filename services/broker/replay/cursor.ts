@@ -5,7 +5,8 @@ import type { BreakpointSet } from "../sessions/breakpoints.js";
 import { noOutput } from "../sessions/output.js";
 import type { SessionView } from "../sessions/stop-view.js";
 import { bindInReplay } from "./breakpoints.js";
-import type { Origin, Recording } from "./recordings.js";
+import type { Recording } from "./recording.js";
+import type { Origin } from "./recordings.js";
 import type { Point } from "./timeline.js";
 
 export type Move = ResumeMode | "back" | "reverse";

@@ -4,6 +4,7 @@ import type { Snapshot } from "../../../protocols/model/debug.js";
 import { onlyThread, type Inspectable } from "../sessions/inspectable.js";
 import type { ReplayCursor } from "./cursor.js";
 import { evaluateRecorded } from "./evaluate.js";
+import { exchangesIn } from "./exchanges.js";
 import { notRecorded, RecordedReads } from "./recorded-reads.js";
 import type { Timeline } from "./timeline.js";
 
@@ -46,17 +47,9 @@ export function inspectRecording({ recording, point, view }: ReplayCursor): Insp
 
 /** The text of a file on the bench is in the log if anyone read it while the session was live. */
 function sourceReadLive(timeline: Timeline, source: string): string {
-  const asked = new Set<string>();
-  for (const { type, data } of timeline.between(0)) {
-    if (
-      type === "command.accepted" &&
-      data.command.kind === "source" &&
-      data.command.source === source
-    ) {
-      asked.add(data.commandId);
-    }
-    if (type === "command.done" && asked.has(data.commandId))
-      return parseResult("source", data.result);
+  for (const { command, result, error } of exchangesIn(timeline.between(0))) {
+    if (command.kind === "source" && command.source === source && !error)
+      return parseResult("source", result);
   }
   throw notRecorded(`The text of ${source}`);
 }

@@ -17,7 +17,7 @@ const BLOCK_BYTES = 128 * KiB;
 const BLOCK_OVERHEAD_BYTES = 512;
 const FAST = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } };
 
-/** One for all recordings, so that it does not grow with their number. */
+/** One cache for all recordings, so that it does not grow with their number. */
 const unpacked = new LRUCache<Block, Buffer>({
   maxSize: 32 * MiB,
   sizeCalculation: ({ length }) => length,
@@ -54,8 +54,8 @@ export class PackedEvents {
     return unpacked.memo(block).subarray(ends[index - first - 1] ?? 0, ends[index - first]);
   }
 
-  *from(index: number): Generator<Uint8Array> {
-    for (let bytes = this.at(index); bytes; bytes = this.at(++index)) yield bytes;
+  *from(index: number): Generator<{ bytes: Uint8Array }> {
+    for (let bytes = this.at(index); bytes; bytes = this.at(++index)) yield { bytes };
   }
 
   #pack(): void {

@@ -1,17 +1,12 @@
 import { BrokerError, staleReference } from "../../../protocols/errors.js";
+import type { SessionEvent } from "../../../protocols/events/session.js";
 import type * as debug from "../../../protocols/model/debug.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import { parseResult, type SessionCommand } from "../../../protocols/engine-requests.js";
-import type { Recording } from "./recordings.js";
 import type { SessionProgram } from "../sessions/session-program.js";
+import { exchangesIn, type Exchange } from "./exchanges.js";
+import type { Recording } from "./recording.js";
 import type { Point, Timeline } from "./timeline.js";
-
-/** A command that was given at a stop, with its outcome. */
-interface Exchange {
-  command: SessionCommand;
-  result?: unknown;
-  error?: BrokerError;
-}
 
 type Kind = SessionCommand["kind"];
 type ExchangeOf<K extends Kind> = Exchange & { command: Extract<SessionCommand, { kind: K }> };
@@ -22,23 +17,12 @@ export const notRecorded = (what: string): BrokerError =>
       "A recording has each stop's stack and locals, and what was expanded or evaluated live.",
   });
 
-/** The commands that were answered while the script stood at `point`. */
-function exchangesAt(timeline: Timeline, point: Point | undefined): Exchange[] {
-  if (!point?.isStop) return [];
-  const asked = new Map<string, SessionCommand>();
-  const exchanges: Exchange[] = [];
-  for (const { type, data } of timeline.between(point.seq)) {
-    if (type === "stopped" || type === "resumed" || type === "step.recorded") break;
-    if (type === "command.accepted") asked.set(data.commandId, data.command);
-    if (type !== "command.done" && type !== "command.failed") continue;
-    const command = asked.get(data.commandId);
-    if (command && type === "command.done") exchanges.push({ command, result: data.result });
-    // That an expression threw is a fact about the script; a lost link is not.
-    if (command && type === "command.failed" && data.error.code === "SCRIPT_ERROR") {
-      exchanges.push({ command, error: BrokerError.fromWire(data.error) });
-    }
+/** What happened while the script stood at `point`. */
+function* eventsAt(timeline: Timeline, point: Point | undefined): Generator<SessionEvent> {
+  for (const event of point?.isStop ? timeline.between(point.seq) : []) {
+    if (["stopped", "resumed", "step.recorded"].includes(event.type)) return;
+    yield event;
   }
-  return exchanges;
 }
 
 /** What was read at one point while the session was live, beyond the snapshot of that point. */
@@ -53,7 +37,7 @@ export class RecordedReads {
     point: Point | undefined,
   ) {
     this.snapshot = snapshot;
-    this.#exchanges = exchangesAt(timeline, point);
+    this.#exchanges = [...exchangesIn(eventsAt(timeline, point))];
     this.#program = program;
   }
 

@@ -17,22 +17,12 @@ import type { Call } from "../calls/call.js";
 import type { BrokerContext } from "../context.js";
 import { Archive } from "../sessions/archive.js";
 import { noSuchSession } from "../sessions/session-log.js";
-import type { SessionProgram } from "../sessions/session-program.js";
-import { Loading } from "./loading.js";
+import { RecordingBuilder, type Recording } from "./recording.js";
 import { SharedCache, type Resize } from "./shared-cache.js";
-import type { Snapshots } from "./snapshots.js";
 import type { Timeline } from "./timeline.js";
-import { Turns } from "./turns.js";
+import { Turns } from "../turns.js";
 
 export type Origin = { sessionId: string } | { file: FileRef };
-
-export interface Recording {
-  timeline: Timeline;
-  program: SessionProgram;
-  snapshots: Snapshots;
-  /** Reads what a live session has added since. */
-  catchUp(): Promise<void>;
-}
 
 export const originKey = (origin: Origin): string =>
   "file" in origin ? origin.file.hash : origin.sessionId;
@@ -118,7 +108,7 @@ export class Recordings {
 
   async #fromLog(sessionId: string, resize: Resize): Promise<Recording> {
     const { log: stream, index } = this.#context;
-    const loading = new Loading(sessionId, resize);
+    const builder = new RecordingBuilder(sessionId, resize);
     const queue = new SerialQueue();
     let next = (await new Archive(index).find(sessionId))?.firstPosition ?? 1;
     const catchUp = (): Promise<void> =>
@@ -127,35 +117,35 @@ export class Recordings {
         if (!last) throw noSuchSession(sessionId);
         if (last.position < next) return;
         for await (const { bytes, position } of stream.read(log.session(sessionId), next)) {
-          loading.add(unseal<SessionEvent>(bytes), bytes);
+          builder.add(unseal<SessionEvent>(bytes), bytes);
           next = position + 1;
         }
         // Retention took the rest while we read, and a part must not pass for the whole.
         if (next <= last.position) throw noSuchSession(sessionId);
       });
     await catchUp();
-    return loading.finish(this.#context.files, catchUp);
+    return builder.finish(this.#context.files, catchUp);
   }
 
   /**
-   * Read twice, so that nothing is unpacked to disk but what the user's share of the store admits,
+   * The file is read twice, so that nothing is unpacked to disk but what the user's share of the store admits,
    * and that only once all of the recording has proved sound.
    */
   async #fromFile({ path, hash }: FileRef, user: string, resize: Resize): Promise<Recording> {
     const { files, store } = this.#context;
-    let loading: Loading | undefined;
+    let builder: RecordingBuilder | undefined;
     const header = await readRecording(path, files.read(hash), {
       event(event, bytes) {
-        loading ??= new Loading(event.subject.slice(log.session("").length), resize);
-        loading.add(event, bytes);
+        builder ??= new RecordingBuilder(event.subject.slice(log.session("").length), resize);
+        builder.add(event, bytes);
       },
     });
-    loading ??= new Loading(header.sessionId, resize);
-    checkWhole(path, loading.timeline, header.files);
+    builder ??= new RecordingBuilder(header.sessionId, resize);
+    checkWhole(path, builder.timeline, header.files);
     for await (const { file, chunks } of filesIn(header, files.read(hash))) {
       await store.filesOf(user).putChunks(file, chunks);
     }
-    return loading.finish(files, () => Promise.resolve());
+    return builder.finish(files, () => Promise.resolve());
   }
 }
 
@@ -164,7 +154,7 @@ function filesOf({ created }: Timeline): string[] {
   return [...filesOfBundle(bundle), dataFile].flatMap((file) => file?.hash ?? []);
 }
 
-/** Or a recording could be made to show any stored file, by naming its hash as a source. */
+/** Without this check, a recording could be made to show any stored file, by naming its hash as a source. */
 function checkWhole(name: string, timeline: Timeline, files: FileInfo[]): void {
   const held = new Set(files.map(({ hash }) => hash));
   const missing = filesOf(timeline).find((hash) => !held.has(hash));

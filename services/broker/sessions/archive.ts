@@ -4,7 +4,7 @@ import type { StoredMessage, Stream } from "../../../protocols/transport/stream.
 
 export interface Archived {
   summary: SessionSummary;
-  /** Of the session's first event in the log, so that reading it can start there. */
+  /** The position of the session's first event in the log, so that reading it can start there. */
   firstPosition: number;
 }
 

@@ -12,7 +12,7 @@ import * as chart from "../../../statecharts/index.js";
 import { scheduleCommand } from "../benches/dispatcher.js";
 import type { Call } from "../calls/call.js";
 import type { BrokerContext } from "../context.js";
-import { readEventPage, readFewEvents, type EventQuery } from "../store/event-page.js";
+import { pageOfEvents, type EventQuery } from "../store/event-page.js";
 import { Journal } from "../store/journal.js";
 import { CommandFailure, Outcomes } from "../store/outcomes.js";
 import { endingAfter, parseReport } from "../store/reports.js";
@@ -170,25 +170,26 @@ export class SessionLog {
 
   readonly newBreakpointId = (): number => ++this.#lastBreakpointId;
 
-  events(query: EventQuery): Promise<EventPage> {
-    // A few are fetched one by one: on a cluster, making a reader is a round of consensus.
-    if (this.lastSeq - query.cursor <= FEW_EVENTS) {
-      return readFewEvents(
-        this.#context.log,
-        this.#positions.slice(query.cursor),
-        this.lastSeq,
-        query,
-      );
+  async events(query: EventQuery): Promise<EventPage> {
+    const stream = this.#context.log;
+    const { lastSeq } = this;
+    if (lastSeq - query.cursor > FEW_EVENTS) {
+      const from = this.#positions[query.cursor] ?? 1;
+      return pageOfEvents(stream.read(this.#journal.subject, from), lastSeq, query);
     }
-    const where = { subject: this.#journal.subject, lastSeq: this.lastSeq };
-    const from = this.#positions[query.cursor] ?? 1;
-    return readEventPage(this.#context.log, { ...where, from }, query);
+    // A few are fetched one by one: on a cluster, making a reader is a round of consensus.
+    const few = await Promise.all(this.#positions.slice(query.cursor).map((at) => stream.at(at)));
+    return pageOfEvents(
+      few.filter((message) => !!message),
+      lastSeq,
+      query,
+    );
   }
 
   /** Stores the events that `decide` makes of the state, in turn with every other change. */
   async change(author: Author, decide: (session: chart.Session) => SessionEvent[]): Promise<void> {
     await this.#journal.change((session) =>
-      decide(session).map((fact) => ({ ...fact, ...author })),
+      decide(session).map((event) => ({ ...event, ...author })),
     );
   }
 

@@ -96,7 +96,7 @@ export async function launch(
     nextStop(session, call, { timeoutMs: args.timeoutMs, outcome: launched }),
     clients.selectSession(call, session.id),
   ]);
-  // Only now, so that a launch that fails leaves them for the next.
+  // The kept breakpoints are cleared only now, so that a launch that fails leaves them for the next.
   await clients.update(call, ({ sessionId, breakpoints }) => ({
     sessionId,
     breakpoints: breakpoints.filter(({ source }) => program.find(source) === undefined),
@@ -145,7 +145,7 @@ function specOf(args: Args<"debug_launch">, { attached }: Call, engine: EngineIn
   };
 }
 
-/** Those that the client set beforehand, then those of the call, which replace them by file. */
+/** The breakpoints that the client set beforehand, then those of the call, which replace them by file. */
 function gatherBreakpoints(
   program: SessionProgram,
   client: ClientState,

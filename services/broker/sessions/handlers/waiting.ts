@@ -6,7 +6,7 @@ import { toStop } from "../stop-view.js";
 
 interface Wait {
   timeoutMs: number;
-  /** Of the command that should bring the stop. If it fails, so does the wait. */
+  /** The outcome of the command that should bring the stop. If it fails, so does the wait. */
   outcome?: Promise<unknown>;
   /** A pause is worth waiting for even behind a dialog. */
   throughDialogs?: boolean;

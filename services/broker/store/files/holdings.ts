@@ -8,7 +8,7 @@ export interface Holding extends FileInfo {
   holder: string;
   /** When the holder last stored the file, or else first got it. */
   atMs: number;
-  /** It counts towards the holder's share of the store. */
+  /** The file counts towards the holder's share of the store. */
   charged: boolean;
   /** For a recording that the broker made: what it is of, so that it is made only once. */
   exportOf?: string;
@@ -35,7 +35,7 @@ export class Holdings {
     return message && (decode(message.bytes) as Holding);
   }
 
-  /** In the order in which they were last saved. */
+  /** The holdings, in the order in which they were last saved. */
   async list({ holder = "*", hash = "*" } = {}): Promise<Holding[]> {
     const found: Holding[] = [];
     for await (const { bytes } of this.#index.read(subjectOf(holder, hash))) {

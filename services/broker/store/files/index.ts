@@ -8,7 +8,7 @@ import { giveFilesHolders } from "./migrate.js";
 import { FileStore } from "./store.js";
 
 export interface FileOptions extends StoreOptions {
-  /** Of the store, for each user who is no admin. */
+  /** The share of the store of each user who is no admin. */
   userShareBytes?: number | undefined;
   /** By default, everything is kept. */
   retention?: RetentionPolicy;

@@ -12,6 +12,7 @@ import type { FileInfo } from "../../../../protocols/model/files.js";
 import type { Stream } from "../../../../protocols/transport/stream.js";
 import { maySee } from "../../calls/call.js";
 import type { Access } from "../../identity/index.js";
+import { Turns } from "../../turns.js";
 import { Contents, uploadBy, type Manifest, type Upload } from "./contents.js";
 import { Holdings, UNKNOWN_HOLDER, type Holding } from "./holdings.js";
 import { Shares } from "./shares.js";
@@ -30,7 +31,7 @@ export interface FileStoreOptions {
   notesEveryStore: boolean;
 }
 
-/** Otherwise a file's time is noted only this often, which saves a launch a write for each file. */
+/** Without retention, a file's time is noted only this often, which saves a launch a write for each file. */
 export const RENEW_MS = 60_000;
 
 const NOTHING = new Uint8Array();
@@ -49,7 +50,8 @@ export class FileStore {
   readonly #storedAgainMs: number;
   /** Whose holding last let a user read a file, so that each chunk need not search them all. */
   readonly #shownBy = new LRUCache<string, string>({ max: 1000 });
-  readonly #turns = new Map<string, Promise<unknown>>();
+  /** Changes to one file are made one at a time, so that it is never removed as it is stored. */
+  readonly #turns = new Turns();
 
   constructor({ files, index, access, shareBytes, notesEveryStore }: FileStoreOptions) {
     this.contents = new Contents(files);
@@ -87,13 +89,13 @@ export class FileStore {
   async use(user: Principal, hash: string): Promise<void> {
     const held = await this.#readable(user, hash);
     if (held.holder !== user.name || !isDue(held, RENEW_MS)) return;
-    await this.#inTurn(hash, () => this.#renew(user.name, hash, RENEW_MS));
+    await this.#turns.run(hash, () => this.#renew(user.name, hash, RENEW_MS));
   }
 
   /** Lets a bench read a user's file, and so everyone who may see the bench. */
   async send(user: Principal, bench: string, hash: string, name: string): Promise<void> {
     if (await this.holdings.find(bench, hash)) return;
-    await this.#inTurn(hash, async () => {
+    await this.#turns.run(hash, async () => {
       const { size } = await this.#readable(user, hash);
       await this.#hold(bench, { hash, name, size }, { charged: false });
     });
@@ -101,7 +103,7 @@ export class FileStore {
 
   /** Moves a file that a bench stored for a user, such as a capture, to that user's share. */
   handOver(bench: string, user: string, hash: string): Promise<void> {
-    return this.#inTurn(hash, async () => {
+    return this.#turns.run(hash, async () => {
       const stored = await this.holdings.find(bench, hash);
       if (!stored?.charged) return;
       const own = await this.holdings.find(user, hash);
@@ -119,14 +121,15 @@ export class FileStore {
   ): Promise<FileInfo> {
     const held = await this.holdings.list({ holder: user });
     const { hash } = held.find(({ exportOf }) => exportOf === what) ?? {};
-    const again = hash && (await this.#inTurn(hash, () => this.#renew(user, hash, 0, "asExport")));
+    const again =
+      hash && (await this.#turns.run(hash, () => this.#renew(user, hash, 0, "asExport")));
     if (again) return infoOf(again);
     return make(new Files(this.channel(user, { exportOf: what, expires: true })));
   }
 
   /** Removes the holdings that `goes` picks, and with the last of them the file. */
   release(hash: string, goes: (holdings: Holding[]) => Holding[] | undefined): Promise<void> {
-    return this.#inTurn(hash, async () => {
+    return this.#turns.run(hash, async () => {
       const holdings = await this.holdings.list({ hash });
       const going = goes(holdings);
       if (!going) return;
@@ -137,7 +140,7 @@ export class FileStore {
   }
 
   discardIfAbandoned(upload: Upload): Promise<void> {
-    return this.#inTurn(upload.hash, async () => {
+    return this.#turns.run(upload.hash, async () => {
       const writtenMs = await this.contents.lastWrittenMs(upload);
       if (writtenMs < Date.now() - timeouts.uploadIdleMs) await this.contents.discard(upload);
     });
@@ -160,7 +163,7 @@ export class FileStore {
       case "commit":
         return this.#commit(who, request, mark);
       case "rename":
-        return this.#inTurn(hash, async () => {
+        return this.#turns.run(hash, async () => {
           const { holder, size, charged } = await this.#readable(who, hash);
           const renamed = {
             ...{ holder: who.name, hash, name: request.name, size, atMs: Date.now() },
@@ -213,7 +216,9 @@ export class FileStore {
 
   /** Only a holder may skip an upload: anyone else must show that they have the bytes. */
   async #keep(who: Principal, hash: string, size: number): Promise<Holding | undefined> {
-    const held = await this.#inTurn(hash, () => this.#renew(who.name, hash, this.#storedAgainMs));
+    const held = await this.#turns.run(hash, () =>
+      this.#renew(who.name, hash, this.#storedAgainMs),
+    );
     if (!held) await this.shares.check(who, size, hash);
     return held;
   }
@@ -246,7 +251,7 @@ export class FileStore {
       await this.shares.check(who, uploads.add(hash, index, body.length), hash);
     } catch (error) {
       uploads.close(hash);
-      await this.#inTurn(hash, () => this.contents.discard(upload));
+      await this.#turns.run(hash, () => this.contents.discard(upload));
       throw error;
     }
     await this.contents.write(upload, index, body);
@@ -254,7 +259,7 @@ export class FileStore {
 
   async #commit(who: Principal, file: Request<"commit">, mark: ExportMark): Promise<Holding> {
     const upload = uploadBy(who.name, file.hash);
-    return this.#inTurn(file.hash, async () => {
+    return this.#turns.run(file.hash, async () => {
       let isFirst = false;
       try {
         // Another of the sender's clients may have finished the same upload first.
@@ -283,16 +288,6 @@ export class FileStore {
     await this.holdings.save(held);
     if (held.charged) this.shares.add(holder, cost(held.size));
     return held;
-  }
-
-  /** Changes to one file are made one at a time, so that it is never removed as it is stored. */
-  #inTurn<T>(hash: string, change: () => Promise<T>): Promise<T> {
-    const result = (this.#turns.get(hash) ?? Promise.resolve()).then(change);
-    const done: Promise<unknown> = result
-      .catch(() => undefined)
-      .then(() => this.#turns.get(hash) === done && this.#turns.delete(hash));
-    this.#turns.set(hash, done);
-    return result;
   }
 }
 

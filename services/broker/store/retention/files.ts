@@ -30,7 +30,7 @@ export class FileRemover {
     return [...this.#spared.values()].reduce((sum, size) => sum + size, 0);
   }
 
-  /** With any policy or none: uploads that were cut short, and exports that nothing has used. */
+  /** Removes, with any policy or none, uploads that were cut short, and exports that nothing has used. */
   async removeLeftovers(): Promise<void> {
     const { hashes, loose } = await this.#store.contents.list();
     for (const upload of loose) await this.#store.discardIfAbandoned(upload);
@@ -50,7 +50,7 @@ export class FileRemover {
     );
   }
 
-  /** Those that the log does not name, and that nobody has stored or used since `beforeMs`. */
+  /** Removes the files that the log does not name, and that nobody has stored or used since `beforeMs`. */
   async removeStrays(beforeMs: number, inUse: InUse): Promise<void> {
     const { hashes } = await this.#store.contents.list();
     const stays = ({ atMs }: Holding): boolean => atMs >= beforeMs;

@@ -16,7 +16,7 @@ import { FileReferences } from "./references.js";
 
 export interface RetentionPolicy {
   maxAgeMs?: number | undefined;
-  /** Of the log and the files together. */
+  /** The most that the log and the files may take together. */
   maxBytes?: number | undefined;
 }
 

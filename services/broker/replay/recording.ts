@@ -2,13 +2,20 @@ import type { Logged } from "../../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
 import type { Files } from "../../../protocols/wire/file-transfer.js";
 import { SessionProgram } from "../sessions/session-program.js";
-import type { Recording } from "./recordings.js";
 import type { Resize } from "./shared-cache.js";
 import { KEPT_LOCALS_BYTES, Snapshots } from "./snapshots.js";
 import { Timeline } from "./timeline.js";
 
+export interface Recording {
+  timeline: Timeline;
+  program: SessionProgram;
+  snapshots: Snapshots;
+  /** Reads what a live session has added since. */
+  catchUp(): Promise<void>;
+}
+
 /** Builds a recording, and reports the memory that it takes as it grows. */
-export class Loading {
+export class RecordingBuilder {
   readonly timeline: Timeline;
   readonly #resize: Resize;
 
