@@ -105,7 +105,7 @@ test("DAP refuses a launch that is nested too deeply", async () => {
   editor.vanish();
 });
 
-test("arguments at the limit reach an adapter whole, and can be read from the log", async () => {
+test("arguments at the limit pass whole through the log to an adapter", async () => {
   const mcp = await startMcp(stack);
   const args = launchArgs(limits.jsonDepth - 2);
   const { sessionId } = await mcp.call("debug_launch", args);
@@ -125,7 +125,7 @@ test("an adapter's deep answer fails that request alone, with tracing on too", a
   expect(await ask(limits.jsonDepth)).toEqual({ body: JSON.parse(nested(limits.jsonDepth)) });
 });
 
-test("a recording opens with any depth that a release could log, and is refused past that", async () => {
+test("a recording may be exactly as deep as a release could log", async () => {
   const client = await stack.connect();
   const script = stack.temp.write("short.ajs", "var a;");
   await client.call("debug_launch", { program: script, engine: "virtual" });
@@ -147,7 +147,7 @@ test("a recording opens with any depth that a release could log, and is refused 
 });
 
 describe.each(DEPTHS)("at %i levels", (levels) => {
-  test("a source map's unknown field is passed over, and a field that we read is refused", async () => {
+  test("depth in a source map matters only in the fields that we read", async () => {
     const client = await stack.connect();
     const launch = (fields: string) => {
       stack.temp.write("mapped.js.map", `{"version":3,"mappings":"AAAA",${fields}}`);

@@ -36,7 +36,7 @@ async function beginWait(caller, sessionId: string) {
   return { stop };
 }
 
-test("a dialog ends a client's wait once, and the next dialog ends it again", async () => {
+test("each dialog ends a client's wait once", async () => {
   const { sessionId, hwnd } = await launch();
   const first = await beginWait(agent, sessionId);
   await ada.call("ui_modal_click", { hwnd, controlId: 1 });
@@ -48,7 +48,7 @@ test("a dialog ends a client's wait once, and the next dialog ends it again", as
   expect(await second.stop).toMatchObject({ state: "terminated" });
 });
 
-test("each client is told of a dialog, and a wait that runs out still shows it", async () => {
+test("a second client's waits show a dialog for as long as it is open", async () => {
   const { sessionId, hwnd } = await launch();
   const blocked = { state: "running", modals: [{ hwnd }] };
   const wait = (timeoutMs: number) => ada.call("debug_wait_for_paused", { sessionId, timeoutMs });
@@ -57,7 +57,7 @@ test("each client is told of a dialog, and a wait that runs out still shows it",
   await agent.call("debug_disconnect");
 });
 
-test("the session's log and the audit trail say who answered, and with which button", async () => {
+test("the answer to a dialog is on record with its client and its button", async () => {
   const { sessionId, hwnd } = await launch();
   await ada.call("ui_modal_click", { hwnd, controlId: 2 });
   expect(await allEvents(agent, sessionId, ["dialog.closed"])).toMatchObject([

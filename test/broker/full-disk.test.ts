@@ -34,7 +34,7 @@ describeWith(namespaces, "a stack on a small disk", () => {
     client.call("debug_launch", { program: stack.temp.write("script.ajs", script) });
   const refusal = { code: "STORE_UNAVAILABLE", remedy: expect.stringContaining("Make room") };
 
-  test("with little room, a step is refused and a token can still be revoked", async () => {
+  test("the last of the room is kept for revoking a token", async () => {
     await launch(COUNTER);
     await client.call("debug_step_over", {});
     disk.fillLeaving(10 * MiB);
@@ -45,7 +45,7 @@ describeWith(namespaces, "a stack on a small disk", () => {
     expect(localsOf(await client.call("debug_step_over", {})).n).toBe("1");
   });
 
-  test("with none, a running script loses nothing, and the stack needs no restart", async () => {
+  test("a running script loses nothing while the disk is full", async () => {
     const { sessionId } = await launch(printing(100_000));
     await client.call("debug_continue", { timeoutMs: 0 });
     // In two goes, or a write that was let through could meet the full disk.
@@ -75,7 +75,7 @@ describeWith(namespaces, "a stack on a small disk", () => {
     expect(await stack.run(["audit", "verify"])).toMatchObject({ code: 0 });
   });
 
-  test("with none, a stack that cannot start says why", async () => {
+  test("a stack that cannot start on a full disk says why", async () => {
     await stack.process.stop();
     disk.fillLeaving(0);
     const { code, stderr } = await stack.run(["up", "--port", "0"]);

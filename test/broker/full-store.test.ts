@@ -8,7 +8,7 @@ const args = ["--max-store", "100KiB"];
 beforeAll(async () => void (stack = await startStack({ args })));
 afterAll(() => stack.stop());
 
-test("a full store refuses what is new and drops nothing, and the bench keeps the rest", async () => {
+test("a full store loses nothing", async () => {
   await stack.startWorker("apart");
   await stack.addUser("leaver", "viewer");
   const client = await stack.connect();

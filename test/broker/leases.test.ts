@@ -42,7 +42,7 @@ afterAll(async () => {
   await stack.stop();
 });
 
-test("under another's lease nothing changes the bench, and a former holder's late step is refused", async () => {
+test("only the present holder of the lease may change the bench", async () => {
   const [ada, bo] = [await user("ada"), await user("bo")];
   await ada.call("bench_acquire", { bench: "local" });
   await ada.call("debug_launch", { program });
@@ -65,7 +65,7 @@ test("under another's lease nothing changes the bench, and a former holder's lat
   expect(await bo.call("bench_release", {})).toEqual({ ok: true, released: true });
 });
 
-test("a lease expires, and the next in the queue gets the bench", async () => {
+test("an expired lease passes to the next in the queue", async () => {
   const on = await newBench("brief");
   const [ada, bo] = [await user("ada"), await user("bo")];
   await ada.call("bench_acquire", { ...on, ttlMs: 300 });
@@ -85,7 +85,7 @@ test("the holder's calls renew the lease", async () => {
   expect(renewed.data.untilMs).toBeGreaterThan(Date.parse(until));
 });
 
-test("a wait is bounded, and one that is cancelled leaves the queue", async () => {
+test("a wait that times out or is cancelled leaves the queue", async () => {
   const on = await newBench("taken");
   const [ada, bo, cy] = [await user("ada"), await user("bo"), await user("cy")];
   await ada.call("bench_acquire", on);
@@ -102,7 +102,7 @@ test("a wait is bounded, and one that is cancelled leaves the queue", async () =
   expect(await summaryOf("taken")).toMatchObject({ holder: "ada", queue: [] });
 });
 
-test("by tags, a free bench is taken; with none free, the first to come free, and only that", async () => {
+test("a request by tags takes only the first bench that is free", async () => {
   await stack.startWorker("second", { config: { tags: ["engine", "spare"] } });
   const [ada, bo, cy] = [await user("ada"), await user("bo"), await user("cy")];
   const tags = ["engine"];
@@ -155,7 +155,7 @@ test("a client that is killed loses its place in the queue", async () => {
   expect(await summaryOf("deserted")).toMatchObject({ holder: "ada", queue: [] });
 });
 
-test("bench_release leaves the queue, and ends the call that waits there", async () => {
+test("bench_release cancels the user's wait in the queue", async () => {
   const on = await newBench("quit");
   await (await user("ada")).call("bench_acquire", on);
   const waiting = (await user("bo"))
@@ -213,7 +213,7 @@ test("a revoked holder loses the bench", async () => {
   expect((await eventIn(admin, on, ofType("lease.ended"))).data.reason).toBe("revoked");
 });
 
-test("twenty clients race for one bench, 200 times: never two holders, and served in order", async () => {
+test("twenty clients that race for one bench 200 times hold it one by one, in order", async () => {
   const on = await newBench("raced");
   const racers = [];
   for (let at = 0; at < 20; at++) racers.push(await user(`racer-${at}`));
@@ -244,7 +244,7 @@ test("twenty clients race for one bench, 200 times: never two holders, and serve
   expect(served).toEqual([...asked]);
 }, 240_000);
 
-test("a crash of the broker leaves the holder, and no place for a call that died with it", async () => {
+test("a crash of the broker keeps only the leases, without their queues", async () => {
   const on = await newBench("kept");
   await (await user("ada")).call("bench_acquire", on);
   (await user("bo")).call("bench_acquire", { ...on, waitMs: 600_000 }).catch(() => undefined);

@@ -12,7 +12,7 @@ afterAll(() => stack.stop());
 
 const at = (source, ...lines) => [{ source, lines }];
 
-test("a client that has launched nothing is idle, and is told how to begin", async () => {
+test("an idle client is told how to begin", async () => {
   const client = await stack.connect();
   expect(await client.call("debug_current_state", {})).toEqual({ state: "idle" });
   await expect(client.call("debug_step_over", {})).rejects.toMatchObject({
@@ -122,7 +122,7 @@ test("a launch tells of breakpoints that it could not set", async () => {
   ]);
 });
 
-test("control is taken openly and handed back, and the refusal before it is logged", async () => {
+test("each change or refusal of control is logged", async () => {
   const [agent, person] = [
     await stack.connect({ label: "a" }),
     await stack.connect({ label: "p" }),
@@ -150,7 +150,7 @@ test("control is taken openly and handed back, and the refusal before it is logg
   ]);
 });
 
-test("each client's breakpoints are its own, and the bench gets them all", async () => {
+test("a script stops at the breakpoints of every client that is attached", async () => {
   const [agent, person] = [await stack.connect(), await stack.connect()];
   const { sessionId } = await agent.call("debug_launch", {
     program: sum,
@@ -257,7 +257,7 @@ test("a list of sessions pages through live and ended ones, each once", async ()
   );
 });
 
-test("a file of several chunks comes back as it went, and is stored once", async () => {
+test("a file of several chunks is kept as one exact copy", async () => {
   const { files } = await stack.connect();
   const bytes = Buffer.alloc(1_300_000).map((_, at) => at * 7);
   const stored = await files.putBytes("first.bin", bytes);

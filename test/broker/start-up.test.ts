@@ -18,7 +18,7 @@ async function benchIsCheckpointed() {
   while (!(await last().catch(() => undefined))) await delay(50);
 }
 
-test("a broker that starts reads its live sessions, and nothing of those that have ended", async () => {
+test("a broker that starts reads only the sessions that are live", async () => {
   lab = await labWithHistory(Array(200).fill(20));
   const { deployment, mcp, sessionIds } = lab;
   const { sessionId } = await launchLoop(mcp, writeLoop(deployment.temp));

@@ -115,7 +115,7 @@ describe("over a link that is cut", () => {
     expect(await asked).toMatchObject([{ position: 1 }, 2]);
   });
 
-  test("an append whose acknowledgement is lost fails at once, and is not stored twice", async () => {
+  test("an append whose acknowledgement is lost is not stored twice", async () => {
     const direct = await streamWith("unsure", []);
     const stream = await Stream.attach(bus, "unsure");
     const append = () => stream.append("unsure.a", Buffer.alloc(1), { after: 0, id: "a:1" });

@@ -71,7 +71,7 @@ describe("finding the script of a .ts program", () => {
     },
   );
 
-  test("an .ajs is preferred to the .js that it was made from, and others are passed over", async () => {
+  test("of a source's builds, the .ajs made from its .js is chosen", async () => {
     project.esbuild("src/main.ts", "out/main.js");
     project.esbuild("src/main.ts", "dist/main.ajs");
     project.write("lib/main.ts", "var other = 1;");
@@ -80,7 +80,7 @@ describe("finding the script of a .ts program", () => {
     expect((await bundle("src/main.ts")).script.path).toBe(project.at("dist/main.ajs"));
   });
 
-  test("with none, the error says where we looked", async () => {
+  test("with no build, the error says where we looked", async () => {
     const error = await bundle("src/main.ts").catch((thrown) => thrown);
     expect(error.code).toBe("BAD_FILE");
     for (const folder of ["src", "dist", "build", "out"]) {
@@ -88,7 +88,7 @@ describe("finding the script of a .ts program", () => {
     }
   });
 
-  test("with several, it names them, and `generated` settles it", async () => {
+  test("with several builds, `generated` must name one", async () => {
     project.esbuild("src/main.ts", "dist/a.ajs");
     project.esbuild("src/main.ts", "out/b.ajs");
     await expect(bundle("src/main.ts")).rejects.toMatchObject(
@@ -231,7 +231,7 @@ describe("positions", () => {
     column: 5,
   });
 
-  test("a launched .ajs is shown as itself, and still takes a .ts breakpoint", async () => {
+  test("a launched .ajs is shown as itself even at a .ts breakpoint", async () => {
     const program = await load("dist/main.ajs");
     const at = sumInScript();
     expect(program.show(at)).toEqual({ ...at, sourceOrigin: "generated" });
@@ -249,7 +249,7 @@ describe("positions", () => {
     expect(program.show({ ...sumInScript(), column: 1 })).toMatchObject({ source, line: SUM_LINE });
   });
 
-  test("a line with no code after it, or past the end, has no place, and says why", async () => {
+  test("a line with no code at or after it is told why it has no place", async () => {
     const program = await load("src/main.ts");
     expect(program.place(source, lineOf(MAIN, "type Unused"))).toEqual({
       message: expect.stringMatching(/no code/),
@@ -274,7 +274,7 @@ describe("positions", () => {
 describe("stale maps", () => {
   const stale = [expect.stringMatching(/stale.*main\.ts/)];
 
-  test("with the sources in the map, the text tells, and the built text is shown", async () => {
+  test("with the sources in the map, the text that was built counts", async () => {
     project.esbuild("src/main.ts", "dist/main.ajs");
     project.write("src/main.ts", Buffer.from(`\ufeff${MAIN.replaceAll("\n", "\r\n")}`, "utf16le"));
     utimesSync(project.at("dist/main.ajs.map"), 1000, 1000);

@@ -44,7 +44,7 @@ describe.each([
 ])("%s", (_, build) => {
   beforeEach(() => void build());
 
-  test("the first statement's breakpoint hits, and each step is one .ts line", async () => {
+  test("from a breakpoint on the first statement, each step is one .ts line", async () => {
     const first = await launch(SOURCE, [FIRST]);
     expect(first.reason).toBe("breakpoint");
     const frames = [first.frames[0]];
@@ -80,7 +80,7 @@ describe.each([
     expect([SUM, LOOP]).toContain((await step("out")).line);
   });
 
-  test("a breakpoint on a blank line moves down; one past the code is unverified", async () => {
+  test("a breakpoint binds to the next line of code, if there is one", async () => {
     await launch(SOURCE, []);
     const lines = [FIRST - 1, line("type Unused"), 99];
     expect(
@@ -92,7 +92,7 @@ describe.each([
     ]);
   });
 
-  test("with the .ajs launched, a .ts breakpoint hits, and the frame is the script's", async () => {
+  test("with the .ajs launched, a .ts breakpoint stops in the script's own frame", async () => {
     const [frame] = (await launch(SCRIPT, [HALF])).frames;
     expect(frame).toMatchObject({ source: project.at(SCRIPT), sourceOrigin: "generated" });
     const [{ line, column }] = (await client.call("debug_stack_trace", {})).frames;
@@ -155,7 +155,7 @@ test("a bundle of two sources steps from one into the other", async () => {
   ]);
 });
 
-test("a stale map is reported by the launch; after a broken one, the next launch works", async () => {
+test("a stale or broken map troubles only the launch that has it", async () => {
   project.esbuild(SOURCE, SCRIPT);
   project.editMap(SCRIPT, (map) => ({ ...map, mappings: "AAAg" }));
   await expect(launch(SOURCE, [])).rejects.toMatchObject({ code: "BAD_FILE" });

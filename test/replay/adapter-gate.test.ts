@@ -13,7 +13,7 @@ describeWith(needsDebugpy, "on an adapter", () => {
   });
   afterAll(() => stack?.stop());
 
-  test("check finds a difference in Python, but never calls its previews the same", async () => {
+  test("in Python, check can show only that two runs differ", async () => {
     const program = stack.temp.write("gate.py", 'print("PASS")\n');
     const launch = { program, engine: "python", stopOnEntry: false };
     const { sessionId } = await client.call("debug_launch", launch);

@@ -72,7 +72,7 @@ test("the terminal stepper works on an empty home, from the file alone", async (
   }
 });
 
-test("an export replaces a recording, but no other file", async () => {
+test("an export replaces only a file that is a recording", async () => {
   await client.call("session_export", { sessionId, file });
   const script = stack.temp.write("precious.ajs", "var keep;");
   await expect(client.call("session_export", { sessionId, file: script })).rejects.toMatchObject({

@@ -36,7 +36,7 @@ test("a recording of format 1 opens whole", async () => {
   });
 });
 
-test("a home of format 1 opens whole, and can be added to", async () => {
+test("a home of format 1 goes on working with nothing lost", async () => {
   stack = await startStack({
     async prepare({ home }) {
       mkdirSync(home, { mode: 0o700 });

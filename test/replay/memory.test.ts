@@ -58,7 +58,7 @@ test("a comparison that would unpack more than a user's share at once is refused
   });
 });
 
-test("one recording that is too large is refused, and its user can open others", async () => {
+test("a recording that is too large does not keep its user from opening others", async () => {
   const [file] = copiesOf("huge", padded(180, "dialog.changed", dialog), 1);
   await expect(viewer.call("session_replay", { file })).rejects.toMatchObject({
     code: "TOO_LARGE",

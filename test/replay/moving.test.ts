@@ -57,7 +57,7 @@ test("one can run backwards to a line that was never stopped at", async () => {
   expect((await mcp.call("debug_continue")).state).toBe("terminated");
 });
 
-test("a step over passes a call, and a step into does not", async () => {
+test("only a step into enters a call", async () => {
   await mcp.call("session_replay", { sessionId: recorded });
   await setBreakpoints({ line: 9, hitCondition: "2" });
   const { seq } = await mcp.call("debug_continue");
@@ -67,7 +67,7 @@ test("a step over passes a call, and a step into does not", async () => {
   expect([lineOf(over), localsOf(over).sum]).toEqual([8, "1"]);
 });
 
-test("a condition compares recorded locals, and one that cannot is not guessed at", async () => {
+test("a condition binds only where recorded locals can settle it", async () => {
   await mcp.call("session_replay", { sessionId: recorded });
   const bindings = await setBreakpoints(
     { line: 5, condition: "next > 2 && i !== 2" },
@@ -78,7 +78,7 @@ test("a condition compares recorded locals, and one that cannot is not guessed a
   expect(localsOf(await mcp.call("debug_continue"))).toMatchObject({ i: "3", next: "6" });
 });
 
-test("the history of a variable has each change, and a replay opens at any of them", async () => {
+test("the history of a variable gives the point of each change", async () => {
   const { changes } = await mcp.call("session_history", { sessionId: recorded, variable: "sum" });
   expect(changes.map(({ value, afterLine }) => [value, afterLine])).toEqual([
     ["undefined", undefined],
@@ -98,7 +98,7 @@ test("the history of a variable has each change, and a replay opens at any of th
   ).toEqual(changes.slice(4));
 });
 
-test("evaluation gives what was recorded at this stop, and nothing else", async () => {
+test("evaluation gives only what was recorded at this stop", async () => {
   await mcp.call("debug_launch", { program, breakpoints: [{ source: program, lines: [4] }] });
   const stop = await mcp.call("debug_continue");
   const members = (of) =>
@@ -128,14 +128,39 @@ test("evaluation gives what was recorded at this stop, and nothing else", async 
   expect(await answers()).toEqual(["3", ...Array(8).fill(unknown)]);
 });
 
-test("a replay of a live session follows it, and outlives a restart", async () => {
+test.each([
+  ["debug_set_variable", { variablesReference: 1, name: "sum", value: "1" }],
+  ["debug_custom_request", { command: "anything" }],
+])("a replay refuses %s", async (name, args) => {
+  const client = await stack.connect();
+  await client.call("session_replay", { sessionId: recorded });
+  await expect(client.callByName(name, args)).rejects.toMatchObject({
+    code: "UNSUPPORTED",
+    message: expect.stringContaining("in a replay"),
+  });
+});
+
+test.each([
+  ["debug_step_back", {}],
+  ["debug_reverse_continue", {}],
+  ["replay_seek", { at: 1 }],
+])("a live session refuses %s", async (name, args) => {
+  const client = await stack.connect();
+  await client.call("debug_launch", { program });
+  await expect(client.callByName(name, args)).rejects.toMatchObject({
+    code: "UNSUPPORTED",
+    message: expect.stringContaining("in a live session"),
+  });
+  await client.call("debug_disconnect", {});
+});
+
+test("a replay that has followed a live session outlives a restart", async () => {
   const live = await stack.connect();
   const { sessionId } = await live.call("debug_launch", { program });
   const replay = { sessionId: (await mcp.call("session_replay", { sessionId })).sessionId };
   expect((await mcp.call("debug_step_over")).warnings).toEqual([expect.stringContaining("end")]);
   const stepped = await live.call("debug_step_over", {});
   expect(lineOf(await mcp.call("debug_step_over"))).toBe(lineOf(stepped));
-  await expect(live.call("debug_step_back", {})).rejects.toMatchObject({ code: "UNSUPPORTED" });
 
   await stack.kill();
   await stack.restart();
@@ -147,7 +172,7 @@ test("a replay of a live session follows it, and outlives a restart", async () =
   });
 });
 
-test("a viewer may replay, but only the benches that they may see", async () => {
+test("a viewer may replay only the benches that they may see", async () => {
   const viewer = await stack.connect({ token: await stack.addUser("vi", "viewer") });
   const { sessionId } = await viewer.call("session_replay", { sessionId: recorded });
   expect((await viewer.call("debug_step_into", {})).state).toBe("paused");

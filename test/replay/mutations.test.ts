@@ -113,7 +113,7 @@ const mutants = [
   same: isDeepStrictEqual(resultsOf(script), resultsOf(SCRIPT)),
 }));
 
-test("the oracle passes each rearrangement, and fails most of the changes", () => {
+test("the oracle tells rearrangements from most real changes", () => {
   expect(mutants.slice(CHANGES).filter(({ same }) => !same)).toEqual([]);
   expect(mutants.filter(({ same }) => !same).length).toBeGreaterThan(CHANGES / 2);
 });

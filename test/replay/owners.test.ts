@@ -74,7 +74,7 @@ test("a replay is refused once its user may no longer see the bench", async () =
   }
 });
 
-test("one replay too many ends its user's stalest, and nobody else's", async () => {
+test("one replay too many ends only its own user's stalest", async () => {
   const [others, used, stalest] = [await open(ada), await open(vi), await open(vi)];
   for (let count = 2; count < limits.replaysPerUser; count++) await open(vi);
   await vi.call("debug_current_state", { sessionId: used });

@@ -34,14 +34,14 @@ test("past the total, the user who has most gives way", async () => {
   expect(loads).toEqual(["small", "large", "new", "large"]);
 });
 
-test("what is held counts against its user's share, and leaves room for others", async () => {
+test("what is held counts only against its own user's share", async () => {
   const { hold, use } = cacheOf100();
   await hold({ user: "bo" }, "first", 30);
   await expect(use("bo", "second", 30)).rejects.toMatchObject({ code: "TOO_LARGE" });
   await use("ada", "hers", 50);
 });
 
-test("while all the room is held a load is refused, and it fits once some is released", async () => {
+test("a load is refused only while all the room is held", async () => {
   const { cache, hold, use } = cacheOf100();
   const ada = { user: "ada" };
   await Promise.all([hold(ada, "a", 50), hold({ user: "bo" }, "b", 50)]);

@@ -22,7 +22,7 @@ afterAll(() => deployment.stop());
 
 const open = async (client: Client) => (await client.call("session_replay", { file })).sessionId;
 
-test("a replay that is left unused leaves the store, and one that is watched stays", async () => {
+test("only a replay that nobody uses or watches leaves the store", async () => {
   const client = await deployment.connect("both");
   const watched = await open(client);
   const watch = await client.watchSession(watched, { onEvent: () => undefined });
