@@ -11,7 +11,7 @@ let stack: Stack;
 beforeAll(async () => void (stack = await startStack({ config: { recordedSteps: 20 } })));
 afterAll(() => stack.stop());
 
-test("past the cap of recordSteps, the log says so, the script runs on, and a replay warns", async () => {
+test("the cap of recordSteps ends only the recording of statements, openly", async () => {
   const client = await stack.connect();
   const program = stack.temp.write("counter.ajs", COUNTER);
   const breakpoints = [{ source: program, lines: [50] }];
@@ -90,7 +90,7 @@ const idle: Engine = {
   }),
 };
 
-test("a bench's only operator may have all of its sessions, and of two, each has half", async () => {
+test("a bench's sessions are shared equally among its operators", async () => {
   const bench = "crowded";
   const endpoint = { url: stack.discovery.natsUrl, token: await stack.addBench(bench) };
   const worker = await startBareWorker(endpoint, stack.temp.at(bench), [idle]);
@@ -151,7 +151,7 @@ test("a launch or a bench's command that is sent twice runs once, after a restar
   expect(await send()).toEqual(["DUPLICATE_CALL", "DUPLICATE_CALL"]);
 });
 
-test("--unattended ends a session, but not while a call waits on it", async () => {
+test("--unattended ends only a session that no call waits on", async () => {
   const impatient = await startStack({ args: ["--unattended", "2s"] });
   try {
     const client = await impatient.connect();

@@ -69,7 +69,7 @@ test("a resent report is known from the log, by a broker that has restarted", as
   expect(await allBenchEvents(client, "again", ["bench.started"])).toHaveLength(1);
 });
 
-test("a report that is nested too deeply is logged as rejected, and holds up no other", async () => {
+test("a report that is nested too deeply is rejected alone", async () => {
   const { send, launch } = await playBench("deep");
   const { client, sessionId, print } = await launch();
   const data = { channel: "token", message: JSON.parse("[".repeat(3000) + "]".repeat(3000)) };
