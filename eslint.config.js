@@ -30,7 +30,7 @@ export default defineConfig(
   },
   {
     // A declared return type would hide which operations a feature handles from the broker's table.
-    files: ["services/broker/*/{handlers,in-replay}.ts", "services/broker/*/handlers/*.ts"],
+    files: ["services/broker/*/handlers.ts", "services/broker/*/handlers/*.ts"],
     rules: { "@typescript-eslint/explicit-module-boundary-types": "off" },
   },
   {

@@ -1,8 +1,9 @@
-import type { Files } from "../../protocols/wire/file-transfer.js";
+import type { EventBody } from "../../protocols/events/envelope.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
 import type { Bus } from "../../protocols/transport/bus.js";
 import type { Stream } from "../../protocols/transport/stream.js";
 import type { Dispatcher } from "./benches/dispatcher.js";
+import type { Journal } from "./store/journal.js";
 import type { FileStore } from "./store/files/store.js";
 import type { Access } from "./identity/index.js";
 import type { FreshOutput } from "./sessions/output.js";
@@ -15,10 +16,10 @@ export interface BrokerContext {
   core: Bus;
   log: Stream;
   index: Stream;
+  /** The log of what belongs to no session or bench. */
+  system: Journal<null, EventBody>;
   access: Access;
   store: FileStore;
-  /** Reads any file, so it is only for those that a checked call or a session's log names. */
-  files: Files;
   dispatcher: Dispatcher;
   watchers: Watchers;
   freshOutput: FreshOutput;

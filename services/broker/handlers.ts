@@ -16,14 +16,12 @@ import { compareHandlers } from "./compare/handlers.js";
 import type { BrokerContext } from "./context.js";
 import type { DataService } from "./data/index.js";
 import { accessHandlers } from "./identity/handlers.js";
-import { replayHandlers } from "./replay/handlers.js";
-import { inReplayHandlers } from "./replay/in-replay.js";
+import { inReplayHandlers, replayHandlers } from "./replay/handlers.js";
 import { inspectRecording } from "./replay/inspect-recording.js";
 import type { Replays } from "./replay/replays.js";
 import { attachmentHandlers } from "./sessions/handlers/attachment.js";
 import { breakpointHandlers } from "./sessions/handlers/breakpoints.js";
-import { changeHandlers } from "./sessions/handlers/change.js";
-import { controlHandlers } from "./sessions/handlers/control.js";
+import { changeHandlers, controlHandlers } from "./sessions/handlers/control.js";
 import { inspectHandlers } from "./sessions/handlers/inspect.js";
 import { launch } from "./sessions/handlers/launch.js";
 import { sessionListHandlers } from "./sessions/handlers/list.js";
@@ -49,7 +47,7 @@ interface Features {
 
 /** Makes the function that gives a call to its handler. */
 export function handleCalls(context: BrokerContext, features: Features): RunCall {
-  const { access, core, files, index, store, watchers } = context;
+  const { access, core, index, store, watchers } = context;
   const { benches, clients, data, disk, peers, replays, targets, labKey, run } = features;
   const inspect: InspectableOf = async (call) =>
     isInReplay(call) ? inspectRecording(await replays.get(call)) : inspectLive(benches, disk, call);
@@ -59,7 +57,7 @@ export function handleCalls(context: BrokerContext, features: Features): RunCall
     ...liveOrInReplay(
       {
         ...controlHandlers(benches),
-        ...breakpointHandlers(benches, clients, files),
+        ...breakpointHandlers(benches, clients, store.unchecked),
         ...attachmentHandlers(benches, clients, watchers),
       },
       inReplayHandlers(replays, clients),
@@ -69,7 +67,7 @@ export function handleCalls(context: BrokerContext, features: Features): RunCall
     ...changeHandlers(benches),
     ...sessionListHandlers({ access, benches, peers }, index),
     ...replayHandlers(replays, labKey),
-    ...compareHandlers(replays, run, targets, files),
+    ...compareHandlers({ replays, run, targets, files: store.unchecked }),
     ...labHandlers({ access, benches, peers }, watchers, run),
     ...abiHandlers(benches),
     ...auditHandlers(core),

@@ -22,7 +22,7 @@ import { InFlight } from "./calls/in-flight.js";
 import { Journal } from "./store/journal.js";
 import { openStreams } from "./store/open-streams.js";
 import { Peers } from "./calls/peers.js";
-import { Refusals } from "./calls/refusals.js";
+import { refusalLog } from "./calls/refusals.js";
 import { Recordings } from "./replay/recordings.js";
 import { Replays } from "./replay/replays.js";
 import { startRetention } from "./store/retention/index.js";
@@ -96,9 +96,7 @@ async function assemble(
   logger.info({ broker: id }, "starting");
   const store = await openFileStore({ log, index, files }, access, options);
   const context: BrokerContext = {
-    ...{ id, core, log, index, access, logger, unattendedMs },
-    store,
-    files: store.unchecked,
+    ...{ id, core, log, index, system, access, store, logger, unattendedMs },
     dispatcher: new Dispatcher(edge, id),
     watchers: new Watchers(edge),
     freshOutput: freshOutput(),
@@ -107,8 +105,8 @@ async function assemble(
   const benches = new Benches(context, peers);
   const clients = new Clients(context);
   const inFlight = new InFlight(core, edge);
-  const refusals = new Refusals(benches, system, logger);
-  const disk = new ServerDisk(access, system);
+  const logRefusal = refusalLog(context, benches);
+  const disk = new ServerDisk(context);
   const data = new DataService(store, join(options.folder, "data"));
   const replays = new Replays(context, benches, clients, new Recordings(context, options.folder));
   const targets = new CallTargetResolver(access, clients, benches);
@@ -117,24 +115,16 @@ async function assemble(
     labKey: () => labKeyOf(credentials),
     run: (call, args) => router.run(call, args),
   });
-  const router: Router = new Router({ handle, benches, peers, inFlight, refusals });
+  const calls = { benches, inFlight, logRefusal };
+  const router: Router = new Router({ ...calls, peers, handle });
   access.onRevoked((name) => inFlight.cutOff(name));
 
   await core.flush();
-  const stopListening = listenForCalls({
-    edge,
-    access,
-    benches,
-    store,
-    targets,
-    router,
-    inFlight,
-    refusals,
-  });
+  const stopListening = listenForCalls({ ...calls, edge, access, store, targets, router });
   const stopTimers = [
     startTimers(context, benches),
     replays.startSweeping(),
-    startRetention(context, benches, system, options.retention),
+    startRetention(context, benches, options.retention),
     watchAuditLag(context),
   ];
   await edge.flush();

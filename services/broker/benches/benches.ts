@@ -6,9 +6,9 @@ import { BenchLog } from "./bench-log.js";
 import { notOurs, OwnedBench } from "./owned-bench.js";
 
 /** Runs `make` once for each key at a time; a failure is not remembered. */
-function shared<T>(
-  running: Map<string, Promise<T>>,
-  key: string,
+export function shared<K, T>(
+  running: Pick<Map<K, Promise<T>>, "get" | "delete"> & { set(key: K, made: Promise<T>): unknown },
+  key: K,
   make: () => Promise<T>,
 ): Promise<T> {
   const known = running.get(key);

@@ -24,7 +24,7 @@ import { checkAttached } from "../store/files/calls.js";
 import type { FileStore } from "../store/files/store.js";
 import type { Access } from "../identity/index.js";
 import type { InFlight } from "./in-flight.js";
-import type { Attempt, Refusals } from "./refusals.js";
+import type { Attempt, LogRefusal } from "./refusals.js";
 import type { Router } from "./router.js";
 
 export interface ListenerNeeds {
@@ -35,7 +35,7 @@ export interface ListenerNeeds {
   targets: CallTargetResolver;
   router: Router;
   inFlight: InFlight;
-  refusals: Refusals;
+  logRefusal: LogRefusal;
 }
 
 /** Gives the reply, or undefined to leave the answering to another broker. */
@@ -94,7 +94,7 @@ const serveCall: Serve = async (needs, user, data, reply) => {
     const caller = { user, client, role: principal.role, benches: principal.benches };
     return encodeReply(await admitAndRun(needs, caller, { ...message, reply }, attempt));
   } catch (error) {
-    await needs.refusals.log(attempt, error);
+    await needs.logRefusal(attempt, error);
     // A revocation cancels its user's calls, and they are to be told that it was that.
     if (hasCode(error, "CANCELLED")) await needs.access.require(user);
     throw error;

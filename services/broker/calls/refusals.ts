@@ -1,9 +1,8 @@
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
-import type { Author, EventBody } from "../../../protocols/events/envelope.js";
-import type { Logger } from "../../../protocols/runtime/logger.js";
+import type { Author } from "../../../protocols/events/envelope.js";
 import { clip } from "../../../protocols/text/phrases.js";
 import type { Benches } from "../benches/benches.js";
-import type { Journal } from "../store/journal.js";
+import type { BrokerContext } from "../context.js";
 import { CommandFailure } from "../store/outcomes.js";
 
 export interface Attempt {
@@ -13,37 +12,25 @@ export interface Attempt {
   sessionId?: string | undefined;
 }
 
+/** Throws if the log cannot be written, which the caller is then told instead. */
+export type LogRefusal = (attempt: Attempt, thrown: unknown) => Promise<void>;
+
 /** Logs each refused call before its caller is told, in the nearest log that this broker writes. */
-export class Refusals {
-  readonly #benches: Benches;
-  readonly #system: Journal<null, EventBody>;
-  readonly #logger: Logger;
-
-  constructor(benches: Benches, system: Journal<null, EventBody>, logger: Logger) {
-    this.#benches = benches;
-    this.#system = system;
-    this.#logger = logger;
-  }
-
-  /** Throws if the log cannot be written, which the caller is then told instead. */
-  async log(attempt: Attempt, thrown: unknown): Promise<void> {
+export function refusalLog({ system, logger }: BrokerContext, benches: Benches): LogRefusal {
+  return async ({ operation, author, bench, sessionId }, thrown) => {
     if (thrown instanceof CommandFailure || hasCode(thrown, "CANCELLED")) return;
-    const error = BrokerError.from(thrown);
-    const { operation } = attempt;
-    if (hasCode(error, "INTERNAL", "STORE_UNAVAILABLE")) {
-      this.#logger.error({ err: error.cause ?? error, operation }, "A call failed");
+    const why = BrokerError.from(thrown);
+    if (hasCode(why, "INTERNAL", "STORE_UNAVAILABLE")) {
+      logger.error({ err: why.cause ?? why, operation }, "A call failed");
     }
-    if (error.code === "STORE_UNAVAILABLE") return;
-    await this.#append(attempt, error);
-  }
+    if (why.code === "STORE_UNAVAILABLE") return;
 
-  async #append({ operation, author, bench, sessionId }: Attempt, why: BrokerError): Promise<void> {
     const error = { ...why.toWire(), message: clip(why.message, 2000) };
     const event = { type: "call.refused", data: { operation, error, bench, sessionId } } as const;
-    const owned = this.#benches.ours(bench ?? "");
+    const owned = benches.ours(bench ?? "");
     const session = owned?.sessions.live.find(({ id }) => id === sessionId);
     const nearest = session ?? owned;
     if (nearest) await nearest.change(author, () => [event]);
-    else await this.#system.append({ ...event, ...author });
-  }
+    else await system.append({ ...event, ...author });
+  };
 }

@@ -10,15 +10,12 @@ import type { Call, RunCall } from "./call.js";
 import type { InFlight } from "./in-flight.js";
 import { CommandFailure, outcomeUnknown } from "../store/outcomes.js";
 import type { Peers } from "./peers.js";
-import type { Refusals } from "./refusals.js";
+import type { LogRefusal } from "./refusals.js";
 
 type Arguments = Record<string, unknown>;
 
 /** A call on its way to the broker that owns its bench. It has been authorised already. */
-interface Forwarded extends Pick<
-  Call,
-  "id" | "caller" | "attached" | "reply" | "sessionId" | "bench"
-> {
+interface Forwarded extends Omit<Call, "operation" | "author" | "signal" | "progress"> {
   operation: string;
   args: Arguments;
 }
@@ -29,7 +26,7 @@ interface RouterNeeds {
   benches: Benches;
   peers: Peers;
   inFlight: InFlight;
-  refusals: Refusals;
+  logRefusal: LogRefusal;
 }
 
 const FORWARD_TRIES = 4;
@@ -62,19 +59,10 @@ export class Router {
     call: Call,
     args: Arguments,
   ): Promise<{ result: unknown } | undefined> {
-    const { id, caller, attached, reply, sessionId, bench, operation, signal } = call;
-    const question: Forwarded = {
-      id,
-      caller,
-      attached,
-      reply,
-      sessionId,
-      bench,
-      operation: operation.name,
-      args,
-    };
+    const { operation, author, signal, progress, ...rest } = call;
+    const question: Forwarded = { ...rest, operation: operation.name, args };
     const waitMs = workTimeMs(operation, args) + timeouts.callMs;
-    const cancel = (): void => this.#needs.inFlight.cancelEverywhere(caller.user, id);
+    const cancel = (): void => this.#needs.inFlight.cancelEverywhere(call.caller.user, call.id);
     signal.addEventListener("abort", cancel);
     try {
       const answer = await this.#needs.peers.askWhileAlive(broker, "call", question, waitMs);
@@ -83,20 +71,20 @@ export class Router {
       // The owner has logged its own refusal.
       if (error instanceof BrokerError) throw new CommandFailure(error);
       if (error instanceof NoAnswer && !error.mayHaveArrived) return undefined;
-      throw operation.effect === "reads" ? notOurs(bench ?? "") : outcomeUnknown();
+      throw operation.effect === "reads" ? notOurs(call.bench ?? "") : outcomeUnknown();
     } finally {
       signal.removeEventListener("abort", cancel);
     }
   }
 
   async #runForPeer({ operation, args, ...rest }: Forwarded): Promise<{ result: unknown } | null> {
-    const { benches, inFlight, refusals } = this.#needs;
+    const { benches, inFlight, logRefusal } = this.#needs;
     if (typeof (await benches.owner(rest.bench ?? "")) === "string") return null;
     return inFlight.run({ ...rest, operation: operationNamed(operation) }, async (call) => {
       try {
         return { result: await this.#handle(call, args) };
       } catch (error) {
-        await refusals.log({ ...call, operation }, error);
+        await logRefusal({ ...call, operation }, error);
         throw error;
       }
     });

@@ -1,12 +1,10 @@
 // The log of who used the server's disk, and the guard of the paths that a bench opens there.
-import type { EventBody } from "../../../protocols/events/envelope.js";
 import type { DiskUse } from "../../../protocols/model/access.js";
 import { checkGranted, withUseLogged } from "../../../protocols/runtime/roots.js";
 import { sharesKeys } from "../../../statecharts/index.js";
 import type { OwnedBench } from "../benches/owned-bench.js";
 import type { Call, Handlers } from "./call.js";
-import type { Access } from "../identity/index.js";
-import type { Journal } from "../store/journal.js";
+import type { BrokerContext } from "../context.js";
 
 export class ServerDisk {
   readonly handlers = {
@@ -16,24 +14,26 @@ export class ServerDisk {
     },
   } satisfies Handlers;
 
-  readonly #access: Access;
-  readonly #system: Journal<null, EventBody>;
+  readonly #context: BrokerContext;
 
-  constructor(access: Access, system: Journal<null, EventBody>) {
-    this.#access = access;
-    this.#system = system;
+  constructor(context: BrokerContext) {
+    this.#context = context;
   }
 
   /** A bench that shares the lab's keys is on the server's disk. Any other has its own roots. */
   async admit(call: Call, bench: OwnedBench, use: DiskUse): Promise<void> {
     if (!sharesKeys(bench)) return;
     const { user: name, role } = call.caller;
-    const granted = checkGranted(use.path, { name, role, roots: this.#access.rootsOf(name) });
+    const granted = checkGranted(use.path, {
+      name,
+      role,
+      roots: this.#context.access.rootsOf(name),
+    });
     await withUseLogged(granted, (refused) => this.#log(call, use, refused));
   }
 
   #log({ author, bench }: Call, use: DiskUse, refused: boolean): Promise<unknown> {
     const type = refused ? "disk.refused" : "disk.used";
-    return this.#system.append({ type, data: { ...use, bench }, ...author });
+    return this.#context.system.append({ type, data: { ...use, bench }, ...author });
   }
 }

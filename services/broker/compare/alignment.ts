@@ -2,13 +2,6 @@ import { diffArrays } from "diff";
 import { baseName } from "../../../protocols/text/paths.js";
 import type { SessionProgram } from "../sessions/session-program.js";
 
-export interface Version {
-  program: SessionProgram;
-  /** The source that was launched, and the file that ran. */
-  entry: string;
-  script: string;
-}
-
 export interface Line {
   source: string;
   line: number;
@@ -18,11 +11,11 @@ const DIFF_TIMEOUT_MS = 2_000;
 
 /** Which line of a program's new version each line of its old one became. */
 export class Alignment {
-  readonly #old: Version;
-  readonly #new: Version;
+  readonly #old: SessionProgram;
+  readonly #new: SessionProgram;
   readonly #bySource = new Map<string, { lines: number[]; kept: number }>();
 
-  constructor(old: Version, changed: Version) {
+  constructor(old: SessionProgram, changed: SessionProgram) {
     this.#old = old;
     this.#new = changed;
   }
@@ -40,7 +33,7 @@ export class Alignment {
   #counterpart(source: string): string {
     if (source === this.#old.entry) return this.#new.entry;
     if (source === this.#old.script) return this.#new.script;
-    const { paths } = this.#new.program.program;
+    const { paths } = this.#new.program;
     const namesakes = paths.filter((path) => baseName(path) === baseName(source));
     const parent = (path: string): string | undefined => path.split(/[\\/]/).at(-2);
     return namesakes.find((path) => parent(path) === parent(source)) ?? namesakes[0] ?? source;
@@ -49,8 +42,8 @@ export class Alignment {
   #align(source: string): { lines: number[]; kept: number } {
     let known = this.#bySource.get(source);
     if (!known) {
-      const linesOf = ({ program }: Version, path: string): string[] =>
-        withoutComments(program.program.text(path) ?? "")
+      const linesOf = ({ program }: SessionProgram, path: string): string[] =>
+        withoutComments(program.text(path) ?? "")
           .split("\n")
           .map((text) => text.trim());
       known = alignLines(linesOf(this.#old, source), linesOf(this.#new, this.#counterpart(source)));

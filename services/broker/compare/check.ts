@@ -1,11 +1,9 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import type { Difference } from "../../../protocols/operations/replay.js";
-import type { Files } from "../../../protocols/wire/file-transfer.js";
-import type { Call } from "../calls/call.js";
 import { SessionProgram } from "../sessions/session-program.js";
 import { Alignment } from "./alignment.js";
-import { firstDifference, versionOf } from "./compare.js";
+import { firstDifference } from "./compare.js";
 import { dataOf, isOwnEnding, segmentsOf, wasDisturbed } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
 import type { Recording } from "../replay/recording.js";
@@ -15,14 +13,13 @@ import * as runs from "./witnessed-runs.js";
 /** Runs a recording again on its own script and on a new version, and judges the new one. */
 export async function check(
   comparison: runs.Comparison,
-  files: Files,
   args: Args<"session_check">,
 ): Promise<Result<"session_check">> {
   const { replays, call } = comparison;
   const { recordings } = replays;
   const origin = await replays.originOf(call, "file", args.sessionId);
   const recording = await recordings.latest(call, origin);
-  const alignment = await alignWithNew(files, recording, call);
+  const alignment = await alignWithNew(comparison, recording);
   const limitMs = args.maxMs ?? runs.DEFAULT_LIMIT_MS;
   const witness = runs.canBeWitnessed(recording) ? runs.witnessFor(recording, args) : undefined;
   const settings = { bench: call.bench ?? "", limitMs, witness };
@@ -99,11 +96,10 @@ function checkRepeatable({ timeline }: Recording, { a }: Difference): void {
 }
 
 async function alignWithNew(
-  files: Files,
+  { files, call }: runs.Comparison,
   before: Recording,
-  { attached }: Call,
 ): Promise<Alignment> {
-  const bundle = attached.program;
+  const bundle = call.attached.program;
   if (!bundle) {
     throw new BrokerError("BAD_FILE", "The program was not sent.", {
       remedy: "Give the path of a script.",
@@ -114,15 +110,8 @@ async function alignWithNew(
     throw new BrokerError("BAD_FILE", message, { remedy: "Build it again." });
   }
   const { engine, launch } = before.timeline.created.data;
-  const program = await SessionProgram.load(files, {
-    engine,
-    launch: { ...launch, bundle },
-  });
-  return new Alignment(versionOf(before), {
-    program,
-    entry: bundle.path,
-    script: bundle.script.path,
-  });
+  const changed = { engine, launch: { ...launch, program: bundle.path, bundle } };
+  return new Alignment(before.program, await SessionProgram.load(files, changed));
 }
 
 /** An uncaught exception both stops the script and ends it, and is one exception. */

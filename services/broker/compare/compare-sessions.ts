@@ -1,7 +1,6 @@
 import { hasCode } from "../../../protocols/errors.js";
 import { benchOf } from "../../../protocols/ids.js";
 import { operationNamed, type Args, type Result } from "../../../protocols/operations/index.js";
-import type { CallTargetResolver } from "../calls/authorize.js";
 import { firstDifference } from "./compare.js";
 import { isWhole } from "./facts.js";
 import { segmentsOf, mayHaveBeenChanged } from "./segments.js";
@@ -15,7 +14,6 @@ const AGREE = "their logs agree, but hold only previews of values";
 /** Finds a difference from the logs alone where it can. To find none, it must run both again. */
 export async function compareSessions(
   comparison: runs.Comparison,
-  targets: CallTargetResolver,
   { tolerance, trust, ...names }: Args<"session_compare">,
 ): Promise<Result<"session_compare">> {
   const { replays, call } = comparison;
@@ -40,8 +38,8 @@ export async function compareSessions(
     throw notComparable(`${AGREE}, and what was evaluated or set at a pause cannot be repeated`);
   }
   const again = {
-    a: await runWhereAllowed(comparison, targets, a, from.a, tolerance),
-    b: await runWhereAllowed(comparison, targets, b, from.b, tolerance),
+    a: await runWhereAllowed(comparison, a, from.a, tolerance),
+    b: await runWhereAllowed(comparison, b, from.b, tolerance),
   };
   const found = await firstDifference(again, { tolerance, rerun: true });
   if (!found.difference || found.fellShort) {
@@ -68,7 +66,6 @@ function areOneRun(...both: Recording[]): boolean {
 /** A session's script runs only on the bench that it ran on, which its author was allowed to use. */
 async function runWhereAllowed(
   comparison: runs.Comparison,
-  targets: CallTargetResolver,
   recording: Recording,
   origin: Origin,
   tolerance: number,
@@ -76,7 +73,7 @@ async function runWhereAllowed(
   try {
     const named = "sessionId" in origin ? { bench: benchOf(origin.sessionId) } : {};
     const launch = operationNamed("debug_launch");
-    const { bench = "" } = await targets.resolve(comparison.call.caller, launch, named);
+    const { bench = "" } = await comparison.targets.resolve(comparison.call.caller, launch, named);
     const witness = runs.witnessFor(recording, { tolerance });
     return await runs.runAgain(comparison, recording, {
       bench,

@@ -3,7 +3,7 @@ import type { Difference } from "../../../protocols/operations/replay.js";
 import { baseName } from "../../../protocols/text/paths.js";
 import { isMasked } from "../../../protocols/text/secrets.js";
 import { clip } from "../../../protocols/text/phrases.js";
-import { Alignment, type Version } from "./alignment.js";
+import { Alignment } from "./alignment.js";
 import { Facts } from "./facts.js";
 import { evaluationsOf, segmentsOf, productsOf, type RunSegment } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
@@ -25,11 +25,6 @@ export interface Finding {
 const LEAST_LIKENESS = 0.3;
 const SEGMENTS_A_TURN = 500;
 
-export function versionOf({ program, timeline }: Pick<Recording, "program" | "timeline">): Version {
-  const { launch } = timeline.created.data;
-  return { program, entry: launch.program, script: launch.bundle?.script.path ?? launch.program };
-}
-
 interface Terms {
   tolerance: number;
   /** b was run to be compared with a, so any parting of their ways is the script's doing. */
@@ -44,7 +39,7 @@ export async function firstDifference(
   { a, b }: Sides<Recording>,
   { tolerance, rerun = false }: Terms,
 ): Promise<Finding> {
-  const alignment = new Alignment(versionOf(a), versionOf(b));
+  const alignment = new Alignment(a.program, b.program);
   if (!rerun) checkComparable({ a, b }, alignment);
   const withStatements = haveLikeStatements([a.timeline, b.timeline]);
   const areWitnessed = [a, b].every(({ timeline }) => timeline.created.data.launch.witness);

@@ -2,9 +2,11 @@
 import { limits, MiB } from "../../../protocols/limits.js";
 import type { WitnessSettings } from "../../../protocols/model/witness.js";
 import type { Difference } from "../../../protocols/operations/replay.js";
+import type { Files } from "../../../protocols/wire/file-transfer.js";
+import type { CallTargetResolver } from "../calls/authorize.js";
 import type { Call, RunCall } from "../calls/call.js";
 import { Alignment } from "./alignment.js";
-import { firstDifference, versionOf, type Sides } from "./compare.js";
+import { firstDifference, type Sides } from "./compare.js";
 import { isWhole } from "./facts.js";
 import { isOwnEnding, segmentsOf } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
@@ -16,6 +18,8 @@ import { Rerun, type RerunPlan } from "./rerun.js";
 export interface Comparison {
   replays: Replays;
   run: RunCall;
+  targets: CallTargetResolver;
+  files: Files;
   call: Call;
 }
 
@@ -55,7 +59,7 @@ export async function runAgain(
   settings: Pick<RerunPlan, "bench" | "limitMs" | "witness">,
 ): Promise<Recording> {
   const { program, bundle } = recording.timeline.created.data.launch;
-  const alignment = new Alignment(versionOf(recording), versionOf(recording));
+  const alignment = new Alignment(recording.program, recording.program);
   const rerun = new Rerun({ run, call }, { ...settings, recording, program, bundle, alignment });
   const soFar = (): Promise<Recording> => recordings.latest(call, { sessionId: rerun.sessionId });
   try {

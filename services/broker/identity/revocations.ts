@@ -6,6 +6,8 @@ import type { Logger } from "../../../protocols/runtime/logger.js";
 import type { Bus } from "../../../protocols/transport/bus.js";
 import type { BrokerCredentials } from "./accounts.js";
 
+type Options = { sys: Bus; credentials: BrokerCredentials; logger: Logger };
+
 const UPDATE_TIMEOUT_MS = 3_000;
 const RETRY_MS = 1_000;
 
@@ -17,21 +19,14 @@ const updateReply = z.object({ error: z.object({ description: z.string() }).opti
  * that sent an older list over a newer one mends that itself.
  */
 export class Revocations {
-  readonly #sys: Bus;
-  readonly #credentials: BrokerCredentials;
-  readonly #logger: Logger;
+  readonly #options: Options;
   readonly #revokedKeys: () => readonly string[];
   readonly #queue = new SerialQueue();
   #sentCount = 0;
   #retry: NodeJS.Timeout | undefined;
 
-  constructor(
-    parts: { sys: Bus; credentials: BrokerCredentials; logger: Logger },
-    revokedKeys: () => readonly string[],
-  ) {
-    this.#sys = parts.sys;
-    this.#credentials = parts.credentials;
-    this.#logger = parts.logger;
+  constructor(options: Options, revokedKeys: () => readonly string[]) {
+    this.#options = options;
     this.#revokedKeys = revokedKeys;
   }
 
@@ -45,7 +40,7 @@ export class Revocations {
         this.#sentCount = keys.length;
       } catch (cause) {
         const message = `nats-server has not taken the revocations: ${messageOf(cause)}`;
-        this.#logger.warn({ err: cause }, message);
+        this.#options.logger.warn({ err: cause }, message);
         this.#retrySoon();
         throw new BrokerError("STORE_UNAVAILABLE", message, {
           remedy:
@@ -68,14 +63,18 @@ export class Revocations {
 
   #retrySoon(): void {
     clearTimeout(this.#retry);
-    if (this.#sys.isClosed) return;
+    if (this.#options.sys.isClosed) return;
     this.#retry = setTimeout(() => void this.publish().catch(() => undefined), RETRY_MS).unref();
   }
 
   async #send(keys: readonly string[]): Promise<void> {
     const { signEdgeAccount } = await import("./keys.js");
-    const account = Buffer.from(await signEdgeAccount(this.#credentials, keys));
-    const reply = await this.#sys.request("$SYS.REQ.CLAIMS.UPDATE", account, UPDATE_TIMEOUT_MS);
+    const account = Buffer.from(await signEdgeAccount(this.#options.credentials, keys));
+    const reply = await this.#options.sys.request(
+      "$SYS.REQ.CLAIMS.UPDATE",
+      account,
+      UPDATE_TIMEOUT_MS,
+    );
     const { error } = decodeAs(updateReply, reply);
     if (error) throw new Error(error.description);
   }

@@ -11,7 +11,7 @@ import type { Timeline } from "./timeline.js";
 /** Answers from what was recorded at the replay's point, and from nothing else. */
 export function inspectRecording({ recording, point, view }: ReplayCursor): Inspectable {
   const { timeline, program } = recording;
-  const { engine, launch } = timeline.created.data;
+  const { engine } = timeline.created.data;
   function snapshot(): Snapshot {
     if (view.snapshot) return view.snapshot;
     throw new BrokerError("NO_SESSION", "At this point of the recording, no script is paused.", {
@@ -22,7 +22,6 @@ export function inspectRecording({ recording, point, view }: ReplayCursor): Insp
 
   return {
     view,
-    entry: launch.program,
     snapshot,
     program: async () => program,
     stack: async (page) => reads().stackTrace(page),

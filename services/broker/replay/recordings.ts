@@ -90,10 +90,11 @@ export class Recordings {
     origin: Origin,
     key: SigningKey,
   ): Promise<FileInfo & { events: number }> {
-    const { files, store } = this.#context;
+    const { store } = this.#context;
     const { timeline } = await this.latest(call, origin);
     const { sessionId, events } = timeline;
-    if ("file" in origin) return { ...(await files.info(origin.file.hash)), events: events.length };
+    if ("file" in origin)
+      return { ...(await store.unchecked.info(origin.file.hash)), events: events.length };
     // A live session may grow meanwhile.
     const soFar = { length: events.length, at: (index: number) => events.at(index) };
     const stored = await store.export(call.caller.user, `${sessionId} ${soFar.length}`, (own) =>
@@ -124,7 +125,7 @@ export class Recordings {
         if (next <= last.position) throw noSuchSession(sessionId);
       });
     await catchUp();
-    return builder.finish(this.#context.files, catchUp);
+    return builder.finish(this.#context.store.unchecked, catchUp);
   }
 
   /**
@@ -132,9 +133,9 @@ export class Recordings {
    * and that only once all of the recording has proved sound.
    */
   async #fromFile({ path, hash }: FileRef, user: string, resize: Resize): Promise<Recording> {
-    const { files, store } = this.#context;
+    const { store } = this.#context;
     let builder: RecordingBuilder | undefined;
-    const header = await readRecording(path, files.read(hash), {
+    const header = await readRecording(path, store.unchecked.read(hash), {
       event(event, bytes) {
         builder ??= new RecordingBuilder(event.subject.slice(log.session("").length), resize);
         builder.add(event, bytes);
@@ -142,10 +143,10 @@ export class Recordings {
     });
     builder ??= new RecordingBuilder(header.sessionId, resize);
     checkWhole(path, builder.timeline, header.files);
-    for await (const { file, chunks } of filesIn(header, files.read(hash))) {
+    for await (const { file, chunks } of filesIn(header, store.unchecked.read(hash))) {
       await store.filesOf(user).putChunks(file, chunks);
     }
-    return builder.finish(files, () => Promise.resolve());
+    return builder.finish(store.unchecked, () => Promise.resolve());
   }
 }
 

@@ -1,12 +1,13 @@
 import { BrokerError, unsupported } from "../../../protocols/errors.js";
 import * as ids from "../../../protocols/ids.js";
 import type { Stop } from "../../../protocols/model/debug.js";
-import type { Benches } from "../benches/benches.js";
+import { shared, type Benches } from "../benches/benches.js";
 import { checkBench } from "../calls/authorize.js";
 import type { OwnedBench } from "../benches/owned-bench.js";
 import { isInReplay, type Call } from "../calls/call.js";
 import type { Clients } from "../calls/clients.js";
 import type { BrokerContext } from "../context.js";
+import { repeat } from "../repeat.js";
 import { toStop } from "../sessions/stop-view.js";
 import { noSuchSession } from "../sessions/session-log.js";
 import { OpenReplays, storedReplay } from "./open-replays.js";
@@ -132,14 +133,8 @@ export class Replays {
   /** Starts to close the replays that nobody uses. Returns the function that stops it. */
   startSweeping(): () => void {
     const everyMs = Math.min(SWEEP_MS, this.#context.unattendedMs / 2);
-    const { core, logger } = this.#context;
-    const warn = (err: unknown): void =>
-      logger.warn({ err }, "Could not close the unattended replays");
-    const timer = setInterval(
-      () => void (core.isUp && this.#closeUnattended().catch(warn)),
-      everyMs,
-    );
-    return () => clearInterval(timer);
+    const failure = "Could not close the unattended replays";
+    return repeat(this.#context, { everyMs, failure }, () => this.#closeUnattended());
   }
 
   /** Takes the replays over if their broker is gone, since their clients may be gone too. */
@@ -158,13 +153,7 @@ export class Replays {
 
   #replays(): Promise<OpenReplays> {
     const bench = this.#benches.require(ids.REPLAY_BENCH);
-    let replays = this.#open.get(bench);
-    if (!replays) {
-      replays = OpenReplays.read(this.#context);
-      this.#open.set(bench, replays);
-      replays.catch(() => this.#open.delete(bench));
-    }
-    return replays;
+    return shared(this.#open, bench, () => OpenReplays.read(this.#context));
   }
 }
 

@@ -17,10 +17,8 @@ export async function inspectLive(
   const session = await sessionOf(benches, call);
   // Taken now, so that a script that keeps printing cannot keep this call reading.
   const { view, lastSeq } = session;
-  const entry = session.created.launch.program;
   return {
     view,
-    entry,
     program: () => session.program(),
     output: (page) => session.output.page(page),
 
@@ -56,7 +54,10 @@ export async function inspectLive(
     /** The program and the files of its stack are the session's. Any other is the bench's own. */
     async source(source) {
       const frames = session.state.context.stop?.frames ?? [];
-      if (source !== entry && !frames.some((frame) => frame.source === source)) {
+      if (
+        source !== session.created.launch.program &&
+        !frames.some((frame) => frame.source === source)
+      ) {
         await disk.admit(call, benches.require(call.bench), { path: source, purpose: "read" });
       }
       return parseResult("source", await session.ask(call, { kind: "source", source }));

@@ -13,8 +13,6 @@ type Thread = Result<"debug_threads">["threads"][number];
  */
 export interface Inspectable {
   readonly view: SessionView;
-  /** The path that was launched. */
-  readonly entry: string;
   program(): Promise<SessionProgram>;
   /** Throws, with the reason, unless the script is paused. */
   snapshot(): debug.Snapshot;

@@ -165,7 +165,10 @@ export class SessionLog {
   }
 
   async program(): Promise<SessionProgram> {
-    return (this.#program ??= await SessionProgram.load(this.#context.files, this.created));
+    return (this.#program ??= await SessionProgram.load(
+      this.#context.store.unchecked,
+      this.created,
+    ));
   }
 
   readonly newBreakpointId = (): number => ++this.#lastBreakpointId;

@@ -17,21 +17,24 @@ const LINE_CHARS = 2 * limits.previewChars;
 /** A session's program, as the broker needs it to turn reports into events. */
 export class SessionProgram {
   readonly program: Program;
+  /** The source that was launched, and the file that ran. */
+  readonly entry: string;
+  readonly script: string;
   /** An adapter may debug files that we were never sent. */
   readonly #openEnded: boolean;
   readonly #lines = new Map<string, string[]>();
 
-  private constructor(program: Program, openEnded: boolean) {
+  private constructor(program: Program, launch: Created["launch"], openEnded: boolean) {
     this.program = program;
+    this.entry = launch.program;
+    this.script = launch.bundle?.script.path ?? launch.program;
     this.#openEnded = openEnded;
   }
 
-  static async load(
-    files: Files,
-    { engine, launch: { bundle } }: Created,
-  ): Promise<SessionProgram> {
+  static async load(files: Files, { engine, launch }: Created): Promise<SessionProgram> {
+    const { bundle } = launch;
     if (bundle && engine.kind !== "adapter") {
-      return new SessionProgram(await loadProgram(files, bundle), false);
+      return new SessionProgram(await loadProgram(files, bundle), launch, false);
     }
     // An adapter's program may well be a binary.
     const sent =
@@ -40,7 +43,7 @@ export class SessionProgram {
         if (hasCode(error, "BAD_FILE")) return undefined;
         throw error;
       }));
-    return new SessionProgram(unmapped(sent), true);
+    return new SessionProgram(unmapped(sent), launch, true);
   }
 
   /** The session's name for a source that a user wrote; undefined if it has no such source. */

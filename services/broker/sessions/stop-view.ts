@@ -1,5 +1,4 @@
 // How a moment of a session is shown. Live sessions and replays share this, so that they agree.
-import { BrokerError, staleReference } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
 import type { Ending, SessionState, Snapshot, Stop } from "../../../protocols/model/debug.js";
 import type { Modal } from "../../../protocols/model/dialogs.js";
@@ -77,48 +76,3 @@ export function toSnapshot(
   });
   return { ...compact, ...shown, omitted };
 }
-
-type Stack = Result<"debug_stack_trace">;
-
-/** A page of the stack, counted from `frameId` if there is one. */
-export async function stackFrom(
-  { frameId, ...args }: Args<"debug_stack_trace">,
-  read: (page: Args<"debug_stack_trace">) => Stack | Promise<Stack>,
-): Promise<Stack> {
-  if (frameId === undefined) return read(args);
-  // A call sends its bench one command, so there is no paging here.
-  const { frames, total } = await read({ ...args, start: 0, count: limits.variablesPage });
-  const at = frames.findIndex(({ id }) => id === frameId);
-  if (at >= 0) return { frames: frames.slice(at + args.start).slice(0, args.count), total };
-  if (frames.length >= total) throw staleReference("frameId", frameId);
-  throw new BrokerError(
-    "INVALID_ARGUMENT",
-    `frameId ${frameId} is not among the top ${frames.length} frames.`,
-    {
-      remedy: "Give start instead.",
-    },
-  );
-}
-
-/** The reads that a stop's own snapshot can answer. Each gives undefined where it cannot. */
-export const fromSnapshot = {
-  stackTrace(
-    { frames, totalFrames, threadId }: Snapshot,
-    args: Args<"debug_stack_trace">,
-  ): Result<"debug_stack_trace"> | undefined {
-    const end = Math.min(args.start + args.count, totalFrames);
-    const sameThread = (args.threadId ?? threadId) === threadId || threadId === undefined;
-    if (!sameThread || end > frames.length) return undefined;
-    return { frames: frames.slice(args.start, end), total: totalFrames };
-  },
-
-  variables(
-    { scopes, locals, totalLocals }: Snapshot,
-    { variablesReference, start, count }: Args<"debug_variables">,
-  ): Result<"debug_variables"> | undefined {
-    const end = Math.min(start + count, totalLocals);
-    if (variablesReference !== scopes[0]?.variablesReference || end > locals.length)
-      return undefined;
-    return { variables: locals.slice(start, end), total: totalLocals };
-  },
-};

@@ -52,14 +52,14 @@ export function attachmentHandlers(benches: Benches, clients: Clients, watchers:
 
     async session_describe(_args, call) {
       const session = await sessionOf(benches, call);
-      const { program } = await session.program();
+      const { program, script } = await session.program();
       const { engine, launch } = session.created;
       const { capabilities, breakpoints } = session.state.context;
       return {
         ...session.summary,
         engineKind: engine.kind,
         capabilities: [...(capabilities ?? [])],
-        script: launch.bundle?.script.path ?? launch.program,
+        script,
         sources: [...program.paths],
         dataFile: launch.dataFile,
         breakpoints: breakpoints.map((set) => {

@@ -1,4 +1,6 @@
-// Moving and ending a script.
+// Moving, changing and ending a script.
+import { parseResult } from "../../../../protocols/engine-requests.js";
+import { timeouts } from "../../../../protocols/limits.js";
 import { hasCode } from "../../../../protocols/errors.js";
 import { metrics } from "../../../../protocols/runtime/metrics.js";
 import type { ResumeMode, Stop } from "../../../../protocols/model/debug.js";
@@ -7,7 +9,7 @@ import { checkControl, stateOf } from "../../../../statecharts/index.js";
 import type { Call, Handlers } from "../../calls/call.js";
 import { SessionEnded, type CommandOptions } from "../session-log.js";
 import { toStop } from "../stop-view.js";
-import { findSession, sessionOf, underLease } from "../session-of-call.js";
+import { askUnderLease, findSession, sessionOf, underLease } from "../session-of-call.js";
 import type { Benches } from "../../benches/benches.js";
 import { nextStop } from "./waiting.js";
 
@@ -70,6 +72,21 @@ export function controlHandlers(benches: Benches) {
       const { sessions } = benches.require(call.bench);
       await sessions.end(session, { reason: "disconnected" }, call.author);
       return toStop(session.view);
+    },
+  } satisfies Handlers;
+}
+
+/** These operations change a script in ways that a replay cannot follow, so it refuses them. */
+export function changeHandlers(benches: Benches) {
+  return {
+    async debug_set_variable({ sessionId, ...request }, call) {
+      const answer = await askUnderLease(benches, call, { kind: "setVariable", ...request });
+      return parseResult("setVariable", answer);
+    },
+
+    async debug_custom_request({ command, arguments: args }, call) {
+      const request = { kind: "custom", command, arguments: args } as const;
+      return { body: await askUnderLease(benches, call, request, { takesMs: timeouts.waitMs }) };
     },
   } satisfies Handlers;
 }

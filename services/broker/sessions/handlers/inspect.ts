@@ -1,8 +1,10 @@
 // Looking at a script, in a live session and in a replay alike.
+import { BrokerError, staleReference } from "../../../../protocols/errors.js";
 import { limits } from "../../../../protocols/limits.js";
+import type { Args, Result } from "../../../../protocols/operations/index.js";
 import type { Handlers } from "../../calls/call.js";
-import type { InspectableOf } from "../inspectable.js";
-import { fromSnapshot, stackFrom, toSnapshot, toStop } from "../stop-view.js";
+import type { Inspectable, InspectableOf } from "../inspectable.js";
+import { toSnapshot, toStop } from "../stop-view.js";
 
 export function inspectHandlers(inspect: InspectableOf) {
   return {
@@ -17,13 +19,17 @@ export function inspectHandlers(inspect: InspectableOf) {
       return toSnapshot({ ...script.view, snapshot: script.snapshot() }, args);
     },
 
-    async debug_stack_trace(args, call) {
+    async debug_stack_trace({ frameId, ...page }, call) {
       const script = await inspect(call);
-      const snapshot = script.snapshot();
-      return stackFrom(
-        args,
-        (page) => fromSnapshot.stackTrace(snapshot, page) ?? script.stack(page),
-      );
+      if (frameId === undefined) return stackPage(script, page);
+      // A call sends its bench one command, so the search for the frame cannot go on to more pages.
+      const top = { ...page, start: 0, count: limits.variablesPage };
+      const { frames, total } = await stackPage(script, top);
+      const at = frames.findIndex(({ id }) => id === frameId);
+      if (at >= 0) return { frames: frames.slice(at + page.start).slice(0, page.count), total };
+      if (frames.length >= total) throw staleReference("frameId", frameId);
+      const message = `frameId ${frameId} is not among the top ${frames.length} frames.`;
+      throw new BrokerError("INVALID_ARGUMENT", message, { remedy: "Give start instead." });
     },
 
     async debug_scopes({ frameId }, call) {
@@ -35,16 +41,31 @@ export function inspectHandlers(inspect: InspectableOf) {
 
     async debug_variables(args, call) {
       const script = await inspect(call);
-      return fromSnapshot.variables(script.snapshot(), args) ?? script.variables(args);
+      const { scopes, locals, totalLocals: total } = script.snapshot();
+      const end = Math.min(args.start + args.count, total);
+      const isKnown =
+        args.variablesReference === scopes[0]?.variablesReference && end <= locals.length;
+      return isKnown ? { variables: locals.slice(args.start, end), total } : script.variables(args);
     },
 
     async debug_source(args, call) {
       const script = await inspect(call);
       const sources = await script.program();
-      const source = sources.require(args.source ?? script.entry);
+      const source = sources.require(args.source ?? sources.entry);
       const whole = sources.program.text(source) ?? (await script.source(source));
       const text = whole.slice(0, limits.messageBytes / 8);
       return { source, text, omittedChars: whole.length - text.length || undefined };
     },
   } satisfies Handlers;
+}
+
+async function stackPage(
+  script: Inspectable,
+  page: Args<"debug_stack_trace">,
+): Promise<Result<"debug_stack_trace">> {
+  const { frames, totalFrames: total, threadId } = script.snapshot();
+  const end = Math.min(page.start + page.count, total);
+  const sameThread = (page.threadId ?? threadId) === threadId || threadId === undefined;
+  if (!sameThread || end > frames.length) return script.stack(page);
+  return { frames: frames.slice(page.start, end), total };
 }

@@ -1,5 +1,4 @@
 import { unseal } from "../../../../protocols/events/chain.js";
-import type { EventBody } from "../../../../protocols/events/envelope.js";
 import type { SystemEvent } from "../../../../protocols/events/system.js";
 import { benchOf } from "../../../../protocols/ids.js";
 import { decode, encode } from "../../../../protocols/runtime/json.js";
@@ -8,7 +7,7 @@ import { log as subjects, peer } from "../../../../protocols/wire/subjects.js";
 import { askAudit } from "../../audit/handlers.js";
 import type { Benches } from "../../benches/benches.js";
 import type { BrokerContext } from "../../context.js";
-import type { Journal } from "../journal.js";
+import { repeat } from "../../repeat.js";
 import { archiveSubject, type Archived } from "../../sessions/archive.js";
 import { byBroker } from "../../sessions/session-log.js";
 import { FileRemover, GRACE_MS, type InUse } from "./files.js";
@@ -32,55 +31,31 @@ const REMOVED = peer("all", "removed");
 export function startRetention(
   context: BrokerContext,
   benches: Benches,
-  system: Journal<null, EventBody>,
   policy: RetentionPolicy = {},
 ): () => void {
-  const { core, logger } = context;
-  core.subscribe(REMOVED, ({ data }) => forget(benches, decode(data) as string));
+  const forget = (id: string): void => benches.ours(benchOf(id))?.sessions.forget(id);
+  context.core.subscribe(REMOVED, ({ data }) => forget(decode(data) as string));
 
-  const retention = new Retention(context, benches, system, policy);
-  const everyMs = Math.max(
-    SWEEP_MS.least,
-    Math.min(SWEEP_MS.most, (policy.maxAgeMs ?? Infinity) / 2),
-  );
-  let sweeping = false;
-  const sweep = (): void => {
-    if (sweeping || !core.isUp) return;
-    sweeping = true;
-    retention
-      .sweep()
-      .catch(
-        (err: unknown) => core.isUp && logger.warn({ err }, "Retention has removed nothing more"),
-      )
-      .finally(() => (sweeping = false));
-  };
-  const timers = [setTimeout(sweep, SWEEP_MS.least), setInterval(sweep, everyMs)];
-  return () => timers.forEach(clearTimeout);
+  const retention = new Retention(context, policy, forget);
+  const { least, most } = SWEEP_MS;
+  const everyMs = Math.max(least, Math.min(most, (policy.maxAgeMs ?? Infinity) / 2));
+  const failure = "Retention has removed nothing more";
+  return repeat(context, { everyMs, firstMs: least, failure }, () => retention.sweep());
 }
-
-const forget = (benches: Benches, sessionId: string): void =>
-  benches.ours(benchOf(sessionId))?.sessions.forget(sessionId);
 
 /** Removes whole ended sessions, oldest first, and the files that nothing refers to. */
 class Retention {
   readonly #context: BrokerContext;
-  readonly #benches: Benches;
-  readonly #system: Journal<null, EventBody>;
+  readonly #forget: (sessionId: string) => void;
   readonly #policy: RetentionPolicy;
   readonly #references: FileReferences;
   readonly #files: FileRemover;
   #leftoversDueMs = 0;
   #straysDueMs = 0;
 
-  constructor(
-    context: BrokerContext,
-    benches: Benches,
-    system: Journal<null, EventBody>,
-    policy: RetentionPolicy,
-  ) {
+  constructor(context: BrokerContext, policy: RetentionPolicy, forget: (id: string) => void) {
     this.#context = context;
-    this.#benches = benches;
-    this.#system = system;
+    this.#forget = forget;
     this.#policy = policy;
     this.#references = new FileReferences(context.log);
     this.#files = new FileRemover(context.store, (event) => this.#record(event));
@@ -140,7 +115,7 @@ class Retention {
     }
     await store.shares.refundSession(session.summary);
     await index.purge(archiveSubject(sessionId));
-    forget(this.#benches, sessionId);
+    this.#forget(sessionId);
     core.publish(REMOVED, encode(sessionId));
     await this.#files.removeWith(session.summary, this.#references.release(sessionId), this.#inUse);
   }
@@ -161,7 +136,7 @@ class Retention {
   };
 
   async #record(event: SystemEvent): Promise<void> {
-    await this.#system.append({ ...event, ...byBroker });
+    await this.#context.system.append({ ...event, ...byBroker });
   }
 }
 
