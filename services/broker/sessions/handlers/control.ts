@@ -90,3 +90,4 @@ export function changeHandlers(benches: Benches) {
     },
   } satisfies Handlers;
 }
+export type { LaunchArgs } from "./launch.js";
