@@ -54,6 +54,7 @@ export const limits = {
   waveformColumns: 256,
   waveformCacheBytes: 512 * MiB,
   editorOpenRequests: 256,
+  editorVariables: 5000,
   /** When an editor has left this much unread, a script's output is counted and left out. */
   editorBehindBytes: 4 * MiB,
   /** When an editor has left this much unread, it is taken for dead. */
@@ -80,9 +81,20 @@ export const timeouts = {
   unattendedMs: 3_600_000,
   /** An upload that has sent nothing for this long is abandoned. Its commit may take two minutes. */
   uploadIdleMs: 300_000,
+  /** A file that nothing refers to stays this long after it was last stored or used. */
+  unusedFileMs: 3_600_000,
   editorTokenMs: 30_000,
   waveformIdleMs: 120_000,
 } as const;
+
+/** The limits of MCP over HTTP. */
+export const mcpLimits = {
+  idleMs: 30 * 60_000,
+  connectionsPerUser: 64,
+  requestsPerUser: { perSecond: 500, burst: 1000 },
+  /** Each wrong token costs a connection to NATS. */
+  badTokensPerAddress: { perSecond: 5, burst: 100 },
+};
 
 export function formatBytes(bytes: number): string {
   if (bytes < KiB) return `${bytes} bytes`;

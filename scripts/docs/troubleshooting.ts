@@ -51,7 +51,7 @@ const advice: Record<ErrorCode, string> = {
   INSTRUMENT_ERROR:
     "Nothing was stored. Try once more, since an error that another program left behind makes one call fail. Then check the address and [dialect](instruments.md#dialects), and see [When an instrument fails](instruments.md#when-an-instrument-fails).",
   TIMEOUT:
-    "Give a longer `timeoutMs` if the operation takes one. For a capture, no trigger came: change the trigger's level, or use `mode: \"force\"`. If the message says that the command reached the bench too late, it did not run.",
+    'Give a longer `timeoutMs` if the operation takes one. For a capture, no trigger came: change the trigger\'s level, or use `mode: "force"`. If the message says that the command reached the bench too late, it did not run.',
   CANCELLED:
     "Work that had already begun may have gone on, so read the state before you repeat the call. A wait for a lease also ends this way when you call `bench_release`.",
   RATE_LIMITED:

@@ -9,9 +9,6 @@ import type { Arguments, Request } from "./requests.js";
 
 type Body<R extends DebugProtocol.Response> = Promise<R["body"]>;
 
-/** For an editor that does not page, and asks for all of a waveform at once. */
-const MOST_VARIABLES = 5 * limits.variablesPage;
-
 export async function stackTrace(
   debuggee: Debuggee,
   { threadId, startFrame, levels }: Arguments<"stackTrace">,
@@ -66,7 +63,7 @@ export async function variables(
   let end = Math.min(first + (count || Infinity), filter === "indexed" ? elements : Infinity);
 
   const found: Variable[] = [];
-  while (first + found.length < end && found.length < MOST_VARIABLES) {
+  while (first + found.length < end && found.length < limits.editorVariables) {
     const from = first + found.length;
     const count = Math.min(end - from, limits.variablesPage);
     const args = { variablesReference, start: from, count };

@@ -39,7 +39,7 @@ beforeAll(async () => {
 
   // This is `npm start`, without its build and on free ports.
   stack = Process.cli(["up", "--example", "--port", "0"], options);
-  await stack.waitFor(/scopebus install/);
+  await stack.waitFor(/scopebus is ready/);
 });
 
 afterAll(async () => {
