@@ -14,8 +14,8 @@ export function chartsPage(): string {
     (each) => each instanceof StateMachine,
   );
   return page("Statecharts", "statecharts/", [
-    "State is the fold of a log's events through these charts. Arrows name the events that move a " +
-      "chart, and `[if]` marks one that has a condition. Dashed lines part regions that are active together.",
+    "scopebus computes each state by passing a log's events through these charts. An arrow names the events that move a " +
+      "chart, and `[if]` marks an event that moves it only under a condition. Dashed lines separate regions that are active together.",
     ...machines.flatMap(section),
   ]);
 }

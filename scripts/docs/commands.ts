@@ -14,7 +14,7 @@ export function commandsPage(): string {
     INTRODUCTION,
     table(
       ["Command", "What it does"],
-      commands.map((command) => [link(command), command.description()]),
+      commands.map((command) => [link(command), summaryOf(command)]),
     ),
     ...commands.flatMap(entry),
   ]);
@@ -27,6 +27,12 @@ const withSubcommands = (command: Command): Command[] => [
 
 const nameOf = (command: Command): string =>
   command.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();
+
+const summaryOf = (command: Command): string =>
+  command
+    .description()
+    .replace(/^./, (first) => first.toUpperCase())
+    .replace(/\.?$/, ".");
 
 function entry(command: Command): string[] {
   const help = command.createHelp();
@@ -41,7 +47,7 @@ function entry(command: Command): string[] {
   ];
   return [
     `## ${nameOf(command)}`,
-    command.description(),
+    summaryOf(command),
     ["```sh", help.commandUsage(command), "```"].join("\n"),
     rows.length > 0 ? table(["Argument or flag", "Meaning"], rows) : "",
   ];

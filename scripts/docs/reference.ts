@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { errorCodes } from "../../protocols/errors.js";
 import { stop } from "../../protocols/model/debug.js";
 import { operations } from "../../protocols/operations/index.js";
 import type { Operation } from "../../protocols/operations/operation.js";
@@ -7,11 +6,14 @@ import { code, page, table } from "./markdown.js";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
-const INTRODUCTION = `Every operation can be called with \`scopebus call NAME '{…}'\` and from the client library. Those in a
-toolset are also MCP tools. The role is the least that may call it. \`?\` marks what may be absent.
+const INTRODUCTION = `You can call every operation with \`scopebus call NAME '{…}'\` or from the client library. Operations that belong to a
+toolset are also MCP tools. Each entry gives the lowest [role](security.md#roles) that may call the operation. A \`?\`
+marks an argument or field that may be absent.
 
 \`sessionId\` defaults to the client's latest session. Lines and columns start at 1. A file argument is a path or a
-\`sha256:…\` handle. A wait that runs out of \`timeoutMs\` gives \`state: "running"\`, not an error.`;
+\`sha256:…\` handle. If a wait runs out of \`timeoutMs\`, the result is \`state: "running"\` and not an error.
+
+A failed call gives \`{ "error": { "code", "message", "remedy" } }\`. [Troubleshooting](troubleshooting.md) explains each code.`;
 
 const NO_TOOLSET = "Not MCP tools";
 
@@ -23,22 +25,16 @@ export function referencePage(): string {
     members: operations.filter((op) => groupOf(op) === title),
   }));
   const link = ({ name }: Operation): string => `[${name}](#${name})`;
-  return page("Reference", "protocols/", [
+  return page("Reference of operations", "protocols/", [
     INTRODUCTION,
     table(
       ["Group", "Operations"],
       groups.map(({ title, members }) => [title, members.map(link).join(", ")]),
     ),
     "## Stop",
-    "What every call that moves a script gives.",
+    "Every call that moves a script returns a Stop, which says where the script now is.",
     resultBlock(stop),
     ...groups.flatMap(({ title, members }) => [`## ${title}`, ...members.flatMap(entry)]),
-    "## Errors",
-    `A failure is ${code('{ "error": { "code", "message", "remedy" } }')}.`,
-    table(
-      ["Code", "Meaning"],
-      Object.entries(errorCodes).map(([name, meaning]) => [code(name), meaning]),
-    ),
   ]);
 }
 

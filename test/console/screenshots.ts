@@ -1,4 +1,4 @@
-// Stages a small lab, and takes a picture of each view in light and dark. See docs/console.md.
+// Stages a small lab, and takes a picture of each view in light and dark. See CONTRIBUTING.md.
 import { join } from "node:path";
 import { startStack, type Stack } from "../rigs/stack.js";
 import { example, launchChromium, Visitor } from "./rig.js";

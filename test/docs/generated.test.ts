@@ -15,12 +15,24 @@ const read = (name: string) => readFileSync(temp.at(name), "utf8");
 beforeAll(() => generate());
 afterAll(() => temp.remove());
 
-test("the reference has every operation and every error code", () => {
+test("the reference has every operation", () => {
   const reference = read("reference.md");
   for (const { name, summary } of operations)
     expect(reference).toContain(`### ${name}\n\n${summary}`);
+});
+
+test("the troubleshooting page has every error code", () => {
   for (const [code, meaning] of Object.entries(errorCodes))
-    expect(reference).toContain(`\`${code}\` | ${meaning}`);
+    expect(read("troubleshooting.md")).toContain(`## ${code}\n\n${meaning}`);
+});
+
+test("the reference of commands has the flags of subcommands", () => {
+  expect(read("commands.md")).toMatch(/## scopebus user add\n[^#]*`--expires /);
+});
+
+test("the page of limits gives each value in its natural unit", () => {
+  expect(read("limits.md")).toContain("| A waveform or a recording file | 2 GiB |");
+  expect(read("limits.md")).toContain("| A launch, including its files | 2 min |");
 });
 
 test("the diagrams follow the charts' transitions", () => {
