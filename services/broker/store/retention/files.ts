@@ -1,3 +1,4 @@
+import { timeouts } from "../../../../protocols/limits.js";
 import type { SystemEvent } from "../../../../protocols/events/system.js";
 import { benchOf } from "../../../../protocols/ids.js";
 import type { SessionSummary } from "../../../../protocols/operations/sessions.js";
@@ -5,7 +6,7 @@ import type { Holding } from "../files/holdings.js";
 import { RENEW_MS, type FileStore } from "../files/store.js";
 
 /** A file stays for an hour after it was last stored or used, which may be noted a little late. */
-export const GRACE_MS = 3_600_000 + RENEW_MS;
+export const GRACE_MS = timeouts.unusedFileMs + RENEW_MS;
 const FILES_PER_EVENT = 1000;
 
 /** Picks the holdings of a file that are to go. Undefined leaves the file alone. */
