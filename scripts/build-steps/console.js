@@ -20,7 +20,24 @@ const { metafile } = await build({
   format: "esm",
   target: ["chrome123", "firefox126", "safari18"],
   metafile: true,
+  // errors.ts exports this schema again, and the page must not load it.
+  plugins: [
+    {
+      name: "no-wire-error",
+      setup: (plugin) =>
+        plugin.onResolve({ filter: /wire-error\.js$/ }, ({ path }) => ({
+          path,
+          external: true,
+          sideEffects: false,
+        })),
+    },
+  ],
 });
+
+// One import of a schema would triple the page's script.
+if (Object.keys(metafile.inputs).some((path) => path.includes("node_modules/zod/"))) {
+  throw new Error("The console's page imports zod. Import the protocol's schemas as types only.");
+}
 
 /** The page names its files as main.js, main.css and icon.svg; the built ones carry a hash. */
 function withBuiltNames(/** @type {string} */ html) {
