@@ -3,6 +3,5 @@ export { writeCsv } from "./export-csv.js";
 export { bytesPerCode, captureHead, type CaptureHeader, type Coding } from "./formats/capture.js";
 export { readWaveform } from "./formats/index.js";
 export { checkValueCount, Unreadable } from "./formats/problems.js";
-export { withScratchFile } from "./scratch.js";
 export { select } from "./select.js";
 export type { Channel, Waveform } from "./waveform.js";

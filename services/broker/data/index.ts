@@ -3,7 +3,7 @@ import type { FileRef } from "../../../protocols/model/files.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import { baseName } from "../../../protocols/text/paths.js";
 import { analysisNames, type Analysis } from "../../signals/analyses/index.js";
-import { withScratchFile } from "../../signals/scratch.js";
+import { withScratchFile } from "../../../protocols/runtime/scratch.js";
 import type { Call, Handlers } from "../calls/call.js";
 import type { FileStore } from "../store/files/store.js";
 import { AnalysisThread, type Job } from "./analysis-thread.js";

@@ -12,7 +12,7 @@ import {
 } from "../../../protocols/recording/index.js";
 import type { SigningKey } from "../../../protocols/runtime/signing.js";
 import { log } from "../../../protocols/wire/subjects.js";
-import { withScratchFile } from "../../signals/scratch.js";
+import { withScratchFile } from "../../../protocols/runtime/scratch.js";
 import type { Call } from "../calls/call.js";
 import type { BrokerContext } from "../context.js";
 import { Archive } from "../sessions/archive.js";

@@ -1,6 +1,6 @@
 import { mkdir, readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { randomId } from "../../protocols/ids.js";
+import { randomId } from "../ids.js";
 
 /** No work on a file takes this long, so an older one was left by a process that was killed. */
 const STALE_MS = 3_600_000;
