@@ -50,5 +50,3 @@ export const breakpoint = z.object({
   message: z.string().optional(),
 });
 export type Breakpoint = z.infer<typeof breakpoint>;
-
-export { parseHitCondition } from "./hit-condition.js";

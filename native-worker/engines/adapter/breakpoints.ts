@@ -1,10 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { hasCode } from "../../../protocols/errors.js";
-import {
-  parseHitCondition,
-  type BenchBinding,
-  type BenchBreakpoint,
-} from "../../../protocols/model/breakpoints.js";
+import type { BenchBinding, BenchBreakpoint } from "../../../protocols/model/breakpoints.js";
+import { parseHitCondition } from "../../../protocols/model/hit-condition.js";
 import type { ExceptionMode, Position } from "../../../protocols/model/debug.js";
 import { baseName, matchPath, pathKey } from "../../../protocols/text/paths.js";
 import type { AdapterConnection } from "./connection.js";

@@ -97,7 +97,7 @@ export function checkWhole({ timeline }: Recording, whose: string): void {
   }
   throw notComparable(
     `they agree as far as they go, but ${whose} did not run to its end (${error?.message ?? "it ran out of time"})`,
-    "Only scripts that end can be found the same. session_check's maxMs gives them longer.",
+    "Only scripts that end can be found the same. In a check, maxMs gives them longer.",
   );
 }
 

@@ -1,10 +1,7 @@
 // Breakpoints in a replay: which of a recording's points each one hits.
 import type { Expression, PrivateIdentifier } from "acorn";
-import {
-  parseHitCondition,
-  type Binding,
-  type BreakpointSpec,
-} from "../../../protocols/model/breakpoints.js";
+import type { Binding, BreakpointSpec } from "../../../protocols/model/breakpoints.js";
+import { parseHitCondition } from "../../../protocols/model/hit-condition.js";
 import {
   rangeHolds,
   type MappedPosition,

@@ -1,12 +1,12 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
-import {
-  parseHitCondition,
-  type BenchBreakpoint,
-  type Binding,
-  type Breakpoint,
-  type BreakpointSpec,
+import type {
+  BenchBreakpoint,
+  Binding,
+  Breakpoint,
+  BreakpointSpec,
 } from "../../../protocols/model/breakpoints.js";
+import { parseHitCondition } from "../../../protocols/model/hit-condition.js";
 import type { Capability } from "../../../protocols/engine-requests.js";
 import { maskText } from "../../../protocols/text/secrets.js";
 import type { OwnedBreakpoint } from "../../../statecharts/index.js";
