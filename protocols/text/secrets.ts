@@ -29,7 +29,7 @@ export function checkNoToken(name: string, content: string | Uint8Array): void {
 
 /** The ends of names that say that their value is a credential. */
 const CREDENTIAL = [
-  "pass(?:word|wd|phrase)|pwd|secret|credentials?|authorization|пароль",
+  "(?<!by|com)pass(?:word|wd|phrase)|pwd|secret|credentials?|authorization|пароль",
   "(?:db|admin|user|login|smtp|ftp)[_-]?pass",
   "(?:api|access|secret|private|signing)[ _-]?key",
   "(?:api|access|auth|refresh|bearer|session|secret|github|gitlab)[ _-]?token",
@@ -42,18 +42,31 @@ const NAME_AT_END = new RegExp(`${NAME}\\W{0,4}$`, "i");
 const looksRandom = (value: string): boolean =>
   /^["']?[\w+/=.-]{20,}…?["']?(… .*)?$/.test(value) && (value.match(/\d[a-z]/gi)?.length ?? 0) >= 3;
 
-/** Values that give nothing away, and paths, since `pwd` is also the working folder. */
-const ORDINARY =
-  /^(["']?)(|true|false|null|undefined|none|nil|nan|string|\*+|-?\d{1,3}|-?\d*\.\d+(e-?\d+)?|function\b.*|\{…?\}|\/\w+\/.*|[a-z]:\\.*)\1$/i;
+/** Values that give nothing away, such as the states that a bus decoder reports. */
+const ORDINARY = anyOf(
+  /|true|false|null|undefined|none|nil|nan|-?infinity|string|\*+|function\b.*|\{…?\}/,
+  /ok|yes|no|not|on|off|pass|fail(ed)?|granted|denied|accepted|rejected|required|missing|(in)?valid/,
+  /-\d+|\d{1,3}|-?\d*\.\d+(e[+-]?\d+)?([num]?s|%)?|-?\de[+-]\d+/,
+  // `pwd` is also the working folder.
+  /\/\w+\/.*|[a-z]:\\.*/,
+);
 
-function isCredential(nameIsPlain: boolean, value: string): boolean {
-  return nameIsPlain ? !ORDINARY.test(value) : looksRandom(value);
+function anyOf(...kinds: RegExp[]): RegExp {
+  return new RegExp(`^(["']?)(${kinds.map(({ source }) => source).join("|")})\\1\\.?$`, "i");
+}
+
+/** In a lab, `pwd` is a pulse width, or its distortion, when it holds numbers. So is `gapWd`. */
+const PULSE_WIDTH = /^(\d{1,5}([num]?s|%)?$|(\w*Array)?(\(\d+\) ?)?\[|\w*Array\b)/;
+
+function isCredential(plainName: string | undefined, value: string): boolean {
+  if (plainName === undefined) return looksRandom(value);
+  return !ORDINARY.test(value) && !(/^pwd$/i.test(plainName) && PULSE_WIDTH.test(value));
 }
 
 /** The value of a variable, a field or an expression, as the log may have it. */
 export function maskNamed(name: string, value: string): string {
   const named = NAME_AT_END.exec(name);
-  return named && isCredential(named[1] !== undefined, value) ? MASK : value;
+  return named && isCredential(named[1], value) ? MASK : value;
 }
 
 /** Credentials that show what they are, even when a preview has cut them short. */
@@ -93,8 +106,7 @@ const ASSIGNMENTS: Record<TextKind, RegExp[]> = {
 
 function maskAssigned(whole: string, plainName: string | undefined, ...more: unknown[]): string {
   const { value } = more.at(-1) as { value: string };
-  const isSecret = isCredential(plainName !== undefined, value);
-  return isSecret ? whole.slice(0, -value.length) + MASK : whole;
+  return isCredential(plainName, value) ? whole.slice(0, -value.length) + MASK : whole;
 }
 
 /** What an expression gave, which goes by the name that it reads, or by the one that it assigns to. */

@@ -69,6 +69,11 @@ test.each([
   ["hasPassword", "true"],
   ["checkPassword", "function checkPassword"],
   ["pwd", "0.0025"],
+  ["pwd", "1e-7"],
+  ["injPwd", "1250"],
+  ["gapWd", "Array(2) [1500, 1520]"],
+  ["bypassWord", "65535"],
+  ["authorization", '"granted"'],
   ["pwd", '"/home/ada"'],
   ["settings", "{password: null, key: 3}"],
 ])("%s = %s is left as it is", (name, value) => {
@@ -77,6 +82,7 @@ test.each([
 
 test.each([
   ["password: hunter2\n", "password: [masked]\n"],
+  ["password: 4711 pwd=20240131", "password: [masked] pwd=[masked]"],
   ["DB_PASSWORD=hunter2 gain=2", "DB_PASSWORD=[masked] gain=2"],
   ['{"user":"a","apiKey":"hun\\"ter2"}', '{"user":"a","apiKey":"[masked]"}'],
   ["Authorization: Basic YWRhOmh1bnRlcjI=", "Authorization: [masked]"],
@@ -88,6 +94,8 @@ test.each([
 
 test.each([
   "Enter the password:\nnext",
+  "PWD: 1250 us, pwd=12.5%, PWD: 3.2ms, PWD = -1200, pwd: 1.5E+3",
+  "Immobiliser secret key: not learned. Authorization: granted. Password: OK",
   "token: NUMBER key=3 pass=true PASS",
   "http://lab:7421/a@b task-0123456789012345678901",
 ])("the output %j is left as it is", (text) => {

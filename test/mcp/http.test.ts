@@ -7,6 +7,7 @@ import { deferred } from "../../protocols/runtime/async.js";
 import { packageRoot } from "../../protocols/runtime/installation.js";
 import { silentLogger } from "../../protocols/runtime/logger.js";
 import { mcpOverHttp } from "../../services/mcp/index.js";
+import { eventually } from "../audit/rig.js";
 import { MAIN, Project } from "../programs/project.js";
 import { connectMcp, type Mcp } from "../rigs/mcp.js";
 import { startStack, type Stack } from "../rigs/stack.js";
@@ -319,6 +320,19 @@ describe("limits", () => {
     await send({ method: "notifications/cancelled", params: { requestId: 9 } });
     expect(await waiting.text()).not.toContain("result");
     await post(call("debug_disconnect"), as("ada", id));
+  });
+
+  test("an agent that dies leaves the queue for a bench", async () => {
+    const owner = await stack.connect();
+    await owner.call("bench_acquire", {});
+    const queued = async () => (await owner.call("bench_list", {})).benches[0].queue;
+    const dying = await agent(tokens.ada);
+    dying.call("bench_acquire", { waitMs: 600_000 }).catch(() => undefined);
+    await eventually(async () => (await queued()).length === 1);
+    // This drops its requests and says nothing, as a crash would.
+    await dying.transport.close();
+    await eventually(async () => (await queued()).length === 0);
+    await owner.call("bench_release", {});
   });
 });
 

@@ -29,6 +29,32 @@ describeWith(
       await stack?.stop();
     });
 
+    test("its finished run is exported, verified, replayed and checked", async () => {
+      const { sessionId } = await mcp.call("debug_launch", {
+        program,
+        dataFile: sharedFile(RECORDING),
+        breakpoints: [{ source: program, lines: [line("ShowReport")] }],
+      });
+      await mcp.call("ui_modal_dismiss", {
+        hwnd: (await mcp.call("ui_modal_list")).modals[0].hwnd,
+        mode: "ok",
+      });
+      const { seq } = await mcp.call("debug_wait_for_paused");
+      expect(await mcp.call("debug_continue")).toMatchObject({ reason: "exited" });
+      const { report } = await mcp.call("analyzer_results");
+      expect(report).toContain("Lowest voltage 6.160667 V");
+
+      const { file } = await mcp.call("session_export", { sessionId, file: "battery.scopebus" });
+      expect(await stack.run(["audit", "verify", file])).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining("signed by this home's lab"),
+      });
+      const replayed = await mcp.call("session_replay", { file, at: seq });
+      expect(local(replayed, "dip").value).toContain("6.160667");
+      expect((await mcp.call("analyzer_results")).report).toBe(report);
+      expect(await stack.run(["check", file, "--program", program])).toMatchObject({ code: 0 });
+    });
+
     test("it stops, steps, answers the form, reads the report, and loses nothing to SIGKILL", async () => {
       const lines = [line("CreateConfigure"), line("lowest = volts"), line("ShowReport")];
       const dataFile = sharedFile(RECORDING);

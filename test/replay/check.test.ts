@@ -1,7 +1,9 @@
 import { packageRoot } from "../../protocols/runtime/installation.js";
+import { answerOf } from "../../protocols/text/dialog-answer.js";
 import type { Client } from "../../services/client/index.js";
 import { SUM } from "../broker/scripts.js";
 import { MAIN, Project } from "../programs/project.js";
+import { startBareWorker } from "../rigs/bare-worker.js";
 import { eventIn, ofType } from "../rigs/sessions.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 
@@ -19,6 +21,39 @@ for (var i = 0; i < Host.NumberOfSamples; i++) {
 Host.SetMarker(peak, "peak");
 Host.ReportOut("peak " + peak + " noise " + noise + " at " + began + "\\n");
 `;
+
+/** A stand-in for a host program that shows two dialogs together, and ends when both are answered. */
+const twoDialogs: any = {
+  ...{ name: "com", kind: "com", exclusive: false, takesUploads: true },
+  create(_launch, emit) {
+    const button = {
+      hwnd: 9,
+      controlId: 1,
+      className: "Button",
+      text: "OK",
+      isVisible: true,
+      isEnabled: true,
+    };
+    let open = [1, 2].map((hwnd) => ({ hwnd, title: `Box ${hwnd}`, controls: [button] }));
+    const end = async () => emit({ type: "session.ended", data: { reason: "exited" } });
+    const click = async (hwnd: number) => {
+      const answer = answerOf(
+        open.find((each) => each.hwnd === hwnd),
+        1,
+      );
+      open = open.filter((each) => each.hwnd !== hwnd);
+      emit({ type: "dialog.closed", data: { hwnd, answer } });
+      if (open.length === 0) await end();
+    };
+    const start = async () => open.forEach((data) => emit({ type: "dialog.opened", data }));
+    return {
+      capabilities: [],
+      dialogs: { list: async () => open, click },
+      start,
+      end: async () => undefined,
+    };
+  },
+};
 
 let stack: Stack;
 let client: Client;
@@ -191,6 +226,23 @@ describe("check, of other kinds of recording", () => {
     expect(await differenceBy("", "")).toBeUndefined();
     expect(await differenceBy("good", "bad")).toMatchObject({ name: "dialogs" });
     expect(await differenceBy("idle", "busy")).toMatchObject({ name: "status" });
+  });
+
+  test("two dialogs that are open at once are both answered", async () => {
+    const endpoint = { url: stack.discovery.natsUrl, token: await stack.addBench("twins") };
+    const worker = await startBareWorker(endpoint, stack.temp.at("twins"), [twoDialogs]);
+    const asked = { bench: "twins", program: stack.temp.write("twins.ajs", "") };
+    try {
+      const { sessionId } = await client.call("debug_launch", { ...asked, ...straight });
+      for (const hwnd of [1, 2])
+        await client.call("ui_modal_click", { bench: "twins", hwnd, controlId: 1 });
+      await eventIn(client, { sessionId }, ofType("session.ended"));
+      await expect(
+        client.call("session_check", { ...asked, sessionId, maxMs: 5000 }),
+      ).rejects.toThrow(/they agree as far as their logs show/);
+    } finally {
+      await worker.close();
+    }
   });
 
   test("TypeScript passes with a comment added, and is not judged until it is built", async () => {

@@ -130,6 +130,26 @@ var unprinted = "left";
     );
   });
 
+  test.each([
+    ["a global", "var unprinted", "var renamed"],
+    ["a local", "var zero", "var renamed"],
+    ["a captured variable", /count(?!er)/g, "tally"],
+    ["a function", /outer/g, "renamed"],
+  ])("passes the script with %s renamed", async (_what, from, to) => {
+    const program = stack.temp.write("new/all.ajs", SCRIPT.replace(from, to));
+    const { sessionId } = recorded;
+    expect((await client.call("session_check", { sessionId, program })).same).toBe(true);
+  });
+
+  test.each([
+    ["removed", ""],
+    ["renamed and changed", 'var renamed = "right";'],
+  ])("does not pass a result that was %s", async (_how, to) => {
+    await expect(recorded.check('var unprinted = "left";', to)).rejects.toMatchObject(
+      refusal(/has no unprinted/),
+    );
+  });
+
   test("a tolerance does not turn one whole number into another", async () => {
     const { difference } = await recorded.check("cylinder 3", "cylinder 4", { tolerance: 1 });
     expect(difference).toMatchObject({ name: "output" });
@@ -172,7 +192,7 @@ all.samples = new Float64Array(500).fill(0.5, 400);
 all.when = new Date(86400001);
 all.promise = Promise.resolve("kept");
 all.weak = new WeakMap([[all, "weak"], [Cell, 1]]);
-all.proxy = new Proxy({ is: "target" }, { ownKeys() { throw new Error("ran"); } });
+all.proxy = new Proxy({ is: "target" }, { held: "handler", ownKeys() { throw new Error("ran"); } });
 all.error = new Error("made");
 (all.steps = count()).next();
 setTimeout(() => console.error("late"), 1);
@@ -189,6 +209,7 @@ setTimeout(() => console.error("late"), 1);
     ["a promise", '"kept"', '"broken"'],
     ["a WeakMap", '"weak"', '"week"'],
     ["a proxy's target", '"target"', '"other"'],
+    ["a proxy's handler", '"handler"', '"other"'],
     ["a generator", "step = 10", "step = 11"],
     ["what a timer writes to stderr", '"late"', '"later"'],
   ])("finds a difference in %s", async (_what, from, to) => {

@@ -14,6 +14,13 @@ export interface FactDifference extends Pick<WitnessedFact, "kind" | "name"> {
 /** How much of a long line is shown before the place where it differs. */
 const LEAD_CHARS = 60;
 
+const HOLDS_NO_DATA = /^(undefined$|function )/;
+
+type FactsByKey = Map<string, WitnessedFact>;
+
+const valuesOnlyIn = (these: FactsByKey, others: FactsByKey): WitnessedFact[] =>
+  [...these].flatMap(([key, fact]) => (fact.kind === "value" && !others.has(key) ? [fact] : []));
+
 /** Whether the run was witnessed to its very end. */
 export function isWhole(timeline: Timeline): boolean {
   if (!timeline.created.data.launch.witness) return false;
@@ -30,7 +37,7 @@ export class Facts {
   readonly #texts = { a: new Map<string, string>(), b: new Map<string, string>() };
   readonly #agreed = new Set<string>();
   /** Why two facts could not be told apart. A difference elsewhere still settles the matter. */
-  #doubt: string | undefined;
+  #doubt: Error | undefined;
 
   constructor(tolerance: number) {
     this.#tolerance = tolerance;
@@ -43,19 +50,35 @@ export class Facts {
     const isValue = ({ kind }: WitnessedFact): number => Number(kind === "value");
     for (const [key, { kind, name }] of all.sort(([, a], [, b]) => isValue(a) - isValue(b))) {
       const [a, b] = [left.get(key), right.get(key)];
-      // A new, removed or renamed variable changes no result.
       if (kind === "value" && !(a && b)) continue;
       const lines = this.#disagreement(a, b);
       if (lines) return { kind, ...located(kind, name, lines) };
     }
+    this.#followRenames(valuesOnlyIn(left, right), valuesOnlyIn(right, left));
     return undefined;
   }
 
   checkCertain(): void {
-    if (this.#doubt) throw notComparable(this.#doubt, "Compare them with no tolerance.");
+    if (this.#doubt) throw this.#doubt;
   }
 
-  #read(side: "a" | "b", { events }: RunSegment): Map<string, WitnessedFact> {
+  /** A variable that has gone may have been a result, unless a new one holds its value. */
+  #followRenames(gone: WitnessedFact[], added: WitnessedFact[]): void {
+    for (const fact of gone) {
+      if (this.#doubt || HOLDS_NO_DATA.test(this.#texts.a.get(fact.digest) ?? "")) continue;
+      let at = added.findIndex(({ digest }) => digest === fact.digest);
+      if (at < 0) at = added.findIndex((other) => !this.#disagreement(fact, other));
+      if (at >= 0) added.splice(at, 1);
+      else {
+        this.#doubt = notComparable(
+          `the second run has no ${fact.name}, and no new variable has its value`,
+          "If it was removed or changed on purpose, record the new version.",
+        );
+      }
+    }
+  }
+
+  #read(side: "a" | "b", { events }: RunSegment): FactsByKey {
     const [texts, facts] = [this.#texts[side], new Map<string, WitnessedFact>()];
     for (const { type, data } of events) {
       if (type !== "witnessed") continue;
@@ -78,7 +101,10 @@ export class Facts {
     if (found) return found;
     if (this.#tolerance === 0) return { a: byDigest(a), b: byDigest(b) };
     if (isCut || [...left, ...right].some(isMasked)) {
-      this.#doubt ??= `${a.name} is not exactly the same, and ${isCut ? "is too large" : "holds a masked secret, so it is not possible"} to apply a tolerance to`;
+      this.#doubt ??= notComparable(
+        `${a.name} is not exactly the same, and ${isCut ? "is too large" : "holds a masked secret, so it is not possible"} to apply a tolerance to`,
+        "Compare them with no tolerance.",
+      );
     }
     this.#agreed.add(pair);
     return undefined;

@@ -147,10 +147,12 @@ export class Rerun {
   async #settle(first: Stop): Promise<void> {
     let stop = first;
     while (stop.state === "running" && stop.modals?.[0] && this.#leftMs > 0) {
-      const [modal] = stop.modals;
-      if (this.#answers.length > 0) await this.#answer(modal, this.#answers.shift());
-      else if (!this.#plan.witness) break;
-      else await this.#do("ui_modal_dismiss", { hwnd: modal.hwnd, mode: "ok" });
+      if (!this.#plan.witness && this.#answers.length < stop.modals.length) break;
+      // All of them, since none will end a wait again.
+      for (const modal of stop.modals) {
+        if (this.#answers.length > 0) await this.#answer(modal, this.#answers.shift());
+        else await this.#do("ui_modal_dismiss", { hwnd: modal.hwnd, mode: "ok" });
+      }
       stop = await this.#do("debug_wait_for_paused", { timeoutMs: this.#leftMs });
     }
     this.#call.signal.throwIfAborted();

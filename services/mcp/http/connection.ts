@@ -1,5 +1,10 @@
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
-import { CancelledNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import {
+  CallToolRequestSchema,
+  CancelledNotificationSchema,
+  type JSONRPCMessage,
+  type RequestId,
+} from "@modelcontextprotocol/sdk/types.js";
 import { createHash, randomUUID, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { hasCode } from "../../../protocols/errors.js";
@@ -29,6 +34,8 @@ export class McpConnection {
     sessionIdGenerator: () => this.id,
     maxRequestBodySize: MESSAGE_BYTES,
   });
+  /** The requests of bench_acquire since the connection was last idle. */
+  readonly #acquires = new Set<RequestId>();
   #openRequests = 0;
   #idleTimer: NodeJS.Timeout | undefined;
   #wasRefused = false;
@@ -43,7 +50,10 @@ export class McpConnection {
   async open(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { client, offered } = this.#options;
     this.#transport.onclose = () => void this.close();
-    this.#transport.onmessage = (message) => this.#endIfCancelled(message);
+    this.#transport.onmessage = (message) => {
+      this.#noteIfAcquire(message);
+      this.#endIfCancelled(message);
+    };
     // On a revocation. The calls that it cuts off first get their turn to say so.
     void client.closed.then(() => setImmediate(() => void this.close()));
     try {
@@ -71,6 +81,7 @@ export class McpConnection {
       await this.#transport.handleRequest(request, response);
     } finally {
       if (--this.#openRequests === 0 && !this.#closed) {
+        this.#leaveQueues();
         this.idleSinceMs = performance.now();
         this.#idleTimer = setTimeout(() => void this.close(), this.#options.idleMs);
       }
@@ -92,6 +103,21 @@ export class McpConnection {
       this.#wasRefused ||= hasCode(error, "UNAUTHENTICATED");
       throw error;
     });
+
+  #noteIfAcquire(message: JSONRPCMessage): void {
+    const name = CallToolRequestSchema.safeParse(message).data?.params.name;
+    if (name === "bench_acquire" && "method" in message && "id" in message)
+      this.#acquires.add(message.id);
+  }
+
+  /** With no request open, an agent cannot be told that it has a bench, and may well be dead. */
+  #leaveQueues(): void {
+    for (const requestId of this.#acquires) {
+      const params = { requestId };
+      this.#transport.onmessage?.({ jsonrpc: "2.0", method: "notifications/cancelled", params });
+    }
+    this.#acquires.clear();
+  }
 
   /** A cancelled request gets no reply, so nothing else would end its response. */
   #endIfCancelled(message: object): void {

@@ -52,7 +52,8 @@ export function copyTrapArguments(): void {
         return apply(trap, handler, args);
       };
     };
-    return new RealProxy({}, bare({ get }));
+    // The target is there only so that a witnessed run can read what the handler holds.
+    return new RealProxy({ handler }, bare({ get }));
   };
 
   const construct = (_target: object, args: [object, Record<string, unknown>]): object =>
