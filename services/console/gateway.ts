@@ -1,121 +1,110 @@
 // The console's HTTP side: it serves the page, and makes the page's calls as the signed-in user.
-import type { IncomingMessage, ServerResponse } from "node:http";
+import cookieParser from "cookie-parser";
+import express, { Router, type Request, type RequestHandler, type Response } from "express";
 import { z } from "zod";
-import { BrokerError } from "../../protocols/errors.js";
 import { randomId, sessionId } from "../../protocols/ids.js";
+import { limits } from "../../protocols/limits.js";
 import { roleAllows } from "../../protocols/model/access.js";
 import { operations } from "../../protocols/operations/index.js";
 import type { Client } from "../client/index.js";
-import type { HttpService } from "../http/gateway.js";
-import { Assets } from "./assets.js";
+import { checkBodySize } from "../http/body.js";
+import { answerErrors, statusOf } from "../http/errors.js";
+import type { GatewayOptions, HttpGateway } from "../http/gateway.js";
 import { ClientPool } from "./client-pool.js";
-import { forget, recall, remember, type Credential } from "./cookie.js";
-import { Feed } from "./feed.js";
-import * as http from "./http.js";
-import type { ConsoleOptions } from "./index.js";
+import { forget, recall, remember } from "./cookie.js";
+import { Feed, whenClosed } from "./feed.js";
 import { feedLab } from "./lab-feed.js";
 import { signInLinks } from "./links.js";
 import type { Account } from "./messages.js";
+import { pageRouter } from "./page.js";
+import { checkSameSite, jsonOf, setSafeHeaders } from "./security.js";
 import { feedSession, sessionFeedRequest } from "./session-feed.js";
 import { describeSetup } from "./setup.js";
 import { download, upload } from "./transfers.js";
 
+export interface ConsoleOptions extends GatewayOptions {
+  /** Where the same server has MCP, if it does. */
+  mcpPath?: string | undefined;
+}
+
 /** Gives the body of the answer, unless it has answered itself. */
-type Answer = Promise<object | undefined>;
-type Route = (exchange: http.Exchange) => Answer;
+type UserRoute = (
+  client: Client,
+  request: Request,
+  response: Response,
+) => Promise<object | undefined>;
 
 const token = z.string().trim().max(2500);
 const signInRequest = z.union([z.object({ code: z.string() }), z.object({ token })]);
 const linkRequest = z.object({ token, sessionId: sessionId.optional() });
 const callRequest = z.object({ operation: z.string().max(100), args: z.unknown().optional() });
 
-export class ConsoleGateway implements HttpService {
-  readonly #options: ConsoleOptions;
-  readonly #connections: ClientPool;
-  readonly #assets = new Assets();
+/** Express's reader takes in all of a body that is too large before it refuses, so we look first. */
+const readJson: RequestHandler[] = [
+  ({ headers }, _response, next) => {
+    checkBodySize(headers["content-length"], limits.callBytes);
+    next();
+  },
+  express.raw({ type: "json", limit: limits.callBytes, inflate: false }),
+];
 
-  readonly #routes: Record<string, Route> = {
-    "/api/link": (exchange) => this.#link(exchange),
-    "/api/sign-in": (exchange) => this.#signIn(exchange),
-    "/api/sign-out": this.#signedIn(async (exchange) => (forget(exchange), {})),
-    "/api/account": this.#signedIn((_exchange, client) => accountOf(client)),
-    "/api/setup": this.#signedIn((exchange) => describeSetup(exchange, this.#options.mcpPath)),
-    "/api/upload": this.#signedIn(upload),
-    "/api/download": this.#signedIn(download),
-    "/api/call": this.#signedIn(async ({ request, signal }, client) => {
-      const { operation, args } = await http.readJson(request, callRequest);
-      return client.callByName(operation, args, { signal });
-    }),
-    "/api/feed/lab": this.#signedIn((exchange, client) =>
-      Feed.run(exchange, client, (feed) => feedLab(feed, client)),
-    ),
-    "/api/feed/session": this.#signedIn(async (exchange, client) => {
-      const wanted = await http.readJson(exchange.request, sessionFeedRequest);
-      return Feed.run(exchange, client, (feed) => feedSession(feed, client, wanted));
-    }),
-  };
+export function consoleGateway(options: ConsoleOptions): HttpGateway {
+  const clients = new ClientPool(options);
+  const router = Router().use(setSafeHeaders, cookieParser());
+  const api = (path: string, ...handlers: RequestHandler[]): void =>
+    void router.all(`/api/${path}`, checkSameSite, ...handlers);
+  const signedIn =
+    (route: UserRoute): RequestHandler =>
+    async (request, response) => {
+      const body = await clients.use(recall(request), (client) => route(client, request, response));
+      if (body) response.json(body);
+    };
 
-  constructor(options: ConsoleOptions) {
-    this.#options = options;
-    this.#connections = new ClientPool(options);
-  }
-
-  async handle(request: IncomingMessage, response: ServerResponse): Promise<boolean> {
-    const url = http.urlOf(request);
-    if (!url) return false;
-    const gone = new AbortController();
-    const exchange = { request, response, url, signal: gone.signal };
-    const route = this.#routes[url.pathname];
-    if (!route) return this.#assets.serve(exchange);
-
-    response.setHeaders(http.SAFE_HEADERS).once("close", () => gone.abort());
-    try {
-      http.checkSameSite(request);
-      const body = await route(exchange);
-      if (body) http.sendJson(response, body);
-    } catch (thrown) {
-      if (!gone.signal.aborted) this.#refuse(exchange, BrokerError.from(thrown));
-    }
-    return true;
-  }
-
-  close(): Promise<void> {
-    return this.#connections.close();
-  }
-
-  #refuse({ response, url }: http.Exchange, error: BrokerError): void {
-    if (error.code === "INTERNAL") {
-      const fields = { err: error.cause ?? error, path: url.pathname };
-      this.#options.logger.error(fields, "a console request failed");
-    }
-    if (response.headersSent) response.destroy();
-    else http.sendError(response, error);
-  }
-
-  #signedIn(work: (exchange: http.Exchange, client: Client) => Answer): Route {
-    return (exchange) =>
-      this.#connections.use(recall(exchange), (client) => work(exchange, client));
-  }
-
-  async #link({ request }: http.Exchange): Answer {
-    const { token, sessionId } = await http.readJson(request, linkRequest);
-    await this.#prove({ token, label: "console" });
-    return { path: signInLinks.issue(token, sessionId) };
-  }
-
-  async #signIn(exchange: http.Exchange): Answer {
-    const given = await http.readJson(exchange.request, signInRequest);
+  api("link", ...readJson, async (request, response) => {
+    const { token, sessionId } = jsonOf(request, linkRequest);
+    await clients.use({ token, label: "console" }, accountOf);
+    response.json({ path: signInLinks.issue(token, sessionId) });
+  });
+  api("sign-in", ...readJson, async (request, response) => {
+    const given = jsonOf(request, signInRequest);
     const token = "code" in given ? signInLinks.redeem(given.code) : given.token;
     // A label of its own, so that two browsers of one user do not share control of a session.
     const credential = { token, label: `console-${randomId(4)}` };
-    await this.#prove(credential);
-    return { key: remember(exchange, credential) };
-  }
+    await clients.use(credential, accountOf);
+    response.json({ key: remember(request, response, credential) });
+  });
+  api("upload", signedIn(upload));
+  for (const [path, route] of Object.entries(userRoutes(options)))
+    api(path, ...readJson, signedIn(route));
 
-  #prove(credential: Credential): Promise<Account> {
-    return this.#connections.use(credential, accountOf);
-  }
+  router.use(
+    pageRouter(),
+    answerErrors(options.logger, (error, response) =>
+      response.status(statusOf(error, 400)).json({ error: error.toWire() }),
+    ),
+  );
+  return { router, close: () => clients.close() };
 }
+
+const userRoutes = ({ mcpPath }: ConsoleOptions): Record<string, UserRoute> => ({
+  account: accountOf,
+  download,
+  setup: (_client, request) => describeSetup(request, mcpPath),
+  async "sign-out"(_client, request, response) {
+    forget(request, response);
+    return {};
+  },
+  call(client, request, response) {
+    const { operation, args } = jsonOf(request, callRequest);
+    return client.callByName(operation, args, { signal: whenClosed(response) });
+  },
+  "feed/lab": (client, _request, response) =>
+    Feed.run(response, client, (feed) => feedLab(feed, client)),
+  "feed/session"(client, request, response) {
+    const wanted = jsonOf(request, sessionFeedRequest);
+    return Feed.run(response, client, (feed) => feedSession(feed, client, wanted));
+  },
+});
 
 async function accountOf(client: Client): Promise<Account> {
   const me = await client.call("whoami", {});

@@ -1,14 +1,8 @@
 // `up` imports this only to print a link, so the gateway itself loads apart.
-import type { GatewayOptions, HttpService } from "../http/gateway.js";
+import type { HttpGateway } from "../http/gateway.js";
+import type { ConsoleOptions } from "./gateway.js";
 
 export { signInLinks } from "./links.js";
 
-export interface ConsoleOptions extends GatewayOptions {
-  /** Where the same server has MCP, if it does. */
-  mcpPath?: string | undefined;
-}
-
-export async function consoleOverHttp(options: ConsoleOptions): Promise<HttpService> {
-  const { ConsoleGateway } = await import("./gateway.js");
-  return new ConsoleGateway(options);
-}
+export const consoleOverHttp = async (options: ConsoleOptions): Promise<HttpGateway> =>
+  (await import("./gateway.js")).consoleGateway(options);

@@ -1,10 +1,11 @@
 // Settings for agents and editors, ready to copy.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { Request } from "express";
 import { packageRoot } from "../../protocols/runtime/installation.js";
 import { agentSetups, type AgentSetup } from "../client/agent-settings.js";
-import type { Exchange } from "./http.js";
 import type { Setup, Snippet, Tool } from "./messages.js";
+import { originOf } from "./security.js";
 
 const LOOPBACK = /^(localhost|\[?::1\]?|(::ffff:)?127(\.\d+){3})$/;
 
@@ -22,7 +23,8 @@ const SHIPPED = [
   ["Emacs", "dap-scopebus.el", "emacs/dap-scopebus.el"],
 ] as const;
 
-export async function describeSetup({ request, url }: Exchange, mcpPath?: string): Promise<Setup> {
+export async function describeSetup(request: Request, mcpPath?: string): Promise<Setup> {
+  const url = originOf(request);
   const isHere = LOOPBACK.test(url.hostname) && LOOPBACK.test(request.socket.remoteAddress ?? "");
   const agents = await agentSetups(mcpPath && new URL(mcpPath, url).href);
   const launchJson = { caption: ".vscode/launch.json", text: JSON.stringify(LAUNCH, null, 2) };

@@ -5,6 +5,11 @@ import { BrokerError, messageOf } from "../../protocols/errors.js";
 export const DEFAULT_PORTS = { nats: 7420, http: 7421, dap: 7422 };
 export type Ports = typeof DEFAULT_PORTS;
 
+export interface Listener {
+  port: number;
+  close(): Promise<void>;
+}
+
 export class PortBusy extends BrokerError {
   constructor(port: number) {
     super("SETUP_FAILED", `Port ${port} is in use.`, {

@@ -1,26 +1,14 @@
 import * as http from "node:http";
 import * as https from "node:https";
+import { text } from "node:stream/consumers";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
 import { KiB } from "../../protocols/limits.js";
+import { chunksOf } from "./body.js";
 import { isLoopback } from "./exposure.js";
 
 const BODY_BYTES = 64 * KiB;
 const TIMEOUT_MS = 10_000;
 const CHECK_PORT = "Check the address: `scopebus up` serves HTTP on port 7421 by default.";
-
-export async function readBody(message: http.IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of message as AsyncIterable<Buffer>) {
-    chunks.push(chunk);
-    if ((bytes += chunk.length) > BODY_BYTES) {
-      throw new BrokerError("TOO_LARGE", "The body is too large.", {
-        remedy: "Send only the form's fields.",
-      });
-    }
-  }
-  return Buffer.concat(chunks).toString();
-}
 
 interface AskOptions {
   form?: Record<string, string>;
@@ -45,7 +33,7 @@ export async function ask(
         .on("error", reject)
         .end(body);
     });
-    return { status: response.statusCode ?? 0, body: await readBody(response) };
+    return { status: response.statusCode ?? 0, body: await text(chunksOf(response, BODY_BYTES)) };
   } catch (cause) {
     const { why, remedy } = signal.aborted
       ? { why: `no answer in ${timeoutMs / 1000} s`, remedy: CHECK_PORT }
@@ -78,10 +66,10 @@ function diagnose(url: URL, cause: unknown): { why: string; remedy: string } {
   };
 }
 
-export function httpUrl(text: string): URL {
-  const url = URL.parse(text.includes("://") ? text : `https://${text}`);
+export function httpUrl(address: string): URL {
+  const url = URL.parse(address.includes("://") ? address : `https://${address}`);
   if (url?.protocol === "http:" || url?.protocol === "https:") return url;
-  throw new BrokerError("INVALID_ARGUMENT", `${text} is not an HTTP address.`, {
+  throw new BrokerError("INVALID_ARGUMENT", `${address} is not an HTTP address.`, {
     remedy: "Give the broker's HTTP address, such as https://lab.example:7421.",
   });
 }

@@ -1,8 +1,7 @@
 import * as net from "node:net";
 import * as tls from "node:tls";
 import type { Exposure } from "./exposure.js";
-import type { Listener } from "./server.js";
-import { listen } from "./ports.js";
+import { listen, type Listener } from "./ports.js";
 
 /** Gives `accept` each connection, after its TLS handshake if there is one. */
 export async function startTcp(

@@ -1,7 +1,7 @@
 // The SDK takes longer to load than all the rest, so nothing here imports it before it is needed.
 import type { Client } from "../client/index.js";
-import type { HttpService } from "../http/gateway.js";
-import type { HttpOptions } from "./http/gateway.js";
+import type { HttpGateway } from "../http/gateway.js";
+import type { McpGatewayOptions } from "./http/gateway.js";
 import { ReconnectingClient } from "./reconnecting.js";
 
 export interface StdioOptions {
@@ -23,9 +23,9 @@ export async function mcpOverStdio({ connect, toolsets }: StdioOptions): Promise
 }
 
 /** Serves MCP at /mcp, to each caller as the user whose token it brings. */
-export async function mcpOverHttp(options: HttpOptions): Promise<HttpService> {
-  const { Gateway } = await import("./http/gateway.js");
-  return new Gateway(options);
+export async function mcpOverHttp(options: McpGatewayOptions): Promise<HttpGateway> {
+  const { McpGateway } = await import("./http/gateway.js");
+  return new McpGateway(options);
 }
 
 /** Throws INVALID_ARGUMENT for a name that is not a toolset's. */

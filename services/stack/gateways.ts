@@ -1,61 +1,46 @@
-// The network gateways, for `up` and `serve` alike.
-import type { GatewayOptions, HttpService } from "../http/gateway.js";
+// The network gateways, for `up` and `serve` alike. Each loads when it is first used.
 import { consoleOverHttp } from "../console/index.js";
-import type { DapService } from "../dap/index.js";
-import { pathOf } from "../http/server.js";
+import type { Exposure } from "../http/exposure.js";
+import { LazyGateway, type GatewayOptions } from "../http/gateway.js";
+import type { HttpServer } from "../http/server.js";
+import { startTcp } from "../http/tcp.js";
+import type { Lifetime } from "./lifetime.js";
+import { loginPaths } from "./login/device-flow.js";
+import type { LoginOptions } from "./login/gateway.js";
 
-interface HttpGateway {
-  /** It is offered only the paths that begin so. */
-  prefix: string;
-  /** `isShared`: the other gateways are on the same server. */
-  open(options: GatewayOptions, isShared?: boolean): Promise<HttpService>;
-}
+export const MCP_PATH = "/mcp";
 
-/** Asked in this order. */
-export const httpGateways: Record<string, HttpGateway> = {
-  mcp: {
-    prefix: "/mcp",
-    open: async (options) => (await import("../mcp/index.js")).mcpOverHttp(options),
-  },
-  console: {
-    prefix: "/",
-    open: (options, isShared) =>
-      consoleOverHttp({ ...options, mcpPath: isShared ? "/mcp" : undefined }),
-  },
-};
-
-/** A gateway's modules load at its first request, so one that nobody uses costs nothing. */
-function onFirstUse<Service extends { close(): Promise<void> }>(open: () => Promise<Service>) {
-  let opened: Promise<Service> | undefined;
-  return {
-    get: (): Promise<Service> => (opened ??= open()),
-    close: async (): Promise<void> => (await opened)?.close(),
-  };
-}
-
-export function httpGateway(gateway: HttpGateway, options: GatewayOptions): HttpService {
-  const { get, close } = onFirstUse(() => gateway.open(options, true));
-  return {
-    handle: async (request, response) =>
-      pathOf(request).startsWith(gateway.prefix) && (await get()).handle(request, response),
-    close,
-  };
-}
-
-export function dapGateway(options: GatewayOptions): DapService {
-  const { get, close } = onFirstUse(async () =>
-    (await import("../dap/index.js")).openDapService(options),
+export const mountLogin = (http: HttpServer, options: LoginOptions): void =>
+  http.mount(loginPaths.page, async () =>
+    (await import("./login/gateway.js")).loginGateway(options),
   );
-  return {
-    accept(socket) {
-      socket.on("error", () => socket.destroy());
-      get()
-        .then((service) => service.accept(socket))
-        .catch((err: unknown) => {
-          options.logger.error({ err }, "a DAP connection failed");
-          socket.destroy();
-        });
-    },
-    close,
-  };
+
+export const mountMcp = (http: HttpServer, options: GatewayOptions): void =>
+  http.mount(MCP_PATH, async () => (await import("../mcp/index.js")).mcpOverHttp(options));
+
+/** The console takes every path, so it is mounted last. */
+export const mountConsole = (http: HttpServer, options: GatewayOptions, mcpPath?: string): void =>
+  http.mount("/", () => consoleOverHttp({ ...options, mcpPath }));
+
+/** Serves editors over TCP, and gives the port. */
+export async function listenForEditors(
+  life: Lifetime,
+  exposure: Exposure,
+  ports: readonly number[],
+  options: GatewayOptions,
+): Promise<number> {
+  const dap = life.keep(
+    new LazyGateway(async () => (await import("../dap/index.js")).openDapService(options)),
+  );
+  const listener = await startTcp(exposure, ports, (socket) => {
+    socket.on("error", () => socket.destroy());
+    dap
+      .get()
+      .then((service) => service.accept(socket))
+      .catch((err: unknown) => {
+        options.logger.error({ err }, "a DAP connection failed");
+        socket.destroy();
+      });
+  });
+  return life.keep(listener).port;
 }

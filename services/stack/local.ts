@@ -17,17 +17,15 @@ import {
   writeJson,
   type Discovery,
 } from "./home.js";
-import { loginService } from "./login-service.js";
 import { provideNatsServer } from "./nats/obtain.js";
 import { NatsServer } from "./nats/server.js";
 import { isLoopback, urlOf, isEveryAddress, type Exposure } from "../http/exposure.js";
 import { exposureOf, labCaFile, labTlsFiles, namesIn, type ExposureFlags } from "./tls.js";
 import { startHttp } from "../http/server.js";
 import { onFirstFree } from "../http/ports.js";
-import { startTcp } from "../http/tcp.js";
 import { startHomeBroker, type BrokerFlags } from "./broker-service.js";
 import { takeControl } from "./control.js";
-import { dapGateway, httpGateway, httpGateways } from "./gateways.js";
+import { listenForEditors, MCP_PATH, mountConsole, mountLogin, mountMcp } from "./gateways.js";
 import { ensureKeys, readToken, readTrust } from "./keys.js";
 import type { Lifetime } from "./lifetime.js";
 import { portsToTry, rememberFreePorts } from "./local-ports.js";
@@ -160,20 +158,16 @@ async function startGateways(
   access: Access,
   first: number | undefined,
 ): Promise<{ http: number; dap: number }> {
-  const services = [
-    loginService({ ...options, logins: access.logins }),
-    ...Object.values(httpGateways).map((gateway) => httpGateway(gateway, options)),
-  ];
   const ports = portsToTry("http", first);
   const { logger } = options;
   const http = life.keep(
-    await startHttp({ exposure, ports, services, logger, isReady: () => access.isLinked }),
+    await startHttp({ exposure, ports, logger, isReady: () => access.isLinked }),
   );
-  const editors = life.keep(dapGateway(options));
-  const dap = life.keep(
-    await startTcp(exposure, portsToTry("dap", first), (socket) => editors.accept(socket)),
-  );
-  return { http: http.port, dap: dap.port };
+  mountLogin(http, { ...options, logins: access.logins });
+  mountMcp(http, options);
+  mountConsole(http, options, MCP_PATH);
+  const dap = await listenForEditors(life, exposure, portsToTry("dap", first), options);
+  return { http: http.port, dap };
 }
 
 /** How this machine calls itself. With TLS, it must be by a name in the certificate. */

@@ -37,8 +37,7 @@ export async function work(flags: WorkerFlags): Promise<void> {
       ports: [flags.healthPort],
     };
     const http =
-      health &&
-      life.keep(await startHttp({ ...health, services: [], logger, isReady: () => isReady() }));
+      health && life.keep(await startHttp({ ...health, logger, isReady: () => isReady() }));
 
     logger.info({ bench, natsUrl: endpoint.url }, "connecting");
     const folder = privateFolder(inHome("benches", bench));

@@ -7,7 +7,7 @@ import { decodeAs, encode } from "../../protocols/runtime/json.js";
 import { edge } from "../../protocols/wire/subjects.js";
 import { connectToEdge } from "../../protocols/wire/token.js";
 import { DeviceLogins } from "../../services/broker/identity/logins.js";
-import { DEVICE_GRANT } from "../../services/stack/login-service.js";
+import { DEVICE_GRANT } from "../../services/stack/login/device-flow.js";
 import { ask } from "../../services/http/request.js";
 import { versionAdvice } from "../../services/cli/version-advice.js";
 import { findNatsServer } from "../../services/stack/nats/locate.js";

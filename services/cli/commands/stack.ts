@@ -9,7 +9,7 @@ import {
   repeated,
   wholeNumber,
 } from "../options.js";
-import type { ServeFlags } from "../../stack/serve.js";
+import type { ServeFlags, ServiceName } from "../../stack/serve.js";
 import type { UpFlags } from "../up.js";
 import type { WorkerFlags } from "../../stack/worker.js";
 
@@ -133,7 +133,7 @@ function addServe(program: Command): void {
       wholeNumber(1, 5),
     )
     .addOption(publicUrlOption());
-  listeningOptions(brokerOptions(command)).action(async (name: string, flags: ServeFlags) =>
+  listeningOptions(brokerOptions(command)).action(async (name: ServiceName, flags: ServeFlags) =>
     thenExit((await import("../../stack/serve.js")).serve(name, flags)),
   );
 }

@@ -11,7 +11,7 @@ import { givenEndpoint } from "../../stack/endpoint.js";
 import { isThere, loginFile, readLogin, writeJson, type Login } from "../../stack/home.js";
 import { ask, checkPrivate, httpUrl } from "../../http/request.js";
 import { versionAdvice } from "../version-advice.js";
-import { DEVICE_GRANT, loginPaths } from "../../stack/login-service.js";
+import { DEVICE_GRANT, loginPaths } from "../../stack/login/device-flow.js";
 import { openInvitation } from "../../stack/invitation.js";
 
 export interface LoginFlags extends EndpointFlags {

@@ -1,9 +1,11 @@
 // MCP over Streamable HTTP. NATS judges each token, when the gateway connects with it.
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { Router } from "express";
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import { randomId } from "../../../protocols/ids.js";
 import { Client } from "../../client/index.js";
-import type { GatewayOptions, HttpService } from "../../http/gateway.js";
+import { answerErrors } from "../../http/errors.js";
+import type { GatewayOptions, HttpGateway } from "../../http/gateway.js";
 import { MESSAGE_BYTES, messageTooLarge } from "../message-size.js";
 import { operationsIn } from "../toolsets.js";
 import { McpConnection } from "./connection.js";
@@ -18,33 +20,25 @@ const defaultLimits = {
   badTokensPerAddress: { perSecond: 5, burst: 100 },
 };
 
-export interface HttpOptions extends GatewayOptions {
+export interface McpGatewayOptions extends GatewayOptions {
   limits?: Partial<typeof defaultLimits>;
 }
 
-export class Gateway implements HttpService {
+export class McpGateway implements HttpGateway {
+  readonly router = Router();
   readonly #options: GatewayOptions;
   readonly #limits: typeof defaultLimits;
   readonly #connections = new Map<string, McpConnection>();
   readonly #requests: RateLimiter;
   readonly #badTokens: RateLimiter;
 
-  constructor(options: HttpOptions) {
+  constructor(options: McpGatewayOptions) {
     this.#options = options;
     this.#limits = { ...defaultLimits, ...options.limits };
     this.#requests = new RateLimiter(this.#limits.requestsPerUser);
     this.#badTokens = new RateLimiter(this.#limits.badTokensPerAddress);
-  }
-
-  async handle(request: IncomingMessage, response: ServerResponse): Promise<boolean> {
-    if (!/^\/mcp\/?(\?|$)/.test(request.url ?? "")) return false;
-    try {
-      await this.#serve(request, response);
-    } catch (error) {
-      if (!(error instanceof BrokerError) || response.headersSent) throw error;
-      refuse(request, response, error);
-    }
-    return true;
+    this.router.all("/mcp", (request, response) => this.#serve(request, response));
+    this.router.use(answerErrors(options.logger, refuse));
   }
 
   async close(): Promise<void> {

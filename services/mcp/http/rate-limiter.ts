@@ -5,7 +5,10 @@ export interface Rate {
   burst: number;
 }
 
-/** A token bucket for each key. */
+/**
+ * A token bucket for each key. It is our own because Express's limiters count every request as it
+ * arrives, and a wrong token is spent only once NATS has refused it.
+ */
 export class RateLimiter {
   readonly #rate: Rate;
   readonly #buckets = new LRUCache<string, { tokens: number; atMs: number }>({ max: 10_000 });

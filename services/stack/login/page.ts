@@ -1,8 +1,8 @@
 // The page at which a user approves a device's code. It acts only with the token that is typed in.
-import type { IncomingMessage, ServerResponse } from "node:http";
-import { BrokerError } from "../../protocols/errors.js";
-import type { GatewayOptions } from "../http/gateway.js";
-import { readBody } from "../http/request.js";
+import type { Response } from "express";
+import { BrokerError } from "../../../protocols/errors.js";
+import { Client } from "../../client/index.js";
+import type { GatewayOptions } from "../../http/gateway.js";
 
 type Server = Pick<GatewayOptions, "url" | "ca">;
 
@@ -18,22 +18,22 @@ That machine gets all of your rights.</p>
 const notice = (text: string): string =>
   `<p role="status"><b>${text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`)}</b></p>`;
 
-export async function approvalPage(
+export const sendForm = (response: Response): void => send(response, FORM);
+
+export async function decideLogin(
   server: Server,
-  request: IncomingMessage,
-  response: ServerResponse,
+  form: URLSearchParams,
+  response: Response,
 ): Promise<void> {
-  if (request.method !== "POST") return send(response, 200, FORM);
   try {
-    send(response, 200, notice(await decide(server, new URLSearchParams(await readBody(request)))));
+    send(response, notice(await decide(server, form)));
   } catch (thrown) {
     const { message, remedy } = BrokerError.from(thrown);
-    send(response, 400, notice(`${message} ${remedy}`) + FORM);
+    send(response.status(400), notice(`${message} ${remedy}`) + FORM);
   }
 }
 
 async function decide({ url, ca }: Server, form: URLSearchParams): Promise<string> {
-  const { Client } = await import("../client/index.js");
   const field = (name: string): string => form.get(name)?.trim() ?? "";
   const client = await Client.connect({ url, ca, token: field("token"), label: "login-page" });
   try {
@@ -47,14 +47,12 @@ async function decide({ url, ca }: Server, form: URLSearchParams): Promise<strin
   }
 }
 
-function send(response: ServerResponse, status: number, content: string): void {
-  response.writeHead(status, {
-    "content-type": "text/html; charset=utf-8",
-    "content-security-policy":
-      "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'",
-    "cache-control": "no-store",
-  });
-  response.end(`<!doctype html>
+function send(response: Response, content: string): void {
+  response.set(
+    "content-security-policy",
+    "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'",
+  );
+  response.send(`<!doctype html>
 <html lang="en">
 <meta name="viewport" content="width=device-width">
 <title>Sign in a device - scopebus</title>
