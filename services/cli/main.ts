@@ -12,6 +12,7 @@ import { addRecordingCommands } from "./commands/recordings.js";
 import { addSignalCommands } from "./commands/signals.js";
 import { addStackCommands } from "./commands/stack.js";
 import { addWindowsCommands } from "./commands/windows.js";
+import { guardOutput, isOutputFailure } from "./output.js";
 
 const program = new Command("scopebus")
   .description("Debug analyzer scripts on remote benches, drive instruments, replay any session.")
@@ -29,9 +30,11 @@ addWindowsCommands(program);
 addBenchCommands(program);
 addLabCommands(program);
 
+guardOutput();
 try {
   await program.parseAsync();
 } catch (thrown) {
+  if (isOutputFailure(thrown)) process.exit();
   const { reportFailure } = await import("./failure.js");
   reportFailure(thrown);
   process.exit(1);

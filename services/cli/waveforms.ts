@@ -45,9 +45,8 @@ export async function csv(file: string, flags: WaveformFlags): Promise<void> {
   const { waveform } = await load(file, flags);
   const { output } = flags;
   tell(waveform.notes);
-  await writing(output ?? "standard output", file, () =>
-    writeCsv(waveform, output === undefined ? process.stdout : createWriteStream(output)),
-  );
+  if (output === undefined) return writeCsv(waveform, process.stdout);
+  await writing(output, file, () => writeCsv(waveform, createWriteStream(output)));
 }
 
 const tell = (notes: string[]): void =>
@@ -105,7 +104,7 @@ async function writing(output: string, input: string, write: () => Promise<void>
   );
   if (to === from) throw failed("it is the waveform itself");
   await write().catch((thrown: unknown) => {
-    // A reader such as `head` has had enough.
+    // The output may be a pipe, whose reader has had enough.
     if ((thrown as NodeJS.ErrnoException).code !== "EPIPE") throw failed(messageOf(thrown));
   });
 }

@@ -48,9 +48,28 @@ describe("the page", () => {
       expect((await request(stack.discovery.httpUrl + path)).status).toBe(200);
   });
 
-  test.each(["/assets/../gateway.js", "/assets/..%2fgateway.js", "/assets/", "/api/nothing"])(
-    "%s is not served",
-    async (path) => expect((await request(stack.discovery.httpUrl, { path })).status).toBe(404),
+  test("has its script compressed, to be cached for good", async () => {
+    const page = await fetch(stack.discovery.httpUrl);
+    const [path] = (await page.text()).match(/\/assets\/main-\w+\.js/);
+    const headers = { "accept-encoding": "gzip" };
+    const script = await fetch(stack.discovery.httpUrl + path, { headers });
+    await script.arrayBuffer();
+    expect(page.headers.get("cache-control")).toBe("no-store");
+    expect(Object.fromEntries(script.headers)).toMatchObject({
+      "content-type": "text/javascript; charset=utf-8",
+      "content-encoding": "gzip",
+      "cache-control": "max-age=31536000, immutable",
+    });
+  });
+
+  test.each([
+    "/assets/%",
+    "/assets/../gateway.js",
+    "/assets/..%2fgateway.js",
+    "/assets/",
+    "/api/nothing",
+  ])("%s is not served", async (path) =>
+    expect((await request(stack.discovery.httpUrl, { path })).status).toBe(404),
   );
 });
 
@@ -77,21 +96,27 @@ describe("a sign-in link", () => {
     expect(inTheClear.stderr).toContain("in the clear");
   });
 
-  test("expires after an hour, and only a user's own newer links crowd it out", () => {
+  test("expires after an hour", () => {
     let nowMs = 0;
     const links = new SignInLinks(() => nowMs);
-    const [early, late, crowded] = ["a", "a", "b"].map((token) => codeIn(links.issue(token)));
-    for (let more = 0; more < 20; more++) links.issue("b");
-    expect(() => links.redeem(crowded)).toThrow("expired");
+    const [early, late] = ["a", "a"].map((token) => codeIn(links.issue(token)));
     nowMs = 3_599_999;
     expect(links.redeem(early)).toBe("a");
     nowMs++;
     expect(() => links.redeem(late)).toThrow("expired");
   });
+
+  test("is crowded out only by its own user's newer links", () => {
+    const links = new SignInLinks();
+    const [spared, crowded] = ["a", "b"].map((token) => codeIn(links.issue(token)));
+    for (let more = 0; more < 20; more++) links.issue("b");
+    expect(() => links.redeem(crowded)).toThrow("expired");
+    expect(links.redeem(spared)).toBe("a");
+  });
 });
 
 describe("a sign-in", () => {
-  test("needs both of its halves, and neither holds the token", async () => {
+  test("is kept as two halves that are each useless alone", async () => {
     const { token } = stack.discovery;
     const { headers, json } = await post("sign-in", { token });
     expect(headers["set-cookie"][0]).toMatch(/HttpOnly; SameSite=Strict/);
@@ -116,13 +141,21 @@ describe("a sign-in", () => {
     expect((await post("sign-in", { token: stack.discovery.token }, headers)).status).toBe(403);
   });
 
-  test("is not made by a form, nor used by a GET", async () => {
+  test("is ended by clearing its cookie", async () => {
+    const { headers } = await post("sign-out", {}, await asOwner());
+    expect(headers["set-cookie"][0]).toMatch(/^scopebus-v1-\d+=; Path=\/api; Expires=.* 1970/);
+  });
+
+  test("is not made by a form", async () => {
     const asForm = await post(
       "sign-in",
       { token: stack.discovery.token },
       { "content-type": "text/plain" },
     );
     expect(asForm.status).toBe(400);
+  });
+
+  test("is not used by a GET", async () => {
     const got = await request(`${stack.discovery.httpUrl}/api/account`, {
       headers: await asOwner(),
     });
@@ -134,7 +167,7 @@ describe("a call", () => {
   const call = async (headers: Headers, operation: string, args: object) =>
     (await post("call", { operation, args }, headers)).json;
 
-  test("is the signed-in user's own: the broker refuses a viewer, and logs who did what", async () => {
+  test("is made as the signed-in user", async () => {
     const vic = await signIn({ token: await stack.addUser("vic", "viewer") });
     expect(await call(vic, "bench_acquire", { bench: "local" })).toMatchObject({
       error: { code: "FORBIDDEN" },
@@ -157,14 +190,25 @@ describe("a call", () => {
     });
   });
 
-  test("reads no file outside the roots, and takes no body past the limit", async () => {
+  test("reads no file outside the roots", async () => {
     const owner = await asOwner();
     const dataFile = `${stack.home}/discovery.json`;
     expect(await call(owner, "data_read", { dataFile })).toMatchObject({
       error: { code: "FORBIDDEN" },
     });
-    const huge = await post("upload", {}, { ...owner, "content-length": String(2 ** 32) });
-    expect(huge.json).toMatchObject({ error: { code: "TOO_LARGE" } });
+  });
+
+  test.each([
+    ["upload", { "content-length": String(2 ** 32) }, ""],
+    ["call", { "content-length": String(2 ** 32) }, ""],
+    ["call", { "transfer-encoding": "chunked" }, "x".repeat(2 ** 20)],
+  ])("to %s with %j takes no body past the limit", async (path, headers, filler) => {
+    const huge = await post(
+      path,
+      { filler },
+      { ...(await asOwner()), ...headers, connection: "close" },
+    );
+    expect(huge).toMatchObject({ status: 413, json: { error: { code: "TOO_LARGE" } } });
   });
 
   test("from another machine is told nothing of this one's paths or agents", async () => {
@@ -176,7 +220,7 @@ describe("a call", () => {
   });
 });
 
-test("`serve console` is a console of its own, and no log holds a token or a code", async () => {
+test("`serve console` signs a user in without logging a secret", async () => {
   const served = stack.spawn(["serve", "console", "--port", "0", "--log-level", "debug"]);
   const [line] = await served.waitFor(/^.*"msg":"ready".*$/m);
   const base = `http://127.0.0.1:${jsonLines(line)[0].httpPort}`;

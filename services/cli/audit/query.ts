@@ -80,11 +80,6 @@ async function* textOf(
 }
 
 export function printAudit(flags: QueryFlags): Promise<void> {
-  // A reader such as `head` may leave before the end.
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
-    process.exit(0);
-  });
   return withClient(flags, async (client) => {
     for await (const text of textOf(pagesOf(client, flags), flags.format)) {
       if (!process.stdout.write(text)) await once(process.stdout, "drain");

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { givenEndpoint } from "../../stack/endpoint.js";
+import { givenEndpoint, type EndpointFlags } from "../../stack/endpoint.js";
 import { inHome, readLogin } from "../../stack/home.js";
 import { readBrokerCredentials, readToken } from "../../stack/keys.js";
-import type { VerifyFlags } from "./verify.js";
+
+type KeyFlags = EndpointFlags & { key?: string };
 
 export interface Signer {
   /** Whether this home has the key from anywhere but the recording itself. */
@@ -12,7 +13,7 @@ export interface Signer {
 }
 
 /** Who signed a recording, as far as this home can tell with no stack. */
-export async function signerOf(key: string | undefined, flags: VerifyFlags): Promise<Signer> {
+export async function signerOf(key: string | undefined, flags: KeyFlags): Promise<Signer> {
   if (key === undefined) return { known: false, who: "unsigned" };
   for await (const [knownKey, name] of knownKeys(flags)) {
     if (knownKey === key) return { known: true, who: `signed by ${name}` };
@@ -20,7 +21,7 @@ export async function signerOf(key: string | undefined, flags: VerifyFlags): Pro
   return { known: false, who: "signed by a key that this home does not know" };
 }
 
-async function* knownKeys(flags: VerifyFlags): AsyncGenerator<[string | undefined, string]> {
+async function* knownKeys(flags: KeyFlags): AsyncGenerator<[string | undefined, string]> {
   const { labKeyIn, labKeyOf } = await import("../../broker/index.js");
   // In a deployment, a home has only some of the keys.
   if (existsSync(inHome("keys/broker/credentials.json"))) {
