@@ -1,4 +1,4 @@
-/** The part of pino that our code uses, so that no part has to load it. */
+/** The part of pino that our code uses, so that no service has to load it. */
 export type Logger = Record<
   "debug" | "info" | "warn" | "error",
   (fields: Record<string, unknown>, message: string) => void

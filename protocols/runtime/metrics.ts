@@ -1,5 +1,6 @@
-// What a process counts about itself, in Prometheus's text format. Each part records here, and
-// the process's HTTP server shows it at /metrics. That needs no token, so nothing here is named.
+// What a process counts about itself, in Prometheus's text format. Each service records here, and
+// the process's HTTP server shows it at /metrics. That needs no token, so no user or bench is named.
+// The format is written by hand because the maintained Prometheus client needs Node 22.
 
 const BUCKETS_S = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, Infinity];
 

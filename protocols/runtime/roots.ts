@@ -4,7 +4,7 @@ import { BrokerError } from "../errors.js";
 import { scopebusHome } from "./installation.js";
 import type { Rights } from "../model/access.js";
 
-/** With links followed as far as the path exists, so that a file yet to be made can be judged. */
+/** Follows links as far as the path exists, so that a file yet to be made can be judged. */
 async function realPlace(path: string): Promise<string> {
   try {
     return await realpath(path);

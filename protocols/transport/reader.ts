@@ -138,7 +138,7 @@ async function addConsumer(stream: Source, config: Partial<ConsumerConfig>): Pro
   }
 }
 
-/** Left alone it would linger until its inactive threshold. */
+/** Left alone, a consumer would linger until its inactive threshold. */
 function dropConsumer(stream: Source, name: string): void {
   stream.manager.consumers.delete(stream.name, name).catch(() => undefined);
 }

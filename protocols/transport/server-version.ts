@@ -12,7 +12,7 @@ export const compareVersions = (one: string, other: string): number =>
 export const isAtLeast = (version: string, wanted: string): boolean =>
   compareVersions(version, wanted) >= 0;
 
-/** For a server that someone else runs. */
+/** Refuses a server, run by someone else, that cannot sync each write. */
 export function checkServerSyncs(version: string): void {
   if (isAtLeast(version, OLDEST_SERVER)) return;
   const message = `nats-server ${version} never syncs to disk, so a power cut would lose events.`;

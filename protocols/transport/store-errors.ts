@@ -2,7 +2,7 @@ import { ErrorCode, type NatsError } from "nats";
 import { BrokerError, hasCode, messageOf } from "../errors.js";
 import { StoreFull } from "./quota.js";
 
-/** Not 10077, which is any failure to store, and may pass. */
+/** JetStream's codes for a full store. 10077 is left out: it is any failure to store, and may pass. */
 const NO_ROOM = [10002, 10023, 10047];
 const NO_PLACEMENT = 10005;
 const BAD_REQUEST = 400;

@@ -53,7 +53,7 @@ export class Stream {
     this.manager = manager;
   }
 
-  /** For a stream that someone else creates. Until they have, each call fails. */
+  /** Uses a stream that someone else creates. Until they have, each call fails. */
   static async attach(bus: Bus, name: string): Promise<Stream> {
     const options = { timeout: API_TIMEOUT_MS, checkAPI: false };
     const manager = await bus.connection.jetstreamManager(options);
@@ -69,7 +69,7 @@ export class Stream {
         if (apiCode(error) !== NOT_FOUND.stream) throw error;
         return manager.streams.add(configOf(spec));
       });
-      // As when one node's backup has been restored into a cluster.
+      // A stream has too few replicas when one node's backup has been restored into a cluster.
       if (config.num_replicas < (spec.replicas ?? 1)) {
         await manager.streams.update(spec.name, { num_replicas: spec.replicas ?? 1 });
       }

@@ -1,4 +1,6 @@
 // The Debug Adapter Protocol's framing: headers, a blank line, then Content-Length bytes of JSON.
+// It is written by hand because the reader in @vscode/debugadapter puts no limit on a message, and
+// copies all that it has at every chunk.
 import { BrokerError } from "../errors.js";
 import { checkSize, KiB, MiB } from "../limits.js";
 import { clip } from "../text/phrases.js";

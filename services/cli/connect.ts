@@ -24,7 +24,7 @@ export const endpointOptions = (command: Command): Command =>
 
 export async function connect(flags: EndpointFlags, options: ConnectOptions): Promise<Client> {
   const { findEndpoint, fromEnv } = await import("../stack/endpoint.js");
-  // Together, so that the client's modules load while a stack starts.
+  // Both are awaited together, so that the client's modules load while a stack starts.
   const [endpoint, { Client }] = await Promise.all([
     findEndpoint(flags, options),
     import("../client/index.js"),

@@ -9,9 +9,9 @@ import { runExample } from "./example.js";
 import { Lifetime } from "../stack/lifetime.js";
 import { startLocalStack } from "../stack/local.js";
 
-/** On a stack of its own, which leaves nothing behind and disturbs none that is running. */
+/** Runs the example on a stack of its own, which leaves nothing behind and disturbs none that is running. */
 export async function demo(): Promise<void> {
-  // Found first, so that one which has to be obtained is cached in the real home.
+  // nats-server is found first, so that one which has to be obtained is cached in the real home.
   process.env.SCOPEBUS_NATS_SERVER = (await provideNatsServer()).path;
   const home = (process.env.SCOPEBUS_HOME = mkdtempSync(join(tmpdir(), "scopebus-demo-")));
   const logger = createLogger("demo", "warn");

@@ -4,10 +4,9 @@ import { join } from "node:path";
 import type { Request } from "express";
 import { packageRoot } from "../../protocols/runtime/installation.js";
 import { agentSetups, type AgentSetup } from "../client/agent-settings.js";
+import { isLoopback } from "../http/exposure.js";
 import type { Setup, Snippet, Tool } from "./messages.js";
 import { originOf } from "./security.js";
-
-const LOOPBACK = /^(localhost|\[?::1\]?|(::ffff:)?127(\.\d+){3})$/;
 
 const LAUNCH = {
   version: "0.2.0",
@@ -25,7 +24,7 @@ const SHIPPED = [
 
 export async function describeSetup(request: Request, mcpPath?: string): Promise<Setup> {
   const url = originOf(request);
-  const isHere = LOOPBACK.test(url.hostname) && LOOPBACK.test(request.socket.remoteAddress ?? "");
+  const isHere = isLoopback(url.hostname) && isLoopback(request.socket.remoteAddress ?? "");
   const agents = await agentSetups(mcpPath && new URL(mcpPath, url).href);
   const launchJson = { caption: ".vscode/launch.json", text: JSON.stringify(LAUNCH, null, 2) };
   const shipped = SHIPPED.map(async ([title, caption, file]) => {

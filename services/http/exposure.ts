@@ -18,7 +18,7 @@ export interface Exposure {
 }
 
 export const isLoopback = (host: string): boolean =>
-  /^(localhost|127(\.\d+){3}|::1|\[::1\])$/.test(host);
+  /^(localhost|(::ffff:)?127(\.\d+){3}|::1|\[::1\])$/.test(host);
 
 export const isEveryAddress = (host: string): boolean => host === "0.0.0.0" || host === "::";
 

@@ -74,7 +74,7 @@ export function httpUrl(address: string): URL {
   });
 }
 
-/** For an address that a token is to travel to or from. */
+/** Refuses an address to or from which a token would travel in the clear. */
 export function checkPrivate(url: URL, { insecure }: { insecure?: boolean }): URL {
   if (url.protocol === "https:" || insecure || isLoopback(url.hostname)) return url;
   throw new BrokerError("FORBIDDEN", `A token for ${url.origin} would travel in the clear.`, {

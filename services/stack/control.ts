@@ -51,7 +51,7 @@ export interface Control {
   close(): void;
 }
 
-/** Undefined if another stack has this home. */
+/** Locks the home. Gives undefined if another stack has this home. */
 export async function takeControl(onDown: () => void): Promise<Control | undefined> {
   const ready = deferred();
   const sockets = new Set<Socket>();

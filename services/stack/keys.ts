@@ -1,4 +1,4 @@
-// A lab's keys on disk: a folder for each part, so that a container is given only its own.
+// A lab's keys on disk: a folder for each service, so that a container is given only its own.
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import { BrokerError } from "../../protocols/errors.js";
@@ -57,7 +57,7 @@ export async function ensureKeys(): Promise<boolean> {
   writePrivate(signingKeyFile(), newSigningKey());
   writePrivate(inHome("keys/owner/token"), keys.ownerToken);
   writePrivate(inHome("keys/local/token"), keys.benchToken);
-  // Last, so that keys which were only partly written are made again.
+  // This file is written last, so that keys which were only partly written are made again.
   writeJson(inHome("keys/nats/trust.json"), keys.trust);
   return true;
 }
@@ -86,7 +86,7 @@ const signingKeyFile = (): string => inHome("keys/audit/signing-key.pem");
 export const readSigningKey = (): string =>
   readNamedFile(signingKeyFile(), "the audit service's signing key");
 
-/** Kept with the broker's keys, so that one `init --cluster` sets up every part. */
+/** The store's settings lie with the broker's keys, so that one `init --cluster` sets up every service. */
 const storeSettingsFile = (): string => inHome("keys/broker/store.json");
 
 export const writeReplicas = (replicas: number): string =>

@@ -9,15 +9,15 @@ interface Closable {
 const CLOSE_TIMEOUT_MS = 12_000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** What a long-running command has started, and the wish that it end. */
+/** What a long-running command has started, and must close when it ends. */
 export class Lifetime {
-  readonly #parts: Closable[] = [];
+  readonly #kept: Closable[] = [];
   readonly #ended = deferred<BrokerError | undefined>();
 
   /** Runs what `start` starts until a signal or `end`, then closes it all, the last first. */
   static async run(logger: Logger, start: (life: Lifetime) => Promise<void>): Promise<void> {
     const life = new Lifetime();
-    // Once each: a second Ctrl-C ends the process at once.
+    // Each signal is handled once, so that a second Ctrl-C ends the process at once.
     for (const signal of SIGNALS) process.once(signal, () => life.end());
     start(life).catch((thrown: unknown) => life.end(BrokerError.from(thrown)));
     const failure = await life.#ended.promise;
@@ -26,9 +26,9 @@ export class Lifetime {
     logger.info({}, "stopped");
   }
 
-  keep<Part extends Closable>(part: Part): Part {
-    this.#parts.push(part);
-    return part;
+  keep<T extends Closable>(resource: T): T {
+    this.#kept.push(resource);
+    return resource;
   }
 
   end(failure?: BrokerError): void {
@@ -37,11 +37,11 @@ export class Lifetime {
 
   async #close(logger: Logger): Promise<void> {
     const late = (): Error => new Error("it took too long");
-    for (let part = this.#parts.pop(); part; part = this.#parts.pop()) {
+    for (let resource = this.#kept.pop(); resource; resource = this.#kept.pop()) {
       try {
-        await within(CLOSE_TIMEOUT_MS, Promise.resolve(part.close()), late);
+        await within(CLOSE_TIMEOUT_MS, Promise.resolve(resource.close()), late);
       } catch (err) {
-        logger.warn({ err }, "a part did not close cleanly");
+        logger.warn({ err }, "a service did not close cleanly");
       }
     }
   }

@@ -6,14 +6,14 @@ const TRIES = 20;
 
 const remembered = z.object({ nats: z.int(), http: z.int(), dap: z.int() });
 
-/** The ports to try for one part of a local stack, given `--port`. The last resort, 0, is any. */
-export function portsToTry(part: keyof Ports, first: number | undefined): number[] {
+/** The ports to try for one protocol of a local stack, given `--port`. The last resort, 0, is any. */
+export function portsToTry(protocol: keyof Ports, first: number | undefined): number[] {
   if (first === undefined) {
-    return [...Array.from({ length: TRIES }, (_, more) => DEFAULT_PORTS[part] + more), 0];
+    return [...Array.from({ length: TRIES }, (_, more) => DEFAULT_PORTS[protocol] + more), 0];
   }
-  if (first > 0) return [first + DEFAULT_PORTS[part] - DEFAULT_PORTS.nats];
+  if (first > 0) return [first + DEFAULT_PORTS[protocol] - DEFAULT_PORTS.nats];
   // The last run's, if it is free, so that clients and benches reconnect after a restart.
-  const last = readJson(inHome("ports.json"), remembered, "Delete it.")?.[part];
+  const last = readJson(inHome("ports.json"), remembered, "Delete it.")?.[protocol];
   return last === undefined ? [0] : [last, 0];
 }
 

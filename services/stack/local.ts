@@ -1,4 +1,4 @@
-// Every part in one process, for one machine. They still talk only through NATS.
+// Every service in one process, for one machine. They still talk only through NATS.
 import { existsSync, rmSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import type { BenchConfig } from "../../native-worker/index.js";
@@ -79,7 +79,8 @@ export async function startLocalStack(life: Lifetime, options: LocalOptions): Pr
   const name = ownName(exposure);
   const url = urlOf("nats", exposure, name, nats.port);
   const gateway: GatewayOptions = { url, ca: ownCa(exposure, options), roots, logger };
-  // Started after the broker, which makes the log; closed after it too, to copy its last events.
+  // The audit service starts after the broker, which makes the log. It also closes after the
+  // broker, to copy the last events.
   const hosted: { audit?: AuditService } = {};
   life.keep({ close: () => hosted.audit?.close() });
   const access = await startHomeBroker(life, { ...gateway, storeFolder: storeFolder() }, options);

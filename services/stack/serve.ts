@@ -38,7 +38,7 @@ interface ServiceContext {
 
 interface Served {
   dapPort?: number;
-  /** By default, it is ready once it has started. */
+  /** By default, a service is ready once it has started. */
   isReady?: () => boolean;
 }
 
@@ -77,7 +77,7 @@ export async function serve(name: ServiceName, flags: ServeFlags): Promise<void>
   });
 }
 
-/** As given; else this home's stack; else where `scopebus init` has nats-server listen. */
+/** nats-server's address: the one given, else this home's stack's, else the one that `init` sets up. */
 export function findServer(
   flags: Pick<ServeFlags, "url" | "ca">,
 ): Pick<GatewayOptions, "url" | "ca"> {

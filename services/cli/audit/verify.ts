@@ -8,7 +8,7 @@ import { verifyCopy } from "../../audit/index.js";
 import { withClient, type EndpointFlags } from "../connect.js";
 import { reportFailure } from "../failure.js";
 import { readSigningKey } from "../../stack/keys.js";
-import { signerOf } from "./signer.js";
+import { signerOf } from "../../stack/signer.js";
 
 export interface VerifyFlags extends EndpointFlags {
   after?: number;

@@ -1,4 +1,6 @@
+import { resolve } from "node:path";
 import { Option, type Command } from "commander";
+import { scopebusHome } from "../../../protocols/runtime/installation.js";
 import type { BackupFlags } from "../../stack/backup/backup.js";
 import type { QueryFlags } from "../audit/query.js";
 import type { VerifyFlags } from "../audit/verify.js";
@@ -60,12 +62,19 @@ function addBackup(program: Command): void {
     .description(
       "Copy the store, the audit copy and the keys to a new folder. The stack may be running.",
     )
-    .action(async (folder: string, flags: BackupFlags) =>
-      (await import("../../stack/backup/backup.js")).backup(folder, flags),
-    );
+    .action(async (given: string, flags: BackupFlags) => {
+      const { backup } = await import("../../stack/backup/backup.js");
+      const folder = resolve(given);
+      const events = await backup(folder, flags);
+      console.log(
+        `Backed up ${events} events to ${folder}. It holds the lab's keys: keep it secret.`,
+      );
+    });
   withServer(program.command("restore <folder>"))
     .description("Restore a backup into an empty SCOPEBUS_HOME.")
-    .action(async (folder: string, flags: BackupFlags) =>
-      (await import("../../stack/backup/restore.js")).restore(folder, flags),
-    );
+    .action(async (folder: string, flags: BackupFlags) => {
+      const { restore } = await import("../../stack/backup/restore.js");
+      const { at } = await restore(folder, flags);
+      console.log(`Restored the backup of ${at} into ${scopebusHome()}.`);
+    });
 }

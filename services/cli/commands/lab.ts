@@ -1,7 +1,7 @@
 import { Option, type Command } from "commander";
 import { endpointOptions, withClient, type EndpointFlags } from "../connect.js";
 import type { ConsoleFlags } from "../console.js";
-import type { InitFlags } from "../lab/init.js";
+import type { InitFlags } from "../../stack/init.js";
 import type { LoginFlags } from "../lab/login.js";
 import type { AddFlags, AddUserFlags, Kind } from "../lab/members.js";
 import {

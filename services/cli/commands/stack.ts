@@ -15,7 +15,7 @@ import type { WorkerFlags } from "../../stack/worker.js";
 
 const CONFIG = "the bench's configuration: adapters, instruments, tags";
 
-/** A part that was still starting, or would not close, must not keep the process. */
+/** A service that was still starting, or would not close, must not keep the process. */
 async function thenExit(work: Promise<void>): Promise<void> {
   await work;
   process.exit();

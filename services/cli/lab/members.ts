@@ -50,7 +50,7 @@ async function tellOfKeys(client: Client, name: string, named?: string[]): Promi
   }
 }
 
-/** They are allowed, since a bench may be added later; but more often it is a slip. */
+/** An unknown bench is allowed, since it may be added later, but more often the name is a slip. */
 async function warnOfUnknown(client: Client, names: string[]): Promise<void> {
   const { benches } = await client.call("access_list", {});
   for (const name of names) {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { copyFile, mkdir, open, readdir, rename, rm, rmdir } from "node:fs/promises";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { packageVersion } from "../../../protocols/runtime/installation.js";
 import { withSlashes } from "../../../protocols/text/paths.js";
@@ -29,8 +29,8 @@ export interface BackupFlags {
   ca?: string;
 }
 
-export async function backup(given: string, flags: BackupFlags): Promise<void> {
-  const folder = resolve(given);
+/** Gives the number of events in the backup. `folder` is an absolute path. */
+export async function backup(folder: string, flags: BackupFlags): Promise<number> {
   const unusable = (why: string, cause?: unknown): BrokerError =>
     new BrokerError("BAD_FILE", `Cannot back up to ${folder}: ${why}.`, {
       remedy: "Name a folder that does not exist yet, on a disk with room.",
@@ -59,10 +59,7 @@ export async function backup(given: string, flags: BackupFlags): Promise<void> {
     if (existsSync(folder)) await rmdir(folder);
     await rename(draft, folder);
     syncToDisk(dirname(folder));
-    const events = String(made.streams[streams.log.name]?.state.messages);
-    console.log(
-      `Backed up ${events} events to ${folder}. It holds the lab's keys: keep it secret.`,
-    );
+    return Number(made.streams[streams.log.name]?.state.messages);
   } catch (error) {
     throw error instanceof BrokerError ? error : unusable(messageOf(error), error);
   } finally {

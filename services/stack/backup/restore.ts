@@ -43,7 +43,7 @@ const filledFolders = (): string[] =>
   [...HOME_FOLDERS, "store"].map((name) => inHome(name)).filter((path) => existsSync(path));
 
 /** All or nothing: until its last step, no lab starts on the home or on the server that it fills. */
-export async function restore(folder: string, flags: BackupFlags): Promise<void> {
+export async function restore(folder: string, flags: BackupFlags): Promise<Manifest> {
   const backup = await readBackup(folder);
   const apart = flags.url !== undefined;
   const onStore = (work: (core: Bus) => Promise<void>): Promise<void> =>
@@ -75,7 +75,7 @@ export async function restore(folder: string, flags: BackupFlags): Promise<void>
     if (apart) await onStore(finishRestore);
     removeMark();
   });
-  console.log(`Restored the backup of ${backup.at} into ${scopebusHome()}.`);
+  return backup;
 }
 
 function removeMark(): void {

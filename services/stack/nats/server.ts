@@ -31,7 +31,7 @@ function spawnTethered(path: string, args: string[]): ChildProcess {
   if (process.platform === "win32") {
     return spawn(path, args, { stdio: ["ignore", "ignore", "pipe"], windowsHide: true });
   }
-  // In a group of its own, so that Ctrl-C reaches only us, and it stops after its clients.
+  // The server has a process group of its own, so that Ctrl-C reaches only us, and it stops after its clients.
   const child = spawn("/bin/sh", ["-c", TETHER, path, ...args], {
     stdio: ["ignore", "ignore", "pipe", "pipe"],
     detached: true,
@@ -112,7 +112,7 @@ export class NatsServer {
     void gaveUp.promise.then(() => this.#stopOnceThereIsRoom(child));
   }
 
-  /** Until then it still serves reads. Like any server that stops, it is started again. */
+  /** While the disk is full the server still serves reads. Once stopped, it is started again. */
   async #stopOnceThereIsRoom(child: ChildProcess): Promise<void> {
     const { folder, logger } = this.#options;
     logger.error({ folder }, "nats-server could not write; it is restarted once the disk has room");
@@ -151,7 +151,7 @@ function followLog(
     const lines = createInterface({ input: output });
     lines.on("line", (line) => {
       const [, level, text = line] = /\[(INF|WRN|ERR|FTL)\] (.*)/.exec(line) ?? [];
-      // It warns of each account that has no JetStream, which is as we mean it.
+      // The server warns of each account that has no JetStream, which is as we mean it.
       const routine = level === "INF" || text.includes("JetStream not enabled for account");
       logger[routine ? "debug" : "info"]({ part: "nats-server" }, text);
       if (!routine && text !== "") lastLine = text;

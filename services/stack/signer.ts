@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { givenEndpoint, type EndpointFlags } from "../../stack/endpoint.js";
-import { inHome, readLogin } from "../../stack/home.js";
-import { readBrokerCredentials, readToken } from "../../stack/keys.js";
+import { givenEndpoint, type EndpointFlags } from "./endpoint.js";
+import { inHome, readLogin } from "./home.js";
+import { readBrokerCredentials, readToken } from "./keys.js";
 
 type KeyFlags = EndpointFlags & { key?: string };
 
@@ -22,7 +22,7 @@ export async function signerOf(key: string | undefined, flags: KeyFlags): Promis
 }
 
 async function* knownKeys(flags: KeyFlags): AsyncGenerator<[string | undefined, string]> {
-  const { labKeyIn, labKeyOf } = await import("../../broker/index.js");
+  const { labKeyIn, labKeyOf } = await import("../broker/index.js");
   // In a deployment, a home has only some of the keys.
   if (existsSync(inHome("keys/broker/credentials.json"))) {
     yield [(await labKeyOf(await readBrokerCredentials())).public.text, "this home's lab"];
