@@ -4,6 +4,7 @@ import { BrokerError } from "../../protocols/errors.js";
 import { randomId } from "../../protocols/ids.js";
 import { silentLogger } from "../../protocols/runtime/logger.js";
 import { Client } from "../client/index.js";
+import { isLoopback } from "../http/exposure.js";
 import type { GatewayOptions } from "../http/gateway.js";
 import { EditorConnection } from "./connection.js";
 
@@ -40,7 +41,7 @@ export function openDapService(
         input: socket,
         output: socket,
         logger,
-        place: /^(::ffff:)?127\.|^::1$/.test(socket.remoteAddress ?? "") ? "loopback" : "network",
+        place: isLoopback(socket.remoteAddress ?? "") ? "loopback" : "network",
         async connect(token) {
           if (!token) throw noToken();
           const client = await Client.connect({ ...endpoint, token, label: freshLabel() });

@@ -63,7 +63,7 @@ describe("scopebus login", () => {
     expect(existsSync(env.SCOPEBUS_HOME)).toBe(false);
   });
 
-  test("by an invitation needs nothing else, and a bad one does not replace it", async () => {
+  test("is stored from a good invitation only", async () => {
     const env = laptop("invited");
     const [, invitation] = /scopebus login --join (\S+)/.exec(
       (await stack.run(["user", "add", "bo", "--role", "viewer"])).stderr,
@@ -119,7 +119,7 @@ describe("the device flow, as RFC 8628 has it", () => {
   const poll = ({ device_code }: any) =>
     post("/login/token", { grant_type: DEVICE_GRANT, device_code });
 
-  test("is pending, slows a hasty client, and gives its token once", async () => {
+  test("answers each poll as RFC 8628 says", async () => {
     const codes = await begin();
     expect(codes).toMatchObject({
       status: 200,
@@ -145,7 +145,7 @@ describe("the device flow, as RFC 8628 has it", () => {
     expect(await poll(codes)).toEqual({ status: 400, error: "expired_token" });
   });
 
-  test("lets only an admin approve for another user, whose revocation ends that token too", async () => {
+  test("lets only an admin obtain a login that is wholly another user's", async () => {
     await stack.addUser("cy", "viewer");
     const codes = await begin();
     const args = { code: codes.user_code, user: "cy" };
@@ -182,7 +182,7 @@ describe("the device flow, as RFC 8628 has it", () => {
     });
   });
 
-  test("lets codes run out, and bounds those that wait", () => {
+  test("bounds the codes that wait, until they run out", () => {
     let nowMs = 0;
     const logins = new DeviceLogins({ subscribe: () => () => undefined } as any, () => nowMs);
     const from = (address: string) => logins.begin({ device: "", address });
@@ -199,14 +199,20 @@ describe("versions", () => {
   test.each([
     ["0.9", "client"],
     ["2.0", "broker"],
-  ])("a client of protocol %s is refused, and told to upgrade the %s", async (protocol, older) => {
-    const { bus } = await connectToEdge({ url: stack.discovery.natsUrl, token: ada });
-    const call = encode({ protocol, id: "a", label: "old", operation: "whoami", args: {} });
-    const reply = await bus.request(edge.call("ada"), call, 30_000).finally(() => bus.close());
-    expect(() => decodeReply(reply)).toThrow(
-      expect.objectContaining({ code: "VERSION_MISMATCH", remedy: expect.stringContaining(older) }),
-    );
-  });
+  ])(
+    "a client of protocol %s is refused with the advice to upgrade the %s",
+    async (protocol, older) => {
+      const { bus } = await connectToEdge({ url: stack.discovery.natsUrl, token: ada });
+      const call = encode({ protocol, id: "a", label: "old", operation: "whoami", args: {} });
+      const reply = await bus.request(edge.call("ada"), call, 30_000).finally(() => bus.close());
+      expect(() => decodeReply(reply)).toThrow(
+        expect.objectContaining({
+          code: "VERSION_MISMATCH",
+          remedy: expect.stringContaining(older),
+        }),
+      );
+    },
+  );
 
   test("a client that is a minor ahead is told to upgrade the broker", () => {
     expect(versionAdvice({ version: "0.1.0", protocol: "1.0" }, "1.1")).toContain(
@@ -215,7 +221,7 @@ describe("versions", () => {
     expect(versionAdvice({ version: "0.1.1", protocol: "1.1" }, "1.1")).toBeUndefined();
   });
 
-  test("a command warns of a broker that is a minor ahead, and still works", async () => {
+  test("a command only warns of a broker that is a minor ahead", async () => {
     // A server with no accounts, on which the test plays the newer broker.
     const server = new Process((await findNatsServer()).path, ["-a", "127.0.0.1", "-p", "-1"]);
     const url = `nats://${(await server.waitFor(/client connections on (\S+)[^]*Server is ready/))[1]}`;

@@ -13,7 +13,7 @@ const ways = {
 };
 
 describe.each(["2.9", "2.10"])("written on nats-server %s", (version) => {
-  test.each(Object.keys(ways))("a %s opens whole, and can be added to", async (way) => {
+  test.each(Object.keys(ways))("a %s goes on from where it was left", async (way) => {
     const archive = `${packageRoot}/test/fixtures/earlier-servers/nats-${version}.tar.gz`;
     const stack = await startStack({
       prepare(next) {

@@ -21,7 +21,7 @@ function natsServerOf({ process: up }: Stack) {
 }
 
 describe("nats-server", () => {
-  test("dies with a stack that is killed, which then comes back on its ports with its users", async () => {
+  test("does not keep a killed stack from coming back as it was", async () => {
     stack = await startStack();
     const before = stack.discovery;
     const token = await stack.addUser("ada", "viewer");
@@ -39,7 +39,7 @@ describe("nats-server", () => {
     expect((await (await stack.connect({ token })).call("whoami", {})).name).toBe("ada");
   });
 
-  test("is started again if it dies, and a paused session goes on", async () => {
+  test("may die without ending a paused session", async () => {
     stack = await startStack({ args: ["--log-level", "info"] });
     const client = await stack.connect();
     await client.call("debug_launch", { program: stack.temp.write("loop.ajs", LOOP) });
@@ -58,7 +58,7 @@ describe("a clean stop", () => {
   test.each([
     ["down", () => stack.run(["down"])],
     ["SIGINT", () => stack.process.kill("SIGINT")],
-  ])("by %s ends the session in the log, and leaves nothing running", async (_how, stop) => {
+  ])("by %s ends everything in good order", async (_how, stop) => {
     stack = await startStack();
     const { natsUrl, httpUrl, dapPort } = stack.discovery;
     const program = stack.temp.write("loop.ajs", LOOP);
@@ -74,7 +74,7 @@ describe("a clean stop", () => {
     expect(state).toMatchObject({ state: "terminated", reason: "bench-stopped" });
   });
 
-  test("down with no stack says so, and succeeds", async () => {
+  test("down with no stack is no failure", async () => {
     stack = new Stack({});
     expect(await stack.run(["down"])).toMatchObject({
       code: 0,
@@ -139,7 +139,7 @@ describe("a stack that cannot start", () => {
 });
 
 describe("the stack that `scopebus mcp` starts", () => {
-  test("is one for clients that start together, has no roots, and goes when idle", async () => {
+  test("is one rootless stack that all clients share until it is idle", async () => {
     stack = new Stack({ env: { SCOPEBUS_IDLE_MS: "5000" } });
     const agents = await Promise.all([startMcp(stack), startMcp(stack), startMcp(stack)]);
     const program = stack.temp.write("loop.ajs", LOOP);

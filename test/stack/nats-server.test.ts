@@ -85,7 +85,7 @@ describe("the official release, from a mirror", () => {
     served.set(`/${RELEASE}/SHA256SUMS`, `${"0".repeat(64)}  other.zip\n${sum}  ${file}\n`);
   });
 
-  test("is checked, unpacked and found in the cache from then on", async () => {
+  test("is found in the cache once it has been obtained", async () => {
     const obtained = await obtain();
     expect(obtained.version).toBe(RELEASE.slice(1));
     expect(await findNatsServer({})).toEqual(obtained);
@@ -135,7 +135,7 @@ describe("the official release, from a mirror", () => {
 const debian = { what: "Debian's apt", present: debianMirrors().length > 0, install: "use Debian" };
 
 describeWith([debian], "Debian's package", () => {
-  test("is unpacked into the cache without being installed, and serves a stack that syncs", async () => {
+  test("serves a syncing stack from the cache, without being installed", async () => {
     const { path } = await obtainNatsServer(debianMirrors().map(debianPackage), () => undefined);
     expect(path).toBe(temp.at("home/cache/nats-server"));
     const stack = await startStack({ env: { SCOPEBUS_NATS_SERVER: path } });

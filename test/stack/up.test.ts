@@ -24,12 +24,12 @@ describe("a local stack", () => {
     expect(paths.filter((path) => statSync(path).mode & 0o077)).toEqual([]);
   });
 
-  test("tells how to connect an agent, and prints no token", () => {
+  test("tells how to connect an agent without printing a token", () => {
     expect(stack.process.stdout).toMatch(/install claude-code/);
     expect(stack.process.stdout + stack.process.stderr).not.toContain(stack.discovery.token);
   });
 
-  test("refuses a second stack in its home, and is not disturbed by it", async () => {
+  test("is not disturbed by a second start in its home", async () => {
     const second = await stack.run(["up", "--port", "0"]);
     expect(second).toMatchObject({
       code: 1,
@@ -94,7 +94,7 @@ describe("scopebus call", () => {
     });
   });
 
-  test("lists the operations, and the arguments of one", async () => {
+  test("lists what can be called", async () => {
     expect((await stack.run(["call", "--list"])).stdout).toMatch(
       /^debug_launch +operator +Run a script/m,
     );
@@ -205,7 +205,7 @@ describe("its HTTP server", () => {
   });
 });
 
-test("a service logs JSON lines, is not ready without nats-server, and stops cleanly", async () => {
+test("a service without nats-server waits, unready, until it is stopped", async () => {
   const broker = stack.spawn(["serve", "broker", "--port", "0"]);
   const [, port] = await broker.waitFor(/"httpPort":(\d+)/);
   const readiness = async () => (await request(`http://127.0.0.1:${port}/readyz`)).status;

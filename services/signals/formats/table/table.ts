@@ -1,4 +1,6 @@
 // Reads the body of a text file into a column of doubles for each column of its layout.
+// The reader is our own because CSV libraries make a string of every cell, which for millions of
+// samples costs too much time and memory, and do not find a table among an instrument's headers.
 import { limits } from "../../../../protocols/limits.js";
 import { decodeText } from "../../../../protocols/text/decode.js";
 import { isComment, isNumber, parseCell, splitCells, splitRow } from "./cells.js";
