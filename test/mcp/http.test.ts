@@ -1,12 +1,14 @@
 import { once } from "node:events";
 import { symlinkSync } from "node:fs";
-import { createServer, request as httpRequest } from "node:http";
+import { request as httpRequest } from "node:http";
 import { join, relative } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { deferred } from "../../protocols/runtime/async.js";
 import { packageRoot } from "../../protocols/runtime/installation.js";
 import { silentLogger } from "../../protocols/runtime/logger.js";
+import { startHttp } from "../../services/http/server.js";
 import { mcpOverHttp } from "../../services/mcp/index.js";
+import { exposureOf } from "../../services/stack/tls.js";
 import { eventually } from "../audit/rig.js";
 import { MAIN, Project } from "../programs/project.js";
 import { connectMcp, type Mcp } from "../rigs/mcp.js";
@@ -75,19 +77,14 @@ async function post(message: object | string, headers: object, to = url) {
 
 /** A gateway of the test's own, for limits that a real one takes too long to reach. */
 async function gatewayWith(limits: object) {
-  const gateway = await mcpOverHttp({
-    url: stack.discovery.natsUrl,
-    roots: [],
-    logger: silentLogger,
-    limits,
-  });
-  const server = createServer((request, response) => void gateway.handle(request, response));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  cleanUps.push(async () => {
-    await gateway.close();
-    server.close().closeAllConnections();
-  });
-  return `http://127.0.0.1:${server.address().port}/mcp`;
+  const logger = silentLogger;
+  const exposure = exposureOf({ host: "127.0.0.1" });
+  const server = await startHttp({ exposure, ports: [0], isReady: () => true, logger });
+  server.mount("/mcp", () =>
+    mcpOverHttp({ url: stack.discovery.natsUrl, roots: [], logger, limits }),
+  );
+  cleanUps.push(() => server.close());
+  return `http://127.0.0.1:${server.port}/mcp`;
 }
 
 describe("who is calling", () => {
