@@ -1,34 +1,6 @@
 #!/usr/bin/env node
-// Command modules load what they need only when run: `scopebus mcp` is on an agent's critical path.
-import { Command } from "commander";
-import { packageVersion } from "../../protocols/runtime/installation.js";
-import { addAgentCommands } from "./commands/agents.js";
-import { addAuditCommands } from "./commands/audit.js";
-import { addBenchCommands } from "./commands/benches.js";
-import { addEditorCommands } from "./commands/editors.js";
-import { addInstrumentCommands } from "./commands/instruments.js";
-import { addLabCommands } from "./commands/lab.js";
-import { addRecordingCommands } from "./commands/recordings.js";
-import { addSignalCommands } from "./commands/signals.js";
-import { addStackCommands } from "./commands/stack.js";
-import { addWindowsCommands } from "./commands/windows.js";
 import { guardOutput, isOutputFailure } from "./output.js";
-
-const program = new Command("scopebus")
-  .description("Debug analyzer scripts on remote benches, drive instruments, replay any session.")
-  .version(packageVersion)
-  .showHelpAfterError("Add --help to see how it is used.");
-
-addStackCommands(program);
-addAgentCommands(program);
-addEditorCommands(program);
-addRecordingCommands(program);
-addAuditCommands(program);
-addSignalCommands(program);
-addInstrumentCommands(program);
-addWindowsCommands(program);
-addBenchCommands(program);
-addLabCommands(program);
+import { program } from "./program.js";
 
 guardOutput();
 try {

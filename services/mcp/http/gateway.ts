@@ -1,6 +1,7 @@
 // MCP over Streamable HTTP. NATS judges each token, when the gateway connects with it.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { Router } from "express";
+import { mcpLimits } from "../../../protocols/limits.js";
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import { randomId } from "../../../protocols/ids.js";
 import { Client } from "../../client/index.js";
@@ -12,29 +13,21 @@ import { McpConnection } from "./connection.js";
 import { RateLimiter } from "./rate-limiter.js";
 import { refuse } from "./refusal.js";
 
-const defaultLimits = {
-  idleMs: 30 * 60_000,
-  connectionsPerUser: 64,
-  requestsPerUser: { perSecond: 500, burst: 1000 },
-  /** Each costs a connection to NATS. */
-  badTokensPerAddress: { perSecond: 5, burst: 100 },
-};
-
 export interface McpGatewayOptions extends GatewayOptions {
-  limits?: Partial<typeof defaultLimits>;
+  limits?: Partial<typeof mcpLimits>;
 }
 
 export class McpGateway implements HttpGateway {
   readonly router = Router();
   readonly #options: GatewayOptions;
-  readonly #limits: typeof defaultLimits;
+  readonly #limits: typeof mcpLimits;
   readonly #connections = new Map<string, McpConnection>();
   readonly #requests: RateLimiter;
   readonly #badTokens: RateLimiter;
 
   constructor(options: McpGatewayOptions) {
     this.#options = options;
-    this.#limits = { ...defaultLimits, ...options.limits };
+    this.#limits = { ...mcpLimits, ...options.limits };
     this.#requests = new RateLimiter(this.#limits.requestsPerUser);
     this.#badTokens = new RateLimiter(this.#limits.badTokensPerAddress);
     this.router.all("/mcp", (request, response) => this.#serve(request, response));
