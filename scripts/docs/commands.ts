@@ -44,7 +44,7 @@ function entry(command: Command): string[] {
     ...command.options
       .filter(({ hidden }) => !hidden)
       .map((each) => [code(each.flags), help.optionDescription(each)]),
-  ];
+  ].filter(([, meaning]) => meaning !== "");
   return [
     `## ${nameOf(command)}`,
     summaryOf(command),

@@ -91,7 +91,9 @@ export const certificateOptions = (command: Command): Command =>
         "SCOPEBUS_TLS_CERT",
       ),
     )
-    .addOption(new Option("--tls-key <file>", "its key").env("SCOPEBUS_TLS_KEY"));
+    .addOption(
+      new Option("--tls-key <file>", "the private key of --tls-cert").env("SCOPEBUS_TLS_KEY"),
+    );
 
 export const listeningOptions = (command: Command): Command =>
   certificateOptions(command)

@@ -23,8 +23,8 @@ function addQuery(audit: Command): void {
   endpointOptions(audit.command("list", { isDefault: true }))
     .description("List events, oldest first.")
     .option("--actor <name>", "a user, a bench, or broker")
-    .option("--bench <name>")
-    .option("--session <id>")
+    .option("--bench <name>", "only this bench's events")
+    .option("--session <id>", "only this session's events")
     .option("--from <time>", "an ISO time, or how long ago, such as 2h")
     .option("--to <time>", "likewise")
     .option("--type <types>", "such as call.refused; repeatable", listed)
@@ -45,7 +45,7 @@ function addVerify(audit: Command): void {
     .option("--after <position>", "pass over known faults up to here", count(0))
     .option("--copy <folder>", "check this audit folder by itself; it needs no stack")
     .option("--key <key>", "the public key that must have signed the copy or the recording")
-    .option("--json")
+    .option("--json", "print the result as JSON")
     // A mistyped flag must not read as "differs".
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
     .action(async (file: string | undefined, flags: VerifyFlags) => {
@@ -57,7 +57,10 @@ function addBackup(program: Command): void {
   const withServer = (command: Command): Command =>
     command
       .option("--url <url>", "a nats-server that runs apart (default: this home's own store)")
-      .option("--ca <file>", "its CA certificate (default: SCOPEBUS_CA, or the one `init` made)");
+      .option(
+        "--ca <file>",
+        "the lab's CA certificate (default: SCOPEBUS_CA, or the one `init` made)",
+      );
   withServer(program.command("backup <folder>"))
     .description(
       "Copy the store, the audit copy and the keys to a new folder. The stack may be running.",

@@ -52,8 +52,8 @@ function addInit(program: Command): void {
       listed,
     )
     .option("--host <address>", "the address for nats-server to listen on", "0.0.0.0")
-    .option("--port <port>", "its port (default: 7420)", port)
-    .option("--monitor-port <port>", "also have it answer health checks there, on loopback", port)
+    .option("--port <port>", "the port for nats-server (default: 7420)", port)
+    .option("--monitor-port <port>", "a loopback port for nats-server's health checks", port)
     .option(
       "--cluster <nodes>",
       "the host names of a cluster's nodes, with commas between",
@@ -73,15 +73,15 @@ function addInit(program: Command): void {
 function addMembers(program: Command, kind: Kind): Command {
   const group = program.command(kind).description(`Add, list or revoke a ${kind}.`);
   const add = endpointOptions(group.command("add <name>"))
-    .description("Print its token, and on standard error the command that joins with it.")
+    .description(`Add a ${kind}. Prints a token, and on standard error the command to join with.`)
     .option("--expires <time>", "such as 12h or 90d (default: never)", durationMs)
     .addOption(publicUrlOption());
   endpointOptions(group.command("list"))
-    .description("Show each that has been given a token.")
-    .option("--json")
+    .description(`Show each ${kind} that has been given a token.`)
+    .option("--json", "print the result as JSON")
     .action(async (flags: EndpointFlags) => (await members()).list(kind, flags));
   endpointOptions(group.command("revoke <name>"))
-    .description("End its tokens, and cut off its connections.")
+    .description(`End a ${kind}'s tokens and connections.`)
     .action(async (name: string, flags: EndpointFlags) =>
       (await members()).revoke(kind, name, flags),
     );

@@ -69,7 +69,7 @@ function addInspection(program: Command): void {
     .action(async () => (await inspection()).down());
   endpointOptions(program.command("status"))
     .description("Show the stack, its benches and its live sessions.")
-    .option("--json")
+    .option("--json", "print the result as JSON")
     .action(async (flags: EndpointFlags) => (await inspection()).status(flags));
   endpointOptions(program.command("doctor"))
     .description("Say what is wrong, and how to mend it.")
