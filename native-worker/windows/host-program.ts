@@ -108,11 +108,10 @@ export class HostProgram {
 
 /**
  * Asked for a class before the program has offered it, COM would start a second copy. A program
- * that has gone meanwhile is for the next call to find out.
+ * that has gone meanwhile is for the next call to find out. Gives false if the time ran out.
  */
-export async function waitUntilReady(pid: number, timeoutMs = 2_000): Promise<void> {
-  await win32("waitUntilIdle", { pid, timeoutMs }).catch(() => undefined);
-}
+export const waitUntilReady = (pid: number, timeoutMs = 2_000): Promise<boolean> =>
+  win32("waitUntilIdle", { pid, timeoutMs }).catch(() => false);
 
 /** Calls `gone` once the process has ended. Gives a function that stops watching. */
 export function watchProcess(pid: number, gone: () => void): () => void {

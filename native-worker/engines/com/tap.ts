@@ -1,4 +1,5 @@
 // Puts a class's events in the bench's log as they come, with no profile to interpret them.
+import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../../protocols/errors.js";
 import { Apartment, ComObject, objectsIn } from "../../addon/apartment.js";
 import { Typed } from "../../addon/variants.js";
@@ -8,6 +9,8 @@ import { watchHost } from "../../windows/watcher.js";
 import { defaultSourceOf } from "./events.js";
 
 const RETRY_MS = 5_000;
+/** Wine lists a process while it is still loading, and until then reports it as ready. */
+const LOADING_MS = 1_000;
 
 /** Listens whenever the class's program is running, and never starts it. Gives a way to stop. */
 export function startTap(
@@ -21,7 +24,8 @@ export function startTap(
   let failure: { pid: number; atMs: number } | undefined;
 
   async function attach(pid: number, apartment: Apartment): Promise<void> {
-    await waitUntilReady(pid, RETRY_MS);
+    await delay(LOADING_MS);
+    if (!(await waitUntilReady(pid, RETRY_MS))) throw new Error("The program is not ready yet.");
     const object = await apartment.create(name, { preferRunning: true });
     const source = await defaultSourceOf(object, await host.path());
     const names = new Map(source.members.map((member) => [member.dispid, member.name]));
