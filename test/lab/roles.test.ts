@@ -115,8 +115,9 @@ test("with no token, NATS lets nobody connect to call anything", async () => {
 
 test("a viewer changes nothing but what is their own", () => {
   const open = operations.filter((op) => op.role === "viewer" && op.effect !== "reads");
+  // test/replay/gate.test.ts shows that session_compare runs nothing for a viewer.
   const own =
-    /^(session_(attach|detach|replay|export)|debug_(step_back|reverse_continue)|replay_\w+|file_put|disk_log|login_\w+)$/;
+    /^(session_(attach|detach|replay|export|compare)|debug_(step_back|reverse_continue)|replay_\w+|file_put|disk_log|login_\w+)$/;
   expect(open.map(({ name }) => name).filter((name) => !own.test(name))).toEqual([]);
 });
 
