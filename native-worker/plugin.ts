@@ -7,9 +7,8 @@ import type { BenchInfo, InstrumentInfo, Progress } from "../protocols/model/ben
 import type { FileRef } from "../protocols/model/files.js";
 import type { HandlersWith } from "../protocols/operations/index.js";
 import type { Dialogs, Engine } from "./engines/engine.js";
-import type { instrumentsSettings } from "./instruments/settings.js";
 
-export interface PluginContext<Settings extends z.ZodRawShape = typeof instrumentsSettings> {
+export interface PluginContext<Settings extends z.ZodRawShape = z.ZodRawShape> {
   /** The keys of the bench's configuration that this plugin declares. */
   config: z.output<z.ZodObject<Settings>>;
   /** The worker's own folder. */
@@ -47,6 +46,6 @@ export interface WorkerPlugin {
   close?(): Promise<void>;
 }
 
-export type PluginFactory<Settings extends z.ZodRawShape = typeof instrumentsSettings> = (
+export type PluginFactory<Settings extends z.ZodRawShape> = (
   context: PluginContext<Settings>,
 ) => WorkerPlugin | Promise<WorkerPlugin>;

@@ -3,16 +3,16 @@ import type { Args, Result } from "../../protocols/operations/index.js";
 import type { BenchCall, PluginContext } from "../plugin.js";
 import { Instrument } from "./instrument.js";
 import { deviceOperations, type DeviceOperation } from "./operations.js";
-import { BUILT_IN, type InstrumentConfig } from "./settings.js";
+import { BUILT_IN, type InstrumentConfig, type instrumentsSettings } from "./settings.js";
 import type { Simulator } from "./simulator/index.js";
 
 /** A bench's instruments. A caller names one, and never gives an address. */
 export class BenchInstruments {
-  readonly #context: PluginContext;
+  readonly #context: PluginContext<typeof instrumentsSettings>;
   readonly #instruments = new Map<string, Promise<Instrument>>();
   readonly #simulators: Simulator[] = [];
 
-  constructor(context: PluginContext) {
+  constructor(context: PluginContext<typeof instrumentsSettings>) {
     this.#context = context;
   }
 

@@ -1,10 +1,11 @@
+import type { instrumentsSettings } from "./settings.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
 import type { BenchCall, PluginFactory } from "../plugin.js";
 import type { DeviceOperation } from "./operations.js";
 import type { BenchInstruments } from "./bench-instruments.js";
 
 /** Loads no driver, and starts no simulator, until an instrument is used. */
-export const instrumentsPlugin: PluginFactory = (context) => {
+export const instrumentsPlugin: PluginFactory<typeof instrumentsSettings> = (context) => {
   let instruments: Promise<BenchInstruments> | undefined;
   const handler =
     <N extends DeviceOperation>(operation: N) =>
