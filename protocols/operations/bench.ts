@@ -1,6 +1,7 @@
 import { z } from "zod";
 import * as ids from "../ids.js";
 import { timeouts } from "../limits.js";
+import { engineInfo } from "../model/bench.js";
 import { dismissMode, modal } from "../model/dialogs.js";
 import { arg, done, operation } from "./operation.js";
 import { eventPage, eventQuery } from "./sessions.js";
@@ -126,6 +127,17 @@ export const benchOperations = [
     takesMs: timeouts.launchMs,
     input: z.strictObject({ dataFile: arg.file, bench }),
     output: hostState,
+  }),
+  operation({
+    ...reading,
+    name: "bench_engine",
+    summary: "For a client: describe the engine that a launch with these arguments would use.",
+    target: "bench",
+    input: z.strictObject({
+      bench,
+      engine: z.string().optional().describe("The engine's name. By default, the bench's own."),
+    }),
+    output: engineInfo,
   }),
   operation({
     ...reading,

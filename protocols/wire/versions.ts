@@ -5,7 +5,10 @@ export const EVENT_FORMAT = 1;
 export const CALL_PROTOCOL = "1.1";
 
 /** Commands and reports between the broker and a bench, as major.minor. */
-export const BENCH_ABI = "1.0";
+export const BENCH_ABI = "1.1";
+
+/** The functions that the Windows addon exports, as major.minor. Its own is in version.h. */
+export const ADDON_ABI = "1.0";
 
 export type Compatibility = "ok" | "warn" | "fatal";
 

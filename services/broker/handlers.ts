@@ -5,7 +5,7 @@ import type { SigningKey } from "../../protocols/runtime/signing.js";
 import { analyzerHandlers } from "./analyzer/handlers.js";
 import { auditHandlers } from "./audit/handlers.js";
 import type { Benches } from "./benches/benches.js";
-import { abiHandlers } from "./benches/handlers/abi.js";
+import { workerHandlers } from "./benches/handlers/worker.js";
 import { labHandlers } from "./benches/handlers/lab.js";
 import type { CallTargetResolver } from "./calls/authorize.js";
 import { isInReplay, type Call, type Handlers, type RunCall } from "./calls/call.js";
@@ -69,7 +69,7 @@ export function handleCalls(context: BrokerContext, features: Features): RunCall
     ...replayHandlers(replays, labKey),
     ...compareHandlers({ replays, run, targets, files: store.unchecked }),
     ...labHandlers({ access, benches, peers }, watchers, run),
-    ...abiHandlers(benches),
+    ...workerHandlers(benches),
     ...auditHandlers(core),
     ...accessHandlers(access),
     ...data.handlers,

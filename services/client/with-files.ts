@@ -2,6 +2,7 @@
 import type { Files } from "../../protocols/wire/file-transfer.js";
 import { isFileHandle, sessionId } from "../../protocols/ids.js";
 import { checkSize, limits } from "../../protocols/limits.js";
+import type { EngineInfo } from "../../protocols/model/bench.js";
 import type { Attachments } from "../../protocols/model/files.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
 import type { Operation } from "../../protocols/operations/operation.js";
@@ -13,8 +14,12 @@ import { storeFile, type Workspace } from "./workspace.js";
 type Arguments = Record<string, unknown>;
 export type Send = (args: Arguments, attached?: Attachments) => Promise<object>;
 
+interface Caller extends Workspace {
+  call(name: "bench_engine", args: Args<"bench_engine">): Promise<EngineInfo>;
+}
+
 export async function withFiles(
-  workspace: Workspace,
+  workspace: Caller,
   op: Operation,
   args: Arguments,
   send: Send,
@@ -39,21 +44,25 @@ export async function withFiles(
   return send(sent, attached);
 }
 
+/** The broker is asked about the engine only when the program is no script that we can read. */
 async function attachProgram(
-  workspace: Workspace,
+  caller: Caller,
   op: Operation,
   args: Arguments,
 ): Promise<Attachments["program"]> {
   const program = op.program === undefined ? undefined : args[op.program];
   if (typeof program !== "string") return undefined;
-  const { engine, generated, sourceMap } = args as Partial<Args<"debug_launch">>;
-  // An adapter's program may be a path on the bench, and a source may be known only to the session.
-  const forAdapter = engine !== undefined && engine !== "virtual" && engine !== "com";
-  const optional = forAdapter || op.name === "debug_resolve_source";
-  if (optional && !isFileHandle(program) && !(await workspace.disk.hasFile(program))) {
-    return undefined;
+  const { bench, engine, generated, sourceMap } = args as Partial<Args<"debug_launch">>;
+  const engineOfLaunch = async (): Promise<EngineInfo | undefined> =>
+    op.name === "debug_launch" ? caller.call("bench_engine", { bench, engine }) : undefined;
+
+  if (!isFileHandle(program) && !(await caller.disk.hasFile(program))) {
+    // A source may be known only to the session, and a program may be a path on the bench.
+    if (op.name === "debug_resolve_source") return undefined;
+    if ((await engineOfLaunch())?.takesUploads === false) return undefined;
   }
-  return bundleProgram(workspace, { program, generated, sourceMap, forAdapter });
+  const isForAdapter = async (): Promise<boolean> => (await engineOfLaunch())?.kind === "adapter";
+  return bundleProgram(caller, { program, generated, sourceMap, isForAdapter });
 }
 
 /** Gives each `source` argument the name that the file has, or will have, in a session. */

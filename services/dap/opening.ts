@@ -17,9 +17,11 @@ export type StartRequest =
 
 const debugLaunch = operationNamed("debug_launch");
 
-/** Any other engine is an adapter, whose program may be a path on the bench. */
-const sendsProgram = ({ engine = "virtual" }: Arguments<"launch">): boolean =>
-  engine === "virtual" || engine === "com";
+/** False where the launch's program is a path on the bench. */
+const sendsProgram = async (
+  client: Client,
+  { bench, engine }: Arguments<"launch">,
+): Promise<boolean> => (await client.call("bench_engine", { bench, engine })).takesUploads;
 
 /** A program sent from the editor's own disk keeps the editor's names, so nothing is mapped. */
 export async function launchMappings(
@@ -27,8 +29,11 @@ export async function launchMappings(
   place: Place,
   { request, args }: StartRequest,
 ): Promise<PathMapping[]> {
-  const isOwn = place === "stdio" && request === "launch" && sendsProgram(args);
-  return isOwn && (await client.disk.hasFile(fromUri(args.program))) ? [] : args.pathMappings;
+  if (args.pathMappings.length === 0 || place !== "stdio" || request !== "launch")
+    return args.pathMappings;
+  const isOwn =
+    (await client.disk.hasFile(fromUri(args.program))) && (await sendsProgram(client, args));
+  return isOwn ? [] : args.pathMappings;
 }
 
 /** Refuses at once what the launch would refuse only after the editor has configured it. */
@@ -37,8 +42,9 @@ export async function checkLaunch(
   args: Arguments<"launch">,
 ): Promise<void> {
   const { program } = launchArguments(context, args);
-  if (!sendsProgram(args) || ids.isFileHandle(program)) return;
-  await context.client.disk.readable(program, limits.scriptBytes);
+  const { client } = context;
+  if (ids.isFileHandle(program) || (await client.disk.hasFile(program))) return;
+  if (await sendsProgram(client, args)) await client.disk.readable(program, limits.scriptBytes);
 }
 
 export async function open(

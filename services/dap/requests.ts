@@ -36,6 +36,7 @@ const launch = launchOrAttach
     generated: arg.path.optional(),
     sourceMap: arg.path.optional(),
     breakpoints: z.array(z.looseObject({ source: arg.path })).optional(),
+    bench: text,
     engine: text,
     stopOnEntry: z.boolean().default(false),
     noDebug: flag,

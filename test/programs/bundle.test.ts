@@ -40,7 +40,7 @@ const asAdmin = {
 const bundle = (program: string, more = {}, roots?: string[]) =>
   bundleProgram(
     { files, disk: new Disk({ cwd: project.path, server: roots && { roots, ...asAdmin } }) },
-    { program, forAdapter: false, ...more },
+    { program, isForAdapter: async () => false, ...more },
   );
 const load = async (program: string, more = {}) => loadProgram(files, await bundle(program, more));
 const put = async (name: string, path: string) =>
@@ -302,7 +302,7 @@ describe("bad files", () => {
       "with a source that it does not list",
       '{"version":3,"sources":["../src/main.ts"],"mappings":"AEAA"}',
     ],
-  ])("a map %s is BAD_FILE, and the next one loads", async (_, text) => {
+  ])("a map %s is BAD_FILE without harm to the next map", async (_, text) => {
     project.esbuild("src/main.ts", "dist/main.ajs");
     project.write("dist/main.ajs.map", text);
     for (const program of ["src/main.ts", "dist/main.ajs"]) {
@@ -337,8 +337,8 @@ describe("bad files", () => {
 
   test("an adapter's program may be a binary, or TypeScript that was never built", async () => {
     const binary = project.write("a.out", Buffer.alloc(100));
-    expect((await load("a.out", { forAdapter: true })).text(binary)).toBeUndefined();
-    expect((await bundle("src/main.ts", { forAdapter: true })).script.path).toBe(
+    expect((await load("a.out", { isForAdapter: async () => true })).text(binary)).toBeUndefined();
+    expect((await bundle("src/main.ts", { isForAdapter: async () => true })).script.path).toBe(
       project.at("src/main.ts"),
     );
   });

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadProfile } from "../../native-worker/engines/com/load-profile.js";
 import { packageRoot } from "../../protocols/runtime/installation.js";
-import { BENCH_ABI } from "../../protocols/wire/versions.js";
+import { ADDON_ABI } from "../../protocols/wire/versions.js";
 import { describeWith } from "../rigs/needs.js";
 import { windowsPath, wineStartMs } from "../rigs/wine.js";
 import { classes, labPcNeeds } from "./rigs/lab-pc.js";
@@ -73,7 +73,7 @@ describeWith(labPcNeeds, "a Windows bench", () => {
   test("gives the addon's version and build time to system_abi_check", async () => {
     expect(await call("system_abi_check")).toMatchObject({
       compatKind: "ok",
-      compatReason: expect.stringContaining(`addon's ABI, ${BENCH_ABI}`),
+      compatReason: expect.stringContaining(`addon's ABI, ${ADDON_ABI}`),
       buildTime: expect.stringMatching(/20\d\d/),
     });
   });

@@ -15,8 +15,8 @@ export interface ProgramRequest {
   program: string;
   generated?: string | undefined;
   sourceMap?: string | undefined;
-  /** It may be in any language, or a binary. */
-  forAdapter: boolean;
+  /** An adapter's program may be in any language, or a binary. Asked only of one that is no script. */
+  isForAdapter: () => Promise<boolean>;
 }
 
 const TYPESCRIPT = /^\.[cm]?tsx?$/;
@@ -31,8 +31,9 @@ export async function bundleProgram(
     return await bundleScript(workspace, request);
   } catch (error) {
     // An adapter may run what we cannot read: a binary, or TypeScript that was never built.
-    const lenient = request.forAdapter && !request.generated && !request.sourceMap;
-    if (!lenient || !hasCode(error, "BAD_FILE", "TOO_LARGE")) throw error;
+    const { generated, sourceMap, isForAdapter } = request;
+    const isNoScript = !generated && !sourceMap && hasCode(error, "BAD_FILE", "TOO_LARGE");
+    if (!isNoScript || !(await isForAdapter())) throw error;
     const script = await storeFile(workspace, request.program);
     return { path: script.path, script, sources: [], warnings: [] };
   }

@@ -1,22 +1,22 @@
 import { randomInt } from "node:crypto";
 import { maskSecrets } from "../../../../protocols/text/adapter-secrets.js";
-import { BrokerError, hasCode, unsupported } from "../../../../protocols/errors.js";
+import { BrokerError, hasCode } from "../../../../protocols/errors.js";
 import type { ClientState } from "../../../../protocols/events/client.js";
 import type { SessionEvent } from "../../../../protocols/events/session.js";
 import { timeouts } from "../../../../protocols/limits.js";
-import type { BenchInfo, EngineInfo } from "../../../../protocols/model/bench.js";
+import type { EngineInfo } from "../../../../protocols/model/bench.js";
 import type { LaunchSpec } from "../../../../protocols/model/commands.js";
 import type { Stop } from "../../../../protocols/model/debug.js";
 import type { Args } from "../../../../protocols/operations/index.js";
 import { baseName } from "../../../../protocols/text/paths.js";
 import { checkNoToken } from "../../../../protocols/text/secrets.js";
-import { BENCH_ABI, compatibility } from "../../../../protocols/wire/versions.js";
 import {
   checkAdapterIsTold,
   chooseWaveform,
   logOpened,
   usesHostProgram,
 } from "../../benches/waveforms.js";
+import { chooseEngine, versionWarnings } from "../../benches/handlers/worker.js";
 import type { Benches } from "../../benches/benches.js";
 import type { Call } from "../../calls/call.js";
 import type { Clients } from "../../calls/clients.js";
@@ -106,24 +106,9 @@ export async function launch(
     ...(spec.bundle?.warnings ?? []),
     ...unknownSources,
     ...bindingWarnings(session),
+    ...versionWarnings(worker),
   ];
   return { ...stop, waveform: told, warnings: warnings.length > 0 ? warnings : undefined };
-}
-
-function chooseEngine(worker: BenchInfo & { bench: string }, name: string | undefined): EngineInfo {
-  if (compatibility(BENCH_ABI, worker.abi) === "fatal") {
-    const message = `The bench ${worker.bench} speaks ABI ${worker.abi}, and the broker ${BENCH_ABI}.`;
-    throw new BrokerError("VERSION_MISMATCH", message, {
-      remedy: "Install the same release of scopebus on both.",
-    });
-  }
-  const engine = worker.engines.find((offered) => (name ?? offered.name) === offered.name);
-  if (engine) return engine;
-  const offered = worker.engines.map((each) => each.name).join(", ");
-  throw unsupported(
-    `The engine ${JSON.stringify(name)}`,
-    `The bench ${worker.bench} has: ${offered}. An adapter is added in the bench's configuration.`,
-  );
 }
 
 function specOf(args: Args<"debug_launch">, { attached }: Call, engine: EngineInfo): LaunchSpec {
