@@ -41,9 +41,12 @@ export const newBench: Bench = {
   waveforms: [],
 };
 
-/** Until its worker has said, the bench that `scopebus up` runs is taken to share them. */
-export const sharesKeys = ({ name, state }: { name: string; state: Bench }): boolean =>
-  state.info?.sharesKeys ?? name === "local";
+/**
+ * A worker too old to say whether it shares the lab's keys is taken to share them. So is the bench
+ * that `scopebus up` runs, until its worker has started.
+ */
+export const sharesKeys = ({ name, state: { info } }: { name: string; state: Bench }): boolean =>
+  info ? (info.sharesKeys ?? true) : name === "local";
 
 const BOOTS_REMEMBERED = 16;
 

@@ -24,7 +24,7 @@ export function chooseWaveform(
 ): ChosenWaveform {
   if (attached.files.dataFile) return { dataFile: attached.files.dataFile };
   const inHost = usesHostProgram(bench, engine);
-  if (engine.kind === "adapter" && !inHost) return {};
+  if (engine.kind !== "virtual" && !inHost) return {};
 
   const { waveforms } = bench.state;
   const latest = waveforms.at(-1);
@@ -38,6 +38,13 @@ export function chooseWaveform(
   // A host program reads its open file even in a rerun, so there the log must name that file.
   if (own && (inHost || !isRerun))
     return { dataFile: own, told: `${own.path}, which you last opened` };
+  // The virtual engine of ABI 1.0 gives a launch with no waveform the one that anyone last opened.
+  if (!inHost && latest && bench.online.abi === "1.0") {
+    const message = `The older worker of ${bench.name} would run the script on a waveform of ${latest.user}'s.`;
+    throw new BrokerError("VERSION_MISMATCH", message, {
+      remedy: "Upgrade scopebus on the bench, or give dataFile.",
+    });
+  }
   return {
     told: inHost ? "whichever the host program has open, not recorded" : "the built-in signal",
   };

@@ -28,6 +28,9 @@ export function checkBench(caller: Caller, bench: string): void {
 
 type NamedBench = { name: string; state: Bench };
 
+export const isTooOldToSay = ({ state: { info } }: NamedBench): boolean =>
+  !!info && info.sharesKeys === undefined;
+
 const mayRunCode = ({ role, benches }: Caller, bench: NamedBench): boolean =>
   role === "admin" || !sharesKeys(bench) || benches?.includes(bench.name) === true;
 
@@ -40,11 +43,16 @@ export const runsCode = ({ target, program, effect, toolset }: Operation): boole
 /** Code on a bench that shares the lab's keys can make its author an admin. */
 export function checkMayRunCode(caller: Caller, bench: NamedBench): void {
   if (mayRunCode(caller, bench)) return;
-  const message = `The bench ${bench.name} shares the lab's keys, so ${caller.user} may not run code on it.`;
-  throw new BrokerError("FORBIDDEN", message, {
-    remedy:
-      "Use another bench: bench_list shows them. An admin who would trust you with the keys " +
-      `can grant this one with \`scopebus user add --bench ${bench.name}\`.`,
+  const refusal = `so ${caller.user} may not run code on it.`;
+  const grant = `An admin who would trust you with the keys can grant this one with \`scopebus user add --bench ${bench.name}\`.`;
+  if (isTooOldToSay(bench)) {
+    const message = `The worker of ${bench.name} is too old to say whether it shares the lab's keys, ${refusal}`;
+    throw new BrokerError("FORBIDDEN", message, {
+      remedy: `Upgrade scopebus on the bench. ${grant}`,
+    });
+  }
+  throw new BrokerError("FORBIDDEN", `The bench ${bench.name} shares the lab's keys, ${refusal}`, {
+    remedy: `Use another bench: bench_list shows them. ${grant}`,
   });
 }
 
@@ -91,7 +99,8 @@ export class CallTargetResolver {
   }
 
   async #defaultBench(caller: Caller, op: Operation): Promise<string> {
-    const visible = runsCode(op) ? await this.#runnable(caller) : this.#visible(caller);
+    const isForLaunch = runsCode(op) || op.name === "bench_engine";
+    const visible = isForLaunch ? await this.#runnable(caller) : this.#visible(caller);
     if (visible.length === 1 && visible[0] !== undefined) return visible[0];
     const latest = benchOf((await this.#clients.get(caller.client)).sessionId ?? "");
     // A dialog is most likely that of the script which the client is debugging.

@@ -1,8 +1,10 @@
 // The log of who used the server's disk, and the guard of the paths that a bench opens there.
+import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import type { DiskUse } from "../../../protocols/model/access.js";
 import { checkGranted, withUseLogged } from "../../../protocols/runtime/roots.js";
 import { sharesKeys } from "../../../statecharts/index.js";
 import type { OwnedBench } from "../benches/owned-bench.js";
+import { isTooOldToSay } from "./authorize.js";
 import type { Call, Handlers } from "./call.js";
 import type { BrokerContext } from "../context.js";
 
@@ -29,7 +31,13 @@ export class ServerDisk {
       role,
       roots: this.#context.access.rootsOf(name),
     });
-    await withUseLogged(granted, (refused) => this.#log(call, use, refused));
+    try {
+      await withUseLogged(granted, (refused) => this.#log(call, use, refused));
+    } catch (error) {
+      if (!hasCode(error, "FORBIDDEN") || !isTooOldToSay(bench)) throw error;
+      const upgrade = "Upgrade scopebus on the bench: its worker cannot say whose disk it is on.";
+      throw new BrokerError(error.code, error.message, { remedy: `${upgrade} ${error.remedy}` });
+    }
   }
 
   #log({ author, bench }: Call, use: DiskUse, refused: boolean): Promise<unknown> {
