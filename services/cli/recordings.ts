@@ -34,7 +34,9 @@ export async function checkRecording(recording: string, flags: CheckFlags): Prom
     console.log(json ? JSON.stringify(result) : printable(words));
     return same ? 0 : 1;
   } catch (error) {
-    reportFailure(error);
+    reportFailure(error, (remedy) =>
+      remedy.replace("`generated`", "--generated").replace("maxMs", "--max-ms"),
+    );
     return 2;
   } finally {
     await client?.close();

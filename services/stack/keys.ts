@@ -93,5 +93,8 @@ export const writeReplicas = (replicas: number): string =>
   writeJson(storeSettingsFile(), { replicas });
 
 export const readReplicas = (): number | undefined =>
-  readJson(storeSettingsFile(), z.object({ replicas: z.int() }), "Delete it, and give --replicas.")
-    ?.replicas;
+  readJson(
+    storeSettingsFile(),
+    z.object({ replicas: z.int() }),
+    "Delete it, and run `scopebus serve broker --replicas N`.",
+  )?.replicas;

@@ -100,7 +100,7 @@ describe("who is calling", () => {
     await ada.call("debug_disconnect");
   });
 
-  test("no token is 401 with a bare challenge; a wrong one, with invalid_token", async () => {
+  test("a 401 challenge tells a missing token from a wrong one", async () => {
     const challenge = (more = "") => ({
       status: 401,
       headers: { "www-authenticate": `Bearer realm="scopebus"${more}` },
@@ -124,7 +124,7 @@ describe("who is calling", () => {
     );
   });
 
-  test("a connection is bound to its user, and every request needs the token", async () => {
+  test("every request of a connection needs its own user's token", async () => {
     const { id } = await post(INITIALIZE, as("ada"));
     expect((await post(PING, as("bo", id))).status).toBe(403);
     expect((await post(PING, { "mcp-session-id": id })).status).toBe(401);
@@ -136,7 +136,7 @@ describe("who is calling", () => {
     expect((await post(PING, as("ada", id))).status).toBe(404);
   });
 
-  test("revoking a user ends the call that waits, and the connection", async () => {
+  test("revoking a user ends their connection with its waiting call", async () => {
     tokens.cy = await stack.addUser("cy", "operator");
     const cy = await agent(tokens.cy);
     const { sessionId } = await cy.call("debug_launch", { program: "a.ajs" });
@@ -236,7 +236,7 @@ describe("files", () => {
 });
 
 describe("limits", () => {
-  test("a body that is too large, or not JSON, is refused, and the connection goes on", async () => {
+  test("a connection outlives a body that is refused as too large or not JSON", async () => {
     const { id } = await post(INITIALIZE, as("ada"));
     const large = await post("", { ...as("ada", id), "content-length": 45 * 2 ** 20 });
     expect(large.status).toBe(413);
@@ -250,7 +250,7 @@ describe("limits", () => {
     expect((await post(PING, as("ada", id))).status).toBe(200);
   });
 
-  test("a user who sends too fast is told to wait, and others are not", async () => {
+  test("only the user who sends too fast is told to wait", async () => {
     const to = await gatewayWith({ requestsPerUser: { perSecond: 0.001, burst: 2 } });
     const { id } = await post(INITIALIZE, as("ada"), to);
     expect((await post(PING, as("ada", id), to)).status).toBe(200);
@@ -271,7 +271,7 @@ describe("limits", () => {
     expect((await post(PING, as("ada", id), to)).status).toBe(200);
   });
 
-  test("an idle connection is closed, but not one whose event stream is open", async () => {
+  test("an idle connection is closed unless its event stream is open", async () => {
     const to = await gatewayWith({ idleMs: 1000 });
     const listening = await post(INITIALIZE, as("ada"), to);
     const stream = await fetch(to, {

@@ -55,7 +55,7 @@ describeWith(
       expect(await stack.run(["check", file, "--program", program])).toMatchObject({ code: 0 });
     });
 
-    test("it stops, steps, answers the form, reads the report, and loses nothing to SIGKILL", async () => {
+    test("an agent's whole debugging session survives SIGKILL", async () => {
       const lines = [line("CreateConfigure"), line("lowest = volts"), line("ShowReport")];
       const dataFile = sharedFile(RECORDING);
       const first = await mcp.call("debug_launch", {

@@ -1,6 +1,7 @@
 // `scopebus replay`: a terminal debugger over a recording.
 import { createInterface } from "node:readline";
 import { BrokerError } from "../../../protocols/errors.js";
+import { withShellCalls } from "../../../protocols/operations/shell-calls.js";
 import type { BreakpointSpec } from "../../../protocols/model/breakpoints.js";
 import { baseName, matchPath } from "../../../protocols/text/paths.js";
 import { plainReport } from "../../../protocols/text/report-markup.js";
@@ -80,7 +81,7 @@ class ReplayPrompt {
   /** The broker's remedies name its tools, which cannot be typed here. */
   explain({ message, code, remedy }: BrokerError): string {
     const isAtEnd = code === "NO_SESSION" && this.#stop.state !== "paused";
-    return `${message} [${code}]\n${isAtEnd ? "Go to a stop with back, reverse or goto." : remedy}`;
+    return `${message} [${code}]\n${isAtEnd ? "Go to a stop with back, reverse or goto." : withShellCalls(remedy)}`;
   }
 
   #moving(names: string[], operation: MoveName, does: string): StepperCommand {
