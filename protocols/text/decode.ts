@@ -1,12 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { BrokerError } from "../errors.js";
+import { iconv } from "./iconv.js";
 
 /**
  * The text of a script or settings file, however an editor saved it, with LF line ends.
  * Client, broker and bench all read with this, so they agree on every line and column.
  */
 export function decodeText(bytes: Uint8Array, name: string): string {
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  const text = decodeBytes(bytes);
   if (looksBinary(text)) {
     throw new BrokerError("BAD_FILE", `${name} is not a text file.`, {
       remedy: "Give a file saved as UTF-8, UTF-16 or Windows-1251 text.",
@@ -15,16 +16,18 @@ export function decodeText(bytes: Uint8Array, name: string): string {
   return text.replace(/\r\n?/g, "\n");
 }
 
-export function encodingOf(bytes: Uint8Array): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
-  // With no mark, UTF-16 still shows: the high byte of each ASCII character is zero.
-  const head = bytes.subarray(0, 4096);
-  const zerosAt = (parity: number): number =>
-    head.filter((byte, at) => byte === 0 && at % 2 === parity).length;
-  const [even, odd] = [zerosAt(0), zerosAt(1)];
-  if (odd > head.length / 8 && even < odd / 8) return "utf-16le";
-  if (even > head.length / 8 && odd < even / 8) return "utf-16be";
+/** Decodes any bytes, even those of a binary. UTF-8 is read without loading iconv-lite. */
+export function decodeBytes(bytes: Uint8Array): string {
+  const encoding = encodingOf(bytes);
+  return encoding === "utf-8" ? new TextDecoder().decode(bytes) : iconv().decode(bytes, encoding);
+}
+
+/** A byte order mark, or ASCII in 16 bits without a binary's runs of zeros. */
+const UTF_16 = /^(\xff\xfe|\xfe\xff|(?!.*\0{3}).*[ -~]\0[ -~]\0)/s;
+
+/** The vendor's rule is that a file which is not Unicode is Windows-1251. */
+export function encodingOf(bytes: Uint8Array): "utf-16" | "utf-8" | "windows-1251" {
+  if (UTF_16.test(String.fromCharCode(...bytes.subarray(0, 256)))) return "utf-16";
   return isUtf8(bytes) ? "utf-8" : "windows-1251";
 }
 

@@ -1,7 +1,7 @@
 // What must not reach the log, which is kept for good and which every viewer reads. Only what is
 // plainly a credential is masked: a masked value is hidden from the user who debugs it, too.
 import { BrokerError } from "../errors.js";
-import { encodingOf } from "./decode.js";
+import { decodeBytes } from "./decode.js";
 
 export const MASK = "[masked]";
 
@@ -17,8 +17,7 @@ export const maskTokens = (text: string): string => text.replace(TOKEN, MASK);
 /** A source cannot be masked, since it must run, so one that holds a token is refused. */
 export function checkNoToken(name: string, content: string | Uint8Array): void {
   // Not decodeText, which would refuse an adapter's binary.
-  const text =
-    typeof content === "string" ? content : new TextDecoder(encodingOf(content)).decode(content);
+  const text = typeof content === "string" ? content : decodeBytes(content);
   const at = text.search(TOKEN);
   if (at < 0) return;
   const line = text.slice(0, at).split(/\r\n?|\n/).length;

@@ -51,6 +51,15 @@ describe("values", () => {
     expect([channels[1].samples[1999], channels[1].samples[2000]]).toEqual([NaN, 2.5]);
   });
 
+  test.each([
+    ["utf16le", "\ufeff1\n2\n"],
+    ["utf16le", "Время;Канал\n0;1\n1;2\n"],
+    ["utf16be", "Время;Канал\n0;1\n1;2\n"],
+  ])("a short file in %s is read: %j", async (encoding, text) => {
+    const { channels } = await read(iconv.encode(text, encoding), { sampleIntervalS: 1 });
+    expect([...channels[0].samples]).toEqual([1, 2]);
+  });
+
   test("a heading in Windows-1251 is read", async () => {
     const waveform = await read(
       iconv.encode("Время, мс;Канал 1, мВ\n0;1,5\n1;2,5\n2;3,5\n", "windows-1251"),

@@ -96,6 +96,8 @@ test.each([
   ["utf8", true, "\r\n"],
   ["utf16le", true, "\r\n"],
   ["utf16be", true, "\n"],
+  ["utf16le", false, "\n"],
+  ["utf16be", false, "\r\n"],
   ["win1251", false, "\r\n"],
 ])("%s (mark: %s) gives the same lines and text", async (encoding, addBOM, lineEnd) => {
   const lines = ["// Пропуски", "", 'var текст = "Цилиндр №1";', "ReportOut(текст);"];

@@ -1,4 +1,5 @@
 import type { FileHandle } from "node:fs/promises";
+import { iconv } from "../../../../protocols/text/iconv.js";
 import { MiB } from "../../../../protocols/limits.js";
 import { Unreadable } from "../problems.js";
 
@@ -11,14 +12,14 @@ const CHUNK_BYTES = MiB;
  * A run is good only until the next is asked for.
  */
 export async function* lineRuns(file: FileHandle, encoding: string): AsyncGenerator<Buffer> {
-  const wide = encoding.startsWith("utf-16") ? new TextDecoder(encoding) : undefined;
+  const wide = encoding === "utf-16" ? iconv().getDecoder(encoding) : undefined;
   const buffer = Buffer.allocUnsafe(3 * CHUNK_BYTES);
   let [position, held] = [0, 0];
   for (;;) {
     const { bytesRead } = await file.read(buffer, held, CHUNK_BYTES, position);
     if (bytesRead === 0) break;
     position += bytesRead;
-    const text = wide?.decode(buffer.subarray(held, held + bytesRead), { stream: true });
+    const text = wide?.write(buffer.subarray(held, held + bytesRead));
     const size = held + (text === undefined ? bytesRead : buffer.write(text, held));
     const end = endOfLastLine(buffer.subarray(0, size));
     if (end > 0) yield buffer.subarray(0, end);
@@ -30,6 +31,7 @@ export async function* lineRuns(file: FileHandle, encoding: string): AsyncGenera
       );
     }
   }
+  held += buffer.write(wide?.end() ?? "", held);
   // Instruments pad a file to a whole block with NULs, or end it with Ctrl-Z.
   while (held > 0 && (buffer[held - 1] === 0 || buffer[held - 1] === 0x1a)) held--;
   if (held > 0) yield buffer.fill(LF, held, held + 1).subarray(0, held + 1);
