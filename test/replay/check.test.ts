@@ -34,7 +34,12 @@ const twoDialogs: any = {
       isVisible: true,
       isEnabled: true,
     };
-    let open = [1, 2].map((hwnd) => ({ hwnd, title: `Box ${hwnd}`, signature: "unknown", controls: [button] }));
+    let open = [1, 2].map((hwnd) => ({
+      hwnd,
+      title: `Box ${hwnd}`,
+      signature: "unknown",
+      controls: [button],
+    }));
     const end = async () => emit({ type: "session.ended", data: { reason: "exited" } });
     const click = async (hwnd: number) => {
       const answer = answerOf(

@@ -81,6 +81,12 @@ export class Contents {
     return isWhole ? { v: 2, hash, size, chunks, upload: upload.id } : undefined;
   }
 
+  /** A removal takes all of a file's chunks, so the last and smallest one stands for them. */
+  async hasChunks({ chunks }: Manifest): Promise<boolean> {
+    const last = chunks.at(-1);
+    return last === undefined || (await this.#stream.at(last)) !== undefined;
+  }
+
   /** False if the file was stored already. */
   async add(manifest: Manifest): Promise<boolean> {
     const subject = subjects.manifest(manifest.hash);

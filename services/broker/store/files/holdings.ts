@@ -1,3 +1,5 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { randomId } from "../../../../protocols/ids.js";
 import { decode, encode } from "../../../../protocols/runtime/json.js";
 import type { FileInfo } from "../../../../protocols/model/files.js";
 import type { Stream } from "../../../../protocols/transport/stream.js";
@@ -21,6 +23,12 @@ export const UNKNOWN_HOLDER = "_unknown";
 
 const subjectOf = (holder: string, hash: string): string =>
   `index.holding.${holder}.${hash === "*" ? hash : digitsOf(hash)}`;
+
+const removalOf = (hash: string, id: string): string => `index.removing.${digitsOf(hash)}.${id}`;
+
+/** A removal that was announced longer ago than this has died with its broker. */
+const REMOVAL_MS = 20_000;
+const POLL_MS = 20;
 
 /** Who has which file. */
 export class Holdings {
@@ -46,6 +54,24 @@ export class Holdings {
 
   async save(holding: Holding): Promise<void> {
     await this.#index.put(subjectOf(holding.holder, holding.hash), encode(holding));
+  }
+
+  /**
+   * A removal is announced before it reads the holdings, and a store looks for removals after it
+   * has saved one. So on whichever brokers they run, at least one of them sees the other.
+   */
+  async announceRemoval(hash: string, removal: () => Promise<void>): Promise<void> {
+    const subject = removalOf(hash, randomId());
+    await this.#index.put(subject, encode(Date.now()));
+    await removal().finally(() => this.#index.purge(subject));
+  }
+
+  async waitForRemovals(hash: string): Promise<void> {
+    for (;;) {
+      const announced = await this.#index.last(removalOf(hash, "*"));
+      if (!announced || Date.now() - (decode(announced.bytes) as number) > REMOVAL_MS) return;
+      await delay(POLL_MS);
+    }
   }
 
   remove({ holder = "*", hash }: { holder?: string; hash: string }): Promise<void> {

@@ -129,14 +129,15 @@ export class FileStore {
 
   /** Removes the holdings that `goes` picks, and with the last of them the file. */
   release(hash: string, goes: (holdings: Holding[]) => Holding[] | undefined): Promise<void> {
-    return this.#turns.run(hash, async () => {
+    const removal = async (): Promise<void> => {
       const holdings = await this.holdings.list({ hash });
       const going = goes(holdings);
       if (!going) return;
       if (going.length === holdings.length) await this.contents.remove(hash);
       for (const holding of going) await this.holdings.remove(holding);
       this.shares.forgetReadings();
-    });
+    };
+    return this.#turns.run(hash, () => this.holdings.announceRemoval(hash, removal));
   }
 
   discardIfAbandoned(upload: Upload): Promise<void> {
@@ -231,10 +232,10 @@ export class FileStore {
   ): Promise<Holding | undefined> {
     const [held, manifest] = await this.#lookUp(holder, hash);
     if (!held || !manifest) return undefined;
-    if (isDue(held, afterMs)) {
-      await this.holdings.save({ ...held, atMs: Date.now(), expires: how && held.expires });
-    }
-    return held;
+    if (!isDue(held, afterMs)) return held;
+    await this.holdings.save({ ...held, atMs: Date.now(), expires: how && held.expires });
+    await this.holdings.waitForRemovals(hash);
+    return (await this.#lookUp(holder, hash)).every(Boolean) ? held : undefined;
   }
 
   async #write(who: Principal, { hash, index }: Request<"write">, body: Uint8Array): Promise<void> {
@@ -270,6 +271,8 @@ export class FileStore {
         await this.shares.check(who, file.size, file.hash);
         // The holding goes first, so that a crash leaves no file that is nobody's.
         const held = await this.#hold(who.name, file, { charged: true, ...mark });
+        await this.holdings.waitForRemovals(file.hash);
+        if (!(await this.contents.hasChunks(verified))) throw removedUnderWay(file.name);
         isFirst = await this.contents.add(verified);
         return held;
       } finally {
@@ -295,6 +298,15 @@ const isDue = ({ atMs, expires }: Holding, afterMs: number): boolean =>
   expires === true || Date.now() - atMs >= afterMs;
 
 const infoOf = ({ hash, name, size }: FileInfo): FileInfo => ({ hash, name, size });
+
+const removedUnderWay = (name: string): BrokerError =>
+  new BrokerError(
+    "STORE_UNAVAILABLE",
+    `An older copy of ${name} was removed as it was being sent.`,
+    {
+      remedy: "Send it again.",
+    },
+  );
 
 const changedUnderWay = (name: string): BrokerError =>
   new BrokerError("BAD_FILE", `${name} changed while it was being sent.`, {
