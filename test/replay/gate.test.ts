@@ -119,7 +119,7 @@ var unprinted = "left";
     expect(await recorded.check(from, to)).toMatchObject({ same: false, difference: { name } });
   });
 
-  test("passes the script with a comment added, and logs none of its secrets", async () => {
+  test("passes the script with a comment added, without logging its secrets", async () => {
     const { same, sessionId } = await recorded.check(
       "function inner",
       "/* A\nB */\nfunction inner",
@@ -301,7 +301,7 @@ test("a secret that was typed into a form is not replaced by its mask", async ()
   );
 });
 
-test("a recording of format 1 passes its own script, and fails another", async () => {
+test("a recording of format 1 tells its own script from another", async () => {
   const file = `${packageRoot}/test/fixtures/format-1/session.scopebus`;
   // The files follow the events, in the order of the header's list.
   const bytes = gunzipSync(readFileSync(file));
@@ -357,7 +357,7 @@ describe("session_compare", () => {
     expect([stop.seq, stop.text]).toEqual([difference.b.seq, "debugger;"]);
   });
 
-  test("runs nothing for a viewer, and does not call the previews the same", async () => {
+  test("gives a viewer no verdict that would need a rerun", async () => {
     const viewer = await stack.connect({ token: await stack.addUser("vi", "viewer") });
     const before = await sessionCount();
     await expect(viewer.call("session_compare", { a, b: other })).rejects.toMatchObject(

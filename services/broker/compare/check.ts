@@ -62,7 +62,7 @@ async function runNew(
   comparison: runs.Comparison,
   plan: RerunPlan,
 ): Promise<{ sessionId: string; tookMs: number; late: boolean }> {
-  const rerun = new Rerun({ router: comparison }, comparison.call, plan);
+  const rerun = new Rerun(comparison, plan);
   const startMs = Date.now();
   try {
     await rerun.repeat();

@@ -31,7 +31,7 @@ export function isWhole(timeline: Timeline): boolean {
   return false;
 }
 
-/** Compares two witnessed runs. Give it their legs in order, as each text is sent only once. */
+/** Compares two witnessed runs. Give it their segments in order, as each text is sent only once. */
 export class Facts {
   readonly #tolerance: number;
   readonly #texts = { a: new Map<string, string>(), b: new Map<string, string>() };
@@ -43,8 +43,8 @@ export class Facts {
     this.#tolerance = tolerance;
   }
 
-  differenceOn(legs: { a: RunSegment; b: RunSegment }): FactDifference | undefined {
-    const [left, right] = [this.#read("a", legs.a), this.#read("b", legs.b)];
+  differenceOn(segments: { a: RunSegment; b: RunSegment }): FactDifference | undefined {
+    const [left, right] = [this.#read("a", segments.a), this.#read("b", segments.b)];
     // An effect says more to a user than the variables that led to it.
     const all = [...new Map([...left, ...right])];
     const isValue = ({ kind }: WitnessedFact): number => Number(kind === "value");

@@ -17,13 +17,12 @@ import {
 } from "../../../protocols/operations/index.js";
 import { isMasked } from "../../../protocols/text/secrets.js";
 import { authorize } from "../calls/authorize.js";
-import type { Call } from "../calls/call.js";
-import type { LaunchArgs } from "../sessions/handlers/control.js";
-import type { Parts } from "../parts.js";
+import type { Call, RunCall } from "../calls/call.js";
+import type { LaunchArgs } from "../sessions/handlers/launch.js";
 import type { Alignment } from "./alignment.js";
 import { dataOf, segmentsOf, type RunSegment } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
-import type { Recording } from "../replay/recordings.js";
+import type { Recording } from "../replay/recording.js";
 import type { Timeline } from "../replay/timeline.js";
 
 const moves = {
@@ -41,19 +40,19 @@ export interface RerunPlan {
   alignment: Alignment;
   bench: string;
   limitMs: number;
-  /** Those of the recording, unless another run has read the clock further. */
+  /** The clock readings of the recording, unless another run has read the clock further. */
   clock?: ClockRuns;
-  /** Only the virtual engine has one. */
+  /** Only the virtual engine has a witness. */
   witness?: WitnessSettings;
 }
 
 /** Gives a version of a script the commands and answers of a recording, as a client would. */
 export class Rerun {
-  /** It ran out of time. */
+  /** The script ran out of time. */
   late = false;
   sessionId = "";
 
-  readonly #parts: Parts;
+  readonly #runCall: RunCall;
   readonly #call: Call;
   readonly #plan: RerunPlan;
   readonly #answers: (DialogAnswer | undefined)[] = [];
@@ -63,7 +62,7 @@ export class Rerun {
   #stop: Stop = { state: "idle" };
   #untilMs = 0;
 
-  constructor(parts: Parts, call: Call, plan: RerunPlan) {
+  constructor({ run, call }: { run: RunCall; call: Call }, plan: RerunPlan) {
     checkNothingMasked(plan.recording.timeline);
     // A client of its own, so that the caller's default session and breakpoints are left alone.
     const client = clientId(call.caller.user, `check-${randomId(8)}`);
@@ -75,7 +74,7 @@ export class Rerun {
       author: { ...call.author, client },
       attached: { program: plan.bundle, files: { ...(dataFile && { dataFile }) } },
     };
-    this.#parts = parts;
+    this.#runCall = run;
     this.#plan = plan;
   }
 
@@ -254,7 +253,7 @@ export class Rerun {
       sessionId: this.sessionId || undefined,
     };
     authorize(call.caller, operation, call);
-    return (await this.#parts.router.run(call, { ...args })) as Result<N>;
+    return (await this.#runCall(call, { ...args })) as Result<N>;
   }
 }
 

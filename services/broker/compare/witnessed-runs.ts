@@ -60,13 +60,16 @@ export async function runAgain(
 ): Promise<Recording> {
   const { program, bundle } = recording.timeline.created.data.launch;
   const alignment = new Alignment(recording.program, recording.program);
-  const rerun = new Rerun({ router: { run } }, call, {
-    ...settings,
-    recording,
-    program,
-    bundle,
-    alignment,
-  });
+  const rerun = new Rerun(
+    { run, call },
+    {
+      ...settings,
+      recording,
+      program,
+      bundle,
+      alignment,
+    },
+  );
   const soFar = (): Promise<Recording> => recordings.latest(call, { sessionId: rerun.sessionId });
   try {
     await rerun.repeat();

@@ -161,4 +161,3 @@ function checkWhole(name: string, timeline: Timeline, files: FileInfo[]): void {
   const missing = filesOf(timeline).find((hash) => !held.has(hash));
   if (missing) throw new AlteredRecording(name, `it lacks the file ${missing}, which it uses`);
 }
-export type { Recording };

@@ -90,4 +90,3 @@ export function changeHandlers(benches: Benches) {
     },
   } satisfies Handlers;
 }
-export type { LaunchArgs } from "./launch.js";

@@ -78,7 +78,7 @@ export class Shares {
     if (reading) reading.bytes += bytes;
   }
 
-  /** After a removal, which may have been anyone's. */
+  /** Call this after a removal, which may have been anyone's. */
   forgetReadings(): void {
     this.#readings.clear();
   }
