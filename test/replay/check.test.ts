@@ -119,7 +119,7 @@ describe("check", () => {
     expect([same, difference.kind, difference.name]).toEqual([false, kind, name]);
   });
 
-  test("a tolerance forgives a small difference, and only that", async () => {
+  test("a tolerance forgives only a small difference", async () => {
     const program = version("* gain;", "* gain + 0.001;");
     expect((await check(program, { tolerance: 0.01 })).same).toBe(true);
     expect((await check(program, { tolerance: 0.0001 })).same).toBe(false);
@@ -250,7 +250,7 @@ describe("check, of other kinds of recording", () => {
     }
   });
 
-  test("TypeScript passes with a comment added, and is not judged until it is built", async () => {
+  test("edited TypeScript is judged only once it is built", async () => {
     const project = new Project();
     const program = project.at("src/main.ts");
     const build = (text: string) => {
