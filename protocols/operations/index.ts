@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { BrokerError } from "../errors.js";
-import { checkDepth, describeIssues } from "../runtime/json.js";
+import { checkDepth, parseArgumentsOf } from "../runtime/json.js";
 import { timeouts } from "../limits.js";
 import { accessOperations } from "./access.js";
 import { analyzerOperations } from "./analyzer.js";
@@ -38,9 +38,9 @@ export type NameWithTarget<T extends Operation["target"]> = Extract<
   Declared[OperationName],
   { target: T }
 >["name"];
-/** As a caller writes them. */
+/** The arguments as a caller writes them. */
 export type Input<N extends OperationName> = z.input<Declared[N]["input"]>;
-/** As a handler gets them, with defaults filled in. */
+/** The arguments as a handler gets them, with defaults filled in. */
 export type Args<N extends OperationName> = z.output<Declared[N]["input"]>;
 export type Result<N extends OperationName> = z.output<Declared[N]["output"]>;
 
@@ -70,11 +70,7 @@ export function operationNamed(name: string): Operation {
 /** Every gateway, the client library and the broker check a call's arguments here. */
 export function parseArgs(op: Operation, args: unknown): Record<string, unknown> {
   checkDepth(`An argument of ${op.name}`, args, "Flatten it, or give the deep part as a string.");
-  const parsed = op.input.safeParse(args ?? {});
-  if (parsed.success) return parsed.data;
-  throw new BrokerError("INVALID_ARGUMENT", `${op.name}: ${describeIssues(parsed.error)}.`, {
-    remedy: `It takes: ${Object.keys(op.input.shape).join(", ") || "no arguments"}.`,
-  });
+  return parseArgumentsOf(op.name, op.input, args ?? {});
 }
 
 /** How long the work of a call may take. Each hop on the way adds its own margin. */

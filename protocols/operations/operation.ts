@@ -52,7 +52,7 @@ export const arg = {
   file: path.describe("A path or handle."),
   generated: path.optional().describe("The built .ajs."),
   cursor: z.int().min(0).default(0).describe("The last nextCursor."),
-  limit: (most: number, usual: number) =>
+  limit: (most: number, usual: number): z.ZodDefault<z.ZodInt> =>
     z.int().min(1).max(most).default(usual).describe("Page size."),
   waitTimeoutMs: z
     .int()

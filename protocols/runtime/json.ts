@@ -32,6 +32,19 @@ export function describeIssues(error: z.ZodError): string {
     .join("; ");
 }
 
+/** The arguments of the operation or request called `name`, or an error that lists what it takes. */
+export function parseArgumentsOf(
+  name: string,
+  schema: z.ZodObject,
+  given: unknown,
+): Record<string, unknown> {
+  const parsed = schema.safeParse(given);
+  if (parsed.success) return parsed.data;
+  throw new BrokerError("INVALID_ARGUMENT", `${name}: ${describeIssues(parsed.error)}.`, {
+    remedy: `It takes: ${Object.keys(schema.shape).join(", ") || "no arguments"}.`,
+  });
+}
+
 /** Reads a message from a peer that we do not trust to have sent what it should. */
 export function decodeAs<S extends z.ZodType>(schema: S, bytes: Uint8Array): z.output<S> {
   const malformed = (why: string): BrokerError =>

@@ -1,8 +1,8 @@
 // The requests that we answer, with what we read of each. Editors add fields, which are ignored.
 import { z } from "zod";
-import { BrokerError, unsupported } from "../../protocols/errors.js";
+import { unsupported } from "../../protocols/errors.js";
 import * as ids from "../../protocols/ids.js";
-import { describeIssues } from "../../protocols/runtime/json.js";
+import { parseArgumentsOf } from "../../protocols/runtime/json.js";
 import { limits } from "../../protocols/limits.js";
 import { arg } from "../../protocols/operations/operation.js";
 import { clip } from "../../protocols/text/phrases.js";
@@ -121,11 +121,7 @@ export function commandNamed(name: string): Command {
 }
 
 export function parseArguments<C extends Command>(command: C, given: unknown): Arguments<C> {
-  const parsed = requests[command].safeParse(withoutNulls(given ?? {}));
-  if (parsed.success) return parsed.data as Arguments<C>;
-  throw new BrokerError("INVALID_ARGUMENT", `${command}: ${describeIssues(parsed.error)}.`, {
-    remedy: `It takes: ${Object.keys(requests[command].shape).join(", ") || "no arguments"}.`,
-  });
+  return parseArgumentsOf(command, requests[command], withoutNulls(given ?? {})) as Arguments<C>;
 }
 
 /** Helix and Emacs write null for what the protocol leaves out. An adapter's nulls are its own. */
