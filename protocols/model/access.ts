@@ -17,6 +17,12 @@ export const rights = z.object({
 });
 export type Rights = z.infer<typeof rights>;
 
+/** In a list of benches, it shows all the others. Only a bench's own name lets code run on it. */
+export const EVERY_BENCH = "*";
+
+export const maySee = ({ benches }: Pick<Rights, "benches">, bench: string): boolean =>
+  benches?.some((name) => name === bench || name === EVERY_BENCH) ?? true;
+
 /** A path on the server's disk, as a caller's argument led to it. */
 export const diskUse = z.object({
   path: z.string().max(8192).describe("The path on the server's disk."),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import * as ids from "../ids.js";
-import { diskUse, rights, role } from "../model/access.js";
+import { diskUse, EVERY_BENCH, rights, role } from "../model/access.js";
 import { arg, done, operation } from "./operation.js";
 
 const TEN_YEARS_MS = 10 * 366 * 24 * 3_600_000;
@@ -45,12 +45,12 @@ export const accessOperations = [
         "A viewer reads, an operator also runs scripts, and an admin also manages the lab.",
       ),
       benches: z
-        .array(ids.name)
+        .array(ids.name.or(z.literal(EVERY_BENCH)))
         .min(1)
         .max(200)
         .optional()
         .describe(
-          "The benches that they may see; by default, all. An operator runs code on a bench that shares the lab's keys only if it is named here.",
+          "The benches that they may see; by default, all. An operator runs code on a bench that shares the lab's keys only if it is named here. `*` stands for all the others.",
         ),
       roots: z
         .array(arg.path.regex(/^([/\\]|[A-Za-z]:[/\\])/, "use a full path on the server"))

@@ -3,6 +3,7 @@ import { rowOf } from "../../protocols/events/catalog.js";
 import { fieldsOf } from "../../protocols/events/wording.js";
 import { benchOf, REPLAY_BENCH } from "../../protocols/ids.js";
 import { limits, MiB } from "../../protocols/limits.js";
+import { maySee as maySeeBench } from "../../protocols/model/access.js";
 import type { AuditEvent } from "../../protocols/model/audit.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
 import { clip } from "../../protocols/text/phrases.js";
@@ -22,7 +23,7 @@ export const windowOf = ({ from, to }: Query): { fromMs: number; toMs: number } 
 
 export const maySee = (reader: Reader | undefined, bench: string): boolean =>
   // A replay is its user's own affair.
-  !reader || (bench !== REPLAY_BENCH && (reader.benches?.includes(bench) ?? true));
+  !reader || (bench !== REPLAY_BENCH && maySeeBench(reader, bench));
 
 const textIn = (data: unknown, name: string): string | undefined => {
   const value = (data as Record<string, unknown> | null | undefined)?.[name];

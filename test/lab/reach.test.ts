@@ -178,6 +178,24 @@ describe("a bench that shares the lab's keys", () => {
       "local",
     ]);
   });
+
+  test("can be granted together with all other benches, which grants no second one", async () => {
+    const added = await stack.run([
+      "user",
+      "add",
+      "wide",
+      "--role",
+      "operator",
+      "--bench",
+      "local,*",
+    ]);
+    expect(added.stderr).not.toContain("no bench");
+    const wide = await stack.connect({ token: added.stdout.trim() });
+    const launchOn = (bench: string) =>
+      wide.call("debug_launch", { program, bench, stopOnEntry: false });
+    for (const bench of ["local", "apart"]) expect((await launchOn(bench)).reason).toBe("exited");
+    await expect(launchOn("beside")).rejects.toThrow(SHARES);
+  });
 });
 
 describe("a scopebus token in a source", () => {

@@ -1,11 +1,11 @@
 // What a call acts on, and whether its caller may.
 import { BrokerError } from "../../../protocols/errors.js";
 import { benchOf, REPLAY_BENCH } from "../../../protocols/ids.js";
-import { roleAllows, type Role } from "../../../protocols/model/access.js";
+import { maySee, roleAllows, type Role } from "../../../protocols/model/access.js";
 import type { Operation } from "../../../protocols/operations/operation.js";
 import { sharesKeys, type Bench } from "../../../statecharts/index.js";
 import type { Benches } from "../benches/benches.js";
-import { isInReplay, maySee, type Call, type Caller } from "./call.js";
+import { isInReplay, type Call, type Caller } from "./call.js";
 import type { Clients } from "./clients.js";
 import type { Access } from "../identity/index.js";
 import { noSuchSession } from "../sessions/session-log.js";

@@ -42,6 +42,3 @@ export type RunCall = (call: Call, args: Record<string, unknown>) => Promise<unk
 
 export const isInReplay = ({ sessionId }: Pick<Call, "sessionId">): boolean =>
   sessionId !== undefined && isReplay(sessionId);
-
-export const maySee = (caller: Pick<Caller, "benches">, bench: string): boolean =>
-  caller.benches?.includes(bench) ?? true;

@@ -22,7 +22,8 @@ const DIFFERS = 1;
 const CANNOT_JUDGE = 2;
 
 const UNPROVEN =
-  "That rules out damage, but not forgery: anyone could have made it, or edited it and hashed it again.";
+  "That rules out damage, but not forgery: anyone could have made it, or edited it and hashed it again. " +
+  "To accept only one lab's recordings, give that lab's key with --key.";
 
 interface Finding {
   result: Record<string, unknown> & {

@@ -25,7 +25,8 @@ export function addLabCommands(program: Command): void {
     .option(
       "--bench <names>",
       "the only benches that they may see; repeatable (default: all). Naming one that shares " +
-        "the lab's keys, as local does, lets an operator run code there, and so become an admin",
+        "the lab's keys, as local does, lets an operator run code there, and so become an admin. " +
+        "'*' stands for all the others",
       listed,
     )
     .option(

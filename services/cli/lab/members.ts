@@ -1,6 +1,6 @@
 // `scopebus user` and `scopebus bench`. Standard output gets only what a script would want.
 import { resolve, win32 } from "node:path";
-import type { Role } from "../../../protocols/model/access.js";
+import { EVERY_BENCH, type Role } from "../../../protocols/model/access.js";
 import type { Client, Result } from "../../client/index.js";
 import { withClient, type EndpointFlags } from "../connect.js";
 import { findEndpoint } from "../../stack/endpoint.js";
@@ -53,7 +53,7 @@ async function tellOfKeys(client: Client, name: string, named?: string[]): Promi
 /** An unknown bench is allowed, since it may be added later, but more often the name is a slip. */
 async function warnOfUnknown(client: Client, names: string[]): Promise<void> {
   const { benches } = await client.call("access_list", {});
-  for (const name of names) {
+  for (const name of names.filter((each) => each !== EVERY_BENCH)) {
     if (!benches.some((bench) => bench.name === name && bench.status === "active"))
       console.error(`There is no bench ${name} yet. \`scopebus bench list\` shows them.`);
   }

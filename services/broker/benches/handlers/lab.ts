@@ -6,7 +6,8 @@ import type { BenchSummary } from "../../../../protocols/operations/lease.js";
 import { sharesKeys } from "../../../../statecharts/index.js";
 import { checkRole } from "../../calls/authorize.js";
 import type { OwnedBench } from "../owned-bench.js";
-import { maySee, type Call, type Handlers, type RunCall } from "../../calls/call.js";
+import { maySee } from "../../../../protocols/model/access.js";
+import type { Call, Handlers, RunCall } from "../../calls/call.js";
 import type { Watchers } from "../../calls/watchers.js";
 import { askEveryOwner, type BenchOwners } from "./every-owner.js";
 

@@ -7,10 +7,9 @@ import {
   type FileRequest,
 } from "../../../../protocols/wire/file-transfer.js";
 import { checkSize, limits, timeouts } from "../../../../protocols/limits.js";
-import type { Principal } from "../../../../protocols/model/access.js";
+import { maySee, type Principal } from "../../../../protocols/model/access.js";
 import type { FileInfo } from "../../../../protocols/model/files.js";
 import type { Stream } from "../../../../protocols/transport/stream.js";
-import { maySee } from "../../calls/call.js";
 import type { Access } from "../../identity/index.js";
 import { Turns } from "../../turns.js";
 import { Contents, uploadBy, type Manifest, type Upload } from "./contents.js";
