@@ -19,6 +19,16 @@ await build({
   packages: "external",
   format: "esm",
   platform: "node",
+  plugins: [
+    {
+      // A command imports its implementation when it runs, and no command runs here.
+      name: "leave-lazy-imports",
+      setup: ({ onResolve }) =>
+        onResolve({ filter: /^\./ }, ({ kind }) =>
+          kind === "dynamic-import" ? { external: true } : undefined,
+        ),
+    },
+  ],
 });
 /** @type {typeof import("./docs/pages.js")} */
 const { pages } = await import(pathToFileURL(outfile).href);
