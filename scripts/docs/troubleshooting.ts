@@ -59,7 +59,7 @@ const advice: Record<ErrorCode, string> = {
   BROKER_UNAVAILABLE:
     "Run `scopebus status`, and start the stack with `scopebus up` if it is not running. For a shared lab, check [its address](lab.md#signing-in) and [its CA certificate](lab.md#tls).",
   STORE_UNAVAILABLE:
-    "Nothing that was already stored is lost. Check that nats-server is running. If the store is full, [free its disk](deployment.md#a-full-disk), raise `--max-store`, or turn on [retention](audit.md#retention).",
+    "Nothing that was already stored is lost. If the message says to send a file again, do so. Otherwise check that nats-server is running. If the store is full, [free its disk](deployment.md#a-full-disk), raise `--max-store`, or turn on [retention](audit.md#retention).",
   VERSION_MISMATCH:
     "Upgrade the side that the message names. `scopebus doctor` compares the [versions](lab.md#versions) of the client, the broker and each bench.",
   SETUP_FAILED:
