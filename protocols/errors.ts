@@ -1,7 +1,7 @@
 import type { WireError } from "./model/wire-error.js";
 
-// The schema is apart so that a script's process, which must start quickly, need not load zod.
-export { wireError, type WireError } from "./model/wire-error.js";
+// Only the type: a script's process and the console's page load this file, and must not load zod.
+export type { WireError };
 
 /** Every code, with what it means. Programs branch on these, so none is ever renamed. */
 export const errorCodes = {

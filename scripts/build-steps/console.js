@@ -20,18 +20,6 @@ const { metafile } = await build({
   format: "esm",
   target: ["chrome123", "firefox126", "safari18"],
   metafile: true,
-  // errors.ts exports this schema again, and the page must not load it.
-  plugins: [
-    {
-      name: "no-wire-error",
-      setup: (plugin) =>
-        plugin.onResolve({ filter: /wire-error\.js$/ }, ({ path }) => ({
-          path,
-          external: true,
-          sideEffects: false,
-        })),
-    },
-  ],
 });
 
 // One import of a schema would triple the page's script.

@@ -1,6 +1,7 @@
 // `scopebus console`: trades the user's token for a link.
 import { z } from "zod";
-import { BrokerError, wireError } from "../../protocols/errors.js";
+import { BrokerError } from "../../protocols/errors.js";
+import { wireError } from "../../protocols/model/wire-error.js";
 import type { EndpointFlags } from "./connect.js";
 import { findEndpoint } from "../stack/endpoint.js";
 import { readDiscovery } from "../stack/home.js";
