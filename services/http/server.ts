@@ -7,20 +7,18 @@ import type { Exposure } from "./exposure.js";
 import { LazyGateway, type HttpGateway, type Mounts } from "./gateway.js";
 import { listen, type Listener } from "./ports.js";
 
-export interface HttpOptions {
-  exposure: Exposure;
-  ports: readonly number[];
-  isReady(): boolean;
-  logger: Logger;
-}
-
 export interface HttpServer extends Listener {
+  /** What /readyz answers. A server is not ready until its service replaces this. */
+  isReady: () => boolean;
   /** Offers a gateway the paths that begin with `prefix`, and opens it at the first of them. */
   mount(prefix: string, open: () => Promise<HttpGateway>): void;
 }
 
-export async function startHttp(options: HttpOptions): Promise<HttpServer> {
-  const { exposure, logger } = options;
+export async function startHttp(
+  exposure: Exposure,
+  ports: readonly number[],
+  logger: Logger,
+): Promise<HttpServer> {
   const mounts: Mounts = new Map();
   let app: Promise<http.RequestListener> | undefined;
   const server = exposure.tls ? https.createServer(exposure.tls) : http.createServer();
@@ -31,7 +29,7 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
     const path = request.url?.split("?")[0];
     if (path === "/healthz") return say(response, 200, "ok");
     if (path === "/readyz")
-      return options.isReady() ? say(response, 200, "ready") : say(response, 503, "not ready");
+      return started.isReady() ? say(response, 200, "ready") : say(response, 503, "not ready");
 
     app ??= import("./app.js").then(({ createApp }) => createApp(exposure, mounts, logger));
     app
@@ -41,8 +39,9 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
         response.destroy();
       });
   });
-  return {
-    port: await listen(server, exposure.host, options.ports),
+  const started: HttpServer = {
+    port: await listen(server, exposure.host, ports),
+    isReady: () => false,
     mount: (prefix, open) => void mounts.set(prefix, new LazyGateway(open)),
     async close() {
       server.close();
@@ -50,6 +49,7 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
       server.closeAllConnections();
     },
   };
+  return started;
 }
 
 function say(response: http.ServerResponse, status: number, word: string): void {

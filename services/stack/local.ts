@@ -7,7 +7,6 @@ import type { Logger } from "../../protocols/runtime/logger.js";
 import type { AuditService } from "../audit/index.js";
 import type { Access } from "../broker/index.js";
 import type { GatewayOptions } from "../http/gateway.js";
-import { startAudit } from "./audit-service.js";
 import {
   discoveryFile,
   inHome,
@@ -23,7 +22,7 @@ import { isLoopback, urlOf, isEveryAddress, type Exposure } from "../http/exposu
 import { exposureOf, labCaFile, labTlsFiles, namesIn, type ExposureFlags } from "./tls.js";
 import { startHttp } from "../http/server.js";
 import { onFirstFree } from "../http/ports.js";
-import { startHomeBroker, type BrokerFlags } from "./broker-service.js";
+import { startAudit, startHomeBroker, type BrokerFlags } from "./home-services.js";
 import { takeControl } from "./control.js";
 import { listenForEditors, MCP_PATH, mountConsole, mountLogin, mountMcp } from "./gateways.js";
 import { ensureKeys, readToken, readTrust } from "./keys.js";
@@ -87,7 +86,14 @@ export async function startLocalStack(life: Lifetime, options: LocalOptions): Pr
   if (options.audit !== false) hosted.audit = await startAudit(gateway);
   if (options.bench !== false) await startLocalBench(life, gateway, access, config);
   const token = await access.founderToken("user", "owner", readToken("owner"));
-  const { http, dap } = await startGateways(life, exposure, gateway, access, options.port);
+
+  const server = life.keep(await startHttp(exposure, portsToTry("http", options.port), logger));
+  server.isReady = () => access.isLinked;
+  mountLogin(server, { ...gateway, logins: access.logins });
+  mountMcp(server, gateway);
+  mountConsole(server, gateway, MCP_PATH);
+  const http = server.port;
+  const dap = await listenForEditors(life, exposure, portsToTry("dap", options.port), gateway);
 
   if (options.port === 0) rememberFreePorts({ nats: nats.port, http, dap });
   const discovery: Discovery = {
@@ -150,25 +156,6 @@ async function startLocalBench(
   // With a full store the bench cannot even say that it is there, but the log can still be read.
   const isLate = await Promise.race([worker.ready, delay(BENCH_PATIENCE_MS, true, { ref: false })]);
   if (isLate) logger.warn({}, "the bench local is not ready yet: is the store full?");
-}
-
-async function startGateways(
-  life: Lifetime,
-  exposure: Exposure,
-  options: GatewayOptions,
-  access: Access,
-  first: number | undefined,
-): Promise<{ http: number; dap: number }> {
-  const ports = portsToTry("http", first);
-  const { logger } = options;
-  const http = life.keep(
-    await startHttp({ exposure, ports, logger, isReady: () => access.isLinked }),
-  );
-  mountLogin(http, { ...options, logins: access.logins });
-  mountMcp(http, options);
-  mountConsole(http, options, MCP_PATH);
-  const dap = await listenForEditors(life, exposure, portsToTry("dap", first), options);
-  return { http: http.port, dap };
 }
 
 /** How this machine calls itself. With TLS, it must be by a name in the certificate. */

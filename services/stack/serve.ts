@@ -1,7 +1,6 @@
 // `scopebus serve`: one service as its own process.
 import { existsSync } from "node:fs";
 import type { GatewayOptions } from "../http/gateway.js";
-import { startAudit } from "./audit-service.js";
 import { checkNotHalfRestored } from "./backup/restore-mark.js";
 import { givenEndpoint } from "./endpoint.js";
 import { inHome, readDiscovery, readNamedFile } from "./home.js";
@@ -11,7 +10,7 @@ import { type Exposure } from "../http/exposure.js";
 import { exposureOf, labCaFile, type ExposureFlags } from "./tls.js";
 import { startHttp, type HttpServer } from "../http/server.js";
 import { DEFAULT_PORTS } from "../http/ports.js";
-import { startHomeBroker, type BrokerFlags } from "./broker-service.js";
+import { startAudit, startHomeBroker, type BrokerFlags } from "./home-services.js";
 import { listenForEditors, mountConsole, mountLogin, mountMcp } from "./gateways.js";
 import { readReplicas } from "./keys.js";
 import { Lifetime } from "./lifetime.js";
@@ -67,12 +66,11 @@ export async function serve(name: ServiceName, flags: ServeFlags): Promise<void>
 
   await Lifetime.run(logger, async (life) => {
     // Health is served first: a service that waits for nats-server is alive, but not ready.
-    let isReady = (): boolean => false;
     const ports = [(name === "dap" ? flags.healthPort : flags.port) ?? service.httpPort];
-    const http = life.keep(await startHttp({ exposure, ports, logger, isReady: () => isReady() }));
+    const http = life.keep(await startHttp(exposure, ports, logger));
 
     const served = (await service.start({ life, flags, exposure, http, gateway })) ?? {};
-    isReady = served.isReady ?? (() => true);
+    http.isReady = served.isReady ?? (() => true);
     logger.info({ natsUrl: gateway.url, httpPort: http.port, dapPort: served.dapPort }, "ready");
   });
 }

@@ -31,13 +31,10 @@ export async function work(flags: WorkerFlags): Promise<void> {
   if (flags.join !== undefined) await (await connectToEdge(endpoint)).bus.close();
 
   await Lifetime.run(logger, async (life) => {
-    let isReady = (): boolean => false;
-    const health = flags.healthPort !== undefined && {
-      exposure: exposureOf({ host: "127.0.0.1" }),
-      ports: [flags.healthPort],
-    };
     const http =
-      health && life.keep(await startHttp({ ...health, logger, isReady: () => isReady() }));
+      flags.healthPort === undefined
+        ? undefined
+        : life.keep(await startHttp(exposureOf({ host: "127.0.0.1" }), [flags.healthPort], logger));
 
     logger.info({ bench, natsUrl: endpoint.url }, "connecting");
     const folder = privateFolder(inHome("benches", bench));
@@ -47,9 +44,9 @@ export async function work(flags: WorkerFlags): Promise<void> {
     );
     void worker.closed.then((failure) => life.end(failure));
     await worker.ready;
-    isReady = () => worker.isUp;
+    if (http) http.isReady = () => worker.isUp;
     if (flags.join !== undefined) writeJson(loginFile("bench"), { v: 1, ...endpoint });
-    logger.info({ bench, httpPort: http ? http.port : undefined }, "ready");
+    logger.info({ bench, httpPort: http?.port }, "ready");
   });
 }
 

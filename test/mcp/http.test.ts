@@ -79,7 +79,7 @@ async function post(message: object | string, headers: object, to = url) {
 async function gatewayWith(limits: object) {
   const logger = silentLogger;
   const exposure = exposureOf({ host: "127.0.0.1" });
-  const server = await startHttp({ exposure, ports: [0], isReady: () => true, logger });
+  const server = await startHttp(exposure, [0], logger);
   server.mount("/mcp", () =>
     mcpOverHttp({ url: stack.discovery.natsUrl, roots: [], logger, limits }),
   );

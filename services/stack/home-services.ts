@@ -1,7 +1,11 @@
+// The services that run on this home's keys and folders, for `up` and `serve` alike.
+import type { AuditService } from "../audit/index.js";
 import type { Access, BrokerOptions } from "../broker/index.js";
 import { inHome, privateFolder } from "./home.js";
-import { readBrokerCredentials } from "./keys.js";
+import { readBrokerCredentials, readSigningKey, readToken } from "./keys.js";
 import type { Lifetime } from "./lifetime.js";
+
+type Link = Pick<BrokerOptions, "url" | "ca" | "logger">;
 
 export interface BrokerFlags {
   /** In bytes. */
@@ -16,10 +20,9 @@ export interface BrokerFlags {
   keepSize?: number;
 }
 
-/** Starts a broker on this home's keys and folder. */
 export async function startHomeBroker(
   life: Lifetime,
-  options: Pick<BrokerOptions, "url" | "ca" | "logger" | "replicas" | "storeFolder">,
+  options: Link & Pick<BrokerOptions, "replicas" | "storeFolder">,
   flags: BrokerFlags,
 ): Promise<Access> {
   const { startBroker } = await import("../broker/index.js");
@@ -33,4 +36,10 @@ export async function startHomeBroker(
     retention: { maxAgeMs: flags.keepFor, maxBytes: flags.keepSize },
   });
   return life.keep(broker).access;
+}
+
+export async function startAudit({ url, ca, logger }: Link): Promise<AuditService> {
+  const { AuditService } = await import("../audit/index.js");
+  const keys = { token: readToken("audit"), signingKey: readSigningKey() };
+  return AuditService.start({ url, ca, logger, ...keys, folder: privateFolder(inHome("audit")) });
 }
