@@ -33,11 +33,17 @@ module.exports = {
       `^(${shared}|services/(cli|stack))/`,
       entryModule,
     ]),
-    only(
-      "worker-knows-protocols-and-signals",
-      { path: "^native-worker/" },
-      "^(protocols|native-worker|services/signals)/",
-    ),
+    only("worker-imports-the-entry-of-signals", { path: "^native-worker/" }, [
+      "^(protocols|native-worker)/",
+      "^services/signals/(index|numbers)\\.ts$",
+    ]),
+    {
+      // Otherwise the two could be wrong together, and every test would pass.
+      name: "simulators-never-import-drivers",
+      severity: "error",
+      from: { path: "^native-worker/instruments/vendors/[^/]+/simulator\\.ts$" },
+      to: { path: "^native-worker/instruments/vendors/.*(driver|common)\\.ts$", reachable: true },
+    },
     {
       name: "charts-do-no-io",
       severity: "error",

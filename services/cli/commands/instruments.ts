@@ -1,21 +1,16 @@
 import { Option, type Command } from "commander";
 import type { SimulatorOptions } from "../../../native-worker/instruments/simulator/index.js";
+import { dialectNames } from "../../../native-worker/instruments/vendors/index.js";
 import { wholeNumber } from "../options.js";
-
-const dialects: SimulatorOptions["dialect"][] = [
-  "rigol",
-  "siglent",
-  "siglent-legacy",
-  "keysight",
-  "tektronix",
-];
 
 export function addInstrumentCommands(program: Command): void {
   program
     .command("simulate-scope")
     .description("run a simulated oscilloscope that speaks SCPI on loopback")
     .addOption(
-      new Option("--dialect <name>", "whose commands it takes").choices(dialects).default("rigol"),
+      new Option("--dialect <name>", "whose commands it takes")
+        .choices(dialectNames)
+        .default("rigol"),
     )
     .option(
       "--port <port>",
