@@ -8,7 +8,7 @@ const count = (value: number): string => value.toLocaleString("en");
 const inUnits =
   (units: Record<string, number>) =>
   (value: number): string => {
-    const [name, unit] = Object.entries(units).find(([, each]) => value % each === 0)!;
+    const [name, unit] = Object.entries(units).find(([, each]) => value % each === 0) ?? ["", 1];
     return `${count(value / unit)} ${name}`;
   };
 const size = inUnits({ GiB: 1024 * MiB, MiB, KiB, bytes: 1 });
