@@ -7,7 +7,7 @@ interface Closable {
 }
 
 const CLOSE_TIMEOUT_MS = 12_000;
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+export const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** What a long-running command has started, and must close when it ends. */
 export class Lifetime {

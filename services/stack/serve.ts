@@ -44,13 +44,14 @@ interface Served {
 interface Service {
   /** The default port of its HTTP server. */
   httpPort: number;
-  start(context: ServiceContext): Promise<Served> | void;
+  mount?(http: HttpServer, gateway: GatewayOptions): void;
+  start?(context: ServiceContext): Promise<Served>;
 }
 
 const services = {
   broker: { httpPort: DEFAULT_PORTS.http, start: serveBroker },
-  mcp: { httpPort: 7423, start: ({ http, gateway }) => mountMcp(http, gateway) },
-  console: { httpPort: 7424, start: ({ http, gateway }) => mountConsole(http, gateway) },
+  mcp: { httpPort: 7423, mount: mountMcp },
+  console: { httpPort: 7424, mount: mountConsole },
   dap: { httpPort: 7425, start: serveDap },
   audit: { httpPort: 7426, start: serveAudit },
 } satisfies Record<string, Service>;
@@ -69,7 +70,8 @@ export async function serve(name: ServiceName, flags: ServeFlags): Promise<void>
     const ports = [(name === "dap" ? flags.healthPort : flags.port) ?? service.httpPort];
     const http = life.keep(await startHttp(exposure, ports, logger));
 
-    const served = (await service.start({ life, flags, exposure, http, gateway })) ?? {};
+    service.mount?.(http, gateway);
+    const served = (await service.start?.({ life, flags, exposure, http, gateway })) ?? {};
     http.isReady = served.isReady ?? (() => true);
     logger.info({ natsUrl: gateway.url, httpPort: http.port, dapPort: served.dapPort }, "ready");
   });

@@ -1,6 +1,5 @@
 import { BrokerError } from "../../../protocols/errors.js";
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+import { SIGNALS } from "../lifetime.js";
 
 /** Lets `work` undo what it has begun when Ctrl-C comes. A second one ends the process at once. */
 export async function interruptibly<T>(
