@@ -14,7 +14,7 @@ import type { Peers } from "./calls/peers.js";
 import type { ServerDisk } from "./calls/server-disk.js";
 import { compareHandlers } from "./compare/handlers.js";
 import type { BrokerContext } from "./context.js";
-import type { DataService } from "./data/index.js";
+import type { DataService } from "./data/handlers.js";
 import { accessHandlers } from "./identity/handlers.js";
 import { inReplayHandlers, replayHandlers } from "./replay/handlers.js";
 import { inspectRecording } from "./replay/inspect-recording.js";

@@ -13,7 +13,7 @@ import { Benches } from "./benches/benches.js";
 import { Dispatcher } from "./benches/dispatcher.js";
 import { Clients } from "./calls/clients.js";
 import type { BrokerContext } from "./context.js";
-import { DataService } from "./data/index.js";
+import { DataService } from "./data/handlers.js";
 import { openFileStore, type FileOptions } from "./store/files/index.js";
 import { listenForCalls } from "./calls/listener.js";
 import { handleCalls } from "./handlers.js";
