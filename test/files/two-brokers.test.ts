@@ -32,7 +32,7 @@ async function storeDuringRemoval(user: string) {
   const [remover, storer] = [await openStore(), await openStore()];
   const bytes = Buffer.from(`for ${user}`);
   const { hash } = await remover.filesOf("ada").putBytes("a.txt", bytes);
-  const [chosen, saved] = [deferred<void>(), deferred<void>()];
+  const [chosen, saved] = [deferred(), deferred()];
   const remove = remover.contents.remove.bind(remover.contents);
   remover.contents.remove = () => (chosen.resolve(), saved.promise.then(() => remove(hash)));
   const save = storer.holdings.save.bind(storer.holdings);
