@@ -1,6 +1,6 @@
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { tidyTimeAt, type Waveform } from "./waveform.js";
+import { tidyTimeAt, valueAt, type Waveform } from "./waveform.js";
 
 const ROWS_PER_CHUNK = 10_000;
 
@@ -19,8 +19,10 @@ function* csvChunks(waveform: Waveform): Generator<string> {
     let text = "";
     for (let row = from; row < Math.min(sampleCount, from + ROWS_PER_CHUNK); row++) {
       text += tidyTimeAt(waveform, row);
-      for (const { samples } of channels)
-        text += Number.isNaN(samples[row]) ? "," : `,${samples[row]}`;
+      for (const channel of channels) {
+        const value = valueAt(channel, row);
+        text += Number.isNaN(value) ? "," : `,${value}`;
+      }
       text += "\n";
     }
     yield text;

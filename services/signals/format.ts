@@ -14,5 +14,5 @@ export function prefixFor(magnitude: number, unit: string): { prefix: string; fa
 /** Such as "1.25 ms". */
 export function formatSi(value: number, unit: string, digits = 4): string {
   const { prefix, factor } = prefixFor(Math.abs(tidy(value, digits)), unit);
-  return `${tidy(value / factor, digits)} ${prefix}${unit}`;
+  return `${tidy(value / factor, digits)} ${prefix}${unit}`.trimEnd();
 }

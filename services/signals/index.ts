@@ -4,4 +4,4 @@ export { bytesPerCode, captureHead, type CaptureHeader, type Coding } from "./fo
 export { readWaveform } from "./formats/index.js";
 export { checkValueCount, Unreadable } from "./formats/problems.js";
 export { select } from "./select.js";
-export type { Channel, Waveform } from "./waveform.js";
+export { bytesOf, isLogic, valueAt, type Channel, type Waveform } from "./waveform.js";

@@ -2,6 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Waveform } from "../../../services/signals/index.js";
+import { resample } from "../../../services/signals/resample.js";
 import type { StagedWaveform } from "./messages.js";
 
 export async function loadWaveform(path: string): Promise<Waveform> {
@@ -46,9 +47,10 @@ export async function stageWaveform(
   const samplesFile = join(folder, ".samples");
   await writeFile(
     samplesFile,
-    waveform.channels.map(({ samples }) =>
-      Buffer.from(samples.buffer, samples.byteOffset, samples.byteLength),
-    ),
+    waveform.channels.map((channel) => {
+      const samples = resample(waveform, channel, waveform, 0, waveform.sampleCount);
+      return Buffer.from(samples.buffer, samples.byteOffset, samples.byteLength);
+    }),
   );
   return {
     name: basename(dataFile ?? "built-in"),

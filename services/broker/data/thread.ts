@@ -8,6 +8,7 @@ import { readOptions } from "../../../protocols/model/signals.js";
 import { baseName, extensionOf } from "../../../protocols/text/paths.js";
 import {
   analyse,
+  bytesOf,
   readWaveform,
   select,
   spanOf,
@@ -20,8 +21,7 @@ const parsed = new LRUCache<string, Waveform>({
   max: 32,
   maxSize: limits.waveformCacheBytes,
   // A waveform larger than the cache is still kept, alone, since a caller is looking at it.
-  sizeCalculation: ({ sampleCount, channels, timesS }) =>
-    Math.min(limits.waveformCacheBytes, 8 * sampleCount * (channels.length + (timesS ? 1 : 0))),
+  sizeCalculation: (waveform) => Math.min(limits.waveformCacheBytes, bytesOf(waveform)),
 });
 
 async function run(job: Job): Promise<Outcome> {

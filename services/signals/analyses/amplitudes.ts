@@ -1,5 +1,6 @@
 import FFT from "fft.js";
-import { timeAt, type Channel, type Waveform } from "../waveform.js";
+import { resample, type Grid } from "../resample.js";
+import { type Channel, type Waveform } from "../waveform.js";
 import { weightsOf, type Window } from "./windows.js";
 
 /** A longer record is cut into pieces of this length, whose powers are averaged. */
@@ -15,21 +16,24 @@ export interface Amplitudes {
 }
 
 export function amplitudeSpectrum(
-  samples: Float64Array,
-  intervalS: number,
+  waveform: Waveform,
+  channel: Channel,
+  grid: Grid,
   window: Window,
 ): Amplitudes {
-  const length = Math.min(samples.length, MAX_LENGTH);
+  const { sampleCount, sampleIntervalS: intervalS } = grid;
+  const length = Math.min(sampleCount, MAX_LENGTH);
   const size = Math.min(2 ** Math.ceil(Math.log2(4 * length)), 2 * MAX_LENGTH);
   const weights = weightsOf(window, length);
   const gain = weights.reduce((sum, weight) => sum + weight, 0);
   const [fft, input, output] = [new FFT(size), new Float64Array(size), new Float64Array(2 * size)];
   const powers = new Float64Array(size / 2 + 1);
-  const pieces = Math.ceil(samples.length / length);
+  const pieces = Math.ceil(sampleCount / length);
   let dc = 0;
   for (let piece = 0; piece < pieces; piece++) {
-    const from = Math.round((piece * (samples.length - length)) / Math.max(1, pieces - 1));
-    dc += applyWindow(samples.subarray(from, from + length), weights, gain, input) / pieces;
+    const from = Math.round((piece * (sampleCount - length)) / Math.max(1, pieces - 1));
+    const samples = bridged(resample(waveform, channel, grid, from, length));
+    dc += applyWindow(samples, weights, gain, input) / pieces;
     fft.realTransform(output, input);
     for (let bin = 0; bin < powers.length; bin++) {
       (powers[bin] as number) +=
@@ -56,23 +60,16 @@ function applyWindow(
   return sum / gain;
 }
 
-/** Makes samples evenly spaced and finite, as an FFT needs, by joining the valid ones with lines. */
-export function resampled(waveform: Waveform, { samples }: Channel): Float64Array {
-  const nextValid = (at: number): number => {
-    while (at < samples.length && !Number.isFinite(samples[at])) at++;
-    return at;
-  };
-  let before = nextValid(0);
-  let after = nextValid(before + 1);
-  return samples.map((_, at) => {
-    const timeS = waveform.startTimeS + at * waveform.sampleIntervalS;
-    while (after < samples.length && timeAt(waveform, after) <= timeS)
-      [before, after] = [after, nextValid(after + 1)];
-    const [fromS, value] = [timeAt(waveform, before), samples[before] ?? 0];
-    if (after >= samples.length || timeS <= fromS) return value;
-    return (
-      value +
-      (((samples[after] ?? 0) - value) * (timeS - fromS)) / (timeAt(waveform, after) - fromS)
-    );
-  });
+/** Makes samples finite, as an FFT needs, by joining the valid ones with lines. */
+function bridged(samples: Float64Array): Float64Array {
+  if (samples.every(Number.isFinite)) return samples;
+  const joined = samples.slice();
+  for (let before = -1, after = 0; after <= samples.length; after++) {
+    if (after < samples.length && !Number.isFinite(samples[after])) continue;
+    const from = samples[before] ?? samples[after] ?? 0;
+    const step = ((samples[after] ?? from) - from) / (after - before);
+    for (let at = before + 1; at < after; at++) joined[at] = from + step * (at - before);
+    before = after;
+  }
+  return joined;
 }

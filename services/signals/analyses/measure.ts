@@ -1,8 +1,16 @@
 import type { Measurements } from "../../../protocols/operations/data.js";
 import { formatSi } from "../format.js";
 import { tidy } from "../numbers.js";
-import { timeAt, type Channel, type TimeAxis } from "../waveform.js";
-import { stateLevels, statistics, usualRange, type Levels, type Statistics } from "./levels.js";
+import {
+  isLogic,
+  timeAt,
+  type AnalogChannel,
+  type Channel,
+  type TimeAxis,
+  type Waveform,
+} from "../waveform.js";
+import { stateLevels, usualRange, type Levels, type Statistics } from "./levels.js";
+import { statisticsOf } from "./statistics.js";
 import { crossing, scanTransitions, type Transition } from "./transitions.js";
 
 /** A figure, or why there is none. */
@@ -22,9 +30,10 @@ const MAX_ODD_SHARE = 0.2;
 /** Noise may have millions of edges, and timing more of them would not change a mean. */
 const MAX_EDGES = 200_000;
 
-export function measure(axis: TimeAxis, { name, unit, samples }: Channel): Measurements {
-  const stats = statistics(samples);
-  const findings = { ...amplitudes(stats), ...shape(axis, samples, stats) };
+export function measure(axis: Waveform, channel: Channel): Measurements {
+  const { name, unit } = channel;
+  const stats = statisticsOf(axis, channel);
+  const findings = { ...amplitudes(stats), ...shape(axis, channel, stats) };
   const entries = Object.entries(findings);
   const figures = Object.fromEntries(
     entries.map(([key, found]) => [
@@ -35,7 +44,7 @@ export function measure(axis: TimeAxis, { name, unit, samples }: Channel): Measu
   const reasons = entries.flatMap(([key, found]) =>
     typeof found === "string" ? [[key, found] as const] : [],
   );
-  const skipped = samples.length - stats.count;
+  const skipped = axis.sampleCount - stats.count;
   return {
     name,
     unit,
@@ -57,45 +66,47 @@ function amplitudes({
   return { min: why, max: why, mean: why, rms: why, peakToPeak: why };
 }
 
-function shape(axis: TimeAxis, samples: Float64Array, stats: Statistics): Cycles & Edges {
+function shape(axis: TimeAxis, channel: Channel, stats: Statistics): Cycles & Edges {
   const none = (why: string): Cycles & Edges => ({ ...noCycles(why), ...noEdges(why) });
   if (stats.count === 0) return none("no valid samples");
   if (stats.min === stats.max) return none("the signal is flat");
-  const levels = stateLevels(samples, stats);
+  if (isLogic(channel))
+    return { ...cycles(axis, channel, { base: 0, top: 1 }).figures, ...noEdges("a logic channel") };
+  const levels = stateLevels(channel.samples, stats);
   const isDistinct = levels.top - levels.base >= 0.2 * (stats.max - stats.min);
-  const found = isDistinct ? cycles(axis, samples, levels) : undefined;
-  const best = (found?.count ?? 0) > 1 ? undefined : beneathGlitches(axis, samples, stats);
-  if (best) return { ...best.figures, ...edges(axis, samples, best.levels, stats) };
+  const found = isDistinct ? cycles(axis, channel, levels) : undefined;
+  const best = (found?.count ?? 0) > 1 ? undefined : beneathGlitches(axis, channel, stats);
+  if (best) return { ...best.figures, ...edges(axis, channel, best.levels, stats) };
   if (!found) return none("no distinct high and low levels");
-  return { ...found.figures, ...edges(axis, samples, levels, stats) };
+  return { ...found.figures, ...edges(axis, channel, levels, stats) };
 }
 
 /** One wild sample would pass for the top level, and hide a periodic signal below it. */
 function beneathGlitches(
   axis: TimeAxis,
-  samples: Float64Array,
+  channel: AnalogChannel,
   stats: Statistics,
 ): { figures: Cycles; levels: Levels } | undefined {
-  const range = usualRange(samples);
+  const range = usualRange(channel.samples);
   const width = range.max - range.min;
   if (!(width > 0 && width < 0.75 * (stats.max - stats.min))) return undefined;
-  const levels = stateLevels(samples, range);
-  const { figures, count } = cycles(axis, samples, levels);
+  const levels = stateLevels(channel.samples, range);
+  const { figures, count } = cycles(axis, channel, levels);
   return count > 1 ? { figures, levels } : undefined;
 }
 
 const share = ({ base, top }: Levels, fraction: number): number => base + fraction * (top - base);
 
-function edgesOf(samples: Float64Array, low: number, high: number): Transition[] {
+function edgesOf(channel: Channel, low: number, high: number): Transition[] {
   const found: Transition[] = [];
-  scanTransitions(samples, low, high, (edge) => found.push(edge), MAX_EDGES);
+  scanTransitions(channel, low, high, (edge) => found.push(edge), MAX_EDGES);
   return found;
 }
 
 /** Each whole cycle, from an edge to the next of the same slope: its length, and its time high. */
-function wholeCycles(axis: TimeAxis, samples: Float64Array, levels: Levels): Cycle[] {
-  const found = edgesOf(samples, share(levels, 0.3), share(levels, 0.7));
-  const timesS = found.map((edge) => timeAt(axis, crossing(samples, edge, share(levels, 0.5))));
+function wholeCycles(axis: TimeAxis, channel: Channel, levels: Levels): Cycle[] {
+  const found = edgesOf(channel, share(levels, 0.3), share(levels, 0.7));
+  const timesS = found.map((edge) => timeAt(axis, crossing(channel, edge, share(levels, 0.5))));
   // Edges alternate, so every second one starts a cycle.
   return Array.from({ length: Math.max(0, (found.length - 1) >> 1) }, (_, cycle) => {
     const [startS = NaN, turnS = NaN, endS = NaN] = timesS.slice(2 * cycle, 2 * cycle + 3);
@@ -106,10 +117,10 @@ function wholeCycles(axis: TimeAxis, samples: Float64Array, levels: Levels): Cyc
 /** `count` is the number of cycles that the figures rest on. */
 function cycles(
   axis: TimeAxis,
-  samples: Float64Array,
+  channel: Channel,
   levels: Levels,
 ): { figures: Cycles; count: number } {
-  const all = wholeCycles(axis, samples, levels);
+  const all = wholeCycles(axis, channel, levels);
   if (all.length === 0) return { figures: noCycles("less than one whole cycle"), count: 0 };
 
   // A glitch cuts a cycle in two, and a dropout joins two. Those are left out, if they are few.
@@ -137,11 +148,11 @@ function cycles(
 }
 
 /** The mean time from 10% to 90% of the way between the levels. */
-function edges(axis: TimeAxis, samples: Float64Array, levels: Levels, { max }: Statistics): Edges {
+function edges(axis: TimeAxis, channel: Channel, levels: Levels, { max }: Statistics): Edges {
   const [low, high] = [share(levels, 0.1), share(levels, 0.9)];
-  const found = edgesOf(samples, low, high);
+  const found = edgesOf(channel, low, high);
   const timeOf = (edge: Transition, level: number): number =>
-    timeAt(axis, crossing(samples, edge, level));
+    timeAt(axis, crossing(channel, edge, level));
   const meanOf = (own: Transition[], slope: string): Finding => {
     if (own.length === 0) return `no ${slope} edge`;
     if (own.filter(({ from, to }) => to - from > 1).length * 2 < own.length)

@@ -1,7 +1,7 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
-import { tidyTimeAt, type Waveform } from "../waveform.js";
-import { bucketBounds, extremes } from "./envelope.js";
+import { tidyTimeAt, valueAt, type Waveform } from "../waveform.js";
+import { bucketBounds, extremesOf } from "./envelope.js";
 
 type Query = Pick<Args<"data_read">, "buckets" | "positions" | "cursor" | "limit">;
 type Page = Pick<Result<"data_read">, "timesS" | "channels" | "nextCursor" | "hasMore">;
@@ -41,10 +41,10 @@ function atPositions(waveform: Waveform, positions: number[]): Page {
       const inside = Math.max(0, Math.min(position, sampleCount - 1));
       return tidyTimeAt(waveform, inside) + (position - inside) * sampleIntervalS;
     }),
-    channels: waveform.channels.map(({ name, unit, samples }) => ({
-      name,
-      unit,
-      values: positions.map((position) => orNull(samples[Math.round(position)] ?? NaN)),
+    channels: waveform.channels.map((channel) => ({
+      name: channel.name,
+      unit: channel.unit,
+      values: positions.map((position) => orNull(valueAt(channel, Math.round(position)))),
     })),
     nextCursor: sampleCount,
     hasMore: false,
@@ -57,11 +57,11 @@ function decimated(waveform: Waveform, buckets: number): Page {
   const starts = bounds.slice(0, -1);
   return {
     timesS: starts.map((from) => tidyTimeAt(waveform, from)),
-    channels: waveform.channels.map(({ name, unit, samples }) => {
-      const pairs = starts.map((from, at) => extremes(samples, from, bounds[at + 1] ?? from));
+    channels: waveform.channels.map((channel) => {
+      const pairs = starts.map((from, at) => extremesOf(channel, from, bounds[at + 1] ?? from));
       return {
-        name,
-        unit,
+        name: channel.name,
+        unit: channel.unit,
         min: pairs.map(([min]) => orNull(min)),
         max: pairs.map(([, max]) => orNull(max)),
       };

@@ -1,10 +1,11 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import { tidy } from "../numbers.js";
+import { gridOf } from "../resample.js";
 import type { Channel, Waveform } from "../waveform.js";
-import { amplitudeSpectrum, MAX_LENGTH, resampled, type Amplitudes } from "./amplitudes.js";
+import { amplitudeSpectrum, MAX_LENGTH, type Amplitudes } from "./amplitudes.js";
 import { extremes } from "./envelope.js";
-import { statistics } from "./levels.js";
+import { statisticsOf } from "./statistics.js";
 import { windows, type Window } from "./windows.js";
 
 type Spectrum = Omit<Result<"data_spectrum">, "sampleCount" | "sampleIntervalS" | "startTimeS">;
@@ -18,7 +19,7 @@ export function spectrum(
   channel: Channel,
   query: Pick<Args<"data_spectrum">, "window" | "peaks" | "buckets">,
 ): Spectrum {
-  const { count, min, max, rms } = statistics(channel.samples);
+  const { count, min, max, rms } = statisticsOf(waveform, channel);
   if (count < MIN_SAMPLES) {
     throw new BrokerError(
       "INVALID_ARGUMENT",
@@ -30,8 +31,8 @@ export function spectrum(
   }
   const isRagged = waveform.timesS !== undefined || count < waveform.sampleCount;
   const window = windows[query.window];
-  const samples = isRagged ? resampled(waveform, channel) : channel.samples;
-  const amplitudes = amplitudeSpectrum(samples, waveform.sampleIntervalS, window);
+  const grid = gridOf(waveform);
+  const amplitudes = amplitudeSpectrum(waveform, channel, grid, window);
   // A smaller amplitude is the arithmetic's own noise.
   const floor = Math.max((max - min) * 1e-6, rms * 1e-9);
   const peaks = findPeaks(amplitudes, window, query.peaks, floor);
@@ -39,7 +40,7 @@ export function spectrum(
   const notes = [
     ...waveform.notes,
     ...(isRagged ? ["Uneven, missing or over-range samples were interpolated."] : []),
-    ...(samples.length > MAX_LENGTH
+    ...(grid.sampleCount > MAX_LENGTH
       ? [`This is the mean of spectra of ${MAX_LENGTH} samples each.`]
       : []),
   ];

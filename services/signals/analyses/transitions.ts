@@ -1,3 +1,5 @@
+import { isLogic, type Channel, type LogicChannel } from "../waveform.js";
+
 export interface Transition {
   rising: boolean;
   /** The last sample on the side that the signal left. */
@@ -8,12 +10,17 @@ export interface Transition {
 
 /** Visits each passage from below `low` to above `high`, or back. Noise between them is no edge. */
 export function scanTransitions(
-  samples: Float64Array,
+  channel: Channel,
   low: number,
   high: number,
   visit: (transition: Transition) => void,
   most = Infinity,
 ): void {
+  if (isLogic(channel)) {
+    if (low >= 0 && high > 0 && high <= 1) scanLogic(channel, visit, most);
+    return;
+  }
+  const { samples } = channel;
   const isLow = (value = NaN): boolean => value <= low && value < high;
   let to = samples.findIndex((value) => value >= high || value <= low);
   for (let rising = isLow(samples[to]); to >= 0 && most-- > 0; rising = !rising) {
@@ -23,6 +30,11 @@ export function scanTransitions(
     while (rising ? !isLow(samples[from]) : !((samples[from] as number) >= high)) from--;
     visit({ rising, from, to });
   }
+}
+
+function scanLogic({ bits }: LogicChannel, visit: (edge: Transition) => void, most: number): void {
+  for (let to = bits.nextChange(0); to < bits.length && most-- > 0; to = bits.nextChange(to))
+    visit({ rising: bits.at(to) === 1, from: to - 1, to });
 }
 
 function nextAbove(samples: Float64Array, from: number, high: number): number {
@@ -40,10 +52,12 @@ function nextBelow(samples: Float64Array, from: number, low: number, high: numbe
 
 /** Where, between samples, a transition passes `level`: midway, if noise takes it past twice. */
 export function crossing(
-  samples: Float64Array,
+  channel: Channel,
   { rising, from, to }: Transition,
   level: number,
 ): number {
+  if (isLogic(channel)) return to;
+  const { samples } = channel;
   const sign = rising ? 1 : -1;
   const beyond = (at: number): number => sign * ((samples[at] as number) - level);
   let first = from + 1;

@@ -1,9 +1,10 @@
 // One panel for each channel, over one axis of time.
 import { clip } from "../../../protocols/text/phrases.js";
-import { bucketBounds, extremes } from "../analyses/envelope.js";
-import { statistics, type Statistics } from "../analyses/levels.js";
+import { bucketBounds, extremesOf } from "../analyses/envelope.js";
+import type { Statistics } from "../analyses/levels.js";
+import { statisticsOf } from "../analyses/statistics.js";
 import { formatSi } from "../format.js";
-import { timeAt, type Channel, type Waveform } from "../waveform.js";
+import { isLogic, timeAt, valueAt, type Channel, type Waveform } from "../waveform.js";
 import { Scale } from "./scale.js";
 
 export const FONT = "Roboto Mono";
@@ -60,7 +61,7 @@ function panel(
   x: Scale,
   { top, bottom, colour }: { top: number; bottom: number; colour: string },
 ): string[] {
-  const stats = statistics(channel.samples);
+  const stats = statisticsOf(waveform, channel);
   const [min, max] = stats.count > 0 ? [stats.min, stats.max] : [0, 0];
   const margin = (max - min) * 0.06 || Math.abs(max) * 0.1 || 1;
   const y = new Scale(min - margin, max + margin, bottom, top);
@@ -76,15 +77,15 @@ function panel(
       text(LEFT - 8, px + 5, label, `fill="${INK}" text-anchor="end"`),
     ),
     text(LEFT, top - 7, clip(channel.name, 30), `fill="${colour}" font-size="14"`),
-    text(RIGHT, top - 7, caption(channel, stats), `fill="${FAINT}" text-anchor="end"`),
+    text(RIGHT, top - 7, caption(waveform, channel, stats), `fill="${FAINT}" text-anchor="end"`),
     waveform.sampleCount > 2 * (RIGHT - LEFT)
       ? `<path d="${envelope(waveform, channel, y)}" stroke="${colour}" stroke-linecap="square" fill="none"/>`
       : `<path d="${polyline(waveform, channel, x, y)}" stroke="${colour}" stroke-width="1.5" stroke-linejoin="round" stroke-linecap="round" fill="none"/>`,
   ];
 }
 
-function caption({ unit, samples }: Channel, stats: Statistics): string {
-  const invalid = samples.length - stats.count;
+function caption({ sampleCount }: Waveform, { unit }: Channel, stats: Statistics): string {
+  const invalid = sampleCount - stats.count;
   const figures = stats.count > 0 ? (["min", "max", "mean"] as const) : [];
   return [
     ...figures.map((name) => `${name} ${formatSi(stats[name], unit)}`),
@@ -92,22 +93,26 @@ function caption({ unit, samples }: Channel, stats: Statistics): string {
   ].join(", ");
 }
 
-function polyline(waveform: Waveform, { samples }: Channel, x: Scale, y: Scale): string {
-  return Array.from(samples, (value, at) => {
-    if (Number.isNaN(value)) return "";
-    const point = `${x.px(timeAt(waveform, at))} ${y.px(value)}`;
-    return Number.isNaN(samples[at - 1] ?? NaN) ? `M${point}h0` : `L${point}`;
+function polyline(waveform: Waveform, channel: Channel, x: Scale, y: Scale): string {
+  const holds = waveform.held === true || isLogic(channel);
+  return Array.from({ length: waveform.sampleCount }, (_, at) => {
+    const [value, px] = [valueAt(channel, at), x.px(timeAt(waveform, at))];
+    const isJoined = !Number.isNaN(valueAt(channel, at - 1));
+    const step = holds && isJoined ? `H${px}` : "";
+    if (Number.isNaN(value)) return step;
+    return isJoined ? `${step}L${px} ${y.px(value)}` : `M${px} ${y.px(value)}h0`;
   }).join("");
 }
 
 /** Each column of pixels spans all of its samples, and is joined to the sample before them. */
-function envelope(waveform: Waveform, { samples }: Channel, y: Scale): string {
+function envelope(waveform: Waveform, channel: Channel, y: Scale): string {
   const bounds = bucketBounds(waveform, RIGHT - LEFT);
   return bounds
     .slice(0, -1)
     .map((from, column) => {
       const to = bounds[column + 1] ?? from;
-      const [min, max] = to > from ? extremes(samples, Math.max(0, from - 1), to) : [NaN, NaN];
+      const [min, max] =
+        to > from || waveform.held ? extremesOf(channel, Math.max(0, from - 1), to) : [NaN, NaN];
       return Number.isNaN(min) ? "" : `M${LEFT + column + 0.5} ${y.px(min)}V${y.px(max)}`;
     })
     .join("");

@@ -87,7 +87,9 @@ function assumedShift(samples: Float64Array, { fields, notes }: TableLayout): nu
 /** Keysight writes times with no values for the part of the screen that was not acquired. */
 function withoutEmptyEnds(waveform: Waveform): Waveform {
   const isEmpty = (row: number): boolean =>
-    waveform.channels.every(({ samples }) => Number.isNaN(samples[row]));
+    waveform.channels.every((channel) =>
+      Number.isNaN((channel as { samples: Float64Array }).samples[row]),
+    );
   let [from, to] = [0, waveform.sampleCount];
   while (from < to && isEmpty(from)) from++;
   while (from < to && isEmpty(to - 1)) to--;
