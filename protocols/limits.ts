@@ -52,6 +52,12 @@ export const limits = {
   /** As doubles these take 1.6 GB. */
   waveformValues: 200_000_000,
   waveformColumns: 256,
+  /** A position among bits must fit a 32-bit integer. */
+  logicSamples: 2_000_000_000,
+  /** A packed file may take this much memory, or this many times its size if that is more. */
+  packedWaveformBytes: 256 * MiB,
+  packedWaveformRatio: 500,
+  waveformZipMembers: 100_000,
   waveformCacheBytes: 512 * MiB,
   editorOpenRequests: 256,
   editorVariables: 5000,

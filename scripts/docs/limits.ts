@@ -119,6 +119,9 @@ export const limitsPage = (): string =>
     ...section("Waveforms", [
       ["Columns in a file", count(limits.waveformColumns), "A file with more gives `BAD_FILE`."],
       ["Values in a file", count(limits.waveformValues), "Each value takes 8 bytes of memory."],
+      ["Samples of a logic capture", count(limits.logicSamples), "A sample takes one bit for each line that is changing. With more than 16 lines, fewer fit."],
+      ["Memory for a sigrok session or a VCD file", `${size(limits.packedWaveformBytes)}, or ${count(limits.packedWaveformRatio)} times the file's size if that is more`, "A file that is packed tighter gives `TOO_LARGE`."],
+      ["Members of a sigrok session's archive", count(limits.waveformZipMembers), "A file with more gives `BAD_FILE`."],
       ["One call on a waveform", time(timeouts.launchMs), "The broker works on waveforms in one thread, one call at a time."],
       ["Parsed waveforms that the broker keeps", size(limits.waveformCacheBytes), `It frees them after ${time(timeouts.waveformIdleMs)} without a call.`],
     ]),

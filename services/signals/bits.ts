@@ -34,6 +34,11 @@ export class Bits {
     );
   }
 
+  /** The constructor's arguments, from which another thread or process makes the same bits. */
+  get parts(): ConstructorParameters<typeof Bits> {
+    return [this.#pages, this.length, this.#first];
+  }
+
   /** `position` is a whole number below `length`. */
   at(position: number): Level {
     const at = this.#first + position;
@@ -78,6 +83,8 @@ export class BitsBuilder {
   #words: Int32Array | undefined;
   #filled = 0;
   #level: Level = 0;
+  /** The memory that the bits take so far. */
+  byteLength = 0;
 
   /** The line has `level` from `position` on. A later call for the same position wins. */
   set(position: number, level: Level): void {
@@ -100,6 +107,7 @@ export class BitsBuilder {
       this.#filled += to - from;
       if (to < PAGE_SAMPLES) return;
       this.#pages.push(this.#words ?? this.#level);
+      this.byteLength += this.#words?.byteLength ?? 8;
       this.#words = undefined;
     }
   }

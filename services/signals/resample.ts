@@ -1,5 +1,15 @@
 // Evenly spaced values from any channel, for a spectrum and for analyzer scripts.
-import { countBefore, isLogic, timeAt, valueAt, type Channel, type Waveform } from "./waveform.js";
+import { BitsBuilder, type Bits } from "./bits.js";
+import { tidy } from "./numbers.js";
+import {
+  countBefore,
+  isLogic,
+  timeAt,
+  valueAt,
+  type Channel,
+  type LogicChannel,
+  type Waveform,
+} from "./waveform.js";
 
 /** Even times, from the waveform's start. */
 export interface Grid {
@@ -7,20 +17,68 @@ export interface Grid {
   sampleIntervalS: number;
 }
 
-/** A grid finer than the mean spacing stops at this many samples. */
-const MAX_FINE_SAMPLES = 2 ** 22;
+/** A sample that is within this share of a step of the grid lies on it, however it was rounded. */
+const SLACK = 1e-4;
+/** A grid this fine places an edge within a millionth of the record. */
+const FINE_SAMPLES = 2 ** 20;
 
-/** Uneven samples get a grid with two samples in their shortest step, so that no pulse is lost. */
-export function gridOf({ timesS, sampleCount, sampleIntervalS }: Waveform): Grid {
-  if (!timesS) return { sampleCount, sampleIntervalS };
-  const spanS = (timesS.at(-1) as number) - (timesS[0] as number);
-  let stepS = sampleIntervalS;
+/**
+ * The grid on which all of the samples lie, if it has no more than about a million points. Failing
+ * that, a fine one with two or three points in the shortest step, so far as `most` points allow.
+ */
+export function gridOf(waveform: Waveform, most = FINE_SAMPLES): Grid & { losesSteps?: boolean } {
+  const { timesS, sampleCount, sampleIntervalS, startTimeS } = waveform;
+  const spanS = (timesS?.at(-1) ?? startTimeS) - startTimeS;
+  if (!timesS || spanS === 0) return { sampleCount, sampleIntervalS };
+  const fineS = spanS / (Math.max(FINE_SAMPLES, sampleCount) - 1);
+  const finestS = spanS / (Math.max(most, 2 * sampleCount) - 1);
+  const shortestS = shortestStep(timesS);
+  const stepS =
+    commonStep(timesS, fineS) ?? roundedUp(Math.max(finestS, Math.min(fineS, shortestS / 3)));
+  return {
+    sampleCount: Math.ceil(spanS / stepS - SLACK) + 1,
+    sampleIntervalS: stepS,
+    losesSteps: shortestS < stepS * (1 - SLACK),
+  };
+}
+
+function shortestStep(timesS: Float64Array): number {
+  let shortestS = Infinity;
   for (let at = 1; at < timesS.length; at++) {
-    const lengthS = (timesS[at] as number) - (timesS[at - 1] as number);
-    if (lengthS > 0 && lengthS < stepS) stepS = lengthS;
+    const stepS = (timesS[at] as number) - (timesS[at - 1] as number);
+    if (stepS > 0 && stepS < shortestS) shortestS = stepS;
   }
-  const steps = Math.min(Math.round((2 * spanS) / stepS), Math.max(MAX_FINE_SAMPLES, sampleCount));
-  return { sampleCount: steps + 1, sampleIntervalS: spanS / steps || sampleIntervalS };
+  return shortestS;
+}
+
+/** The greatest common divisor of the steps, to 12 digits of the times, if it is `leastS` or more. */
+function commonStep(timesS: Float64Array, leastS: number): number | undefined {
+  const [firstS = 0, lastS = 0] = [timesS[0], timesS.at(-1)];
+  const quantumS = 10 ** (Math.floor(Math.log10(Math.max(-firstS, lastS))) - 12);
+  let divisor = 0;
+  for (const timeS of timesS) {
+    for (let rest = Math.round((timeS - firstS) / quantumS); rest > 0;)
+      [divisor, rest] = [rest, divisor % rest];
+    if (divisor > 0 && divisor * quantumS < leastS) return undefined;
+  }
+  return divisor > 0 ? tidy(divisor * quantumS) : undefined;
+}
+
+/** To two digits, which makes a sample rate that a person can read. */
+function roundedUp(value: number): number {
+  const place = 10 ** (Math.floor(Math.log10(value)) - 1);
+  return tidy(Math.ceil(value / place) * place);
+}
+
+/** A logic channel on the grid, still as bits. */
+export function resampleLogic(waveform: Waveform, { bits }: LogicChannel, grid: Grid): Bits {
+  if (!waveform.timesS) return bits;
+  const builder = new BitsBuilder();
+  for (let row = 0; row < bits.length; row = bits.nextChange(row)) {
+    const steps = (timeAt(waveform, row) - waveform.startTimeS) / grid.sampleIntervalS;
+    builder.set(Math.ceil(steps - SLACK), bits.at(row));
+  }
+  return builder.finish(grid.sampleCount);
 }
 
 /** `count` values of the grid, from `first`. Analog samples are joined by lines, unless they hold. */
@@ -39,8 +97,7 @@ export function resample(
     return values;
   }
   const holds = waveform.held === true || isLogic(channel);
-  // A sample that lies on the grid must be taken there, however either time was rounded.
-  const slackS = sampleIntervalS * 1e-6;
+  const slackS = sampleIntervalS * SLACK;
   let row = Math.max(0, countBefore(waveform, startTimeS + first * sampleIntervalS) - 1);
   for (let at = 0; at < count; at++) {
     const timeS = startTimeS + (first + at) * sampleIntervalS;

@@ -1,22 +1,28 @@
 import { BrokerError } from "../../protocols/errors.js";
 import type { Selection } from "../../protocols/model/signals.js";
+import { heldBetween } from "./held.js";
 import { countBefore, slice, tidyTimeAt, type Channel, type Waveform } from "./waveform.js";
 
 /** The chosen channel, or all, from `fromS` to `toS` inclusive. */
 export function select(waveform: Waveform, { channel, fromS, toS }: Selection): Waveform {
-  // A bound that is a sample's time must take that sample, however either was rounded.
-  const slackS = waveform.sampleIntervalS * 1e-4;
-  const from = fromS === undefined ? 0 : countBefore(waveform, fromS - slackS);
-  const to = toS === undefined ? waveform.sampleCount : countBefore(waveform, toS + slackS);
-  if (from >= to) {
+  const part = (waveform.held ? heldBetween : samplesBetween)(waveform, fromS, toS);
+  if (!part) {
     const [firstS, lastS] = [waveform.startTimeS, tidyTimeAt(waveform, waveform.sampleCount - 1)];
     throw new BrokerError("INVALID_ARGUMENT", "No sample lies between fromS and toS.", {
       remedy: `The waveform runs from ${firstS} s to ${lastS} s.`,
     });
   }
-  const channels =
-    channel === undefined ? waveform.channels : [channelNamed(waveform, String(channel))];
-  return slice({ ...waveform, channels }, from, to);
+  return channel === undefined
+    ? part
+    : { ...part, channels: [channelNamed(part, String(channel))] };
+}
+
+function samplesBetween(waveform: Waveform, fromS?: number, toS?: number): Waveform | undefined {
+  // A bound that is a sample's time must take that sample, however either was rounded.
+  const slackS = waveform.sampleIntervalS * 1e-4;
+  const from = fromS === undefined ? 0 : countBefore(waveform, fromS - slackS);
+  const to = toS === undefined ? waveform.sampleCount : countBefore(waveform, toS + slackS);
+  return from < to ? slice(waveform, from, to) : undefined;
 }
 
 /** Finds a channel by its name, by the number or letter that ends its name, or else by its place. */

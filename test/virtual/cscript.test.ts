@@ -29,7 +29,7 @@ async function hostIn(folder: string) {
   return `var __samples = "${samples.join()}".split(","), __count = ${recording.sampleCount};
     function __ignore() {}
     var Host = {
-      Frequency: ${recording.samplesPerSecond}, NumberOfSamples: __count, Channels: ${recording.channels},
+      Frequency: ${recording.samplesPerSecond}, NumberOfSamples: __count, Channels: ${recording.channels.length},
       ValueAt: function (channel, position) { return +__samples[(channel - 1) * __count + position]; },
       ReportOut: function (text) { WScript.Echo(text.replace(/\\n$/, "")); },
       CreateConfigure: function () {

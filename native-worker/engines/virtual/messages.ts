@@ -25,11 +25,17 @@ export interface Program {
   debuggers: Range["start"][];
 }
 
-/** `samplesFile` holds one channel after another, as 64-bit floats. */
+/** Where a channel lies in `samplesFile`: as 64-bit floats, or as the serialized parts of `Bits`. */
+export interface StagedChannel {
+  isLogic: boolean;
+  position: number;
+  byteLength: number;
+}
+
 export interface StagedWaveform {
   name: string;
   samplesFile: string;
-  channels: number;
+  channels: StagedChannel[];
   sampleCount: number;
   samplesPerSecond: number;
 }

@@ -1,9 +1,12 @@
 import { writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { serialize } from "node:v8";
 import { BrokerError } from "../../../protocols/errors.js";
-import type { Waveform } from "../../../services/signals/index.js";
-import { resample } from "../../../services/signals/resample.js";
-import type { StagedWaveform } from "./messages.js";
+import { formatSi } from "../../../services/signals/format.js";
+import { checkValueCount } from "../../../services/signals/formats/problems.js";
+import { gridOf, resample, resampleLogic } from "../../../services/signals/resample.js";
+import { isLogic, type Waveform } from "../../../services/signals/waveform.js";
+import type { StagedChannel, StagedWaveform } from "./messages.js";
 
 export async function loadWaveform(path: string): Promise<Waveform> {
   const { readWaveform, Unreadable } = await import("../../../services/signals/index.js");
@@ -35,29 +38,45 @@ function builtInSignal(): Waveform {
   };
 }
 
-/** Puts the samples where the script's thread can read them, a channel at a time. */
+/** Lists of logic changes get up to this many samples, as bits cost so little. */
+const MAX_LOGIC_SAMPLES = 100_000_000;
+
+/** Puts the samples, evenly spaced, where the script's thread can read them a channel at a time. */
 export async function stageWaveform(
   folder: string,
   dataFile: string | undefined,
   warn: (text: string) => void,
 ): Promise<StagedWaveform> {
   const waveform = dataFile === undefined ? builtInSignal() : await loadWaveform(dataFile);
-  if (waveform.timesS)
-    warn("The samples are not evenly spaced; Host.Frequency is their mean rate.\n");
+  const grid = gridOf(waveform, waveform.channels.every(isLogic) ? MAX_LOGIC_SAMPLES : undefined);
+  if (waveform.timesS) {
+    checkValueCount(grid.sampleCount * waveform.channels.filter((one) => !isLogic(one)).length);
+    const step = formatSi(grid.sampleIntervalS, "s");
+    const lost = grid.losesSteps ? ", so a shorter pulse may be lost" : "";
+    warn(
+      `The samples are not evenly spaced. The script sees them resampled every ${step}${lost}.\n`,
+    );
+  }
   const samplesFile = join(folder, ".samples");
-  await writeFile(
-    samplesFile,
-    waveform.channels.map((channel) => {
-      const samples = resample(waveform, channel, waveform, 0, waveform.sampleCount);
-      return Buffer.from(samples.buffer, samples.byteOffset, samples.byteLength);
-    }),
-  );
+  const channels: StagedChannel[] = [];
+  function* parts(): Generator<Uint8Array> {
+    let position = 0;
+    for (const channel of waveform.channels) {
+      const { buffer, byteOffset, byteLength } = isLogic(channel)
+        ? serialize(resampleLogic(waveform, channel, grid).parts)
+        : resample(waveform, channel, grid, 0, grid.sampleCount);
+      channels.push({ isLogic: isLogic(channel), position, byteLength });
+      position += byteLength;
+      yield new Uint8Array(buffer, byteOffset, byteLength);
+    }
+  }
+  await writeFile(samplesFile, parts());
   return {
     name: basename(dataFile ?? "built-in"),
     samplesFile,
-    channels: waveform.channels.length,
-    sampleCount: waveform.sampleCount,
+    channels,
+    sampleCount: grid.sampleCount,
     // The interval comes from printed times, so its inverse would be 1249.9999999999998.
-    samplesPerSecond: Number((1 / waveform.sampleIntervalS).toPrecision(12)),
+    samplesPerSecond: Number((1 / grid.sampleIntervalS).toPrecision(12)),
   };
 }

@@ -7,11 +7,13 @@ import { readBytes } from "./binary.js";
 import { capture } from "./capture.js";
 import { HEAD_BYTES, type Format } from "./format.js";
 import { Unreadable } from "./problems.js";
+import { sigrok } from "./sigrok.js";
 import { textTable } from "./table/text.js";
+import { vcd } from "./vcd/index.js";
 import { wav } from "./wav.js";
 
 /** The first that detects a file reads it. Any text passes for a table, so tables come last. */
-const formats: Format[] = [wav, capture, textTable];
+const formats: Format[] = [wav, capture, sigrok, vcd, textTable];
 
 /** `name` is what the user calls the file, where `path` is only a copy of it. */
 export async function readWaveform(
@@ -27,8 +29,8 @@ export async function readWaveform(
     const format = formats.find((known) => known.detect(head, extension));
     if (!format) throw unknownFormat();
     const waveform = await format.read(file, options);
-    // A table needs the given interval earlier, to tell its columns apart, and has applied it.
-    if (format === textTable) return waveform;
+    // A table or a list of changes needs the given interval earlier, and has applied it.
+    if (format === textTable || waveform.held) return waveform;
     return { ...waveform, sampleIntervalS: options.sampleIntervalS ?? waveform.sampleIntervalS };
   } catch (thrown) {
     throw named(thrown, baseName(name));

@@ -1,4 +1,4 @@
-import { limits } from "../../../protocols/limits.js";
+import { limits, MiB } from "../../../protocols/limits.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { ReadOptions } from "../../../protocols/model/signals.js";
 import { clip } from "../../../protocols/text/phrases.js";
@@ -29,13 +29,28 @@ export const noSamples = (): Unreadable =>
     "Give a CSV, TSV or WAV file with a row for each sample and a column for each channel.",
   );
 
+const tooLarge = (message: string): BrokerError =>
+  new BrokerError("TOO_LARGE", message, { remedy: "Save fewer channels or a shorter record." });
+
 export function checkValueCount(count: number): void {
-  if (count <= limits.waveformValues) return;
-  throw new BrokerError(
-    "TOO_LARGE",
-    `A waveform may hold ${limits.waveformValues} values; this has more.`,
-    {
-      remedy: "Save fewer channels or a shorter record.",
-    },
-  );
+  if (count > limits.waveformValues)
+    throw tooLarge(`A waveform may hold ${limits.waveformValues} values; this has more.`);
+}
+
+/** `bytes` is the size of the samples as the file packs them, all lines together. */
+export function checkLogicLength(sampleCount: number, bytes: number): void {
+  if (sampleCount > limits.logicSamples || bytes > 2 * limits.logicSamples)
+    throw tooLarge(
+      `A logic capture may have ${limits.logicSamples} samples of 16 lines; this has more.`,
+    );
+}
+
+/** For a format in which a few bytes can stand for any number of samples. */
+export function checkExpansion(memoryBytes: number, fileBytes: number): void {
+  checkValueCount(memoryBytes / 8);
+  const mostBytes = Math.max(limits.packedWaveformBytes, fileBytes * limits.packedWaveformRatio);
+  if (memoryBytes > mostBytes)
+    throw tooLarge(
+      `A file of ${fileBytes} bytes may unpack to ${Math.round(mostBytes / MiB)} MiB; this is packed tighter.`,
+    );
 }

@@ -87,7 +87,7 @@ export class ScriptThread {
     });
     await this.#debuggable;
     this.#worker.postMessage(setup);
-    this.#watch(setup.waveform.channels * setup.waveform.sampleCount * 8);
+    this.#watch(setup.waveform.channels.reduce((sum, { byteLength }) => sum + byteLength, 0));
     return entered.promise.finally(() => clearInterval(impatience));
   }
 

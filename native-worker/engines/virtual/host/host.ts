@@ -25,8 +25,8 @@ export function hostMembers(
   return {
     Frequency: waveform.samplesPerSecond,
     NumberOfSamples: waveform.sampleCount,
-    Channels: waveform.channels,
-    DataType: "ANA",
+    Channels: waveform.channels.length,
+    DataType: waveform.channels.every(({ isLogic }) => isLogic) ? "DIG" : "ANA",
     SelBegin: 0,
     SelEnd: waveform.sampleCount - 1,
     CurFileName: waveform.name,

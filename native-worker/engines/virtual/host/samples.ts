@@ -1,5 +1,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import type { StagedWaveform } from "../messages.js";
+import { deserialize } from "node:v8";
+import { Bits } from "../../../../services/signals/bits.js";
+import type { StagedChannel, StagedWaveform } from "../messages.js";
 import { sampleReader } from "../script/inside.js";
 import type { Realm } from "../script/realm.js";
 import { finite, INVALID_ARGUMENT, numberOf } from "./arguments.js";
@@ -9,16 +11,20 @@ const READ_BYTES = 2 ** 30;
 
 export function sampleMembers(realm: Realm, waveform: StagedWaveform): Members {
   const { channels, sampleCount } = waveform;
-  /** By channel number. */
-  const loaded: (Float64Array | undefined)[] = [];
+  /** By channel number. The script's realm reads `floats` itself. */
+  const floats: (Float64Array | undefined)[] = [];
+  const loaded: (Float64Array | Bits | undefined)[] = [];
 
-  const samplesOf = (member: string, channel: unknown): Float64Array => {
-    const index = Number(channel) - 1;
-    if (index >= 0 && index < channels && Number.isInteger(index)) {
-      return (loaded[index + 1] ??= readChannel(waveform, index));
+  const samplesOf = (member: string, channel: unknown): Float64Array | Bits => {
+    const number = Number(channel);
+    const staged = channels[number - 1];
+    if (!staged) {
+      const why = `there is no channel ${String(channel)}; they go from 1 to ${channels.length}`;
+      throw new ComError(INVALID_ARGUMENT, `Host.${member}: ${why}.`);
     }
-    const why = `there is no channel ${String(channel)}; they go from 1 to ${channels}`;
-    throw new ComError(INVALID_ARGUMENT, `Host.${member}: ${why}.`);
+    const samples = (loaded[number] ??= readChannel(waveform.samplesFile, staged));
+    if (samples instanceof Float64Array) floats[number] = samples;
+    return samples;
   };
 
   /** `before` and `after` are how far outside the waveform the position may be. */
@@ -30,10 +36,10 @@ export function sampleMembers(realm: Realm, waveform: StagedWaveform): Members {
   };
 
   const valueAt = (channel: unknown, position: unknown): unknown =>
-    samplesOf("ValueAt", channel)[indexOf("ValueAt", position)];
+    samplesOf("ValueAt", channel).at(indexOf("ValueAt", position));
 
   return {
-    ValueAt: realm.compile(sampleReader)(loaded, realm.gate(valueAt)),
+    ValueAt: realm.compile(sampleReader)(floats, realm.gate(valueAt)),
 
     /** The window is centred, and is cut short at either end of the waveform. */
     AveValueAt: (channel: unknown, position: unknown, count: unknown) => {
@@ -41,25 +47,30 @@ export function sampleMembers(realm: Realm, waveform: StagedWaveform): Members {
       const half = Math.floor(width / 2);
       // Scripts add half a window to a position, which takes the last ones past the end.
       const start = indexOf("AveValueAt", position, width - half - 1, half) - half;
-      const window = samplesOf("AveValueAt", channel).subarray(Math.max(0, start), start + width);
+      const samples = samplesOf("AveValueAt", channel);
+      const [from, to] = [Math.max(0, start), Math.min(sampleCount, start + width)];
       let sum = 0;
-      for (const value of window) sum += value;
-      return sum / window.length;
+      for (let at = from; at < to; at++) sum += samples.at(at) as number;
+      return sum / (to - from);
     },
   };
 }
 
-function readChannel({ samplesFile, sampleCount }: StagedWaveform, index: number): Float64Array {
-  const samples = new Float64Array(sampleCount);
-  const size = samples.byteLength;
-  const file = openSync(samplesFile, "r");
+function readChannel(
+  path: string,
+  { isLogic, position, byteLength }: StagedChannel,
+): Float64Array | Bits {
+  const buffer = new ArrayBuffer(byteLength);
+  const file = openSync(path, "r");
   try {
-    for (let done = 0; done < size; done += READ_BYTES) {
-      const part = new Uint8Array(samples.buffer, done, Math.min(READ_BYTES, size - done));
-      readSync(file, part, 0, part.length, index * size + done);
+    for (let done = 0; done < byteLength; done += READ_BYTES) {
+      const part = new Uint8Array(buffer, done, Math.min(READ_BYTES, byteLength - done));
+      readSync(file, part, 0, part.length, position + done);
     }
   } finally {
     closeSync(file);
   }
-  return samples;
+  return isLogic
+    ? new Bits(...(deserialize(Buffer.from(buffer)) as Bits["parts"]))
+    : new Float64Array(buffer);
 }
