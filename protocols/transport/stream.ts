@@ -121,6 +121,18 @@ export class Stream {
     return this.#get({ last_by_subj: subject });
   }
 
+  /** For a subject that holds JSON of our own writing. */
+  async lastValue<T>(subject: string): Promise<T | undefined> {
+    const message = await this.last(subject);
+    return message && (decode(message.bytes) as T);
+  }
+
+  /** The first message that matches `filter` after `position`. */
+  async next(filter: string, position: number): Promise<StoredMessage | undefined> {
+    for await (const message of this.read(filter, position + 1, 1)) return message;
+    return undefined;
+  }
+
   at(position: number): Promise<StoredMessage | undefined> {
     return this.#get({ seq: position });
   }

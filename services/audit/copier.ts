@@ -8,7 +8,7 @@ import { metrics } from "../../protocols/runtime/metrics.js";
 import type { AuditFault } from "../../protocols/model/audit.js";
 import { log as subjects } from "../../protocols/wire/subjects.js";
 import { Durable } from "../../protocols/transport/durable.js";
-import type { StoredMessage, Stream } from "../../protocols/transport/stream.js";
+import type { Stream } from "../../protocols/transport/stream.js";
 import type { Copy, View } from "./copy.js";
 import { faultAt } from "./faults.js";
 import { verifyLog } from "./verify.js";
@@ -105,13 +105,8 @@ export class Copier {
   }
 
   async #hasUncopied(lastPosition: number): Promise<boolean> {
-    return this.#copy.position < lastPosition && (await this.#firstUncopied()) !== undefined;
-  }
-
-  async #firstUncopied(): Promise<StoredMessage | undefined> {
-    for await (const first of this.#log.read(subjects.all, this.#copy.position + 1, 1))
-      return first;
-    return undefined;
+    const { position } = this.#copy;
+    return position < lastPosition && (await this.#log.next(subjects.all, position)) !== undefined;
   }
 
   async #getInStep(): Promise<void> {
@@ -146,6 +141,7 @@ export class Copier {
   async #cutCopy(): Promise<AuditFault | undefined> {
     const { position } = this.#copy;
     if (((await this.#consumer.progress())?.acked ?? 0) <= position) return undefined;
-    return faultAt("cut", "copy", (await this.#firstUncopied()) ?? { position: position + 1 });
+    const first = await this.#log.next(subjects.all, position);
+    return faultAt("cut", "copy", first ?? { position: position + 1 });
   }
 }

@@ -1,7 +1,7 @@
 import { Condition } from "../../../protocols/runtime/async.js";
 import type { BenchEvent } from "../../../protocols/events/bench.js";
 import type { Author, Logged } from "../../../protocols/events/envelope.js";
-import { decode, encode } from "../../../protocols/runtime/json.js";
+import { encode } from "../../../protocols/runtime/json.js";
 import type { EventPage } from "../../../protocols/operations/sessions.js";
 import { log } from "../../../protocols/wire/subjects.js";
 import {
@@ -51,8 +51,7 @@ export class BenchLog {
 
   static async open(context: BrokerContext, name: string): Promise<BenchLog> {
     const bench = new BenchLog(context, name);
-    const saved = await context.index.last(bench.#checkpointSubject);
-    const found = saved && (decode(saved.bytes) as BenchCheckpoint);
+    const found = await context.index.lastValue<BenchCheckpoint>(bench.#checkpointSubject);
     const checkpoint = found?.fold === BENCH_FOLD_VERSION ? found : undefined;
     bench.#marks = checkpoint?.marks ?? [];
     bench.#checkpointedSeq = checkpoint?.head.seq ?? 0;

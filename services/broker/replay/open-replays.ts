@@ -16,10 +16,8 @@ interface OpenReplay {
   savedMs: number;
 }
 
-export async function storedReplay(index: Stream, id: string): Promise<ReplayState | undefined> {
-  const message = await index.last(subjectOf(id));
-  return message && (decode(message.bytes) as ReplayState);
-}
+export const storedReplay = (index: Stream, id: string): Promise<ReplayState | undefined> =>
+  index.lastValue(subjectOf(id));
 
 /** Where each open replay stands, in memory and in the index, and when it ends. */
 export class OpenReplays {

@@ -156,8 +156,7 @@ export class Journal<State, E extends EventBody> {
     const last = await this.#log.last(this.subject);
     if (!last || last.position === this.#head.position) return undefined;
     if (unseal(last.bytes).seq === this.#head.seq + 1) return last;
-    for await (const next of this.#log.read(this.subject, this.#head.position + 1, 1)) return next;
-    return undefined;
+    return this.#log.next(this.subject, this.#head.position);
   }
 
   async #catchUp(): Promise<void> {

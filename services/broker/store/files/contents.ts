@@ -2,7 +2,7 @@
 // in JavaScript on the broker's event loop (1.3 s for 50 MB), and cannot take an upload whose
 // chunks reach different brokers.
 import { chunkCount, handleOf } from "../../../../protocols/wire/file-transfer.js";
-import { decode, encode } from "../../../../protocols/runtime/json.js";
+import { encode } from "../../../../protocols/runtime/json.js";
 import type { Stream } from "../../../../protocols/transport/stream.js";
 
 /** Stored once the chunks are known to have the hash. Until then the file does not exist. */
@@ -46,9 +46,8 @@ export class Contents {
     this.#stream = stream;
   }
 
-  async manifest(hash: string): Promise<Manifest | undefined> {
-    const message = await this.#stream.last(subjects.manifest(hash));
-    return message && (decode(message.bytes) as Manifest);
+  manifest(hash: string): Promise<Manifest | undefined> {
+    return this.#stream.lastValue(subjects.manifest(hash));
   }
 
   async chunk({ chunks }: Manifest, index: number): Promise<Uint8Array | undefined> {

@@ -38,9 +38,8 @@ export class Holdings {
     this.#index = index;
   }
 
-  async find(holder: string, hash: string): Promise<Holding | undefined> {
-    const message = await this.#index.last(subjectOf(holder, hash));
-    return message && (decode(message.bytes) as Holding);
+  find(holder: string, hash: string): Promise<Holding | undefined> {
+    return this.#index.lastValue(subjectOf(holder, hash));
   }
 
   /** The holdings, in the order in which they were last saved. */
@@ -68,8 +67,8 @@ export class Holdings {
 
   async waitForRemovals(hash: string): Promise<void> {
     for (;;) {
-      const announced = await this.#index.last(removalOf(hash, "*"));
-      if (!announced || Date.now() - (decode(announced.bytes) as number) > REMOVAL_MS) return;
+      const announcedMs = await this.#index.lastValue<number>(removalOf(hash, "*"));
+      if (announcedMs === undefined || Date.now() - announcedMs > REMOVAL_MS) return;
       await delay(POLL_MS);
     }
   }

@@ -71,7 +71,7 @@ class Retention {
     await this.#removeStrayFiles();
     let copied: number | undefined;
     for (let position = 0, count = 0; count < SESSIONS_PER_SWEEP; count++) {
-      const oldest = await first(index.read(archiveSubject("*"), position + 1, 1));
+      const oldest = await index.next(archiveSubject("*"), position);
       const session = oldest && (decode(oldest.bytes) as Archived);
       const reason = session && (await this.#reasonToRemove(session));
       if (!reason) return;
@@ -138,9 +138,4 @@ class Retention {
   async #record(event: SystemEvent): Promise<void> {
     await this.#context.system.append({ ...event, ...byBroker });
   }
-}
-
-async function first<T>(items: AsyncIterable<T>): Promise<T | undefined> {
-  for await (const item of items) return item;
-  return undefined;
 }
