@@ -3,9 +3,10 @@ import { z } from "zod";
 import { BrokerError } from "../errors.js";
 import { wireError } from "../model/wire-error.js";
 import { token } from "../ids.js";
-import { decodeAs, encode } from "../runtime/json.js";
+import { decode, decodeAs, encode } from "../runtime/json.js";
 import { checkSize, KiB, limits } from "../limits.js";
 import { attachments } from "../model/files.js";
+import type { Bus } from "../transport/bus.js";
 
 /** Who is calling is not here: the broker takes that from the subject. */
 export const callMessage = z.object({
@@ -40,4 +41,15 @@ export function encodeReply(result: unknown): Uint8Array {
   const bytes = encodeResult(result);
   checkSize("The reply", bytes.length, limits.messageBytes - KiB, "Ask for less at a time.");
   return bytes;
+}
+
+/** Answers the questions that our own services ask each other on `subject`. */
+export function answerOn(bus: Bus, subject: string, handle: (question: unknown) => unknown): void {
+  bus.subscribe(subject, ({ data, reply }) => {
+    void Promise.resolve(data)
+      .then((bytes) => handle(decode(bytes)))
+      .then(encodeReply)
+      .catch(encodeFailure)
+      .then((bytes) => reply && bus.publish(reply, bytes));
+  });
 }

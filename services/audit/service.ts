@@ -1,9 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { SerialQueue } from "../../protocols/runtime/async.js";
 import { auditSubject, type AuditQuestions } from "../../protocols/wire/audit-link.js";
-import { encodeFailure, encodeResult } from "../../protocols/wire/calls.js";
+import { answerOn } from "../../protocols/wire/calls.js";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
-import { decode } from "../../protocols/runtime/json.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
 import { SigningKey } from "../../protocols/runtime/signing.js";
 import { streams } from "../../protocols/wire/streams.js";
@@ -123,12 +122,6 @@ export class AuditService {
   }
 
   #answer<T extends keyof AuditQuestions>(topic: T, handle: AuditQuestions[T]): void {
-    this.#bus.subscribe(auditSubject(topic), ({ data, reply }) => {
-      void Promise.resolve(data)
-        .then((bytes) => (handle as (question: unknown) => unknown)(decode(bytes)))
-        .then(encodeResult, encodeFailure)
-        .then((bytes) => reply && this.#bus.publish(reply, bytes))
-        .catch((err: unknown) => this.#logger.warn({ err, topic }, "An answer was not sent"));
-    });
+    answerOn(this.#bus, auditSubject(topic), handle as (question: unknown) => unknown);
   }
 }

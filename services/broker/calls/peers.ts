@@ -1,6 +1,6 @@
 import { deferred } from "../../../protocols/runtime/async.js";
-import { decodeReply, encodeFailure, encodeReply } from "../../../protocols/wire/calls.js";
-import { decode, encode } from "../../../protocols/runtime/json.js";
+import { answerOn, decodeReply } from "../../../protocols/wire/calls.js";
+import { encode } from "../../../protocols/runtime/json.js";
 import { peer } from "../../../protocols/wire/subjects.js";
 import { NoAnswer, type Bus } from "../../../protocols/transport/bus.js";
 
@@ -26,13 +26,7 @@ export class Peers {
   }
 
   answer(topic: string, handle: (question: unknown) => unknown): void {
-    this.#core.subscribe(peer(this.#id, topic), ({ data, reply }) => {
-      void Promise.resolve(data)
-        .then((bytes) => handle(decode(bytes)))
-        .then(encodeReply)
-        .catch(encodeFailure)
-        .then((bytes) => reply && this.#core.publish(reply, bytes));
-    });
+    answerOn(this.#core, peer(this.#id, topic), handle);
   }
 
   /** Throws NoAnswer, or the peer's own error. */
