@@ -7,7 +7,7 @@ import { hashOf, unseal, type ChainEnd } from "../events/chain.js";
 import { anyEvent, type Logged } from "../events/envelope.js";
 import { sessionEvents, type SessionEvent } from "../events/session.js";
 import { handleOf } from "../wire/file-transfer.js";
-import { decode, describeIssues, isTooDeep } from "../runtime/json.js";
+import { describeIssues, isTooDeep, tryDecode } from "../runtime/json.js";
 import { KiB, limits, MiB } from "../limits.js";
 import type { FileInfo } from "../model/files.js";
 import { log } from "../wire/subjects.js";
@@ -103,14 +103,6 @@ function unpack(compressed: Compressed): Readable {
     createGunzip({ chunkSize: 256 * KiB }),
     () => undefined,
   );
-}
-
-function tryDecode(bytes: Uint8Array | undefined): unknown {
-  try {
-    return bytes && decode(bytes);
-  } catch {
-    return undefined;
-  }
 }
 
 async function readHeader(name: string, reader: ByteReader): Promise<RecordingHeader> {

@@ -8,6 +8,15 @@ export const encode = (value: unknown): Uint8Array => Buffer.from(JSON.stringify
 
 export const decode = (bytes: Uint8Array): unknown => JSON.parse(decoder.decode(bytes));
 
+/** Undefined for bytes that are not JSON. */
+export function tryDecode(bytes: Uint8Array | undefined): unknown {
+  try {
+    return bytes && decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Looks no further down than `levels`, so it is safe on any value, even one that contains itself. */
 export function isTooDeep(json: unknown, levels: number = limits.jsonDepth): boolean {
   if (typeof json !== "object" || json === null) return false;
@@ -51,12 +60,8 @@ export function decodeAs<S extends z.ZodType>(schema: S, bytes: Uint8Array): z.o
     new BrokerError("INVALID_ARGUMENT", `The message is malformed: ${why}.`, {
       remedy: "Send it with a scopebus client of the broker's version.",
     });
-  let json: unknown;
-  try {
-    json = decode(bytes);
-  } catch {
-    throw malformed("it is not JSON");
-  }
+  const json = tryDecode(bytes);
+  if (json === undefined) throw malformed("it is not JSON");
   const parsed = schema.safeParse(json);
   if (!parsed.success) throw malformed(describeIssues(parsed.error));
   return parsed.data;

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { anyEvent } from "../../protocols/events/envelope.js";
-import { decode } from "../../protocols/runtime/json.js";
+import { tryDecode } from "../../protocols/runtime/json.js";
 import { auditFault } from "../../protocols/model/audit.js";
 import type { PublicKey, SigningKey } from "../../protocols/runtime/signing.js";
 import type { StoredMessage } from "../../protocols/transport/stream.js";
@@ -31,13 +31,8 @@ export interface SignedCheckpoint extends Checkpoint {
 export type Event = z.infer<typeof anyEvent>;
 
 /** Undefined for bytes that the broker cannot have written. */
-export function eventIn(bytes: Uint8Array): Event | undefined {
-  try {
-    return anyEvent.parse(decode(bytes));
-  } catch {
-    return undefined;
-  }
-}
+export const eventIn = (bytes: Uint8Array): Event | undefined =>
+  anyEvent.safeParse(tryDecode(bytes)).data;
 
 /** The line ends in a newline. The stored bytes go in as they are, unless that would not make a line of JSON. */
 export function eventLine({ subject, position, bytes }: StoredMessage): Buffer {

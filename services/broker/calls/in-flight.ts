@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { Condition } from "../../../protocols/runtime/async.js";
 import { cancelMessage } from "../../../protocols/wire/calls.js";
 import { BrokerError } from "../../../protocols/errors.js";
-import { decode, encode } from "../../../protocols/runtime/json.js";
+import { encode, tryDecode } from "../../../protocols/runtime/json.js";
 import { limits } from "../../../protocols/limits.js";
 import { edge, peer, senderOf } from "../../../protocols/wire/subjects.js";
 import type { Bus } from "../../../protocols/transport/bus.js";
@@ -83,11 +83,8 @@ export class InFlight {
   }
 
   #cancel(user: string, data: Uint8Array): void {
-    try {
-      const { id } = cancelMessage.parse(decode(data));
-      for (const call of this.#byUser.get(user) ?? []) if (call.id === id) call.abort.abort();
-    } catch {
-      // A cancellation has no reply, so there is nobody to tell that it was malformed.
-    }
+    // A cancellation has no reply, so there is nobody to tell that it was malformed.
+    const id = cancelMessage.safeParse(tryDecode(data)).data?.id;
+    for (const call of this.#byUser.get(user) ?? []) if (call.id === id) call.abort.abort();
   }
 }
