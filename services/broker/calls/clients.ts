@@ -10,14 +10,11 @@ const CLIENTS_CACHED = 1000;
 /** Each client's default session, and what it has set for its next launch. */
 export class Clients {
   readonly #journals: LRUCache<string, Journal<ClientState, ClientEvent>>;
-  /** Subjects that some broker has written since we last read them. */
-  readonly #stale = new Set<string>();
 
   constructor(context: BrokerContext) {
     this.#journals = new LRUCache({
       max: CLIENTS_CACHED,
       ignoreFetchAbort: true,
-      dispose: (_journal, subject) => this.#stale.delete(subject),
       fetchMethod: (subject) =>
         Journal.open<ClientState, ClientEvent>(context.log, subject, {
           initial: { breakpoints: [] },
@@ -25,22 +22,23 @@ export class Clients {
           lastOnly: true,
         }),
     });
+    // Some broker has written the subject since we read it.
     context.core.subscribe(stored(log.client("*/*")), (message) => {
       const subject = message.subject.slice(stored("").length);
-      if (this.#journals.has(subject)) this.#stale.add(subject);
+      if (this.#journals.has(subject)) this.#journals.delete(subject);
     });
     context.core.onLink(() => this.#journals.clear());
   }
 
   async get(client: string): Promise<ClientState> {
-    return (await this.#journal(client)).state;
+    return (await this.#journals.forceFetch(log.client(client))).state;
   }
 
   async update(
     { caller, author }: Call,
     change: (state: ClientState) => ClientState,
   ): Promise<void> {
-    const journal = await this.#journal(caller.client);
+    const journal = await this.#journals.forceFetch(log.client(caller.client));
     await journal.change((state) => {
       const data = change(state);
       const same = JSON.stringify(data) === JSON.stringify(state);
@@ -51,11 +49,5 @@ export class Clients {
   /** Makes a session or a replay the one that the client's calls mean when they name none. */
   selectSession(call: Call, sessionId: string): Promise<void> {
     return this.update(call, (state) => ({ ...state, sessionId }));
-  }
-
-  async #journal(client: string): Promise<Journal<ClientState, ClientEvent>> {
-    const subject = log.client(client);
-    if (this.#stale.has(subject)) this.#journals.delete(subject);
-    return this.#journals.forceFetch(subject);
   }
 }
