@@ -1,3 +1,4 @@
+import { mapInBatches } from "../../../protocols/runtime/async.js";
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import type { Files } from "../../../protocols/wire/file-transfer.js";
 import { limits } from "../../../protocols/limits.js";
@@ -64,13 +65,11 @@ async function bundleScript(
     const warnings = missing ? [`The source map ${clip(missing, 500)} was not found.`] : [];
     return { ...bundle, sources: [], warnings };
   }
+  const others = sources.files.filter(({ path }) => path !== script.path);
   return {
     ...bundle,
     map: await store(files, { ...sources.map, path: `${script.path}.map` }),
-    sources: await storeAll(
-      files,
-      sources.files.filter(({ path }) => path !== script.path),
-    ),
+    sources: await mapInBatches(others, UPLOADS_AT_ONCE, (file) => store(files, file)),
     warnings: sources.warnings,
     ...(sources.stale && { stale: true }),
   };
@@ -85,13 +84,4 @@ const noMap = (script: ProgramFile, source: ProgramFile): BrokerError =>
 
 async function store(files: Files, { path, bytes }: ProgramFile): Promise<FileRef> {
   return { path, hash: (await files.putBytes(baseName(path), bytes)).hash };
-}
-
-async function storeAll(files: Files, all: ProgramFile[]): Promise<FileRef[]> {
-  const stored: FileRef[] = [];
-  for (let at = 0; at < all.length; at += UPLOADS_AT_ONCE) {
-    const batch = all.slice(at, at + UPLOADS_AT_ONCE);
-    stored.push(...(await Promise.all(batch.map((file) => store(files, file)))));
-  }
-  return stored;
 }

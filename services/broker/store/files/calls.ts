@@ -1,4 +1,5 @@
 // The files of calls: those that come attached, and those that a bench stores for its caller.
+import { mapInBatches } from "../../../../protocols/runtime/async.js";
 import { fileHandle } from "../../../../protocols/ids.js";
 import type { Principal } from "../../../../protocols/model/access.js";
 import {
@@ -24,9 +25,7 @@ async function forEachFile(
   work: (file: FileRef) => Promise<void>,
 ): Promise<void> {
   const all = [...filesOfBundle(program), ...Object.values(files)];
-  for (let at = 0; at < all.length; at += FILES_AT_ONCE) {
-    await Promise.all(all.slice(at, at + FILES_AT_ONCE).map(work));
-  }
+  await mapInBatches(all, FILES_AT_ONCE, work);
 }
 
 /** A client writes what it likes into `attached`. BAD_FILE for a file that is not the caller's to read. */
