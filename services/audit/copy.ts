@@ -1,4 +1,4 @@
-import { mkdir, open, readFile, rename, rm, truncate } from "node:fs/promises";
+import { appendFile, mkdir, open, readFile, rename, rm, truncate } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { BrokerError } from "../../protocols/errors.js";
 import { MiB } from "../../protocols/limits.js";
@@ -123,13 +123,7 @@ export class Copy {
     const fresh = { path: join(this.folder, segmentName(this.position + 1, now)), bytes: 0 };
     const { path, bytes } = current && current.bytes < this.#segmentBytes ? current : fresh;
     // Opened each time, so that a file which was replaced under us is not written to unseen.
-    const file = await open(path, "a", 0o600);
-    try {
-      await file.appendFile(batch);
-      await file.datasync();
-    } finally {
-      await file.close();
-    }
+    await appendFile(path, batch, { mode: 0o600, flush: true });
     if (bytes === 0) await syncFolder(this.folder);
     this.#end = { position, digest, last, segment: { path, bytes: bytes + batch.length } };
   }
