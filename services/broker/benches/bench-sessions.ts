@@ -53,11 +53,13 @@ export class BenchSessions {
     return [...this.#open.values()];
   }
 
+  get running(): SessionLog[] {
+    return this.live.filter(({ hasEnded }) => !hasEnded);
+  }
+
   /** The user who has the bench by having a session on an exclusive engine. */
   get occupant(): string | undefined {
-    const session = this.live.find(
-      ({ hasEnded, created }) => created.engine.exclusive && !hasEnded,
-    );
+    const session = this.running.find(({ created }) => created.engine.exclusive);
     if (!session) return [...this.#creating.values()].find(({ exclusive }) => exclusive)?.owner;
     const { controller } = session.state.context;
     return controller === null ? session.created.owner : userOf(controller);
@@ -160,7 +162,7 @@ export class BenchSessions {
 
   #checkRoom(user: string, exclusive: boolean): void {
     this.#bench.leases.checkHolder(user);
-    const running = this.live.filter(({ hasEnded }) => !hasEnded);
+    const { running } = this;
     const busy = (message: string): BrokerError =>
       new BrokerError("BENCH_BUSY", message, {
         remedy: "End a session with debug_disconnect; session_list shows them.",
@@ -177,7 +179,7 @@ export class BenchSessions {
   #checkShare(user: string): void {
     const { name } = this.#bench;
     const share = sessionShare(this.#context.access, name);
-    const running = this.live.flatMap(({ hasEnded, created }) => (hasEnded ? [] : created));
+    const running = this.running.map(({ created }) => created);
     const own = [...running, ...this.#creating.values()].filter(({ owner }) => owner === user);
     if (own.length < share) return;
     const message = `${user} has ${own.length} sessions on the bench ${name}, where each user's share is ${share}.`;

@@ -119,9 +119,7 @@ export class ReportIntake {
   }
 
   #endedOf(sessionIds: string[]): string[] {
-    const { live } = this.#bench.sessions;
-    return [...new Set(sessionIds)].filter(
-      (named) => !live.some(({ id, hasEnded }) => id === named && !hasEnded),
-    );
+    const { running } = this.#bench.sessions;
+    return [...new Set(sessionIds)].filter((named) => !running.some(({ id }) => id === named));
   }
 }

@@ -14,7 +14,7 @@ export function startTimers(context: BrokerContext, benches: Benches): () => voi
 
   async function tickBench(bench: OwnedBench): Promise<void> {
     const { held } = bench.state.lease;
-    if (held && !access.principal(held.user) && !(await access.principalFresh(held.user))) {
+    if (held && !(await access.principalFresh(held.user))) {
       await bench.leases.end(byBroker, held.user, "revoked");
     }
     await bench.tick(Date.now());

@@ -115,10 +115,13 @@ export class Access {
     return this.#journal.state.members.get(name)?.principal.kind === "bench";
   }
 
+  /** Everyone who is neither revoked nor expired. */
+  principals(): Principal[] {
+    return activeMembers(this.#journal.state, Date.now()).map(({ principal }) => principal);
+  }
+
   benches(): string[] {
-    return activeMembers(this.#journal.state, Date.now()).flatMap(({ principal }) =>
-      principal.kind === "bench" ? [principal.name] : [],
-    );
+    return this.principals().flatMap(({ kind, name }) => (kind === "bench" ? [name] : []));
   }
 
   /** Hears of each user or bench that is revoked, or whose token expires. */

@@ -27,7 +27,7 @@ function summaryOf({ name, state, leases, sessions, intake }: OwnedBench): Bench
     until: lease.held ? new Date(lease.held.untilMs).toISOString() : undefined,
     spoolBytes: intake.spoolBytes,
     queue: lease.queue.map(({ user }) => user),
-    sessions: sessions.live.filter(({ hasEnded }) => !hasEnded).map(({ id }) => id),
+    sessions: sessions.running.map(({ id }) => id),
   };
 }
 
