@@ -1,6 +1,6 @@
 // Builds dist/: the source tree file for file, then each step in build-steps/.
 // Types are checked apart (`npm run typecheck`), which keeps a build to about a second.
-import { chmodSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
@@ -21,8 +21,7 @@ await build({
 chmodSync(join(dist, "services/cli/main.js"), 0o755);
 
 const steps = join(root, "scripts/build-steps");
-const names = existsSync(steps) ? readdirSync(steps).sort() : [];
-for (const name of names) await import(pathToFileURL(join(steps, name)).href);
+for (const name of readdirSync(steps).sort()) await import(pathToFileURL(join(steps, name)).href);
 
 writeFileSync(buildStamp, sourceDigest());
 

@@ -1,8 +1,7 @@
+import { count } from "../../protocols/text/phrases.js";
 import { scriptLimits } from "../../native-worker/engines/virtual/messages.js";
 import { KiB, limits, mcpLimits, MiB, timeouts } from "../../protocols/limits.js";
 import { page, table } from "./markdown.js";
-
-const count = (value: number): string => value.toLocaleString("en");
 
 /** Writes a value in the first of the units that divides it. */
 const inUnits =
