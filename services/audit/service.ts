@@ -42,7 +42,6 @@ export class AuditService {
   readonly #closing = new AbortController();
   readonly #verifying = new SerialQueue();
   #lock: Lock | undefined;
-  #trouble: string | undefined;
 
   private constructor(bus: Bus, log: Stream, copy: Copy, logger: Logger) {
     this.#bus = bus;
@@ -91,13 +90,14 @@ export class AuditService {
 
   async #keepCopying(): Promise<void> {
     const { signal } = this.#closing;
+    let lastTrouble: string | undefined;
     while (!signal.aborted) {
       const trouble = await this.#copyOnce().catch(messageOf);
-      if (trouble !== this.#trouble && !signal.aborted) {
+      if (trouble !== lastTrouble && !signal.aborted) {
         if (trouble) this.#logger.warn({ why: trouble }, "The log is not being copied");
         else this.#logger.info({}, "The log is being copied again");
       }
-      this.#trouble = trouble;
+      lastTrouble = trouble;
       this.isReady = trouble === undefined;
       await delay(BATCH_MS, undefined, { signal }).catch(() => undefined);
     }

@@ -17,6 +17,7 @@ import { DataService } from "./data/handlers.js";
 import { openFileStore, type FileOptions } from "./store/files/index.js";
 import { listenForCalls } from "./calls/listener.js";
 import { handleCalls } from "./handlers.js";
+import type { Accounts } from "./identity/accounts.js";
 import { Access, connectAccounts, labKeyOf, type BrokerCredentials } from "./identity/index.js";
 import { InFlight } from "./calls/in-flight.js";
 import { Journal } from "./store/journal.js";
@@ -46,7 +47,7 @@ export interface BrokerOptions extends FileOptions {
 
 export interface Broker {
   access: Access;
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 const STORE_PATIENCE_MS = 120_000;
@@ -68,18 +69,15 @@ async function startOnce(options: BrokerOptions): Promise<Broker> {
     await Promise.all([core, edge, sys].map((bus) => bus.close()));
   };
   try {
-    const { access, stop } = await assemble({ core, edge, sys }, options);
-    return { access, close: () => stop().finally(disconnect) };
+    const { access, close } = await assemble({ core, edge, sys }, options);
+    return { access, close: () => close().finally(disconnect) };
   } catch (error) {
     await disconnect();
     throw error;
   }
 }
 
-async function assemble(
-  { core, edge, sys }: Record<"core" | "edge" | "sys", Bus>,
-  options: BrokerOptions,
-): Promise<{ access: Access; stop: () => Promise<void> }> {
+async function assemble({ core, edge, sys }: Accounts, options: BrokerOptions): Promise<Broker> {
   const { credentials, unattendedMs = timeouts.unattendedMs } = options;
   const logger = quietOnceClosed(options.logger, core);
   const [log, index, files] = await openStreams(core, options);
@@ -129,14 +127,14 @@ async function assemble(
   ];
   await edge.flush();
 
-  const stop = async (): Promise<void> => {
+  const close = async (): Promise<void> => {
     stopListening();
     for (const stopTimer of stopTimers) stopTimer();
     await inFlight.drain();
     await data.close();
-    await access.close();
+    access.close();
   };
-  return { access, stop };
+  return { access, close };
 }
 
 /** Upkeep that our own stop cuts short is no fault: the next broker does it again. */

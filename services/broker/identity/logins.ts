@@ -18,7 +18,7 @@ const ALPHABET = "BCDFGHJKLMNPQRSTVWXZ";
 const asker = z.object({ device: z.string(), address: z.string() });
 export type Asker = z.infer<typeof asker>;
 
-/** With neither, it only asks who is waiting. */
+/** With no token and no denial, a verdict only asks who is waiting. */
 const verdict = z.object({ token: z.string().optional(), denied: z.boolean().optional() });
 type Verdict = z.infer<typeof verdict>;
 

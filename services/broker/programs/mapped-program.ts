@@ -37,20 +37,20 @@ const MOST_GAPS = 10_000;
 
 export class MappedProgram implements Program {
   readonly paths: readonly string[];
-  readonly #parts: ProgramFiles;
+  readonly #files: ProgramFiles;
   readonly #lines = new Map<string, string[]>();
 
-  constructor(parts: ProgramFiles) {
-    this.paths = [...new Set([parts.script, ...(parts.mappings?.sources ?? [])])];
-    this.#parts = parts;
+  constructor(files: ProgramFiles) {
+    this.paths = [...new Set([files.script, ...(files.mappings?.sources ?? [])])];
+    this.#files = files;
   }
 
   text(source: string): string | undefined {
-    return this.#parts.texts.get(source);
+    return this.#files.texts.get(source);
   }
 
   show(at: Position): MappedPosition {
-    if (!this.#parts.showsSources) return { ...at, sourceOrigin: "generated" };
+    if (!this.#files.showsSources) return { ...at, sourceOrigin: "generated" };
     const original = this.#originalOf(at);
     if (!original) return { ...at, sourceOrigin: "unmapped-fallback" };
     const generated = { source: at.source, line: at.line, column: at.column };
@@ -68,7 +68,7 @@ export class MappedProgram implements Program {
     const mappedLine = mappings.nextMappedLine(source, line);
     const first = mappedLine && nearest(mappings.segmentsOf(source, mappedLine), 1);
     if (!first) return { message: `There is no code at or after line ${line}.` };
-    return { target: { source: this.#parts.script, line: first.line, column: first.column } };
+    return { target: { source: this.#files.script, line: first.line, column: first.column } };
   }
 
   bound(source: string, line: number, { at, ...binding }: BenchBinding): Binding {
@@ -84,11 +84,11 @@ export class MappedProgram implements Program {
   }
 
   through({ source, line, sourceOrigin }: MappedPosition): Range[] | undefined {
-    return sourceOrigin === "mapped" ? this.#parts.mappings?.rangesOf(source, line) : undefined;
+    return sourceOrigin === "mapped" ? this.#files.mappings?.rangesOf(source, line) : undefined;
   }
 
   gaps(): Range[] {
-    const { script, mappings } = this.#parts;
+    const { script, mappings } = this.#files;
     const lines = this.#linesOf(script) ?? [];
     const gaps: Range[] = [];
     let start: Range["start"] = [1, 1];
@@ -103,7 +103,7 @@ export class MappedProgram implements Program {
   }
 
   resolve(wanted: string, line: number, column = 1): Position {
-    const { script, mappings } = this.#parts;
+    const { script, mappings } = this.#files;
     if (!mappings) {
       throw new BrokerError("BAD_FILE", `${script} has no source map.`, {
         remedy: "Build it with source maps on.",
@@ -124,20 +124,20 @@ export class MappedProgram implements Program {
   }
 
   #mappingsFor(source: string): Mappings | undefined {
-    const { script, mappings } = this.#parts;
+    const { script, mappings } = this.#files;
     return source !== script && mappings?.sources.includes(source) ? mappings : undefined;
   }
 
   #originalOf({ source, line, column }: Position): Position | undefined {
-    if (source !== this.#parts.script) return undefined;
-    const segment = this.#parts.mappings?.around(line, column);
+    if (source !== this.#files.script) return undefined;
+    const segment = this.#files.mappings?.around(line, column);
     if (!segment || segment.column <= column) return segment?.original;
     return this.#isIndent(line, column, segment.column) ? segment.original : undefined;
   }
 
   /** Indentation counts with the code after it: an engine that knows only lines says column 1. */
   #isIndent(line: number, from: number, to: number): boolean {
-    const text = this.#linesOf(this.#parts.script)?.[line - 1] ?? "";
+    const text = this.#linesOf(this.#files.script)?.[line - 1] ?? "";
     return !/\S/.test(text.slice(from - 1, to - 1));
   }
 
