@@ -1,13 +1,11 @@
 // From the filters in the address to audit_query, and to a file.
-import { csvText, eventRows, jsonText } from "../../../../protocols/text/audit-export.js";
-import type { AuditEvent } from "../../../../protocols/model/audit.js";
+import { csvText } from "../../../../protocols/text/audit-export.js";
+import { asJsonList, asRows, auditPages } from "../../../../protocols/text/audit-pages.js";
 import type { Input } from "../../../../protocols/operations/index.js";
 import { call } from "../lib/api.js";
 import { save } from "../lib/files.js";
 
 export type Filter = Input<"audit_query">;
-
-const EXPORT_PAGE = 2000;
 
 /** As a datetime-local field holds it. */
 export const localTime = (ms: number): string =>
@@ -32,25 +30,10 @@ export function filterOf(query: URLSearchParams): Filter {
 
 /** Every event that matches, not only those on show, as `scopebus audit` would write them. */
 export async function exportEvents(filter: Filter, format: "csv" | "json"): Promise<void> {
+  const full = format === "json";
+  const pages = auditPages((page) => call("audit_query", { ...filter, full, ...page }));
+  const texts = full ? asJsonList(pages) : asRows(pages, csvText);
   const parts: Blob[] = [];
-  let written = 0;
-  const asJson = (event: AuditEvent): string => `${written++ === 0 ? "" : ","}\n${jsonText(event)}`;
-  for (let cursor = 0, hasMore = true; hasMore;) {
-    const page = await call("audit_query", {
-      ...filter,
-      full: format === "json",
-      cursor,
-      limit: EXPORT_PAGE,
-    });
-    const headings = parts.length === 0 ? 0 : 1;
-    parts.push(
-      new Blob(
-        format === "csv"
-          ? [csvText(eventRows(page.events).slice(headings))]
-          : page.events.map(asJson),
-      ),
-    );
-    [cursor, hasMore] = [page.nextCursor, page.hasMore];
-  }
-  save(new Blob(format === "csv" ? parts : ["[", ...parts, "\n]\n"]), `scopebus-audit.${format}`);
+  for await (const text of texts) parts.push(new Blob([text]));
+  save(new Blob(parts), `scopebus-audit.${format}`);
 }
