@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { MarkKind } from "../../../../protocols/events/catalog.js";
 import { clamp, classes, duration } from "../lib/format.js";
 import { press, useSize } from "../lib/hooks.js";
 import { sessionHref } from "../lib/route.js";
@@ -68,9 +69,16 @@ function Row({ view, index }: { view: TimelineSelection; index: number }): VNode
       aria-current={index === view.index}
       onClick={choose}
     >
-      <span class={`mark ${mark.kind}`}>{what}</span>
+      <Mark kind={mark.kind} text={what} />
       <span class="detail">{detail}</span>
       <time>{duration(Date.parse(mark.event.at) - Date.parse(start.event.at))}</time>
     </a>
   );
 }
+
+/** The theme has a colour under the name of each kind. */
+export const Mark = ({ kind, text }: { kind: MarkKind; text: string }): VNode => (
+  <span class={`mark ${kind}`} style={{ "--kind": `var(--${kind})` }}>
+    {text}
+  </span>
+);

@@ -10,6 +10,7 @@ import { useKeys, useSize } from "../lib/hooks.js";
 import { useStore } from "../lib/store.js";
 import { colourOf, isDark } from "../lib/theme.js";
 import { Button, Lamp, Panel } from "../ui/controls.js";
+import { Mark } from "./event-list.js";
 import { labelOf, type TimelineMark } from "./history.js";
 import type { TimelineSelection } from "./timeline-selection.js";
 
@@ -25,6 +26,12 @@ export function Timeline({ view }: Props): VNode {
   const { actors, marks } = history;
   const liveTone = useStore(outage) ? "off" : "good";
   const tenth = Math.ceil(marks.length / 10);
+  const jumps = [
+    { icon: "first", label: "First moment", keys: "Home", onPress: () => view.goTo(0) },
+    { icon: "left", label: "Previous stop", keys: "Shift+←", onPress: () => view.goToStop(-1) },
+    { icon: "right", label: "Next stop", keys: "Shift+→", onPress: () => view.goToStop(1) },
+    { icon: "last", label: "Latest moment", keys: "End", onPress: () => view.goTo(Infinity) },
+  ] as const;
   useKeys({
     ArrowLeft: () => view.goTo(index - 1),
     ArrowRight: () => view.goTo(index + 1),
@@ -40,28 +47,9 @@ export function Timeline({ view }: Props): VNode {
   const tools = (
     <>
       <span class="segments">
-        <Button bare icon="first" label="First moment" keys="Home" onPress={() => view.goTo(0)} />
-        <Button
-          bare
-          icon="left"
-          label="Previous stop"
-          keys="Shift+←"
-          onPress={() => view.goToStop(-1)}
-        />
-        <Button
-          bare
-          icon="right"
-          label="Next stop"
-          keys="Shift+→"
-          onPress={() => view.goToStop(1)}
-        />
-        <Button
-          bare
-          icon="last"
-          label="Latest moment"
-          keys="End"
-          onPress={() => view.goTo(Infinity)}
-        />
+        {jumps.map((jump) => (
+          <Button bare {...jump} />
+        ))}
       </span>
       <Lamp tone={view.isNow ? liveTone : "info"}>{view.isNow ? "live" : "replay"}</Lamp>
       {session.isLive && !view.isNow && (
@@ -72,7 +60,7 @@ export function Timeline({ view }: Props): VNode {
       </span>
       <span class="legend roomy">
         {LEGEND.map((kind) => (
-          <span class={`mark ${kind}`}>{kind}</span>
+          <Mark kind={kind} text={kind} />
         ))}
       </span>
     </>

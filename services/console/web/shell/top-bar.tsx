@@ -39,7 +39,7 @@ export function TopBar({ url }: { url: URL }): VNode {
       <span class="roomy" title={`Broker ${broker.version}`}>
         <Lamp tone={isOffline ? "bad" : "good"}>{isOffline ? "offline" : location.host}</Lamp>
       </span>
-      <span class="user">
+      <span class="group roomy">
         {name} <span class="tag">{role}</span>
       </span>
       <Button
