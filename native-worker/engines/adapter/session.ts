@@ -15,7 +15,7 @@ export type Configuration = ParamsOf<"configure">;
 
 export interface SessionOwner {
   /** The breakpoints as they are now. */
-  configuration(): Configuration;
+  readonly configuration: Configuration;
   onBound(): void;
   onEvent(session: DapSession, event: string, body: unknown): void;
   onRequest(command: string, args: unknown): Promise<unknown>;
@@ -93,7 +93,7 @@ export class DapSession {
   /** Brings the adapter's breakpoints up to date. Before it is ready for them, `open` will. */
   configure(): Promise<void> {
     return this.#configuring.run(() => {
-      const { breakpoints, exceptions } = this.#owner.configuration();
+      const { breakpoints, exceptions } = this.#owner.configuration;
       return this.breakpoints?.set(breakpoints, exceptions);
     });
   }

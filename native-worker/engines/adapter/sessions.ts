@@ -19,10 +19,10 @@ const over = (): BrokerError =>
 export class AdapterSessions implements SessionOwner {
   /** The first is the one that we opened; the others are its children. */
   readonly all: DapSession[] = [];
+  configuration: Configuration;
   readonly #run: RunContext;
   readonly #stops: Stops;
   readonly #processes: AdapterProcesses;
-  #configuration: Configuration;
   #opened = 0;
   #attached = false;
   #held = false;
@@ -34,7 +34,7 @@ export class AdapterSessions implements SessionOwner {
     this.#run = run;
     this.#stops = stops;
     this.#processes = new AdapterProcesses(run);
-    this.#configuration = run.launch;
+    this.configuration = run.launch;
   }
 
   /** The sessions that have a program, the youngest first. */
@@ -59,7 +59,7 @@ export class AdapterSessions implements SessionOwner {
   }
 
   async configure(configuration: Configuration): Promise<void> {
-    this.#configuration = configuration;
+    this.configuration = configuration;
     await Promise.all(this.all.map((session) => this.#unlessGone(session, session.configure())));
     this.#reported = "";
     this.onBound();
@@ -73,10 +73,6 @@ export class AdapterSessions implements SessionOwner {
 
   async end(): Promise<void> {
     await this.#finish(() => ({ reason: "disconnected" }));
-  }
-
-  configuration(): Configuration {
-    return this.#configuration;
   }
 
   /** A breakpoint is verified if any session has it: a parent often runs no code of its own. */

@@ -91,9 +91,8 @@ export class Stops {
     });
   }
 
-  resume(mode: ResumeMode, other?: ThreadHandle): Promise<void> {
+  resume(mode: ResumeMode, thread: ThreadHandle): Promise<void> {
     return this.#turns.run(async () => {
-      const thread = other ?? this.shown.thread;
       this.#stepping = mode !== "continue";
       if (mode === "continue") return this.#continue(thread);
 
