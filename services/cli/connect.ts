@@ -46,12 +46,13 @@ function warnOfVersion(client: Client): void {
   );
 }
 
-/** Does one command's work as the client `cli`. */
+/** Does one command's work as the client `cli`, unless `options` give another label. */
 export async function withClient<T>(
   flags: EndpointFlags,
   work: (client: Client) => Promise<T>,
+  options: Partial<ConnectOptions> = {},
 ): Promise<T> {
-  const client = await connect(flags, { label: "cli" });
+  const client = await connect(flags, { label: "cli", ...options });
   try {
     return await work(client);
   } finally {

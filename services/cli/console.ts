@@ -4,8 +4,8 @@ import { BrokerError } from "../../protocols/errors.js";
 import { wireError } from "../../protocols/model/wire-error.js";
 import type { EndpointFlags } from "./connect.js";
 import { findEndpoint } from "../stack/endpoint.js";
-import { readDiscovery } from "../stack/home.js";
-import { ask, checkPrivate, httpUrl } from "../http/request.js";
+import { localStackAt } from "../stack/home.js";
+import { askFor, checkPrivate, httpUrl } from "../http/request.js";
 
 export interface ConsoleFlags extends EndpointFlags {
   address?: string;
@@ -21,28 +21,21 @@ export async function signInLink(
   const { url, token, ca } = await findEndpoint(flags);
   const address =
     flags.address === undefined ? localConsole(url) : checkPrivate(httpUrl(flags.address), flags);
-  const { body } = await ask(new URL("/api/link", address), { json: { token, sessionId }, ca });
-  const said = parseAnswer(body, address);
+  const notConsole = (): BrokerError =>
+    new BrokerError("SETUP_FAILED", `${address.origin} is not a scopebus console.`, {
+      remedy: "Give the HTTP address of `scopebus up` or of `scopebus serve console`.",
+    });
+  const request = { json: { token, sessionId }, ca };
+  const said = await askFor(answer, new URL("/api/link", address), request, notConsole);
   if ("error" in said) throw BrokerError.fromWire(said.error);
   return address.origin + said.path;
 }
 
 /** A token is sent unasked only to the stack that it is for. */
 function localConsole(natsUrl: string): URL {
-  const local = readDiscovery();
-  if (local?.natsUrl === natsUrl) return new URL(local.httpUrl);
+  const local = localStackAt(natsUrl);
+  if (local) return new URL(local.httpUrl);
   throw new BrokerError("INVALID_ARGUMENT", `Say where the console of ${natsUrl} is.`, {
     remedy: "Give --address, such as https://lab.example:7421 (7424 for `scopebus serve console`).",
   });
-}
-
-function parseAnswer(body: string, address: URL): z.infer<typeof answer> {
-  try {
-    return answer.parse(JSON.parse(body));
-  } catch (cause) {
-    throw new BrokerError("SETUP_FAILED", `${address.origin} is not a scopebus console.`, {
-      remedy: "Give the HTTP address of `scopebus up` or of `scopebus serve console`.",
-      cause,
-    });
-  }
 }

@@ -1,6 +1,8 @@
 // Flags that several long-running commands share.
 import { InvalidArgumentError, Option, type Command } from "commander";
 
+const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"];
+
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** Repeatable, and with commas between. */
@@ -37,63 +39,49 @@ export const durationMs = quantity(
 
 const sizeBytes = quantity({ KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40 }, "20GiB");
 
+/** A flag that a variable of the same name can also give, as SCOPEBUS_KEEP_FOR gives --keep-for. */
+function setting(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.env(`SCOPEBUS_${option.name().toUpperCase().replaceAll("-", "_")}`);
+}
+
+const sizeSetting = (flag: string, description: string): Option =>
+  setting(`${flag} <size>`, description).argParser(sizeBytes);
+
+const timeSetting = (flag: string, description: string): Option =>
+  setting(`${flag} <time>`, description).argParser(durationMs);
+
 export const brokerOptions = (command: Command): Command =>
-  command
-    .addOption(
-      new Option(
-        "--max-store <size>",
-        "the most that the log may hold, and again the files, such as 20GiB",
-      )
-        .env("SCOPEBUS_MAX_STORE")
-        .argParser(sizeBytes),
-    )
-    .addOption(
-      new Option(
-        "--user-share <size>",
-        "the most of the store that a user who is no admin may fill",
-      )
-        .env("SCOPEBUS_USER_SHARE")
-        .argParser(sizeBytes),
-    )
-    .addOption(
-      new Option(
-        "--unattended <time>",
-        "end a session that nobody has called on for this long, such as 2h",
-      )
-        .env("SCOPEBUS_UNATTENDED")
-        .argParser(durationMs),
-    )
-    .addOption(
-      new Option("--keep-for <time>", "remove sessions that ended longer ago, such as 90d")
-        .env("SCOPEBUS_KEEP_FOR")
-        .argParser(durationMs),
-    )
-    .addOption(
-      new Option("--keep-size <size>", "remove the oldest sessions while the store is larger")
-        .env("SCOPEBUS_KEEP_SIZE")
-        .argParser(sizeBytes),
-    );
+  [
+    sizeSetting(
+      "--max-store",
+      "the most that the log may hold, and again the files, such as 20GiB",
+    ),
+    sizeSetting("--user-share", "the most of the store that a user who is no admin may fill"),
+    timeSetting(
+      "--unattended",
+      "end a session that nobody has called on for this long, such as 2h",
+    ),
+    timeSetting("--keep-for", "remove sessions that ended longer ago, such as 90d"),
+    sizeSetting("--keep-size", "remove the oldest sessions while the store is larger"),
+  ].reduce((all, option) => all.addOption(option), command);
 
 export const logLevelOption = (): Option =>
-  new Option("--log-level <level>", "of the JSON log on standard error")
-    .env("SCOPEBUS_LOG_LEVEL")
-    .choices(["debug", "info", "warn", "error", "silent"]);
+  setting("--log-level <level>", "of the JSON log on standard error").choices(LOG_LEVELS);
 
 export const publicUrlOption = (): Option =>
-  new Option("--public-url <url>", "NATS's address as other machines must give it").env(
-    "SCOPEBUS_PUBLIC_URL",
+  setting("--public-url <url>", "NATS's address as other machines must give it");
+
+export const labCaOption = (): Option =>
+  new Option(
+    "--ca <file>",
+    "the lab's CA certificate (default: SCOPEBUS_CA, or the one `init` made)",
   );
 
 export const certificateOptions = (command: Command): Command =>
   command
-    .addOption(
-      new Option("--tls-cert <file>", "your own PEM certificate, in place of the lab's").env(
-        "SCOPEBUS_TLS_CERT",
-      ),
-    )
-    .addOption(
-      new Option("--tls-key <file>", "the private key of --tls-cert").env("SCOPEBUS_TLS_KEY"),
-    );
+    .addOption(setting("--tls-cert <file>", "your own PEM certificate, in place of the lab's"))
+    .addOption(setting("--tls-key <file>", "the private key of --tls-cert"));
 
 export const listeningOptions = (command: Command): Command =>
   certificateOptions(command)

@@ -1,6 +1,6 @@
 import { sessionId } from "../../protocols/ids.js";
-import type { Client, Input } from "../client/index.js";
-import { connect, type EndpointFlags } from "./connect.js";
+import type { Client, Input, Result } from "../client/index.js";
+import { withClient, type EndpointFlags } from "./connect.js";
 import { reportFailure } from "./failure.js";
 import { printable } from "./stepper/render.js";
 
@@ -20,13 +20,10 @@ export async function recordingArgs(
 /** Gives the exit code. */
 export async function checkRecording(recording: string, flags: CheckFlags): Promise<number> {
   const { url, token, ca, json, ...settings } = flags;
-  let client: Client | undefined;
+  const check = async (client: Client): Promise<Result<"session_check">> =>
+    client.call("session_check", { ...(await recordingArgs(client, recording)), ...settings });
   try {
-    client = await connect({ url, token, ca }, { label: "cli", autostart: true });
-    const result = await client.call("session_check", {
-      ...(await recordingArgs(client, recording)),
-      ...settings,
-    });
+    const result = await withClient({ url, token, ca }, check, { autostart: true });
     const { same, difference, compared, tookMs } = result;
     const words = difference
       ? `Differs (${difference.kind}): ${difference.message}\nLook at it with: scopebus replay ${result.sessionId}`
@@ -38,7 +35,5 @@ export async function checkRecording(recording: string, flags: CheckFlags): Prom
       remedy.replace("`generated`", "--generated").replace("maxMs", "--max-ms"),
     );
     return 2;
-  } finally {
-    await client?.close();
   }
 }

@@ -1,8 +1,9 @@
 // `scopebus status`, `down` and `health`.
 import { rmSync } from "node:fs";
+import { allBenches } from "../client/all-benches.js";
 import { withClient, type EndpointFlags } from "./connect.js";
 import { findEndpoint, givenEndpoint } from "../stack/endpoint.js";
-import { discoveryFile, readDiscovery, scopebusHome } from "../stack/home.js";
+import { discoveryFile, localStackAt, scopebusHome } from "../stack/home.js";
 import { describeUser } from "./lab/login.js";
 import { ask, httpUrl } from "../http/request.js";
 import { table } from "./table.js";
@@ -10,15 +11,17 @@ import { askStack } from "../stack/control.js";
 
 export async function status(flags: EndpointFlags & { json?: true }): Promise<void> {
   const { url } = await findEndpoint(flags);
-  const found = readDiscovery();
-  const local =
-    found?.natsUrl === url
-      ? { pid: found.pid, home: scopebusHome(), httpUrl: found.httpUrl, dapPort: found.dapPort }
-      : undefined;
-  const [user, { benches }, ...live] = await withClient(flags, (client) =>
+  const found = localStackAt(url);
+  const local = found && {
+    pid: found.pid,
+    home: scopebusHome(),
+    httpUrl: found.httpUrl,
+    dapPort: found.dapPort,
+  };
+  const [user, benches, ...live] = await withClient(flags, (client) =>
     Promise.all([
       client.call("whoami", {}),
-      client.call("bench_list", {}),
+      allBenches(client),
       ...(["launching", "running", "paused"] as const).map((state) =>
         client.call("session_list", { state, limit: 200 }),
       ),

@@ -1,9 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Condition } from "../../protocols/runtime/async.js";
-import type { BenchSummary } from "../../protocols/operations/lease.js";
+import { allBenches } from "../client/all-benches.js";
 import type { Client } from "../client/index.js";
 import { BEAT_MS, type Feed } from "./feed.js";
-import type { Lab } from "./messages.js";
 
 /** Each watch costs the broker a call every few seconds. Further benches show within a beat. */
 const MOST_WATCHED = 32;
@@ -26,11 +25,12 @@ export async function feedLab(feed: Feed, client: Client): Promise<void> {
   try {
     for (;;) {
       isStale = false;
-      const lab = await readLab(client);
+      const benches = await allBenches(client);
+      const lab = { benches, newest: await client.call("session_list", { limit: 50 }) };
       const text = JSON.stringify(lab);
       feed.send(text === sent ? {} : { lab });
       sent = text;
-      for (const { name } of lab.benches.slice(0, MOST_WATCHED)) {
+      for (const { name } of benches.slice(0, MOST_WATCHED)) {
         if (!watches.has(name)) watches.set(name, await client.watchBench(name, { onEvent }));
       }
       await delay(SETTLE_MS, undefined, { signal });
@@ -39,14 +39,4 @@ export async function feedLab(feed: Feed, client: Client): Promise<void> {
   } finally {
     watches.forEach((watch) => watch.stop());
   }
-}
-
-async function readLab(client: Client): Promise<Lab> {
-  const benches: BenchSummary[] = [];
-  for (let hasMore = true; hasMore;) {
-    const page = await client.call("bench_list", { cursor: benches.length });
-    benches.push(...page.benches);
-    hasMore = page.hasMore;
-  }
-  return { benches, newest: await client.call("session_list", { limit: 50 }) };
 }

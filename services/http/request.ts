@@ -1,6 +1,7 @@
 import * as http from "node:http";
 import * as https from "node:https";
 import { text } from "node:stream/consumers";
+import type { z } from "zod";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
 import { KiB } from "../../protocols/limits.js";
 import { chunksOf } from "./body.js";
@@ -42,6 +43,21 @@ export async function ask(
       remedy,
       cause,
     });
+  }
+}
+
+/** Asks for JSON that fits `schema`. Any other body is from a stranger, and throws `wrong(body)`. */
+export async function askFor<S extends z.ZodType>(
+  schema: S,
+  url: URL,
+  options: AskOptions,
+  wrong: (body: string) => BrokerError,
+): Promise<z.output<S>> {
+  const { body } = await ask(url, options);
+  try {
+    return schema.parse(JSON.parse(body));
+  } catch {
+    throw wrong(body);
   }
 }
 

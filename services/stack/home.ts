@@ -118,6 +118,12 @@ export const discoveryFile = (): string => inHome("discovery.json");
 export const readDiscovery = (): Discovery | undefined =>
   readJson(discoveryFile(), discovery, "Run `scopebus down`, then start the stack again.");
 
+/** This home's stack, if that is the one at `natsUrl`. */
+export function localStackAt(natsUrl: string): Discovery | undefined {
+  const local = readDiscovery();
+  return local?.natsUrl === natsUrl ? local : undefined;
+}
+
 export const login = z.object({
   v: z.literal(1),
   url: z.string(),

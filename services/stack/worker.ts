@@ -61,10 +61,9 @@ function benchEndpoint(flags: WorkerFlags): Endpoint {
   const known =
     readLogin("bench") ?? (local && { url: local.natsUrl, ca: local.ca, token: undefined });
   const url = given.url ?? known?.url;
-  const { token, ca } = known && known.url === url ? known : { token: undefined, ca: undefined };
-  const endpoint = { url, token: given.token ?? token, ca: given.ca ?? ca };
-  if (endpoint.url && endpoint.token)
-    return { ...endpoint, url: endpoint.url, token: endpoint.token };
+  const stored = known?.url === url ? known : undefined;
+  const token = given.token ?? stored?.token;
+  if (url && token) return { url, token, ca: given.ca ?? stored?.ca };
   throw new BrokerError("UNAUTHENTICATED", "This machine has not joined a lab as a bench.", {
     remedy: "Have an admin run `scopebus bench add NAME`, and run the command that it prints.",
   });

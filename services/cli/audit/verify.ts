@@ -31,13 +31,13 @@ interface Finding {
     fault?: Partial<AuditFault> & { message: string };
   };
   /** What to say if there is no fault. */
-  lines: string[];
+  lines?: string[];
 }
 
 /** Prints the finding, and gives the exit code. */
 export async function verify(file: string | undefined, flags: VerifyFlags): Promise<number> {
   try {
-    const { result, lines } =
+    const { result, lines = [] } =
       file === undefined ? await checkTrail(flags) : await checkRecording(file, flags);
     const text = (result.fault ? [result.fault.message] : lines).map(printable).join("\n");
     console.log(flags.json ? jsonText(result) : text);
@@ -57,10 +57,7 @@ async function checkTrail(flags: VerifyFlags): Promise<Finding> {
   const { events, checkpoints, retired, key, digest } = verdict;
   if (flags.key !== undefined && flags.key !== key) {
     const message = `The audit copy is signed by ${key}, which is not the key given.`;
-    return {
-      result: { ...verdict, ok: false, fault: { kind: "edited", in: "copy", message } },
-      lines: [],
-    };
+    return { result: { ...verdict, ok: false, fault: { kind: "edited", in: "copy", message } } };
   }
   const what = copy === undefined ? "The log matches its audit copy" : "The audit copy holds";
   const lines = [
@@ -97,7 +94,7 @@ async function checkRecording(file: string, flags: VerifyFlags): Promise<Finding
     const result = { sessionId, events, head, signed: key !== undefined, key, known };
     if (wanted !== undefined && wanted !== key) {
       const message = `The recording of ${sessionId} is ${key ? `signed by ${key}, which is not` : "unsigned, and so not signed by"} the key given.`;
-      return { result: { ok: false, ...result, fault: { message } }, lines: [] };
+      return { result: { ok: false, ...result, fault: { message } } };
     }
     const lines = [
       `The recording of ${sessionId} is ${who}, and holds: ${events} events, ${files.length} files.`,
@@ -108,10 +105,7 @@ async function checkRecording(file: string, flags: VerifyFlags): Promise<Finding
     return { result: { ok: true, ...result }, lines };
   } catch (cause) {
     if (cause instanceof AlteredRecording) {
-      return {
-        result: { ok: false, fault: { seq: cause.seq, message: cause.message } },
-        lines: [],
-      };
+      return { result: { ok: false, fault: { seq: cause.seq, message: cause.message } } };
     }
     if (cause instanceof BrokerError) throw cause;
     throw new BrokerError("BAD_FILE", `Cannot read ${file}: ${messageOf(cause)}.`, {

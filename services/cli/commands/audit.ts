@@ -5,7 +5,7 @@ import type { BackupFlags } from "../../stack/backup/backup.js";
 import type { QueryFlags } from "../audit/query.js";
 import type { VerifyFlags } from "../audit/verify.js";
 import { endpointOptions } from "../connect.js";
-import { listed, wholeNumber } from "../options.js";
+import { labCaOption, listed, wholeNumber } from "../options.js";
 
 const count = (least: number) => wholeNumber(least, Number.MAX_SAFE_INTEGER);
 
@@ -57,10 +57,7 @@ function addBackup(program: Command): void {
   const withServer = (command: Command): Command =>
     command
       .option("--url <url>", "a nats-server that runs apart (default: this home's own store)")
-      .option(
-        "--ca <file>",
-        "the lab's CA certificate (default: SCOPEBUS_CA, or the one `init` made)",
-      );
+      .addOption(labCaOption());
   withServer(program.command("backup <folder>"))
     .description(
       "Copy the store, the audit copy and the keys to a new folder. The stack may be running.",

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { BenchSummary } from "../../../protocols/operations/lease.js";
+import { allBenches } from "../../client/all-benches.js";
 import { endpointOptions, withClient, type EndpointFlags } from "../connect.js";
 import { table } from "../table.js";
 
@@ -21,17 +22,8 @@ export function addBenchCommands(program: Command): void {
   endpointOptions(program.command("benches"))
     .description("Show each bench, with who holds it and who waits for it.")
     .option("--json", "print them as JSON")
-    .action((flags: EndpointFlags & { json?: boolean }) =>
-      withClient(flags, async (client) => {
-        const benches: BenchSummary[] = [];
-        for (let page = { nextCursor: 0, hasMore: true }; page.hasMore;) {
-          const read = await client.call("bench_list", { cursor: page.nextCursor });
-          benches.push(...read.benches);
-          page = read;
-        }
-        console.log(
-          flags.json ? JSON.stringify(benches) : table([HEADINGS, ...benches.map(rowOf)]),
-        );
-      }),
-    );
+    .action(async (flags: EndpointFlags & { json?: boolean }) => {
+      const benches = await withClient(flags, allBenches);
+      console.log(flags.json ? JSON.stringify(benches) : table([HEADINGS, ...benches.map(rowOf)]));
+    });
 }

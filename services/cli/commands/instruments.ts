@@ -1,7 +1,7 @@
 import { Option, type Command } from "commander";
 import type { SimulatorOptions } from "../../../native-worker/instruments/simulator/index.js";
 import { dialectNames } from "../../../native-worker/instruments/vendors/index.js";
-import { wholeNumber } from "../options.js";
+import { port } from "../options.js";
 
 export function addInstrumentCommands(program: Command): void {
   program
@@ -12,11 +12,7 @@ export function addInstrumentCommands(program: Command): void {
         .choices(dialectNames)
         .default("rigol"),
     )
-    .option(
-      "--port <port>",
-      "0 takes a free one (default: the maker's own)",
-      wholeNumber(0, 65_535),
-    )
+    .option("--port <port>", "0 takes a free one (default: the maker's own)", port)
     .option("--model <name>", 'a 12-bit model: DHO804 for rigol, "SDS824X HD" for siglent')
     .action(async (options: SimulatorOptions) => {
       const { startSimulator } =

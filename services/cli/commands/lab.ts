@@ -2,6 +2,7 @@ import { Option, type Command } from "commander";
 import { endpointOptions, withClient, type EndpointFlags } from "../connect.js";
 import type { ConsoleFlags } from "../console.js";
 import type { InitFlags } from "../../stack/init.js";
+import { answerCode } from "../../stack/login/device-flow.js";
 import type { LoginFlags } from "../lab/login.js";
 import type { AddFlags, AddUserFlags, Kind } from "../lab/members.js";
 import {
@@ -110,13 +111,7 @@ function addApprove(program: Command): void {
     .option("--user <name>", "for an admin: as this user instead")
     .option("--deny", "turn it away")
     .action(async (code: string, flags: EndpointFlags & { user?: string; deny?: true }) => {
-      await withClient(flags, async (client) => {
-        const { device, address } = flags.deny
-          ? await client.call("login_deny", { code })
-          : await client.call("login_approve", { code, user: flags.user });
-        const outcome = flags.deny ? "turned away" : `signed in as ${flags.user ?? client.user}`;
-        console.log(`${device} (${address}) is ${outcome}.`);
-      });
+      console.log(await withClient(flags, (client) => answerCode(client, code, flags)));
     });
 }
 

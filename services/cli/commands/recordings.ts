@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { connect, endpointOptions, withClient, type EndpointFlags } from "../connect.js";
+import { endpointOptions, withClient, type EndpointFlags } from "../connect.js";
 import type { CheckFlags } from "../recordings.js";
 
 function nonNegative(text: string): number {
@@ -22,8 +22,8 @@ export function addRecordingCommands(program: Command): void {
     .option("--at <seq>", "the event to open it at", nonNegative)
     .action(async (recording: string, flags: EndpointFlags & { at?: number }) => {
       const { stepThrough } = await import("../stepper/replay-prompt.js");
-      const client = await connect(flags, { label: "replay", autostart: true });
-      await stepThrough(client, recording, flags.at).finally(() => client.close());
+      const options = { label: "replay", autostart: true };
+      await withClient(flags, (client) => stepThrough(client, recording, flags.at), options);
     });
 
   endpointOptions(program.command("check <file>"))

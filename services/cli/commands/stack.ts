@@ -1,6 +1,7 @@
 import { Argument, Option, type Command } from "commander";
 import { endpointOptions, type EndpointFlags } from "../connect.js";
 import {
+  labCaOption,
   listeningOptions,
   logLevelOption,
   brokerOptions,
@@ -112,10 +113,7 @@ function addServe(program: Command): void {
     .description("Run one service as its own process.")
     .addArgument(new Argument("<service>").choices(["broker", "mcp", "dap", "audit", "console"]))
     .option("--url <url>", "nats-server's address (default: SCOPEBUS_URL, or this machine's)")
-    .option(
-      "--ca <file>",
-      "the lab's CA certificate (default: SCOPEBUS_CA, or the one `init` made)",
-    )
+    .addOption(labCaOption())
     .option(
       "--port <port>",
       "default: broker 7421, dap 7422, mcp 7423, console 7424, audit 7426",

@@ -9,7 +9,7 @@ import { Client, type Result } from "../../client/index.js";
 import type { EndpointFlags } from "../connect.js";
 import { givenEndpoint } from "../../stack/endpoint.js";
 import { isThere, loginFile, readLogin, writeJson, type Login } from "../../stack/home.js";
-import { ask, checkPrivate, httpUrl } from "../../http/request.js";
+import { askFor, checkPrivate, httpUrl } from "../../http/request.js";
 import { versionAdvice } from "../version-advice.js";
 import { DEVICE_GRANT, loginPaths } from "../../stack/login/device-flow.js";
 import { openInvitation } from "../../stack/invitation.js";
@@ -65,27 +65,14 @@ async function obtainEndpoint(address: string | undefined, flags: LoginFlags): P
 }
 
 async function deviceFlow(broker: URL, ca: string | undefined): Promise<Endpoint> {
-  const post = async <S extends z.ZodType>(
-    path: string,
-    form: Record<string, string>,
-    schema: S,
-  ) => {
-    const { body } = await ask(new URL(path, broker), {
-      form: { client_id: "scopebus", ...form },
-      ca,
-    });
-    try {
-      return z.union([failure, schema]).parse(JSON.parse(body));
-    } catch (cause) {
-      throw new BrokerError(
-        "SETUP_FAILED",
-        `${broker.origin} offers no login. It said: ${body.slice(0, 200)}`,
-        {
-          remedy: "Give the HTTP address of `scopebus up` or of `scopebus serve broker`.",
-          cause,
-        },
-      );
-    }
+  const noLogin = (body: string): BrokerError => {
+    const message = `${broker.origin} offers no login. It said: ${body.slice(0, 200)}`;
+    const remedy = "Give the HTTP address of `scopebus up` or of `scopebus serve broker`.";
+    return new BrokerError("SETUP_FAILED", message, { remedy });
+  };
+  const post = <S extends z.ZodType>(path: string, fields: Record<string, string>, schema: S) => {
+    const form = { client_id: "scopebus", ...fields };
+    return askFor(failure.or(schema), new URL(path, broker), { form, ca }, noLogin);
   };
 
   const codes = await post(loginPaths.begin, { device: hostname() }, begun);

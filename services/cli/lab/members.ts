@@ -1,10 +1,11 @@
 // `scopebus user` and `scopebus bench`. Standard output gets only what a script would want.
 import { resolve, win32 } from "node:path";
 import { EVERY_BENCH, type Role } from "../../../protocols/model/access.js";
+import { allBenches } from "../../client/all-benches.js";
 import type { Client, Result } from "../../client/index.js";
 import { withClient, type EndpointFlags } from "../connect.js";
 import { findEndpoint } from "../../stack/endpoint.js";
-import { readDiscovery } from "../../stack/home.js";
+import { localStackAt } from "../../stack/home.js";
 import { isLoopback } from "../../http/exposure.js";
 import { table } from "../table.js";
 import { invitationTo } from "../../stack/invitation.js";
@@ -40,7 +41,7 @@ export async function addUser(name: string, flags: AddUserFlags): Promise<void> 
 }
 
 async function tellOfKeys(client: Client, name: string, named?: string[]): Promise<void> {
-  const { benches } = await client.call("bench_list", {});
+  const benches = await allBenches(client);
   const sharing = benches.filter(({ sharesKeys }) => sharesKeys).map((bench) => bench.name);
   for (const bench of sharing.filter((each) => named?.includes(each) ?? true)) {
     const meaning = named
@@ -72,9 +73,7 @@ async function handOver(
 ): Promise<void> {
   console.log(token);
   const { url, ca } = await findEndpoint(flags);
-  const local = readDiscovery();
-  const publicUrl = flags.publicUrl ?? (local?.natsUrl === url ? local.publicUrl : undefined);
-  const address = publicUrl ?? url;
+  const address = flags.publicUrl ?? localStackAt(url)?.publicUrl ?? url;
   const invitation = invitationTo({ url: address, token, ca });
   console.error(`\n${command} --join ${invitation}\n`);
   console.error(

@@ -3,6 +3,7 @@ import type { Response } from "express";
 import { BrokerError } from "../../../protocols/errors.js";
 import { Client } from "../../client/index.js";
 import type { GatewayOptions } from "../../http/gateway.js";
+import { answerCode } from "./device-flow.js";
 
 type Server = Pick<GatewayOptions, "url" | "ca">;
 
@@ -36,15 +37,8 @@ export async function decideLogin(
 async function decide({ url, ca }: Server, form: URLSearchParams): Promise<string> {
   const field = (name: string): string => form.get(name)?.trim() ?? "";
   const client = await Client.connect({ url, ca, token: field("token"), label: "login-page" });
-  try {
-    const approves = field("verdict") === "approve";
-    const { device, address } = await client.call(approves ? "login_approve" : "login_deny", {
-      code: field("code"),
-    });
-    return `${device} (${address}) is ${approves ? `signed in as ${client.user}` : "turned away"}.`;
-  } finally {
-    await client.close();
-  }
+  const deny = field("verdict") !== "approve";
+  return answerCode(client, field("code"), { deny }).finally(() => client.close());
 }
 
 function send(response: Response, content: string): void {
