@@ -1,12 +1,12 @@
 // How every command reaches the broker. This module is light; what it needs is loaded on use.
 import type { Command } from "commander";
-import type { Client, ClientOptions } from "../client/index.js";
+import type { Client } from "../client/index.js";
 import type { EndpointFlags } from "../stack/endpoint.js";
 import { versionAdvice } from "./version-advice.js";
 
 export type { EndpointFlags };
 
-export interface ConnectOptions extends Pick<ClientOptions, "roots" | "cwd"> {
+export interface ConnectOptions {
   /** SCOPEBUS_CLIENT overrides it. */
   label: string;
   /** With no stack configured or running, start one in the background. */
@@ -30,7 +30,7 @@ export async function connect(flags: EndpointFlags, options: ConnectOptions): Pr
     import("../client/index.js"),
   ]);
   const label = fromEnv("SCOPEBUS_CLIENT") ?? options.label;
-  const client = await Client.connect({ ...options, ...endpoint, label });
+  const client = await Client.connect({ ...endpoint, label });
   warnOfVersion(client);
   return client;
 }

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Client } from "../client/index.js";
+import { endpointOf } from "../stack/home.js";
 import { createLogger } from "../stack/logging.js";
 import { provideNatsServer } from "../stack/nats/obtain.js";
 import { ownCommand } from "./banner.js";
@@ -23,11 +24,7 @@ export async function demo(): Promise<void> {
       roots: [],
       logger,
     });
-    const client = await Client.connect({
-      url: discovery.natsUrl,
-      token: discovery.token,
-      label: "demo",
-    });
+    const client = await Client.connect({ ...endpointOf(discovery), label: "demo" });
     await runExample(life.keep(client), console.log);
     console.log(`To let an agent do the same, run \`${ownCommand()} install claude-code\`.`);
     life.end();

@@ -3,6 +3,7 @@ import { X509Certificate } from "node:crypto";
 import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
 import { BrokerError, hasCode } from "../../protocols/errors.js";
 import { formatBytes, MiB } from "../../protocols/limits.js";
+import type { BenchSummary } from "../../protocols/operations/lease.js";
 import { CURRENT_SERVER, isAtLeast } from "../../protocols/transport/server-version.js";
 import type { Client } from "../client/index.js";
 import { withClient, type EndpointFlags } from "./connect.js";
@@ -19,6 +20,9 @@ interface Finding {
   text: string;
   remedy?: string;
 }
+
+/** What one check finds. */
+type Findings = Finding | Finding[];
 
 const ok = (text: string): Finding => ({ level: "ok", text });
 const warn = (text: string, remedy: string): Finding => ({ level: "warn", text, remedy });
@@ -49,36 +53,31 @@ export async function doctor(flags: EndpointFlags & { config?: string }): Promis
   return isHealthy;
 }
 
-async function attempt(check: () => Finding[] | Promise<Finding[]>): Promise<Finding[]> {
+async function attempt(check: () => Findings | Promise<Findings>): Promise<Finding[]> {
   try {
-    return await check();
+    return [await check()].flat();
   } catch (thrown) {
     const { message, remedy } = BrokerError.from(thrown);
     return [fail(message, remedy)];
   }
 }
 
-function node(): Finding[] {
+function node(): Finding {
   const text = `Node.js is ${process.versions.node}.`;
-  return [
-    isAtLeast(process.versions.node, OLDEST_NODE)
-      ? ok(text)
-      : fail(text, `Install ${OLDEST_NODE} or later.`),
-  ];
+  return isAtLeast(process.versions.node, OLDEST_NODE)
+    ? ok(text)
+    : fail(text, `Install ${OLDEST_NODE} or later.`);
 }
 
-async function natsServer(): Promise<Finding[]> {
+async function natsServer(): Promise<Finding> {
   const found = await findNatsServer();
-  if (!found)
-    return [
-      warn(
-        `nats-server ${CURRENT_SERVER} or later is not installed; \`scopebus up\` will try to obtain it.`,
-        INSTALL_HINT,
-      ),
-    ];
+  if (!found) {
+    const missing = `nats-server ${CURRENT_SERVER} or later is not installed`;
+    return warn(`${missing}; \`scopebus up\` will try to obtain it.`, INSTALL_HINT);
+  }
   const text = `nats-server is ${found.version}, at ${found.path}.`;
   const advice = "Its makers no longer mend it. Unset SCOPEBUS_NATS_SERVER to have a current one.";
-  return [isAtLeast(found.version, CURRENT_SERVER) ? ok(text) : warn(text, advice)];
+  return isAtLeast(found.version, CURRENT_SERVER) ? ok(text) : warn(text, advice);
 }
 
 function home(): Finding[] {
@@ -143,29 +142,15 @@ async function broker(flags: EndpointFlags): Promise<Finding[]> {
   });
 }
 
-async function bench(
-  client: Client,
-  { name, online }: { name: string; online: boolean },
-): Promise<Finding[]> {
+async function bench(client: Client, { name, online }: BenchSummary): Promise<Finding> {
   if (!online)
-    return [warn(`The bench ${name} is offline.`, "Run `scopebus worker` on its machine.")];
+    return warn(`The bench ${name} is offline.`, "Run `scopebus worker` on its machine.");
   const abi = await client.call("system_abi_check", { bench: name, policy: "warn" });
   if (abi.compatKind !== "ok") {
-    return [
-      (abi.compatKind === "warn" ? warn : fail)(
-        `The bench ${name}: ${abi.compatReason}`,
-        abi.userHints.join(" "),
-      ),
-    ];
+    const finding = abi.compatKind === "warn" ? warn : fail;
+    return finding(`The bench ${name}: ${abi.compatReason}`, abi.userHints.join(" "));
   }
-  const {
-    ok: isFit,
-    verdict,
-    userHints,
-  } = await client.call("system_preflight_check", { bench: name });
-  return [
-    isFit
-      ? ok(`The bench ${name} is ready.`)
-      : fail(`The bench ${name}: ${verdict}.`, userHints.join(" ")),
-  ];
+  const preflight = await client.call("system_preflight_check", { bench: name });
+  if (preflight.ok) return ok(`The bench ${name} is ready.`);
+  return fail(`The bench ${name}: ${preflight.verdict}.`, preflight.userHints.join(" "));
 }

@@ -1,6 +1,6 @@
 import { signInLinks } from "../console/index.js";
 import { fromEnv } from "../stack/endpoint.js";
-import type { Discovery } from "../stack/home.js";
+import { endpointOf, type Discovery } from "../stack/home.js";
 import { createLogger } from "../stack/logging.js";
 import { describeStack } from "./banner.js";
 import { readBrokerCredentials } from "../stack/keys.js";
@@ -37,13 +37,9 @@ export async function up(flags: UpFlags): Promise<void> {
 }
 
 /** Gives the session of the example, from this start or an earlier one. */
-async function showExampleOnce({
-  natsUrl: url,
-  token,
-  ca,
-}: Discovery): Promise<string | undefined> {
+async function showExampleOnce(discovery: Discovery): Promise<string | undefined> {
   const { Client } = await import("../client/index.js");
-  const client = await Client.connect({ url, token, ca, label: "example" });
+  const client = await Client.connect({ ...endpointOf(discovery), label: "example" });
   try {
     if ((await client.call("session_list", { limit: 1 })).sessions.length === 0) {
       await (await import("./example.js")).runExample(client, console.log);

@@ -1,7 +1,7 @@
 // Which broker a command talks to, and as whom.
 import { BrokerError } from "../../protocols/errors.js";
 import type { Endpoint } from "../../protocols/wire/token.js";
-import { readDiscovery, readLogin, readNamedFile, scopebusHome } from "./home.js";
+import { endpointOf, readDiscovery, readLogin, readNamedFile, scopebusHome } from "./home.js";
 import { startInBackground } from "./background.js";
 import { askStack } from "./control.js";
 
@@ -63,5 +63,5 @@ async function storedEndpoint(
     await startInBackground();
   }
   const local = readDiscovery();
-  return fits(local && { url: local.natsUrl, token: local.token, ca: local.ca });
+  return fits(local && endpointOf(local));
 }

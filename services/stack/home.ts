@@ -15,6 +15,7 @@ import { z } from "zod";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
 import { scopebusHome } from "../../protocols/runtime/installation.js";
 import { describeIssues } from "../../protocols/runtime/json.js";
+import type { Endpoint } from "../../protocols/wire/token.js";
 import { draftIn, syncToDisk } from "./drafts.js";
 
 export { scopebusHome };
@@ -117,6 +118,12 @@ export const discoveryFile = (): string => inHome("discovery.json");
 
 export const readDiscovery = (): Discovery | undefined =>
   readJson(discoveryFile(), discovery, "Run `scopebus down`, then start the stack again.");
+
+export const endpointOf = ({ natsUrl: url, token, ca }: Discovery): Endpoint => ({
+  url,
+  token,
+  ca,
+});
 
 /** This home's stack, if that is the one at `natsUrl`. */
 export function localStackAt(natsUrl: string): Discovery | undefined {
