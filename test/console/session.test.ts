@@ -176,6 +176,16 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     await agent.call("debug_disconnect");
   });
 
+  test("each kind of mark in the legend has a colour of its own", async () => {
+    const ada = await suite.visit((await launch("marks.js", SUM, [4])).path);
+    await ada.sees("Timeline", "fault");
+    const colours = await ada.page
+      .locator(".legend .mark")
+      .evaluateAll((marks) => marks.map((mark) => getComputedStyle(mark, "::before").background));
+    expect(new Set(colours).size).toBe(5);
+    await agent.call("debug_disconnect");
+  });
+
   test("any moment of a replay can be reached by key, mouse or link", async () => {
     const { path } = await launch("scrub.js", SUM, [4]);
     for (let call = 0; call < 3; call++) await agent.call("debug_continue");
