@@ -1,9 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { SerialQueue } from "../../protocols/runtime/async.js";
 import { auditSubject, type AuditQuestions } from "../../protocols/wire/audit-link.js";
-import { encodeFailure, encodeResult } from "../../protocols/wire/calls.js";
+import { answerOn } from "../../protocols/wire/calls.js";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
-import { decode } from "../../protocols/runtime/json.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
 import { SigningKey } from "../../protocols/runtime/signing.js";
 import { streams } from "../../protocols/wire/streams.js";
@@ -43,7 +42,6 @@ export class AuditService {
   readonly #closing = new AbortController();
   readonly #verifying = new SerialQueue();
   #lock: Lock | undefined;
-  #trouble: string | undefined;
 
   private constructor(bus: Bus, log: Stream, copy: Copy, logger: Logger) {
     this.#bus = bus;
@@ -92,13 +90,14 @@ export class AuditService {
 
   async #keepCopying(): Promise<void> {
     const { signal } = this.#closing;
+    let lastTrouble: string | undefined;
     while (!signal.aborted) {
       const trouble = await this.#copyOnce().catch(messageOf);
-      if (trouble !== this.#trouble && !signal.aborted) {
+      if (trouble !== lastTrouble && !signal.aborted) {
         if (trouble) this.#logger.warn({ why: trouble }, "The log is not being copied");
         else this.#logger.info({}, "The log is being copied again");
       }
-      this.#trouble = trouble;
+      lastTrouble = trouble;
       this.isReady = trouble === undefined;
       await delay(BATCH_MS, undefined, { signal }).catch(() => undefined);
     }
@@ -123,12 +122,6 @@ export class AuditService {
   }
 
   #answer<T extends keyof AuditQuestions>(topic: T, handle: AuditQuestions[T]): void {
-    this.#bus.subscribe(auditSubject(topic), ({ data, reply }) => {
-      void Promise.resolve(data)
-        .then((bytes) => (handle as (question: unknown) => unknown)(decode(bytes)))
-        .then(encodeResult, encodeFailure)
-        .then((bytes) => reply && this.#bus.publish(reply, bytes))
-        .catch((err: unknown) => this.#logger.warn({ err, topic }, "An answer was not sent"));
-    });
+    answerOn(this.#bus, auditSubject(topic), handle as (question: unknown) => unknown);
   }
 }
