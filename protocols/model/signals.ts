@@ -11,7 +11,7 @@ export type ReadOptions = z.infer<typeof readOptions>;
 
 /** A part of a waveform: one channel and a span of time. */
 export const selection = z.object({
-  channel: z.union([z.string(), z.int()]).optional().describe("Name or number."),
+  channel: z.union([z.string(), z.int()]).optional().describe("Name, number or A-B."),
   fromS: z.number().optional().describe("Start time."),
   toS: z.number().optional().describe("End time."),
 });

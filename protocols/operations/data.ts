@@ -26,6 +26,15 @@ const notes = z.array(z.string()).optional();
 const reasons = z.record(z.string(), z.string()).optional();
 const span = { sampleCount: z.int(), sampleIntervalS: z.number(), startTimeS: z.number(), notes };
 
+const widths = z.object({
+  count: z.int(),
+  meanS: z.number(),
+  minS: z.number(),
+  maxS: z.number(),
+  stdDevS: z.number(),
+});
+export type Widths = z.infer<typeof widths>;
+
 const measurements = z.object({
   ...channel,
   min: value,
@@ -39,6 +48,14 @@ const measurements = z.object({
   riseTimeS: value,
   fallTimeS: value,
   overshootPercent: value,
+  /** Of the whole pulses, where there are any. */
+  positiveWidth: widths.optional(),
+  negativeWidth: widths.optional(),
+  /** Against `reference`. A channel that lags has a positive delay and a negative phase. */
+  delayS: value.optional(),
+  phaseDeg: value.optional(),
+  gain: value.optional(),
+  gainDb: value.optional(),
   /** Samples that are missing or over range, and so in no figure. */
   skipped: z.int().optional(),
   reasons,
@@ -52,8 +69,10 @@ export const dataOperations = [
   operation({
     ...onData,
     name: "data_measure",
-    summary: "Measure a waveform (CSV, WAV or capture): levels, frequency, duty, edge times.",
-    input: taking({}),
+    summary: "Measure a waveform: levels, frequency, duty, edge times, pulse widths.",
+    input: taking({
+      reference: selection.shape.channel.describe("Channel for delay, phase and gain."),
+    }),
     output: z.object({ ...span, channels: z.array(measurements) }),
   }),
   operation({
@@ -114,11 +133,14 @@ export const dataOperations = [
   operation({
     ...onData,
     name: "data_edges",
-    summary: "List the times at which a channel crosses a level.",
+    summary: "List a channel's edges, or its narrow, wide or runt pulses.",
     input: taking({
       level: z.number().optional().describe("Default: midway."),
       hysteresis: z.number().min(0).optional().describe("Default: 20% of the swing."),
       slope: z.enum(["rising", "falling"]).optional().describe("Default: both."),
+      narrowerThanS: z.number().positive().optional().describe("Find narrower pulses."),
+      widerThanS: z.number().min(0).optional().describe("Find wider pulses."),
+      runts: z.boolean().optional().describe("Find runts."),
       cursor: arg.cursor,
       limit: arg.limit(5000, 100),
     }),
@@ -128,7 +150,16 @@ export const dataOperations = [
       level: z.number(),
       hysteresis: z.number(),
       total: z.int(),
-      edges: z.array(z.object({ timeS: z.number(), slope: z.enum(["rising", "falling"]) })),
+      edges: z.array(
+        z.object({
+          timeS: z.number(),
+          slope: z.enum(["rising", "falling"]),
+          /** In a search for pulses, each is given by the edge that starts it. */
+          widthS: z.number().optional(),
+          /** The value that a runt reached. */
+          peak: z.number().optional(),
+        }),
+      ),
       notes,
     }),
   }),

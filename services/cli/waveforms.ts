@@ -111,7 +111,7 @@ async function writing(output: string, input: string, write: () => Promise<void>
 
 const rows: [
   label: string,
-  key: keyof Omit<Measurements, "name" | "unit" | "reasons" | "skipped">,
+  key: keyof Omit<Measurements, "name" | "unit" | "reasons" | "skipped" | `${string}Width`>,
   unit?: string,
 ][] = [
   ["min", "min"],
@@ -133,7 +133,7 @@ function measurementTable(channels: Measurements[]): string {
   const cells = rows.map(([label, key, unit]) => [
     label,
     ...channels.map((channel) => {
-      const value = channel[key];
+      const value = channel[key] ?? null;
       return value === null
         ? `[${reasons.indexOf(channel.reasons?.[key] ?? "") + 1}]`
         : formatSi(value, unit ?? channel.unit, 7);

@@ -1,20 +1,6 @@
 import { PNG } from "pngjs";
-import { operationNamed, parseArgs } from "../../protocols/operations/index.js";
-import { analyse } from "../../services/signals/analyses/index.js";
 import { plotSvg, TRACE_COLOURS } from "../../services/signals/plot/svg.js";
-import { seeded, synthesise } from "./files.js";
-
-async function call(name, waveform, args = {}): Promise<any> {
-  const op = operationNamed(name);
-  return op.output.parse(
-    await analyse(name, waveform, parseArgs(op, { dataFile: "x", ...args }), "x.csv"),
-  );
-}
-const measured = async (waveform, args = {}) =>
-  (await call("data_measure", waveform, args)).channels[0];
-const sine = (hz: number, timeS: number) => Math.sin(2 * Math.PI * hz * timeS);
-const near = (value: number, share: number) =>
-  expect.closeTo(value, -Math.log10(2 * share * Math.abs(value)));
+import { call, measured, near, seeded, sine, synthesise } from "./files.js";
 
 /** 0 to 3 V at 1 kHz, high for 30%, rising in 20 µs and falling in 50 µs. */
 function pulse(timeS: number) {

@@ -1,4 +1,6 @@
-import { readWaveform, type Waveform } from "../../services/signals/index.js";
+import { operationNamed, parseArgs } from "../../protocols/operations/index.js";
+import { Bits } from "../../services/signals/bits.js";
+import { analyse, readWaveform, type Waveform } from "../../services/signals/index.js";
 import { TempFolder } from "../rigs/temp.js";
 
 /** Reads content as a file would be read. Call it at the top of a test file. */
@@ -67,4 +69,41 @@ export function wavFile({
       chunk("data", data),
     ]),
   );
+}
+
+/** A data operation's result, with its arguments and its result checked as the broker checks them. */
+export async function call(name, waveform, args = {}): Promise<any> {
+  const op = operationNamed(name);
+  return op.output.parse(
+    await analyse(name, waveform, parseArgs(op, { dataFile: "x", ...args }), "x.csv"),
+  );
+}
+export const measured = async (waveform, args = {}) =>
+  (await call("data_measure", waveform, args)).channels[0];
+export const sine = (hz: number, timeS: number) => Math.sin(2 * Math.PI * hz * timeS);
+export const near = (value: number, share: number) =>
+  expect.closeTo(value, -Math.log10(2 * share * Math.abs(value)));
+
+/** Channels CH1, CH2 and so on, a sample each microsecond. */
+export const channelsOf = (count: number, ...signals: Parameters<typeof synthesise>[2][]) => ({
+  ...synthesise(count, 1e-6, () => 0),
+  channels: signals.map((volts, at) => ({
+    ...synthesise(count, 1e-6, volts).channels[0],
+    name: `CH${at + 1}`,
+  })),
+});
+
+/** A list of changes of one logic channel, which starts low at 0 and turns over at each time. */
+export function changes(edgesS: number[], endS: number): Waveform {
+  const timesS = Float64Array.of(0, ...edgesS, endS);
+  const bits = Bits.from(timesS.length, (at) => Math.min(at, edgesS.length) % 2 === 1);
+  return {
+    sampleCount: timesS.length,
+    sampleIntervalS: endS / (timesS.length - 1),
+    startTimeS: 0,
+    timesS,
+    held: true,
+    channels: [{ name: "D0", unit: "", bits }],
+    notes: [],
+  };
 }

@@ -3,20 +3,30 @@ import type { Args, OperationName, Result } from "../../../protocols/operations/
 import { firstChannel, select } from "../select.js";
 import type { Waveform } from "../waveform.js";
 
-/** `selected` holds the channels and the span that the call chose; `title` is the file's name. */
+/** The file as it was read, and its name. */
+interface Source {
+  whole: Waveform;
+  title: string;
+}
+
+/** `selected` holds the channels and the span that the call chose. */
 type Analyses<Names extends OperationName> = {
   [N in Names]: (
     selected: Waveform,
     args: Omit<Args<N>, "dataFile">,
-    title: string,
+    source: Source,
   ) => Promise<Result<N>>;
 };
 
 /** Each row loads its code when it is first used, since the broker reads the names as it starts. */
 const analyses = {
-  async data_measure(selected) {
-    const { measure } = await import("./measure.js");
-    const channels = selected.channels.map((channel) => measure(selected, channel));
+  async data_measure(selected, args, { whole }) {
+    const { measureAll } = await import("./measure.js");
+    const reference =
+      args.reference === undefined
+        ? undefined
+        : firstChannel(select(whole, { ...args, channel: args.reference }));
+    const channels = measureAll(selected, reference);
     return { ...spanOf(selected), channels };
   },
   async data_read(selected, args) {
@@ -32,7 +42,7 @@ const analyses = {
     const { spectrum } = await import("./spectrum.js");
     return { ...spanOf(selected), ...spectrum(selected, firstChannel(selected), args) };
   },
-  async data_plot(selected, _args, title) {
+  async data_plot(selected, _args, { title }) {
     const { plotPng } = await import("../plot/index.js");
     const data = (await plotPng(selected, title)).toString("base64");
     return { ...spanOf(selected), image: { mimeType: "image/png", data } };
@@ -49,7 +59,7 @@ export async function analyse<N extends Analysis>(
   title: string,
 ): Promise<Result<N>> {
   const table: Analyses<Analysis> = analyses;
-  return table[name](select(waveform, args), args, title);
+  return table[name](select(waveform, args), args, { whole: waveform, title });
 }
 
 export function spanOf(waveform: Waveform): Omit<Result<"data_measure">, "channels"> {

@@ -83,11 +83,27 @@ export function stateLevels(
   };
 }
 
-/** The range of all but the highest and lowest thousandth of the samples. */
-export function usualRange(samples: Float64Array): Pick<Statistics, "min" | "max"> {
+/** The value that lies `share` of the way from base to top. */
+export const between = ({ base, top }: Levels, share: number): number =>
+  base + share * (top - base);
+
+/** The values below which these shares of the samples lie. Only 0 and 1 give the extremes. */
+export function quantiles(samples: Float64Array, shares: number[]): number[] {
   const sorted = thinned(samples, 20_000).filter(Number.isFinite).sort();
-  const trimmed = Math.ceil(sorted.length / 1000);
-  return { min: sorted[trimmed] ?? NaN, max: sorted.at(-1 - trimmed) ?? NaN };
+  const inwards = (share: number): number =>
+    (share < 0.5 ? Math.ceil : Math.floor)(share * (sorted.length - 1));
+  return shares.map((share) => sorted[inwards(share)] ?? NaN);
+}
+
+/** Whether a signal stays at its top, as pulses do. A sine spends 41% of its upper half this near. */
+export function restsAtTop(samples: Float64Array, levels: Levels): boolean {
+  const [middle, least, most] = [between(levels, 0.5), between(levels, 0.9), between(levels, 1.1)];
+  let [upper, near] = [0, 0];
+  for (const value of thinned(samples, 20_000)) {
+    if (value > middle) upper++;
+    if (value > least && value < most) near++;
+  }
+  return near >= upper / 2;
 }
 
 /** At most `count` samples, each from a varying place in its stretch so as not to beat with a period. */

@@ -1,4 +1,4 @@
-import { isLogic, type Channel, type LogicChannel } from "../waveform.js";
+import { isLogic, timeAt, type Channel, type LogicChannel, type TimeAxis } from "../waveform.js";
 
 export interface Transition {
   rising: boolean;
@@ -6,6 +6,34 @@ export interface Transition {
   from: number;
   /** The first sample on the side that the signal reached. */
   to: number;
+}
+
+/** The times of edges, which rise and fall in turn. */
+export interface EdgeTimes {
+  timesS: number[];
+  firstRises: boolean;
+  /** The time between samples, if they are evenly spaced, and otherwise 0. */
+  resolutionS: number;
+}
+
+/** Noise may have millions of edges, and timing more of them would not change a mean. */
+export const MAX_EDGES = 200_000;
+
+export function firstTransitions(channel: Channel, low: number, high: number): Transition[] {
+  const found: Transition[] = [];
+  scanTransitions(channel, low, high, (edge) => found.push(edge), MAX_EDGES);
+  return found;
+}
+
+/** When the first transitions pass the middle of their band. */
+export function edgeTimes(axis: TimeAxis, channel: Channel, low: number, high: number): EdgeTimes {
+  const found = firstTransitions(channel, low, high);
+  const timesS = found.map((edge) => timeAt(axis, crossing(channel, edge, (low + high) / 2)));
+  return {
+    timesS,
+    firstRises: found[0]?.rising ?? true,
+    resolutionS: axis.timesS ? 0 : axis.sampleIntervalS,
+  };
 }
 
 /** Visits each passage from below `low` to above `high`, or back. Noise between them is no edge. */
