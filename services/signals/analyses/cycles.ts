@@ -66,12 +66,14 @@ export function cyclesOf(edges: EdgeTimes, pulses: number): Cycles | string {
 }
 
 /** The fewest pulses after which the edges come again as before, as those of ringing do. */
-export function pulsesInPattern({ timesS }: EdgeTimes): number | undefined {
+export function pulsesInPattern({ timesS, resolutionS }: EdgeTimes): number | undefined {
   const someS = timesS.slice(0, 16 * MAX_PULSES_IN_PATTERN);
   for (let pulses = 1; pulses <= MAX_PULSES_IN_PATTERN; pulses++) {
     const spansS = someS.slice(2 * pulses).map((timeS, at) => timeS - (someS[at] as number));
     if (spansS.length < Math.max(3, pulses)) return undefined;
-    if (scatterOf(spansS) < 0.02 / pulses) return pulses;
+    // Spans that differ by a sample are alike: that pattern is the sampling's, not the signal's.
+    const isAlike = Math.max(...spansS) - Math.min(...spansS) <= 1.01 * resolutionS;
+    if (isAlike || scatterOf(spansS) < 0.02 / pulses) return pulses;
   }
   return undefined;
 }

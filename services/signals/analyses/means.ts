@@ -26,16 +26,17 @@ export function cellMeans(waveform: Waveform, channel: Channel, cells: Cells): F
     );
   }
   const weights = new Float64Array(count);
-  const placeOf = (row: number): number => (timeAt(waveform, row) - fromS) / cellS;
+  // An even analog sample stands for the time around it, and uneven ones are joined by lines.
+  const early = timesS || isLogic(channel) ? 0 : 0.5;
+  const isJoined = timesS && !held && !isLogic(channel);
+  const end = timesS ? sampleCount - 1 : sampleCount;
+  const placeOf = (row: number): number => (timeAt(waveform, row - early) - fromS) / cellS;
   let row = Math.max(0, countBefore(waveform, fromS) - 1);
-  for (let from = Math.max(0, placeOf(row)); row < sampleCount - 1 && from < count;) {
-    const next = isLogic(channel) ? channel.bits.nextChange(row) : row + 1;
-    const to = Math.min(count, placeOf(Math.min(next, sampleCount - 1)));
-    const value =
-      held || isLogic(channel)
-        ? valueAt(channel, row)
-        : (valueAt(channel, row) + valueAt(channel, next)) / 2;
-    for (let cell = Math.floor(from); cell < to && Number.isFinite(value); cell++) {
+  for (let from = Math.max(0, placeOf(row)); row < end && from < count;) {
+    const next = isLogic(channel) ? Math.min(end, channel.bits.nextChange(row)) : row + 1;
+    const to = Math.min(count, placeOf(next));
+    const value = (valueAt(channel, row) + valueAt(channel, isJoined ? next : row)) / 2;
+    for (let cell = Math.floor(from); cell < to && to > from && Number.isFinite(value); cell++) {
       const weight = Math.min(to, cell + 1) - Math.max(from, cell);
       (means[cell] as number) += weight * value;
       (weights[cell] as number) += weight;
