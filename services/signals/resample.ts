@@ -42,7 +42,7 @@ export function gridOf(waveform: Waveform, most = FINE_SAMPLES): Grid & { losesS
   };
 }
 
-function shortestStep(timesS: Float64Array): number {
+export function shortestStep(timesS: Float64Array): number {
   let shortestS = Infinity;
   for (let at = 1; at < timesS.length; at++) {
     const stepS = (timesS[at] as number) - (timesS[at - 1] as number);

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { analyse, readWaveform } from "../../services/signals/index.js";
 import { describeWith, shared, sharedFile } from "../rigs/needs.js";
 
-const KINDS = /\.(sr|vcd)$/;
+const KINDS = /\.(sr|vcd|csv|lvm|txt)$/;
 
 const near = (wanted: number, tolerance: number) => ({
   asymmetricMatch: (actual: number) => Math.abs(actual - wanted) <= tolerance,

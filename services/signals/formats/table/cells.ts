@@ -38,11 +38,20 @@ export function splitCells(line: string, separator: string): string[] {
 
 /** Like `splitCells`, but where a comma is both marks, each number is two of the pieces. */
 export function splitRow(line: string, { separator, decimal }: Notation): string[] {
-  const cells = splitCells(line, separator);
+  const cells = withUnknownLevels(splitCells(line, separator));
   if (separator !== decimal || !/^\s*[-+]?\d+,\d+(e[-+]?\d+)?(,|\s*$)/i.test(line)) return cells;
   return cells.flatMap((cell, at) =>
     at % 2 ? [] : [cell === "" ? "" : `${cell},${cells[at + 1] ?? "?"}`],
   );
+}
+
+/** A logic analyzer writes X for a level that it does not know. Elsewhere X is a heading. */
+function withUnknownLevels(cells: string[]): string[] {
+  const isUnknown = (cell: string): boolean => /^[xz]$/i.test(cell);
+  if (!cells.some(isUnknown)) return cells;
+  const [time = cells[0] ?? "", ...more] = cells.filter((cell) => !/^[01xz]?$/i.test(cell));
+  if (more.length > 0 || !/^[-+]?\d/.test(time)) return cells;
+  return cells.map((cell) => (isUnknown(cell) ? "NaN" : cell));
 }
 
 const missing = /^([-+]?nan|#?n\/?a|null|none|-+|-?1\.#(ind|qnan)\d*)$/i;
@@ -71,6 +80,7 @@ export function parseCell(
   if (cell.length > 100) return undefined;
   const text = cell.replace(/[−–]/g, "-").replace(/^\((\d.*)\)$|^(\d.*)-$/, "-$1$2");
   if (missing.test(text)) return { value: NaN };
+  if (/^0x[\da-f]{1,8}$/i.test(text)) return { value: Number(text) };
   const sign = overRange.exec(text)?.[1];
   if (sign !== undefined) return { value: sign === "-" ? -Infinity : Infinity };
 
@@ -89,7 +99,9 @@ function withoutGrouping(
   digits: string,
   { decimal, certain }: Omit<Notation, "separator">,
 ): string | undefined {
-  const [whole = "", fraction, ...more] = digits.split(decimal);
+  const [whole = "", spaced, ...more] = digits.split(decimal);
+  // Ikalogic groups the decimals too: 4.860 530.
+  const fraction = spaced?.replace(/(?<=^\d{3}( \d{3})*) /g, "");
   if (more.length > 0 || /\D/.test(fraction ?? "")) return undefined;
   if (/^[-+]?\d*$/.test(whole)) return `${whole}.${fraction ?? ""}`;
   if (!/^[-+]?[1-9]\d{0,2}([., ']\d{3})+$/.test(whole)) return undefined;
@@ -100,7 +112,7 @@ function withoutGrouping(
 
 /** 1,234 and 1.234 are each a little over one, or over a thousand. */
 export const couldBeEither = (cell: string): boolean =>
-  /^\D?[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|e[-+]?\d)/i.test(cell);
+  /^\D?[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|(e[-+]?| )\d)/i.test(cell);
 
 /** Whether the cell is a value with either decimal mark. */
 export const isValue = (cell: string): boolean =>

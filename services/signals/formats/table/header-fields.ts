@@ -1,5 +1,5 @@
 // What a file says about itself, above or beside its samples.
-import { couldBeEither, parseCell } from "./cells.js";
+import { couldBeEither, parseCell, type Quantity } from "./cells.js";
 import { shifted } from "../../numbers.js";
 import { unitCell, type Unit } from "./units.js";
 
@@ -15,7 +15,11 @@ const keys = {
   timeUnit: /^(horizontal|x|h|time)units?$/,
   segmentSize: /^segmentsize$/,
   voltbase: /^voltbase$/,
-  other: /^(recordlength|memorylength|triggerpoint|(vertical|horizontal)(scale|offset|position))$/,
+  verticalScale: /^verticalscale$/,
+  waveformData: /^waveformdata$/,
+  iq: /^iq(centerfrequency|span|rbw|fftlength)$/,
+  other:
+    /^(recordlength|memorylength|triggerpoint|horizontalscale|(vertical|horizontal)(offset|position))$/,
 };
 export type FieldName = keyof typeof keys;
 
@@ -34,10 +38,13 @@ export function fieldIn(
 ): { name: FieldName; unit: string; value: string } | undefined {
   const [, key = "", unit = "", value = ""] =
     /^[#;%/! ]*([^:=([]*)(?:[([]([^)\]]*)[)\]] *)?(?:[:=] *(.*))?$/.exec(cell.slice(0, 200)) ?? [];
-  const word = key.toLowerCase().replace(/[ _.-]/g, "");
+  const word = key.toLowerCase().replace(/[\s_.-]/g, "");
   const name = (Object.keys(keys) as FieldName[]).find((known) => keys[known].test(word));
   return name && { name, unit, value };
 }
+
+const quantityIn = (text: string): Quantity | undefined =>
+  parseCell(text, { decimal: text.includes(".") ? "." : "," });
 
 export class HeaderFields {
   readonly #fields: HeaderField[] = [];
@@ -79,6 +86,15 @@ export class HeaderFields {
     return unitCell(this.#all("timeUnit")[0]?.values[0] ?? "");
   }
 
+  has(name: FieldName): boolean {
+    return this.#all(name).length > 0;
+  }
+
+  /** The number after each key of this name. */
+  numbers(name: FieldName): (number | undefined)[] {
+    return this.#all(name).map(({ values }) => quantityIn(values[0] ?? "")?.value);
+  }
+
   integer(name: FieldName): number | undefined {
     return Number.parseInt(this.#all(name)[0]?.values[0] ?? "") || undefined;
   }
@@ -104,7 +120,7 @@ export class HeaderFields {
   #seconds(name: FieldName): number | undefined {
     for (const { values, unit } of this.#all(name)) {
       const text = (values[0] ?? "").replace(/^CH\d: *(\S+).*/i, "$1");
-      const found = parseCell(text, { decimal: text.includes(".") ? "." : "," });
+      const found = quantityIn(text);
       if (!found || !Number.isFinite(found.value)) continue;
       const stated = found.unit ?? unitCell(unit) ?? unitCell(values[1] ?? "");
       if (stated && stated.base !== "s") continue;

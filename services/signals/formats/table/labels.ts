@@ -2,7 +2,7 @@
 import { isComment, isNumber, splitCells, type Line, type Notation } from "./cells.js";
 import { fieldIn } from "./header-fields.js";
 
-import { INDEX, splitLabel, unitCell, type Unit } from "./units.js";
+import { INDEX, isAbbreviation, splitLabel, unitCell, type Label, type Unit } from "./units.js";
 
 export interface Row extends Line {
   cells: string[];
@@ -12,16 +12,25 @@ export interface Column {
   /** The column's position in a row, from 0. */
   place: number;
   name: string;
+  /** The heading as it was written. */
+  label?: string | undefined;
   unit?: Unit | undefined;
   unitInCells?: Unit | undefined;
   /** What the column's heading says that it holds, if it says. */
   role?: "time" | "index" | "segment" | "channel" | undefined;
   /** The line of the column's heading. */
   line?: number | undefined;
+  /** Each row of this column of times holds until the next. */
+  holds?: boolean | undefined;
+  /** Reads a cell that is not a number. */
+  parse?: ((cell: string) => number | undefined) | undefined;
 }
 
+/** Our exports put this over the times of a list of changes. */
+export const TIME_OF_CHANGE = "Time of change";
+
 const timeName =
-  /^(t|x|x.?axis|(relative |elapsed )?(time|times|timestamp|zeit|temps|tiempo|tempo|tijd|tid|czas|aika|время|时间|時間|시간)( ?\d| ?[([].*)?)$/i;
+  /^(t|x|x.?axis|(relative |elapsed )?(time|time of change|times|timestamp|zeit|temps|tiempo|tempo|tijd|tid|czas|aika|время|时间|時間|시간)( ?\d| ?[([].*)?)$/i;
 const indexName = /^(#|n|no\.?|nr\.?|idx|index|row|sample ?(no\.?|number|index|#))$/i;
 const segmentName = /^(segment|frame)( ?(no\.?|number|index|#))?$/i;
 const channelName = /^(c|ch|chan|channel|kanal|canal|math|ref)[ _]?(\d+|[a-h])$|^(volt|ampl)/i;
@@ -33,14 +42,34 @@ export function labelColumns(above: Row[], places: number[], notation: Notation)
     .reverse();
   const { names, units } = findHeading(upwards);
   const line = (units ?? names)?.line;
+  const hasTime = names?.labels?.some((text) => timeName.test(splitLabel(text).name)) ?? false;
   return places.map((place, at) => {
-    const label = splitLabel(names?.labels?.[at] ?? "");
+    const text = names?.labels?.[at] ?? "";
+    const label = labelOf(text, hasTime);
     const cell = units?.labels?.[at] ?? "";
     const stated = saysNothing.test(cell) ? undefined : { base: cell, shift: 0 };
     const known = unitCell(cell) ?? label.unit;
     const unit = known ?? stated ?? unknownTimeUnit(label.name);
-    return { place, name: label.name, unit, role: roleOf(label.name, known), line };
+    const { name } = label;
+    return {
+      place,
+      name,
+      label: text,
+      unit,
+      role: roleOf(name, known),
+      line,
+      holds: name === TIME_OF_CHANGE,
+    };
   });
+}
+
+/** Beside a column that is named as time, "ms" and "SPI_MS" are names. */
+function labelOf(text: string, hasTime: boolean): Label {
+  const { name, unit } = splitLabel(text);
+  if (hasTime && unit?.base === "s" && !timeName.test(name) && !/[([]/.test(text))
+    return { name: text };
+  // Owon writes CH1_Voltage.
+  return { name: name.replace(/(?<=^CH\d)_Voltage$/i, ""), unit };
 }
 
 interface LabelRow {
@@ -94,6 +123,7 @@ function blankSeparatedLabels(text: string): string[] {
 function isUnitsRow(labels: string[], above: string[] | undefined): boolean {
   const filled = labels.filter((label) => !saysNothing.test(label));
   const units = filled.filter(unitCell).length;
+  if (!above?.some(Boolean) && filled.some(isAbbreviation)) return false;
   const underNames =
     above?.some((label) => timeName.test(label)) && !labels.some((label) => timeName.test(label));
   return units > 0 && (units === filled.length || underNames === true);

@@ -13,8 +13,10 @@ import {
 } from "./cells.js";
 import { fieldIn, HeaderFields } from "./header-fields.js";
 import { labelColumns, type Column, type Row } from "./labels.js";
+import { labviewLayout } from "./labview.js";
 import { detectNotation } from "./notation.js";
 import { atLine, noSamples, quoted } from "../problems.js";
+import { secondsSince } from "./stamps.js";
 
 export interface TableLayout {
   notation: Notation;
@@ -24,6 +26,8 @@ export interface TableLayout {
   ignored: Set<number>;
   fields: HeaderFields;
   notes: string[];
+  /** Tells a header that comes again among the samples, where its numbers would pass for one. */
+  isHeader?: (cells: string[]) => boolean;
 }
 
 const LINES_STUDIED = 500;
@@ -35,6 +39,16 @@ export function detectLayout(head: string, options: ReadOptions): TableLayout {
     .map((line) => ({ ...line, cells: cellsOf(line, notation) }))
     .filter(({ cells }) => cells.some(Boolean));
   const table = rows.filter(({ text }) => !isComment(text));
+  return labviewLayout(table, notation) ?? searchedLayout(rows, table, notation, options);
+}
+
+/** `table` is `rows` without the comments. */
+function searchedLayout(
+  rows: Row[],
+  table: Row[],
+  notation: Notation,
+  options: ReadOptions,
+): TableLayout {
   const beside = metadataColumns(table);
   const places = sampleColumns(table, beside);
   const first = firstSampleRow(table, places);
@@ -53,7 +67,15 @@ export function detectLayout(head: string, options: ReadOptions): TableLayout {
     column.unitInCells = parseCell(first.cells[column.place] ?? "", notation)?.unit;
   }
 
-  const words = wordColumns(body).filter((at) => !places.includes(at) && !beside.has(at));
+  const isTimed = columns.some(
+    ({ role, unitInCells }) => role === "time" || unitInCells?.base === "s",
+  );
+  if (!isTimed && (fields.intervalS ?? options.sampleIntervalS) === undefined)
+    columns.unshift(...stampColumn(first, above.at(-1), options));
+
+  const words = wordColumns(body).filter(
+    (at) => !columns.some(({ place }) => place === at) && !beside.has(at),
+  );
   const notes = words.map((at) => `Column ${at + 1} holds text, and is left out.`);
   const stray = above.find(
     (row) =>
@@ -65,6 +87,18 @@ export function detectLayout(head: string, options: ReadOptions): TableLayout {
   if (stray) notes.push(`Line ${stray.number} is above the table, and is not taken as a sample.`);
   const ignored = new Set([...beside, ...words]);
   return { notation, firstLine: first.number, columns, ignored, fields, notes };
+}
+
+/** The first column of dates or times of day, if there is one. */
+function stampColumn(
+  { cells }: Row,
+  heading: Row | undefined,
+  { timeColumn }: ReadOptions,
+): Column[] {
+  const place = cells.findIndex(secondsSince);
+  if (place < 0 || (timeColumn ?? place + 1) !== place + 1) return [];
+  const [parse, label] = [secondsSince(cells[place] ?? ""), heading?.cells[place]];
+  return [{ place, name: "", label, role: "time", unit: { base: "s", shift: 0 }, parse }];
 }
 
 /** The first lines, and the last few of the head, in case a channel starts late. */

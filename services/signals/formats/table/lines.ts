@@ -1,10 +1,12 @@
 import type { FileHandle } from "node:fs/promises";
 import { iconv } from "../../../../protocols/text/iconv.js";
 import { MiB } from "../../../../protocols/limits.js";
+import { HEAD_BYTES } from "../format.js";
 import { Unreadable } from "../problems.js";
 
 const LF = 0x0a;
 const CR = 0x0d;
+const SPACE = 0x20;
 const CHUNK_BYTES = MiB;
 
 /**
@@ -22,7 +24,7 @@ export async function* lineRuns(file: FileHandle, encoding: string): AsyncGenera
     const text = wide?.write(buffer.subarray(held, held + bytesRead));
     const size = held + (text === undefined ? bytesRead : buffer.write(text, held));
     const end = endOfLastLine(buffer.subarray(0, size));
-    if (end > 0) yield buffer.subarray(0, end);
+    if (end > 0) yield withoutLeadingNuls(buffer.subarray(0, end));
     held = buffer.copy(buffer, 0, end, size);
     if (held >= CHUNK_BYTES) {
       throw new Unreadable(
@@ -35,6 +37,13 @@ export async function* lineRuns(file: FileHandle, encoding: string): AsyncGenera
   // Instruments pad a file to a whole block with NULs, or end it with Ctrl-Z.
   while (held > 0 && (buffer[held - 1] === 0 || buffer[held - 1] === 0x1a)) held--;
   if (held > 0) yield buffer.fill(LF, held, held + 1).subarray(0, held + 1);
+}
+
+/** PicoLog ends each line of its heading with a NUL, after the line end. */
+function withoutLeadingNuls(lines: Buffer): Buffer {
+  const head = lines.toString("latin1", 0, HEAD_BYTES);
+  for (const { index } of head.matchAll(/(?<=[\r\n]"?)\0(?!\0)/g)) lines[index] = SPACE;
+  return lines;
 }
 
 function endOfLastLine(bytes: Buffer): number {

@@ -13,6 +13,11 @@ const PLUS = 43;
 const MINUS = 45;
 const ZERO = 48;
 const LOWER_E = 101;
+const LOWER_X = 120;
+
+const HEX_DIGITS = Int8Array.from({ length: 256 }, (_, byte) =>
+  "0123456789abcdef".indexOf(String.fromCharCode(byte).toLowerCase()),
+);
 
 /** As many digits as fit a 32-bit integer, in which they add up fastest. */
 const SHORT_DIGITS = 9;
@@ -99,7 +104,15 @@ function readNumber(bytes: Buffer, at: number, plan: Plan, column: number, sink:
     }
     digits += at - fraction;
     power -= at - fraction;
-  }
+  } else if (
+    digit + ZERO === LOWER_X &&
+    digits === 1 &&
+    mantissa === 0 &&
+    sign > 0 &&
+    power === 0 &&
+    !inQuotes
+  )
+    return readHex(bytes, at + 1, sink.columns[column] as Float64Array, sink.rows);
   const end = at;
   if (((digit + ZERO) | 0x20) === LOWER_E) {
     const negative = bytes[++at] === MINUS;
@@ -124,6 +137,20 @@ function readNumber(bytes: Buffer, at: number, plan: Plan, column: number, sink:
       : unusualNumber(bytes, start, end, power);
   (sink.columns[column] as Float64Array)[sink.rows] = sign < 0 ? -size : size;
   return !inQuotes ? at : bytes[at] === QUOTE ? at + 1 : -1;
+}
+
+/** Rigol writes its logic channels so, in files of millions of rows. */
+function readHex(bytes: Buffer, start: number, samples: Float64Array, row: number): number {
+  let value = 0;
+  for (let at = start; at <= start + 8; at++) {
+    const digit = HEX_DIGITS[bytes[at] as number] as number;
+    if (digit >= 0) value = 16 * value + digit;
+    else {
+      samples[row] = value;
+      return at > start ? at : -1;
+    }
+  }
+  return -1;
 }
 
 function unusualNumber(bytes: Buffer, from: number, to: number, power: number): number {

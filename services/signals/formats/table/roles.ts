@@ -33,16 +33,35 @@ export function assignRoles(layout: TableLayout, table: Table, options: ReadOpti
   // Channels that were saved side by side each bring a copy of the times, with no heading.
   for (const column of withRole(undefined)) {
     const afterGap = !columns.some(({ place }) => place === column.place - 1);
-    if (time && afterGap && layout.ignored.size > 0 && evenAxis(column.values))
+    const isBeside = afterGap && layout.ignored.size > 0;
+    if (
+      time &&
+      (isBeside
+        ? evenAxis(column.values)
+        : layout.fields.has("waveformData") && isCopyOf(time, column))
+    )
       column.role = "time";
   }
+  const index = withRole("index")[0];
+  if (time && index) turnCountdown(time, index, layout);
   const channels = columns.filter(({ role }) => role === undefined || role === "channel");
   return {
     time,
-    index: withRole("index")[0],
+    index,
     segment: withRole("segment")[0],
     channels: time ? timedBy(time, withRole("time"), channels, table, options) : channels,
   };
+}
+
+const isCopyOf = (time: Filled, { values }: Filled): boolean =>
+  values.every((value, row) => value === time.values[row]);
+
+/** Owon's VDS software numbers its rows in order, but writes each time with the wrong sign. */
+function turnCountdown({ values, place }: Filled, index: Filled, { notes }: TableLayout): void {
+  const falls = values.every((value, row) => row === 0 || value < (values[row - 1] as number));
+  if (!falls || !countsByOne(index.values)) return;
+  values.forEach((value, row) => (values[row] = 0 - value));
+  notes.push(`Column ${place + 1} counts down while the rows count up, so its sign is turned.`);
 }
 
 function chosenColumn(columns: Filled[], number: number): Filled {

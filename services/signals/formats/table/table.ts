@@ -90,13 +90,19 @@ export class Table implements Sink {
       return false;
     }
     const cells = splitRow(text, notation);
+    if (this.#layout.isHeader?.(cells)) {
+      // Times tell for themselves whether the samples go on or start again.
+      if (!columns.some(({ role }) => role === "time")) this.#interrupt({});
+      return false;
+    }
     const own = columns.map(({ place }) => cells[place] ?? "");
     if (!own.some(Boolean)) return false;
 
     const values = own.map((cell, column) => this.#valueOf(cell, column));
     const word = own[values.indexOf(undefined)];
     if (word !== undefined) {
-      if (isNumber(own[0] ?? "")) throw notANumber(this.#line, word);
+      if (isNumber(own[0] ?? "") || columns[0]?.parse?.(own[0] ?? ""))
+        throw notANumber(this.#line, word);
       const mayBeSample = own.length === 1 ? /\d/.test(word) : own.some(isNumber);
       this.#interrupt({ suspect: mayBeSample ? word : undefined });
       return false;
@@ -115,7 +121,8 @@ export class Table implements Sink {
 
   #valueOf(cell: string, column: number): number | undefined {
     if (cell === "") return NaN;
-    const { unit, unitInCells } = this.#layout.columns[column] ?? {};
+    const { unit, unitInCells, parse } = this.#layout.columns[column] ?? {};
+    if (parse) return parse(cell);
     const found = parseCell(cell, this.#layout.notation);
     if (!found?.unit) return found && shifted(found.value, unit?.shift ?? 0) * (unit?.factor ?? 1);
     return found.unit.base === (unit ?? unitInCells ?? found.unit).base ? found.value : undefined;
@@ -135,7 +142,8 @@ function textOf(bytes: Buffer, line: number): string {
 
 function planOf({ notation, columns, ignored }: TableLayout): Plan | undefined {
   const { separator, decimal } = notation;
-  if (separator === decimal || columns.some(({ unit }) => unit?.factor)) return undefined;
+  if (separator === decimal || columns.some(({ unit, parse }) => unit?.factor ?? parse))
+    return undefined;
   const width = 1 + Math.max(...columns.map(({ place }) => place), ...ignored);
   return {
     separator: separator === "" ? -1 : separator.charCodeAt(0),

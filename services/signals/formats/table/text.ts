@@ -1,25 +1,24 @@
 import type { FileHandle } from "node:fs/promises";
 import type { ReadOptions } from "../../../../protocols/model/signals.js";
 import { decodeText, encodingOf } from "../../../../protocols/text/decode.js";
-import { slice, type Channel, type Waveform } from "../../waveform.js";
+import { isLogic, slice, valueAt, type AnalogChannel, type Waveform } from "../../waveform.js";
 import { readBytes } from "../binary.js";
 import { HEAD_BYTES, type Format } from "../format.js";
-import { saysNothing } from "./labels.js";
-import { detectLayout, type TableLayout } from "./layout.js";
+import { channelsOf } from "./channels.js";
+import { detectLayout } from "./layout.js";
 import { lineRuns } from "./lines.js";
 import { noSamples } from "../problems.js";
-import { assignRoles, type Filled } from "./roles.js";
-import { chooseBlocks, type Block } from "./segments.js";
+import { assignRoles } from "./roles.js";
+import { chooseBlocks } from "./segments.js";
 import { Table } from "./table.js";
 import { timeAxis } from "./time-axis.js";
-import { shifted } from "../../numbers.js";
-import { unitCell } from "./units.js";
 
 export const textTable: Format = {
   name: "text",
-  // Only UTF-16 has zeros among its other bytes, though any text may be padded with them.
+  // Only UTF-16 has zeros among its other bytes, though any text may be padded with them, and
+  // PicoLog begins a line with one.
   detect: (head) =>
-    encodingOf(head).startsWith("utf-16") || !/\0[^\0]/.test(head.toString("latin1")),
+    encodingOf(head).startsWith("utf-16") || !/(?<![\r\n]"?)\0[^\0]/.test(head.toString("latin1")),
   read: readTable,
 };
 
@@ -35,17 +34,15 @@ async function readTable(file: FileHandle, options: ReadOptions): Promise<Wavefo
   if (footer) layout.notes.push(`From line ${footer.line} on, the file is not taken as samples.`);
   const roles = assignRoles(layout, table, options);
   const blocks = chooseBlocks(layout, table, roles, options.segment);
-  const channels = blocks.flatMap((block) => channelsOf(roles.channels, block, layout));
   const [block] = blocks;
-  if (!block || channels.length === 0) throw noSamples();
+  if (!block || roles.channels.length === 0) throw noSamples();
 
-  const axis = timeAxis(layout, table, roles, block, options);
-  return withoutEmptyEnds({
-    sampleCount: block.to - block.from,
-    ...axis,
-    channels,
-    notes: layout.notes,
-  });
+  const { channels, holding } = channelsOf(layout, roles, blocks);
+  const axis = timeAxis(layout, table, roles, block, { ...options, holding });
+  const waveform = { sampleCount: block.to - block.from, ...axis, channels, notes: layout.notes };
+  if (layout.fields.has("iq") && channels.length === 1 && !channels.some(isLogic))
+    return partedIntoIAndQ(waveform);
+  return axis.held ? waveform : withoutEmptyEnds(waveform);
 }
 
 async function readHead(file: FileHandle, encoding: string): Promise<string> {
@@ -57,39 +54,29 @@ async function readHead(file: FileHandle, encoding: string): Promise<string> {
   return head;
 }
 
-function channelsOf(columns: Filled[], block: Block, layout: TableLayout): Channel[] {
-  const [names, units] = [layout.fields.list("names"), layout.fields.list("units")];
-  return columns.map((column, at) => {
-    const own = saysNothing.test(column.name) ? "" : column.name;
-    const listed = names.length === columns.length ? names[at] : undefined;
-    const name = block.channel ?? (own || listed || column.name || `CH${at + 1}`);
-    const samples = column.values.subarray(block.from, block.to);
-    const unit = column.unit ?? column.unitInCells;
-    if (unit) return { name, unit: unit.base, samples };
-
-    const stated = unitCell(units[at] ?? (units.length === 1 ? units[0] : "") ?? "");
-    const shift = stated ? stated.shift : assumedShift(samples, layout);
-    if (shift !== 0) samples.forEach((value, row) => (samples[row] = shifted(value, shift)));
-    return { name, unit: stated?.base ?? "V", samples };
-  });
-}
-
-/** Hantek's DSO5000 files give no unit, only µV per division; values far off screen are mV. */
-function assumedShift(samples: Float64Array, { fields, notes }: TableLayout): number {
-  const voltsPerDiv = (fields.integer("voltbase") ?? Infinity) / 1e6;
-  const inMillivolts =
-    voltsPerDiv < Infinity && samples.some((value) => Math.abs(value) > 30 * voltsPerDiv);
-  const note = `Values with no unit are taken as ${inMillivolts ? "millivolts, to fit voltbase" : "volts"}.`;
-  if (!notes.includes(note)) notes.push(note);
-  return inMillivolts ? -3 : 0;
+/** Tektronix writes a radio signal as one column, in which I and Q take turns. */
+function partedIntoIAndQ(waveform: Waveform): Waveform {
+  const sampleCount = waveform.sampleCount >> 1;
+  if (sampleCount === 0) throw noSamples();
+  const everySecond = (values: Float64Array, first: number): Float64Array =>
+    new Float64Array(sampleCount).map((_, at) => values[2 * at + first] as number);
+  return {
+    sampleCount,
+    sampleIntervalS: 2 * waveform.sampleIntervalS,
+    startTimeS: waveform.startTimeS,
+    timesS: waveform.timesS && everySecond(waveform.timesS, 0),
+    channels: ["I", "Q"].map((name, first) => {
+      const { unit, samples } = waveform.channels[0] as AnalogChannel;
+      return { name, unit, samples: everySecond(samples, first) };
+    }),
+    notes: [...waveform.notes, "The rows hold I and Q in turn, and are read as two channels."],
+  };
 }
 
 /** Keysight writes times with no values for the part of the screen that was not acquired. */
 function withoutEmptyEnds(waveform: Waveform): Waveform {
   const isEmpty = (row: number): boolean =>
-    waveform.channels.every((channel) =>
-      Number.isNaN((channel as { samples: Float64Array }).samples[row]),
-    );
+    waveform.channels.every((channel) => Number.isNaN(valueAt(channel, row)));
   let [from, to] = [0, waveform.sampleCount];
   while (from < to && isEmpty(from)) from++;
   while (from < to && isEmpty(to - 1)) to--;

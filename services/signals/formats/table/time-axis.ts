@@ -1,5 +1,7 @@
 import type { ReadOptions } from "../../../../protocols/model/signals.js";
+import { heldAxis } from "../../held.js";
 import { shifted, tidy } from "../../numbers.js";
+import { shortestStep } from "../../resample.js";
 import type { TimeAxis } from "../../waveform.js";
 import type { TableLayout } from "./layout.js";
 import { atLine, quoted } from "../problems.js";
@@ -13,13 +15,16 @@ const GIVE_INTERVAL = "Give sampleIntervalS, the seconds from one sample to the 
 const needsInterval = (line: number, what: string, remedy = `${GIVE_INTERVAL}.`): Error =>
   atLine(line, what, remedy, "sampleIntervalS");
 
+/** Whether the rows are a list of changes. */
+export type Holding = "always" | "if uneven" | "never";
+
 /** When each row of `block` was sampled. What had to be assumed is added to the layout's notes. */
 export function timeAxis(
   layout: TableLayout,
   table: Table,
   roles: Roles,
   block: Block,
-  options: ReadOptions,
+  options: ReadOptions & { holding: Holding },
 ): TimeAxis {
   const { time, index } = roles;
   const { fields, notes } = layout;
@@ -42,7 +47,7 @@ export function timeAxis(
       `Correct it. Or: ${GIVE_INTERVAL}.`,
     );
   }
-  if (time) return fromTimes(inSeconds(rowsOf(time), time, layout), layout, line);
+  if (time) return fromTimes(inSeconds(rowsOf(time), time, layout), layout, line, options.holding);
 
   const sampleIntervalS = options.sampleIntervalS ?? fields.intervalS;
   if (sampleIntervalS === undefined) {
@@ -69,6 +74,7 @@ export function timeAxis(
     counts.map((count) => startS + (count - first) * sampleIntervalS),
     layout,
     line,
+    options.holding,
   );
 }
 
@@ -91,18 +97,25 @@ function inSeconds(
   if (column.unit ?? column.unitInCells) return times;
 
   // With no unit at all, a stated interval that is a thousand times smaller gives the unit away.
-  const step = ((times.at(-1) ?? 0) - (times[0] ?? 0)) / (times.length - 1);
-  const implied = [-3, -6, -9].find(
-    (power) => Math.abs((step * 10 ** power) / (fields.intervalS ?? 0) - 1) < 0.001,
-  );
+  const meanStep = ((times.at(-1) ?? 0) - (times[0] ?? 0)) / (times.length - 1);
+  const powerOf = (step: number): number | undefined =>
+    [0, -3, -6, -9].find(
+      (power) => Math.abs((step * 10 ** power) / (fields.intervalS ?? 0) - 1) < 0.001,
+    );
+  const implied = fields.intervalS && (powerOf(meanStep) ?? powerOf(shortestStep(times)));
   const shift = fields.timeUnit?.base === "s" ? fields.timeUnit.shift : implied;
-  if (shift === undefined && fields.intervalS === undefined) {
+  if (shift === undefined) {
     notes.push(`Column ${column.place + 1} is taken as time in seconds; the file gives no unit.`);
   }
   return shift ? times.map((value) => shifted(value, shift)) : times;
 }
 
-function fromTimes(times: Float64Array, { fields, notes }: TableLayout, line: number): TimeAxis {
+function fromTimes(
+  times: Float64Array,
+  { fields, notes }: TableLayout,
+  line: number,
+  holding: Holding,
+): TimeAxis {
   const startTimeS = times[0] ?? 0;
   const spanS = (times.at(-1) ?? 0) - startTimeS;
   const statedS = fields.intervalS;
@@ -110,8 +123,12 @@ function fromTimes(times: Float64Array, { fields, notes }: TableLayout, line: nu
     if (statedS !== undefined) return { startTimeS, sampleIntervalS: statedS };
     throw needsInterval(line, "the times from here on do not advance.");
   }
-  const even = evenAxis(times);
+  const even = holding === "always" ? undefined : evenAxis(times);
   if (!even) {
+    if (holding !== "never") {
+      notes.push("Each row holds until the next; sampleIntervalS is their mean spacing.");
+      return heldAxis(times, spanS);
+    }
     notes.push("The samples are not evenly spaced; sampleIntervalS is their mean spacing.");
     return { startTimeS, sampleIntervalS: tidy(spanS / (times.length - 1)), timesS: times };
   }

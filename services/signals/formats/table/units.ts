@@ -1,3 +1,5 @@
+import { NO_UNIT } from "../../waveform.js";
+
 export interface Unit {
   /** "V", "s", "A" and so on; `INDEX` for a count of samples. */
   base: string;
@@ -8,6 +10,10 @@ export interface Unit {
 }
 
 export const INDEX = "#";
+/** sigrok, and our own exports, write this where the unit of a logic channel would stand. */
+export const LOGIC = "logic";
+/** Our exports write this for `NO_UNIT`. */
+export const NONE = "no unit";
 
 // Prefixes are matched without regard to case, since headers get capitalised and no scope measures megavolts.
 const prefixes: [RegExp, number][] = [
@@ -23,7 +29,8 @@ const prefixes: [RegExp, number][] = [
 const bases: [RegExp, string][] = [
   [/^(.*?)(?:seconds?|secs?|sekunden?|s|с)$/, "s"],
   [/^(.*?)(?:volts?|v|в)(?: ?(?:dc|ac|rms))?$/, "V"],
-  [/^(.*?)(?:amperes?|amps?|a|а)(?: ?(?:dc|ac|rms))?$/, "A"],
+  // "ADC" is far more often a converter than a direct current.
+  [/^(.*?)(?:amperes?|amps?|a|а)(?: dc| ?ac| ?rms)?$/, "A"],
   [/^(.*?)(?:watts?|w)$/, "W"],
 ];
 
@@ -32,7 +39,9 @@ const others = /^(%|°?c|°f|db\w*|[km]?hz|m?bar|[km]?pa|psi|rpm|[km]?(ohms?|ω)
 /** The unit that the whole of `text` names, if it names one. */
 export function unitOf(text: string): Unit | undefined {
   const word = text.trim().toLowerCase();
-  if (/^(sequence|index|samples?|points?)$/.test(word)) return { base: INDEX, shift: 0 };
+  if (/^(sequence|counter|index|samples?|points?)$/.test(word)) return { base: INDEX, shift: 0 };
+  if (word === LOGIC) return { base: LOGIC, shift: 0 };
+  if (word === NONE) return { base: NO_UNIT, shift: 0 };
   if (/^min(utes?)?$/.test(word)) return { base: "s", shift: 0, factor: 60 };
   if (/^(h|hours?)$/.test(word)) return { base: "s", shift: 0, factor: 3600 };
   // Pascals are not picoamperes, nor is full scale femtoseconds.
@@ -52,15 +61,41 @@ export function unitCell(text: string): Unit | undefined {
   return unitOf(text.replace(/^in /i, ""));
 }
 
+/** Short and in capitals, as W, MS and VDC are, a heading is a name although it spells a unit. */
+export const isAbbreviation = (label: string): boolean => /^(?!V$)[A-Z]{1,3}$/.test(label);
+
+/** A simulator's V(node) or I(R1), whose brackets hold no unit; or a formula of those. */
+function spiceLabel(label: string): Label | undefined {
+  const [, quantity, inside = "", formula] =
+    /^-?(V|I[a-z]?)\(([^()]+)\)([-+*/].+)?$/i.exec(label) ?? [];
+  if (quantity === undefined) return undefined;
+  if (formula) return { name: label };
+  const base = quantity.toUpperCase() === "V" ? "V" : "A";
+  return unitOf(inside)?.base === base ? undefined : { name: label, unit: { base, shift: 0 } };
+}
+
+export interface Label {
+  name: string;
+  unit?: Unit | undefined;
+}
+
 /** Takes the unit out of a name such as "CH1 (mV)", "C1 in V", "t/ms", "time_us" or "CH1V". */
-export function splitLabel(label: string): { name: string; unit?: Unit | undefined } {
-  for (const { 0: bracket, 1: inside = "" } of label.matchAll(/ ?[([]([^()[\]]+)[)\]]/g)) {
-    const unit = unitCell(inside);
-    if (unit) return { name: label.replace(bracket, "").trim(), unit };
+export function splitLabel(label: string): Label {
+  const spice = spiceLabel(label);
+  if (spice) return spice;
+  for (const { 0: bracket, 1: inside = "", index } of [
+    ...label.matchAll(/ ?[([]([^()[\]]+)[)\]]/g),
+  ].reverse()) {
+    // Square brackets that stand apart hold a unit even if we do not know it.
+    const unit = unitCell(/^ \[\D/.test(bracket) ? bracket.trim() : inside);
+    if (unit)
+      return { name: (label.slice(0, index) + label.slice(index + bracket.length)).trim(), unit };
   }
-  // "Channel A" is a name, so a bare A is a unit only where nothing else can be meant.
-  const whole = label.toUpperCase() === "A" ? undefined : unitCell(label);
-  if (whole && !others.test(label.toLowerCase())) return { name: "", unit: whole };
+  if (isAbbreviation(label) || /^(a|w|v[ad]c)$/i.test(label)) return { name: label };
+  const whole = unitCell(label);
+  // V may be the second of the phases U, V and W.
+  if (whole && !others.test(label.toLowerCase()))
+    return { name: label === "V" ? label : "", unit: whole };
   const [, name, tail] =
     /^(.+?)(?: in | ?\/ ?|, ?)(\S+)$/i.exec(label) ??
     /^(.+)[ _](\p{L}{2,}|[vs])$/iu.exec(label) ??
@@ -68,5 +103,5 @@ export function splitLabel(label: string): { name: string; unit?: Unit | undefin
     /^(.+?)([muμ]V|mA)$/.exec(label) ??
     [];
   const unit = tail === undefined ? undefined : unitOf(tail);
-  return name && unit && unit.base !== INDEX ? { name, unit } : { name: label };
+  return name && unit && ![INDEX, LOGIC].includes(unit.base) ? { name, unit } : { name: label };
 }
