@@ -28,5 +28,7 @@ export async function loadBenchConfig(file?: string): Promise<BenchConfig> {
   // A worker that starts at log-on has no working folder to speak of.
   const { com } = config;
   if (/[\\/.]/.test(com.profile)) com.profile = resolve(dirname(file), com.profile);
+  for (const signal of Object.values(config.instruments).flatMap(({ signals }) => signals ?? []))
+    if (signal.kind === "file") signal.path = resolve(dirname(file), signal.path);
   return config;
 }

@@ -59,7 +59,11 @@ export class BenchInstruments {
   async #open(name: string, config: InstrumentConfig): Promise<Instrument> {
     if (config.simulate === undefined) return new Instrument(name, config, config.address ?? "");
     const { startSimulator } = await import("./simulator/index.js");
-    const simulator = await startSimulator({ dialect: config.simulate, port: 0 });
+    const simulator = await startSimulator({
+      dialect: config.simulate,
+      signals: config.signals,
+      port: 0,
+    });
     this.#simulators.push(simulator);
     return new Instrument(name, config, simulator.address);
   }

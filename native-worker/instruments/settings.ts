@@ -1,6 +1,7 @@
 import { z } from "zod";
 import * as ids from "../../protocols/ids.js";
 import { channelSettings } from "../../protocols/model/instruments.js";
+import { givenSignal } from "./simulator/signals/given.js";
 import { connectorFor, transports } from "./transports/index.js";
 import { dialectNames } from "./vendors/index.js";
 
@@ -34,10 +35,12 @@ const instrument = z
     address: address.optional(),
     /** In place of an address: the worker runs a simulator of this dialect. */
     simulate: dialectName.optional(),
+    /** What that simulator's probes touch, from channel 1 on. */
+    signals: z.array(givenSignal).optional(),
     /** The dialect to use for a model whose *IDN? we do not know. */
     dialect: dialectName.optional(),
     readOnly: z.boolean().default(false),
-    allowRawScpi: z.boolean().default(false),
+    allowRawScpi: z.boolean().optional(),
     limits: limits.default({}),
     /** How long the instrument may stay silent when it owes a reply. */
     replyTimeoutMs: z.int().min(50).max(30_000).default(5000),
@@ -49,7 +52,17 @@ const instrument = z
   .refine(
     ({ readOnly, allowRawScpi }) => !(readOnly && allowRawScpi),
     "raw SCPI can change anything, so it cannot go with readOnly",
-  );
+  )
+  .refine(({ address, signals }) => !(address && signals), "signals go only with simulate")
+  // Raw SCPI can harm nothing on a simulator, but it would get round readOnly and limits.
+  .transform(({ allowRawScpi, ...config }) => ({
+    ...config,
+    allowRawScpi:
+      allowRawScpi ??
+      (config.simulate !== undefined &&
+        !config.readOnly &&
+        Object.keys(config.limits).length === 0),
+  }));
 export type InstrumentConfig = z.output<typeof instrument>;
 
 /** The keys that this plugin adds to the configuration of a bench. */

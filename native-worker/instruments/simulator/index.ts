@@ -6,6 +6,8 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { vendors, type DialectName } from "../vendors/index.js";
 import { Interpreter } from "./interpreter.js";
+import type { GivenSignal } from "./signals/given.js";
+import { probesFor } from "./signals/index.js";
 
 const HOST = "127.0.0.1";
 const MAX_LINE_CHARS = 4096;
@@ -16,6 +18,7 @@ export interface SimulatorOptions {
   /** By default the maker's own port; 0 takes a free one. */
   port?: number | undefined;
   model?: string | undefined;
+  signals?: GivenSignal[] | undefined;
 }
 
 export interface Simulator {
@@ -28,6 +31,7 @@ export async function startSimulator({
   dialect,
   port,
   model: wanted,
+  signals,
 }: SimulatorOptions): Promise<Simulator> {
   const { simulator } = await vendors[dialect].loadSimulator();
   const model = simulator.models.find((known) => known === (wanted ?? known));
@@ -36,7 +40,7 @@ export async function startSimulator({
       remedy: `It has: ${simulator.models.join(", ")}.`,
     });
   }
-  const interpreter = new Interpreter(simulator, model);
+  const interpreter = new Interpreter(simulator, model, await probesFor(signals));
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true, allowHalfOpen: true }, (socket) => {
     sockets.add(socket.once("close", () => sockets.delete(socket)));

@@ -8,18 +8,21 @@ import {
   type Reply,
 } from "./commands.js";
 import { ScpiFault, ScopeModel } from "./model.js";
+import type { Probes } from "./signals/index.js";
 
 /** Runs lines of SCPI on one simulated scope. */
 export class Interpreter {
   readonly identity: string;
   readonly #dialect: SimulatorDialect;
   readonly #model: string;
+  readonly #probes: Probes;
   #scope!: ScopeModel;
   #commands: [RegExp, Command][] = [];
 
-  constructor(dialect: SimulatorDialect, model: string) {
+  constructor(dialect: SimulatorDialect, model: string, probes: Probes) {
     this.#dialect = dialect;
     this.#model = model;
+    this.#probes = probes;
     this.identity = dialect.identity(model, SIMULATED_SERIAL);
     this.#reset();
   }
@@ -58,7 +61,7 @@ export class Interpreter {
   }
 
   #reset(): void {
-    const scope = (this.#scope = new ScopeModel(this.#dialect));
+    const scope = (this.#scope = new ScopeModel(this.#dialect, this.#probes));
     const common: Commands = {
       "*IDN": { query: () => this.identity },
       "*RST": action(() => this.#reset()),

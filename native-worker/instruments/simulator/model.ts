@@ -5,7 +5,8 @@ import type {
   TriggerSettings,
 } from "../../../protocols/model/instruments.js";
 import { tidy } from "../../../services/signals/numbers.js";
-import { PERIOD_S, signals, triggerPhase, type Signal } from "./signals.js";
+import type { Probes } from "./signals/index.js";
+import { firstCrossingS, steady, type Signal } from "./signals/signal.js";
 
 /** A SCPI error: its number and its text. */
 export class ScpiFault extends Error {
@@ -28,9 +29,13 @@ interface Setup extends TimebaseSettings {
   channels: ChannelSettings[];
 }
 
-/** What was set when the scope triggered, and where in its cycle the signal then was. */
+/** What was set when the scope triggered, and what its probes then touched. */
 export interface Acquisition extends Setup {
-  phase: number;
+  signals: Signal[];
+  /** Counts the scope's acquisitions from 1. */
+  number: number;
+  /** The trigger's time, from the moment at which every signal began a cycle. */
+  triggerS: number;
   sampleIntervalS: number;
   startTimeS: number;
 }
@@ -45,17 +50,21 @@ export class ScopeModel {
   readonly setup: Setup;
   readonly trigger: TriggerSettings = { channel: 1, slope: "rising", levelV: 1.5, sweep: "auto" };
   readonly errors: ScpiFault[] = [];
+  readonly #signals: Signal[];
   #mode: "run" | "single" | "stop" = "run";
   #armedAtMs = 0;
   #record: Acquisition | undefined;
-  #untriggered = 0;
+  #acquisitions = 0;
+  /** The last search for a trigger, which may take long, and the settings that it was made for. */
+  #search: { key: string; triggerS: number | undefined } | undefined;
   #events = 0;
 
-  constructor(traits: Traits) {
+  constructor(traits: Traits, { signals, shown }: Probes) {
     this.traits = traits;
-    const channels = signals.map((_, at): ChannelSettings => ({
-      ...{ channel: at + 1, enabled: at < 2, coupling: "dc", probe: 1 },
-      ...{ voltsPerDiv: 1, offsetV: at === 3 ? 12 : 0 },
+    this.#signals = signals;
+    const channels = signals.map(({ meanV }, at): ChannelSettings => ({
+      ...{ channel: at + 1, enabled: at < shown, coupling: "dc", probe: 1 },
+      ...{ voltsPerDiv: 1, offsetV: Math.abs(meanV) > 4 ? Math.round(meanV) : 0 },
     }));
     this.setup = { channels, secondsPerDiv: 5e-4, delayS: 0, depth: traits.depths[0] ?? 1000 };
   }
@@ -117,11 +126,15 @@ export class ScopeModel {
   get state(): "stopped" | "waiting" | "triggered" | "free" {
     const sinceMs = performance.now() - this.#armedAtMs;
     if (this.#mode === "stop" || (this.#mode === "single" && sinceMs < 0)) return "stopped";
-    const phase = this.#phase();
+    const triggerS = this.#triggerS();
     if (this.#mode === "run")
-      return phase !== undefined ? "triggered" : this.trigger.sweep === "auto" ? "free" : "waiting";
-    if (phase === undefined || sinceMs < FILL_MS) return "waiting";
-    this.#finish(phase);
+      return triggerS !== undefined
+        ? "triggered"
+        : this.trigger.sweep === "auto"
+          ? "free"
+          : "waiting";
+    if (triggerS === undefined || sinceMs < FILL_MS) return "waiting";
+    this.#finish(triggerS);
     return "stopped";
   }
 
@@ -132,7 +145,7 @@ export class ScopeModel {
   /** The last acquisition, if there has been one. */
   get record(): Acquisition | undefined {
     const { state } = this;
-    if (state === "triggered" || state === "free") this.#acquire(this.#phase());
+    if (state === "triggered" || state === "free") this.#acquire(this.#triggerS());
     return this.#record;
   }
 
@@ -157,41 +170,61 @@ export class ScopeModel {
     else if (performance.now() - this.#armedAtMs >= FILL_MS) this.#finish(undefined);
   }
 
-  #finish(phase: number | undefined): void {
-    this.#acquire(phase);
+  #finish(triggerS: number | undefined): void {
+    this.#acquire(triggerS);
     this.#mode = "stop";
   }
 
-  #acquire(phase: number | undefined): void {
+  #acquire(triggerS: number | undefined): void {
+    const number = ++this.#acquisitions;
+    const { periodS } = this.#source;
     const { secondsPerDiv, delayS, depth } = this.setup;
     const spanS = this.traits.divisions * secondsPerDiv;
     this.#record = {
       ...structuredClone(this.setup),
+      signals: this.#signals,
+      number,
       // With no trigger, each acquisition catches the signal somewhere else.
-      phase: phase ?? (++this.#untriggered * 0.381966) % 1,
+      triggerS: triggerS ?? ((number * 0.381966) % 1) * periodS,
       sampleIntervalS: tidy(spanS / depth),
       startTimeS: tidy(delayS - spanS / 2),
     };
   }
 
-  #phase(): number | undefined {
+  get #source(): Signal {
+    return coupled(this.#signals, this.channel(this.trigger.channel));
+  }
+
+  #triggerS(): number | undefined {
     const { channel, levelV, slope } = this.trigger;
-    return triggerPhase(coupled(this.channel(channel)), levelV, slope === "rising");
+    const key = JSON.stringify([this.trigger, this.channel(channel).coupling]);
+    if (this.#search?.key !== key)
+      this.#search = { key, triggerS: firstCrossingS(this.#source, levelV, slope === "rising") };
+    return this.#search.triggerS;
   }
 }
 
-function coupled({ channel, coupling }: ChannelSettings): Signal["volts"] {
+function coupled(signals: Signal[], { channel, coupling }: ChannelSettings): Signal {
   const signal = signals[channel - 1];
-  if (!signal || coupling === "gnd") return () => 0;
-  return coupling === "ac" ? (phase) => signal.volts(phase) - signal.meanV : signal.volts;
+  if (!signal || coupling === "gnd") return steady(0);
+  if (coupling === "dc") return signal;
+  const { volts, meanV, rare } = signal;
+  return {
+    ...signal,
+    volts: (phase) => volts(phase) - meanV,
+    rare: rare && { ...rare, volts: (phase) => rare.volts(phase) - meanV },
+  };
 }
 
 /** The voltage on a channel, at a time from the trigger. */
 export function voltsAt(record: Acquisition, channel: ChannelSettings): (timeS: number) => number {
-  const volts = coupled(channel);
+  const { periodS, volts, rare } = coupled(record.signals, channel);
+  const atTrigger = rare && record.number % rare.every === 0 ? rare.volts : volts;
+  const triggerPhase = (record.triggerS / periodS) % 1;
   return (timeS) => {
-    const cycles = record.phase + timeS / PERIOD_S;
-    return volts(cycles - Math.floor(cycles));
+    const cycles = triggerPhase + timeS / periodS;
+    const cycle = Math.floor(cycles);
+    return (cycle === 0 ? atTrigger : volts)(cycles - cycle);
   };
 }
 

@@ -1,7 +1,21 @@
 import { Option, type Command } from "commander";
 import type { SimulatorOptions } from "../../../native-worker/instruments/simulator/index.js";
 import { dialectNames } from "../../../native-worker/instruments/vendors/index.js";
-import { port } from "../options.js";
+import { BrokerError } from "../../../protocols/errors.js";
+import { port, repeated } from "../options.js";
+
+async function signalsIn(texts: string[] = []): Promise<SimulatorOptions["signals"]> {
+  const { givenSignal } =
+    await import("../../../native-worker/instruments/simulator/signals/given.js");
+  const { describeIssues } = await import("../../../protocols/runtime/json.js");
+  return texts.map((text) => {
+    const { data, error } = givenSignal.safeParse(text);
+    if (data) return data;
+    throw new BrokerError("INVALID_ARGUMENT", `--signal ${text}: ${describeIssues(error)}.`, {
+      remedy: "docs/instruments.md lists each kind of signal with its options.",
+    });
+  });
+}
 
 export function addInstrumentCommands(program: Command): void {
   program
@@ -14,10 +28,15 @@ export function addInstrumentCommands(program: Command): void {
     )
     .option("--port <port>", "0 takes a free one (default: the maker's own)", port)
     .option("--model <name>", 'a 12-bit model: DHO804 for rigol, "SDS824X HD" for siglent')
-    .action(async (options: SimulatorOptions) => {
+    .option(
+      "--signal <signal>",
+      'for the next channel: a waveform file, or a kind with any options, as "uart,baud=9600"; repeatable',
+      repeated,
+    )
+    .action(async ({ signal: given, ...options }: SimulatorOptions & { signal?: string[] }) => {
       const { startSimulator } =
         await import("../../../native-worker/instruments/simulator/index.js");
-      const simulator = await startSimulator(options);
+      const simulator = await startSimulator({ ...options, signals: await signalsIn(given) });
       for (const signal of ["SIGINT", "SIGTERM"])
         process.once(signal, () => void simulator.close());
       console.log(`Simulating ${simulator.identity}\nListening on ${simulator.address}`);
