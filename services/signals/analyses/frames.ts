@@ -1,0 +1,120 @@
+// data_decode: the frames that a call asks for, a page of them, and a summary of them all.
+import { BrokerError } from "../../../protocols/errors.js";
+import { limits } from "../../../protocols/limits.js";
+import type { BusFrame, BusSummary, FrameFilter } from "../../../protocols/model/buses.js";
+import type { Args, Result } from "../../../protocols/operations/index.js";
+import { clip } from "../../../protocols/text/phrases.js";
+import { MISSING } from "../decoders/decoder.js";
+import type { Decoded } from "../decoders/index.js";
+
+type Query = Pick<Args<"data_decode">, "filter" | "fromS" | "toS" | "cursor" | "limit">;
+
+/** These two keep a summary under 1 KB. */
+const [BUSIEST, BEGINS_CHARS] = [8, 160];
+
+export function listFrames(decoded: Decoded, query: Query): Result<"data_decode"> {
+  const { list, options, notes } = decoded;
+  const matches = matcher(decoded, query.filter ?? {});
+  // A bound that is a frame's time must take that frame, however either was rounded.
+  const [fromS, toS] = [(query.fromS ?? -Infinity) - 1e-12, (query.toS ?? Infinity) + 1e-12];
+  const tally = new Tally(decoded);
+  const frames: BusFrame[] = [];
+  let pageBytes = 0;
+  for (let index = 0; index < list.length && list.startS(index) <= toS; index++) {
+    if (list.startS(index) < fromS || !matches(index)) continue;
+    if (tally.count >= query.cursor && frames.length < query.limit && pageBytes < limits.pageBytes) {
+      frames.push(decoded.frameAt(index));
+      pageBytes += JSON.stringify(frames.at(-1)).length;
+    }
+    tally.add(index);
+  }
+  const nextCursor = query.cursor + frames.length;
+  return {
+    summary: tally.summary(),
+    options,
+    frames,
+    total: tally.count,
+    nextCursor,
+    hasMore: nextCursor < tally.count,
+    notes,
+  };
+}
+
+function matcher({ protocol, key, list }: Decoded, filter: FrameFilter): (index: number) => boolean {
+  const foreign = (["address", "id"] as const).find((name) => name in filter && name !== key);
+  if (foreign) {
+    throw new BrokerError("INVALID_ARGUMENT", `A frame of ${protocol} has no ${foreign}.`, {
+      remedy: `Filter by ${key ? `${key} or ` : ""}error.`,
+    });
+  }
+  const [wanted, { error }] = [key && filter[key], filter];
+  return (index) => {
+    if (wanted !== undefined && list.firstWord(index) !== wanted) return false;
+    if (error === undefined) return true;
+    const flaw = list.flaw(index);
+    return error === flaw || error === (flaw !== undefined && flaw !== "incomplete");
+  };
+}
+
+class Tally {
+  readonly #decoded: Decoded;
+  readonly #errors: BusSummary["errors"] = {};
+  readonly #byKey = new Map<number, { frames: number; errors: number }>();
+  readonly #first: BusFrame[] = [];
+  #last = 0;
+  #firstErrorS: number | undefined;
+  #incomplete = 0;
+  count = 0;
+
+  constructor(decoded: Decoded) {
+    this.#decoded = decoded;
+  }
+
+  add(index: number): void {
+    const { list, key, frameAt } = this.#decoded;
+    if (this.count++ < (key ? BUSIEST : BEGINS_CHARS)) this.#first.push(frameAt(index));
+    this.#last = index;
+    const flaw = list.flaw(index);
+    const isError = flaw !== undefined && flaw !== "incomplete";
+    if (flaw === "incomplete") this.#incomplete++;
+    if (isError) {
+      this.#errors[flaw] = (this.#errors[flaw] ?? 0) + 1;
+      this.#firstErrorS ??= frameAt(index).timeS;
+    }
+    const word = key ? list.firstWord(index) : MISSING;
+    if (word === MISSING) return;
+    const counts = this.#byKey.get(word) ?? { frames: 0, errors: 0 };
+    if (counts.frames++ === 0) this.#byKey.set(word, counts);
+    if (isError) counts.errors++;
+  }
+
+  summary(): BusSummary {
+    const { key, clockHz, frameAt, label } = this.#decoded;
+    const [first] = this.#first;
+    return {
+      frames: this.count,
+      ...(first && { firstS: first.timeS, lastS: frameAt(this.#last).timeS }),
+      errors: this.#errors,
+      ...(this.#firstErrorS !== undefined && { firstErrorS: this.#firstErrorS }),
+      ...(this.#incomplete > 0 && { incomplete: this.#incomplete }),
+      ...(clockHz && { clockHz }),
+      ...(key && {
+        distinct: this.#byKey.size,
+        busiest: [...this.#byKey]
+          .sort(([, a], [, b]) => b.frames - a.frames)
+          .slice(0, BUSIEST)
+          .map(([word, counts]) => ({ [key]: word, ...counts })),
+      }),
+      begins: clip(textOf(this.#first) ?? this.#first.map(label).join(", "), BEGINS_CHARS),
+    };
+  }
+}
+
+/** The frames' values as text, if nearly all of them are characters. */
+function textOf(frames: BusFrame[]): string | undefined {
+  const characters = String.fromCharCode(...frames.map(({ value = 0 }) => value));
+  const text = characters.replace(/[^ -~\t\r\n]/g, "");
+  return text.length >= 0.9 * characters.length
+    ? characters.replace(/[^ -~\t\r\n]/g, ".")
+    : undefined;
+}
