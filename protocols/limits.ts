@@ -59,6 +59,9 @@ export const limits = {
   packedWaveformRatio: 500,
   waveformZipMembers: 100_000,
   waveformCacheBytes: 512 * MiB,
+  /** The frames of one bus, packed; also of all the buses that are kept for paging. */
+  decodedBytes: 1024 * MiB,
+  frameBytes: 256 * KiB,
   editorOpenRequests: 256,
   editorVariables: 5000,
   /** When an editor has left this much unread, a script's output is counted and left out. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { fileHandle } from "../ids.js";
 import { timeouts } from "../limits.js";
+import { bus, busFrame, busSummary, frameFilter } from "../model/buses.js";
 import { image, readOptions, selection } from "../model/signals.js";
 import { arg, operation, paged } from "./operation.js";
 
@@ -165,9 +166,33 @@ export const dataOperations = [
   }),
   operation({
     ...onData,
+    name: "data_decode",
+    summary: "Decode a serial bus into frames and a summary. Finds thresholds and bit rates.",
+    input: taking({
+      ...bus.shape,
+      filter: frameFilter.optional().describe("Only such frames."),
+      cursor: arg.cursor,
+      limit: arg.limit(10_000, 100),
+    }),
+    output: z.object({
+      /** Of every frame that passes the filter, on this page or not. */
+      summary: busSummary,
+      /** As they were used, whether given, found or by default. */
+      options: z.record(z.string(), z.unknown()),
+      frames: z.array(busFrame),
+      total: z.int(),
+      ...paged,
+      notes,
+    }),
+  }),
+  operation({
+    ...onData,
     name: "data_plot",
     summary: "Plot a waveform as a PNG.",
-    input: taking({}),
+    input: taking({
+      protocol: bus.shape.protocol.optional().describe("Draw its frames."),
+      options: bus.shape.options.describe("As for data_decode."),
+    }),
     output: z.object({ ...span, image }),
   }),
   operation({

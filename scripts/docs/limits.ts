@@ -121,6 +121,8 @@ export const limitsPage = (): string =>
       ["Samples of a logic capture", count(limits.logicSamples), "A sample takes one bit for each line that is changing. With more than 16 lines, fewer fit."],
       ["Memory for a sigrok session or a VCD file", `${size(limits.packedWaveformBytes)}, or ${count(limits.packedWaveformRatio)} times the file's size if that is more`, "A file that is packed tighter gives `TOO_LARGE`."],
       ["Members of a sigrok session's archive", count(limits.waveformZipMembers), "A file with more gives `BAD_FILE`."],
+      ["The decoded frames of a bus", size(limits.decodedBytes), "That is about 50 million UART characters or 35 million SPI words. More gives `TOO_LARGE`."],
+      ["The data of one I2C frame", size(limits.frameBytes), "Later bytes are counted in `bytesLeftOut`."],
       ["One call on a waveform", time(timeouts.launchMs), "The broker works on waveforms in one thread, one call at a time."],
       ["Parsed waveforms that the broker keeps", size(limits.waveformCacheBytes), `It frees them after ${time(timeouts.waveformIdleMs)} without a call.`],
     ]),

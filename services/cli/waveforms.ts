@@ -1,12 +1,19 @@
-// `scopebus measure`, `plot` and `csv`. They work here, and need a stack only to fetch a handle.
+// `scopebus measure`, `decode`, `plot` and `csv`. They work here, and need a stack only to fetch a handle.
 import { createWriteStream } from "node:fs";
 import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { z } from "zod";
 import { BrokerError, hasCode, messageOf } from "../../protocols/errors.js";
 import { isFileHandle } from "../../protocols/ids.js";
 import { describeIssues } from "../../protocols/runtime/json.js";
-import { readOptions, type ReadOptions, type Selection } from "../../protocols/model/signals.js";
+import { bus, frameFilter, type Bus, type FrameFilter } from "../../protocols/model/buses.js";
+import {
+  readOptions,
+  selection,
+  type ReadOptions,
+  type Selection,
+} from "../../protocols/model/signals.js";
 import type { Measurements } from "../../protocols/operations/data.js";
 import { baseName } from "../../protocols/text/paths.js";
 import { writeCsv } from "../signals/export-csv.js";
@@ -15,11 +22,14 @@ import { readWaveform, type Waveform } from "../signals/index.js";
 import { analyse } from "../signals/analyses/index.js";
 import { select } from "../signals/select.js";
 import { withClient, type EndpointFlags } from "./connect.js";
+import { frameLine, summaryLine } from "./frames.js";
 import { table } from "./table.js";
 
 export type WaveformFlags = EndpointFlags &
   ReadOptions &
-  Selection & { json?: boolean; output?: string };
+  Selection &
+  Partial<Bus> &
+  FrameFilter & { json?: boolean; output?: string };
 
 export async function measure(file: string, flags: WaveformFlags): Promise<void> {
   const { waveform, name } = await load(file, flags);
@@ -32,9 +42,27 @@ export async function measure(file: string, flags: WaveformFlags): Promise<void>
   tell(waveform.notes);
 }
 
+export async function decode(file: string, flags: WaveformFlags): Promise<void> {
+  const { address, id, error } = flags;
+  const args = { ...parseFlags(busSelection, flags), limit: 10_000 };
+  const filter = parseFlags(frameFilter, { address, id, error });
+  const { whole, name } = await load(file, flags);
+  for (let cursor = 0; ;) {
+    const page = await analyse("data_decode", whole, { ...args, filter, cursor }, name);
+    if (flags.json) console.log(JSON.stringify(page));
+    else if (page.frames.length > 0) console.log(page.frames.map(frameLine).join("\n"));
+    cursor = page.nextCursor;
+    if (page.hasMore) continue;
+    if (flags.json) return;
+    console.error(summaryLine(page));
+    return tell(page.notes ?? []);
+  }
+}
+
 export async function plot(file: string, flags: WaveformFlags): Promise<void> {
-  const { waveform, name } = await load(file, flags);
-  const { image } = await analyse("data_plot", waveform, {}, name);
+  const args = parseFlags(busSelection.partial(), flags);
+  const { waveform, whole, name } = await load(file, flags);
+  const { image } = await analyse("data_plot", whole, args, name);
   const output = flags.output ?? name.replace(/(\.\w+)?$/, ".png");
   await writing(output, file, () => writeFile(output, image.data, "base64"));
   console.log(output);
@@ -55,25 +83,31 @@ const tell = (notes: string[]): void =>
 /** The reader names an operation's arguments; here they are flags. */
 const withFlags = (text: string): string =>
   text.replace(
-    /\b(sampleIntervalS|timeColumn|fromS|toS|(?:decimal|segment)(?=:)|(?<=Give )channel)\b:?/g,
+    /\b(sampleIntervalS|timeColumn|fromS|toS|(?:decimal|segment|protocol)(?=:)|(?<=Give )channel)\b:?/g,
     (_, name: string) => `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`,
   );
 
+const busSelection = bus.extend(selection.shape);
+
+function parseFlags<Schema extends z.ZodType>(schema: Schema, flags: object): z.output<Schema> {
+  const parsed = schema.safeParse(flags);
+  if (parsed.success) return parsed.data;
+  throw new BrokerError("INVALID_ARGUMENT", `${withFlags(describeIssues(parsed.error))}.`, {
+    remedy: "Add --help to see how it is used.",
+  });
+}
+
+/** `waveform` is the part of `whole` that the flags select. */
 async function load(
   file: string,
   flags: WaveformFlags,
-): Promise<{ waveform: Waveform; name: string }> {
-  const options = readOptions.safeParse(flags);
-  if (!options.success) {
-    throw new BrokerError("INVALID_ARGUMENT", `${withFlags(describeIssues(options.error))}.`, {
-      remedy: "Add --help to see how it is used.",
-    });
-  }
+): Promise<{ waveform: Waveform; whole: Waveform; name: string }> {
+  const options = parseFlags(readOptions, flags);
   try {
     const { waveform, name } = isFileHandle(file)
       ? await loadStored(file, flags)
-      : { waveform: await readWaveform(file, options.data), name: baseName(file) };
-    return { waveform: select(waveform, flags), name };
+      : { waveform: await readWaveform(file, options), name: baseName(file) };
+    return { waveform: select(waveform, flags), whole: waveform, name };
   } catch (thrown) {
     if (!hasCode(thrown, "BAD_FILE", "INVALID_ARGUMENT")) throw thrown;
     const message = thrown.code === "BAD_FILE" ? thrown.message : withFlags(thrown.message);
@@ -81,7 +115,10 @@ async function load(
   }
 }
 
-function loadStored(handle: string, flags: WaveformFlags): ReturnType<typeof load> {
+function loadStored(
+  handle: string,
+  flags: WaveformFlags,
+): Promise<{ waveform: Waveform; name: string }> {
   return withClient(flags, async ({ files }) => {
     const name = baseName((await files.info(handle)).name);
     const folder = await mkdtemp(join(tmpdir(), "scopebus-"));

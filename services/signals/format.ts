@@ -16,3 +16,6 @@ export function formatSi(value: number, unit: string, digits = 4): string {
   const { prefix, factor } = prefixFor(Math.abs(tidy(value, digits)), unit);
   return `${tidy(value / factor, digits)} ${prefix}${unit}`.trimEnd();
 }
+
+export const shorten = (text: string, chars: number): string =>
+  text.length > chars ? `${text.slice(0, chars - 1)}…` : text;

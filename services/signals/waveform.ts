@@ -28,6 +28,10 @@ export const CODES = "codes";
 
 export const isLogic = (channel: Channel): channel is LogicChannel => "bits" in channel;
 
+/** A logic channel that never changes, as an analyzer's unused inputs do not. */
+export const isStill = (channel: Channel): boolean =>
+  isLogic(channel) && channel.bits.nextChange(0) === channel.bits.length;
+
 export interface TimeAxis {
   /** The mean interval, where the samples are not evenly spaced. */
   sampleIntervalS: number;

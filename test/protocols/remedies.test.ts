@@ -8,7 +8,7 @@ import { explain } from "../../services/dap/failure.js";
 import { remediesIn, type Remedy } from "./remedies.js";
 
 const SERVERS = ["up", "serve"];
-const WAVEFORM_COMMANDS = ["measure", "plot", "csv"];
+const WAVEFORM_COMMANDS = ["measure", "decode", "plot", "csv"];
 
 /** Who reads the remedies of a file. The first row that fits counts. */
 const readers: [RegExp, "editor" | "browser" | "shell", commands?: string[]][] = [

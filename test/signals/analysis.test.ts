@@ -1,5 +1,6 @@
 import { PNG } from "pngjs";
-import { plotSvg, TRACE_COLOURS } from "../../services/signals/plot/svg.js";
+import { TRACE_COLOURS } from "../../services/signals/plot/canvas.js";
+import { plotSvg } from "../../services/signals/plot/svg.js";
 import { call, measured, near, seeded, sine, synthesise } from "./files.js";
 
 /** 0 to 3 V at 1 kHz, high for 30%, rising in 20 µs and falling in 50 µs. */

@@ -25,8 +25,29 @@ const waveformCommand = (program: Command, name: string): Command =>
       .option("--segment <n>", "which acquisition of several, from 1", number),
   );
 
+function addOption(text: string, options: object = {}): object {
+  const [, name, value] = /^(\w+)=(.+)$/s.exec(text) ?? [];
+  if (name === undefined || value === undefined)
+    throw new InvalidArgumentError("Use a name and a value, such as baud=9600.");
+  return { ...options, [name]: /^(-?\d|true$|false$|\{)/.test(value) ? jsonOr(value) : value };
+}
+
+/** A channel's name may begin with a digit. */
+function jsonOr(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+const busCommand = (program: Command, name: string): Command =>
+  waveformCommand(program, name)
+    .option("--protocol <name>", "the bus to decode: uart, i2c, spi, can or lin")
+    .option("--options <name=value...>", "the bus's options, such as rx=D0 baud=9600", addOption);
+
 const run =
-  (action: "measure" | "plot" | "csv") =>
+  (action: "measure" | "plot" | "csv" | "decode") =>
   async (file: string, flags: WaveformFlags): Promise<void> =>
     (await import("../waveforms.js"))[action](file, flags);
 
@@ -35,7 +56,14 @@ export function addSignalCommands(program: Command): void {
     .description("measure a waveform: levels, frequency, duty, rise and fall")
     .option("--json", "print the result of data_measure")
     .action(run("measure"));
-  waveformCommand(program, "plot")
+  busCommand(program, "decode")
+    .description("decode a serial bus, and print a line for each frame")
+    .option("--address <n>", "only the I2C frames with this address, such as 0x68", number)
+    .option("--id <n>", "only the CAN or LIN frames with this identifier", number)
+    .option("--error [kind]", "only the frames with an error, or with one of this kind")
+    .option("--json", "print the result of data_decode, a page on each line")
+    .action(run("decode"));
+  busCommand(program, "plot")
     .description("plot a waveform as a PNG")
     .option(
       "-o, --output <file>",

@@ -3,17 +3,21 @@ import { BrokerError } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
 import type { BusFrame, BusSummary, FrameFilter } from "../../../protocols/model/buses.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
-import { clip } from "../../../protocols/text/phrases.js";
-import { MISSING } from "../decoders/decoder.js";
-import type { Decoded } from "../decoders/index.js";
+import { isError, MISSING } from "../decoders/decoder.js";
+import { decodeBus, type Decoded } from "../decoders/index.js";
+import { shorten } from "../format.js";
+import type { Waveform } from "../waveform.js";
 
-type Query = Pick<Args<"data_decode">, "filter" | "fromS" | "toS" | "cursor" | "limit">;
+type Query = Omit<Args<"data_decode">, "dataFile">;
 
 /** These two keep a summary under 1 KB. */
 const [BUSIEST, BEGINS_CHARS] = [8, 160];
 
-export function listFrames(decoded: Decoded, query: Query): Result<"data_decode"> {
-  const { list, options, notes } = decoded;
+/** The whole waveform is decoded, so that a span which begins inside a frame garbles nothing. */
+export function listFrames(waveform: Waveform, query: Query): Result<"data_decode"> {
+  const decoded = decodeBus(waveform, query);
+  const { list, options } = decoded;
+  const notes = [...waveform.notes, ...decoded.notes];
   const matches = matcher(decoded, query.filter ?? {});
   // A bound that is a frame's time must take that frame, however either was rounded.
   const [fromS, toS] = [(query.fromS ?? -Infinity) - 1e-12, (query.toS ?? Infinity) + 1e-12];
@@ -22,7 +26,11 @@ export function listFrames(decoded: Decoded, query: Query): Result<"data_decode"
   let pageBytes = 0;
   for (let index = 0; index < list.length && list.startS(index) <= toS; index++) {
     if (list.startS(index) < fromS || !matches(index)) continue;
-    if (tally.count >= query.cursor && frames.length < query.limit && pageBytes < limits.pageBytes) {
+    if (
+      tally.count >= query.cursor &&
+      frames.length < query.limit &&
+      pageBytes < limits.pageBytes
+    ) {
       frames.push(decoded.frameAt(index));
       pageBytes += JSON.stringify(frames.at(-1)).length;
     }
@@ -36,12 +44,17 @@ export function listFrames(decoded: Decoded, query: Query): Result<"data_decode"
     total: tally.count,
     nextCursor,
     hasMore: nextCursor < tally.count,
-    notes,
+    ...(notes.length > 0 && { notes }),
   };
 }
 
-function matcher({ protocol, key, list }: Decoded, filter: FrameFilter): (index: number) => boolean {
-  const foreign = (["address", "id"] as const).find((name) => name in filter && name !== key);
+function matcher(
+  { protocol, key, list }: Decoded,
+  filter: FrameFilter,
+): (index: number) => boolean {
+  const foreign = (["address", "id"] as const).find(
+    (name) => filter[name] !== undefined && name !== key,
+  );
   if (foreign) {
     throw new BrokerError("INVALID_ARGUMENT", `A frame of ${protocol} has no ${foreign}.`, {
       remedy: `Filter by ${key ? `${key} or ` : ""}error.`,
@@ -52,7 +65,7 @@ function matcher({ protocol, key, list }: Decoded, filter: FrameFilter): (index:
     if (wanted !== undefined && list.firstWord(index) !== wanted) return false;
     if (error === undefined) return true;
     const flaw = list.flaw(index);
-    return error === flaw || error === (flaw !== undefined && flaw !== "incomplete");
+    return error === flaw || error === isError(flaw);
   };
 }
 
@@ -75,9 +88,8 @@ class Tally {
     if (this.count++ < (key ? BUSIEST : BEGINS_CHARS)) this.#first.push(frameAt(index));
     this.#last = index;
     const flaw = list.flaw(index);
-    const isError = flaw !== undefined && flaw !== "incomplete";
     if (flaw === "incomplete") this.#incomplete++;
-    if (isError) {
+    if (isError(flaw)) {
       this.#errors[flaw] = (this.#errors[flaw] ?? 0) + 1;
       this.#firstErrorS ??= frameAt(index).timeS;
     }
@@ -85,7 +97,7 @@ class Tally {
     if (word === MISSING) return;
     const counts = this.#byKey.get(word) ?? { frames: 0, errors: 0 };
     if (counts.frames++ === 0) this.#byKey.set(word, counts);
-    if (isError) counts.errors++;
+    if (isError(flaw)) counts.errors++;
   }
 
   summary(): BusSummary {
@@ -105,7 +117,7 @@ class Tally {
           .slice(0, BUSIEST)
           .map(([word, counts]) => ({ [key]: word, ...counts })),
       }),
-      begins: clip(textOf(this.#first) ?? this.#first.map(label).join(", "), BEGINS_CHARS),
+      begins: shorten(textOf(this.#first) ?? this.#first.map(label).join(", "), BEGINS_CHARS),
     };
   }
 }

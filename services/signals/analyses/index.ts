@@ -42,9 +42,13 @@ const analyses = {
     const { spectrum } = await import("./spectrum.js");
     return { ...spanOf(selected), ...spectrum(selected, firstChannel(selected), args) };
   },
-  async data_plot(selected, _args, { title }) {
-    const { plotPng } = await import("../plot/index.js");
-    const data = (await plotPng(selected, title)).toString("base64");
+  async data_decode(_selected, args, { whole }) {
+    const { listFrames } = await import("./frames.js");
+    return listFrames(whole, args);
+  },
+  async data_plot(selected, args, { whole, title }) {
+    const { busToPlot, plotPng } = await import("../plot/index.js");
+    const data = (await plotPng(selected, title, busToPlot(whole, args))).toString("base64");
     return { ...spanOf(selected), image: { mimeType: "image/png", data } };
   },
 } satisfies Partial<Analyses<OperationName>>;

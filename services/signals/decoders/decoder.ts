@@ -9,6 +9,9 @@ import type { Wire } from "./line.js";
 /** What is wrong with a frame. One that is `incomplete` broke off, which need not be an error. */
 export type Flaw = FrameError | "incomplete" | undefined;
 
+export const isError = (flaw: Flaw): flaw is FrameError =>
+  flaw !== undefined && flaw !== "incomplete";
+
 /** Stands for a word that the frame did not reach. */
 export const MISSING = 0xffffffff;
 export const orNull = (word = MISSING): number | null => (word === MISSING ? null : word);
@@ -23,7 +26,7 @@ export interface Findings<P extends BusProtocol> {
   notes?: string[];
 }
 
-export interface Decoder<P extends BusProtocol, Needed extends string = string> {
+export interface Decoder<P extends BusProtocol, Needed extends string = never> {
   /** The options that name a channel, each with the names that such a channel usually has. */
   lines: Record<Needed, RegExp>;
   optionalLines?: Record<string, RegExp>;

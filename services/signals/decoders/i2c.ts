@@ -42,7 +42,8 @@ export const i2c: Decoder<"i2c", "scl" | "sda"> = {
     acks: bytes.map((byte) => (byte & 1) === 0),
     stop: (flags & STOPPED) !== 0,
   }),
-  label: ({ address, read, data }) => `${hex(address)} ${read ? "R" : "W"} ${hexBytes(data)}`.trim(),
+  label: ({ address, read, data }) =>
+    `${hex(address)} ${read ? "R" : "W"} ${hexBytes(data)}`.trim(),
 };
 
 const isRead = ([first = 0]: number[]): boolean => (first & 2) !== 0;

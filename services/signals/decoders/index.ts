@@ -9,6 +9,7 @@ import {
   type BusOptions,
   type BusProtocol,
 } from "../../../protocols/model/buses.js";
+import type { Selection } from "../../../protocols/model/signals.js";
 import { describeIssues } from "../../../protocols/runtime/json.js";
 import { tidy } from "../numbers.js";
 import type { Waveform } from "../waveform.js";
@@ -43,8 +44,13 @@ const kept = new LRUCache<string, Decoded>({
 const waveformNumbers = new WeakMap<Waveform, number>();
 let waveformCount = 0;
 
-export function decodeBus(waveform: Waveform, { protocol, options }: Bus): Decoded {
-  const parsed = parseOptions(protocol, options);
+/** On a bus of one wire, `channel` stands in for the option `rx`. */
+export function decodeBus(
+  waveform: Waveform,
+  { protocol, options, channel }: Bus & Pick<Selection, "channel">,
+): Decoded {
+  const isOneWire = "rx" in busOptions[protocol].shape;
+  const parsed = parseOptions(protocol, { ...(isOneWire && { rx: channel }), ...options });
   if (!waveformNumbers.has(waveform)) waveformNumbers.set(waveform, waveformCount++);
   const key = JSON.stringify([waveformNumbers.get(waveform), protocol, parsed]);
   const decoded = kept.get(key) ?? decode(waveform, protocol, parsed);
@@ -52,7 +58,7 @@ export function decodeBus(waveform: Waveform, { protocol, options }: Bus): Decod
   return decoded;
 }
 
-function parseOptions(protocol: BusProtocol, options: unknown = {}): BusOptions<BusProtocol> {
+function parseOptions(protocol: BusProtocol, options: object): BusOptions<BusProtocol> {
   const schema = busOptions[protocol];
   const parsed = schema.safeParse(options);
   if (parsed.success) return parsed.data;

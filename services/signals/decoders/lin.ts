@@ -135,7 +135,9 @@ function syncRates(pulses: Pulse[]): number[] {
     if (level === 1) return [];
     const fallS = (nth: number): number => pulses[at + 2 + 2 * nth]?.startS ?? NaN;
     const rate = 8 / (fallS(4) - fallS(0));
-    const isEven = [1, 2, 3].every((nth) => Math.abs((fallS(nth) - fallS(0)) * rate - 2 * nth) < 0.5);
+    const isEven = [1, 2, 3].every(
+      (nth) => Math.abs((fallS(nth) - fallS(0)) * rate - 2 * nth) < 0.5,
+    );
     return isEven && widthS * rate > BREAK_BITS ? [rate] : [];
   });
 }

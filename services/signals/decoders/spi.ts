@@ -74,7 +74,9 @@ function idleLevel(clock: Wire): Level {
   const first = line.level;
   const pulses = line.pulses();
   const pauses = pulses
-    .filter(({ widthS }, at) => widthS > 2 * (pulses[at - 2]?.widthS ?? Infinity) + clock.resolutionS)
+    .filter(
+      ({ widthS }, at) => widthS > 2 * (pulses[at - 2]?.widthS ?? Infinity) + clock.resolutionS,
+    )
     .map(({ level }) => level);
   const votes = [first, clock.bits.at(clock.bits.length - 1), ...pauses];
   const high = votes.filter((level) => level === 1).length;

@@ -60,7 +60,8 @@ export function readCharacter(
   }
   const parityFails =
     parity !== "none" && line.levelAt(stopS - 0.5 / baud) !== parityBit(value, parity);
-  const stops = line.levelAt(stopS + 0.5 / baud) === 1 && line.nextS > stopS + (stopBits - 0.5) / baud;
+  const stops =
+    line.levelAt(stopS + 0.5 / baud) === 1 && line.nextS > stopS + (stopBits - 0.5) / baud;
   const flaw = stops ? (parityFails ? "parity" : undefined) : "framing";
   return { startS, endS: stopS + stopBits / baud, value, flaw };
 }

@@ -5,14 +5,21 @@ import { crossing, scanTransitions } from "../analyses/transitions.js";
 import { BitsBuilder, type Bits } from "../bits.js";
 import { tidy } from "../numbers.js";
 import { firstChannel, select } from "../select.js";
-import { isLogic, timeAt, type AnalogChannel, type Channel, type Waveform } from "../waveform.js";
+import {
+  isLogic,
+  isStill,
+  timeAt,
+  type AnalogChannel,
+  type Channel,
+  type Waveform,
+} from "../waveform.js";
 import type { Decoder } from "./decoder.js";
 import type { Wire } from "./line.js";
 
 /** By the option that names the channel, such as `sda`. */
 type ByLine<T> = Record<string, T>;
 type Thresholds = number | ByLine<number>;
-type Lines = Pick<Decoder<never>, "lines" | "optionalLines">;
+type Lines = Pick<Decoder<never, string>, "lines" | "optionalLines">;
 
 export function findChannels(
   waveform: Waveform,
@@ -27,9 +34,7 @@ export function findChannels(
   }
   // A caller who names some lines may mean to leave the optional ones out.
   const isNamed = Object.keys(found).length > 0;
-  const changing = waveform.channels.filter(
-    (channel) => !isLogic(channel) || channel.bits.nextChange(0) < channel.bits.length,
-  );
+  const changing = waveform.channels.filter((channel) => !isStill(channel));
   for (const [line, usual] of usualNames) {
     const isNeeded = line in lines;
     if (found[line] || (isNamed && !isNeeded)) continue;
@@ -45,7 +50,9 @@ export function findChannels(
       });
     }
   }
-  const ordered = usualNames.flatMap(([line]) => (found[line] ? [[line, found[line]] as const] : []));
+  const ordered = usualNames.flatMap(([line]) =>
+    found[line] ? [[line, found[line]] as const] : [],
+  );
   const twice = ordered.find(([, { name }], at) =>
     ordered.slice(0, at).some(([, other]) => other.name === name),
   );
@@ -111,7 +118,9 @@ function midway(levels: Levels | undefined, { name }: Channel): number {
 function cut(waveform: Waveform, channel: AnalogChannel, level: number, levels?: Levels): Wire {
   const { samples } = channel;
   // An edge must pass through a band, so that noise makes none, and both levels must lie outside it.
-  const halfBand = levels ? Math.max(0, 0.4 * Math.min(level - levels.base, levels.top - level)) : 0;
+  const halfBand = levels
+    ? Math.max(0, 0.4 * Math.min(level - levels.base, levels.top - level))
+    : 0;
   const [low, high] = [level - halfBand, level + halfBand];
   const builder = new BitsBuilder();
   const first = samples.find((value) => value <= low || value >= high) ?? high;

@@ -1,8 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { initWasm, Resvg } from "@resvg/resvg-wasm";
+import { BrokerError } from "../../../protocols/errors.js";
+import type { Args } from "../../../protocols/operations/index.js";
+import { decodeBus, type Decoded } from "../decoders/index.js";
 import type { Waveform } from "../waveform.js";
-import { FONT, plotSvg } from "./svg.js";
+import { FONT } from "./canvas.js";
+import { plotSvg } from "./svg.js";
 
 const packaged = (path: string): Promise<Buffer> =>
   readFile(createRequire(import.meta.url).resolve(path));
@@ -19,9 +23,20 @@ async function load(): Promise<Buffer[]> {
   );
 }
 
-export async function plotPng(waveform: Waveform, title: string): Promise<Buffer> {
+export function busToPlot(
+  whole: Waveform,
+  { protocol, options, channel }: Omit<Args<"data_plot">, "dataFile">,
+): Decoded | undefined {
+  if (protocol) return decodeBus(whole, { protocol, options, channel });
+  if (!options) return undefined;
+  throw new BrokerError("INVALID_ARGUMENT", "There are options for a bus, but no protocol.", {
+    remedy: "Give protocol too, as for data_decode.",
+  });
+}
+
+export async function plotPng(waveform: Waveform, title: string, bus?: Decoded): Promise<Buffer> {
   const fontBuffers = await (loading ??= load());
-  const drawing = new Resvg(plotSvg(waveform, title), {
+  const drawing = new Resvg(plotSvg(waveform, title, bus), {
     font: { fontBuffers, defaultFontFamily: FONT },
   });
   const image = drawing.render();
