@@ -10,8 +10,20 @@ const USUAL_RATES = [
 ];
 
 /** The usual rate that is within 1% of a measured one, or else the measured one. */
-export const roundRate = (rate: number): number =>
+const roundRate = (rate: number): number =>
   USUAL_RATES.find((usual) => Math.abs(rate / usual - 1) < 0.01) ?? tidy(rate, 4);
+
+/** A time between two edges, whose bits a decoder has counted. */
+export interface Stretch {
+  bits: number;
+  lengthS: number;
+}
+
+export function measuredRate(stretches: Stretch[]): number | undefined {
+  const bits = stretches.reduce((sum, stretch) => sum + stretch.bits, 0);
+  const lengthS = stretches.reduce((sum, stretch) => sum + stretch.lengthS, 0);
+  return bits > 0 ? roundRate(bits / lengthS) : undefined;
+}
 
 /** The rates at which the commoner narrow pulses would be one, two or three bits. Slowest first. */
 export function likelyRates(pulses: Pulse[], resolutionS: number): number[] {
@@ -50,7 +62,7 @@ function fitted(guessS: number, widthsS: number[]): number {
   }, guessS);
 }
 
-export const median = (values: number[]): number | undefined =>
+const median = (values: number[]): number | undefined =>
   values.toSorted((a, b) => a - b)[values.length >>> 1];
 
 /** A clock's usual period, whatever pauses it has. */

@@ -1,5 +1,6 @@
 // LIN 1.3 and 2.x: a break, the sync byte, a protected identifier, and perhaps a response.
-import { lineAt, median, noRateFound, polarities, rateNotes, roundRate } from "./bit-rate.js";
+import type { BusOptions } from "../../../protocols/model/buses.js";
+import { lineAt, measuredRate, noRateFound, polarities, rateNotes, type Stretch } from "./bit-rate.js";
 import { hex, hexBytes, MISSING, orNull, parityOf, type Decoder, type Flaw } from "./decoder.js";
 import { headOf, Line, type Pulse, type Wire } from "./line.js";
 import { readCharacter, type Character } from "./uart.js";
@@ -116,28 +117,22 @@ class Checksums {
 const checksumOf = (first: number, data: number[]): number =>
   255 - data.reduce((sum, byte) => (sum + byte > 255 ? sum + byte - 255 : sum + byte), first);
 
-function findTiming(
-  wire: Wire,
-  given: { baud?: number | undefined; invert?: boolean | undefined },
-): { baud: number; invert: boolean } {
+function findTiming(wire: Wire, given: BusOptions<"lin">): { baud: number; invert: boolean } {
   const [best] = polarities(given.invert)
-    .map((invert) => ({ invert, rates: syncRates(new Line(wire, { invert }).pulses()) }))
-    .sort((a, b) => b.rates.length - a.rates.length);
-  const measured = median(best?.rates ?? []);
-  const baud = given.baud ?? (measured && roundRate(measured));
+    .map((invert) => ({ invert, syncs: syncBytes(new Line(wire, { invert }).pulses()) }))
+    .sort((a, b) => b.syncs.length - a.syncs.length);
+  const baud = given.baud ?? measuredRate(best?.syncs ?? []);
   if (!baud) throw noRateFound("LIN", "baud");
   return { baud, invert: best?.invert ?? false };
 }
 
-/** The rate of each sync byte that follows a break. Its five falling edges are two bits apart. */
-function syncRates(pulses: Pulse[]): number[] {
+/** Each sync byte that follows a break. Its five falling edges are two bits apart. */
+function syncBytes(pulses: Pulse[]): Stretch[] {
   return pulses.flatMap(({ level, widthS }, at) => {
     if (level === 1) return [];
     const fallS = (nth: number): number => pulses[at + 2 + 2 * nth]?.startS ?? NaN;
-    const rate = 8 / (fallS(4) - fallS(0));
-    const isEven = [1, 2, 3].every(
-      (nth) => Math.abs((fallS(nth) - fallS(0)) * rate - 2 * nth) < 0.5,
-    );
-    return isEven && widthS * rate > BREAK_BITS ? [rate] : [];
+    const bitS = (fallS(4) - fallS(0)) / 8;
+    const isEven = [1, 2, 3].every((nth) => Math.abs((fallS(nth) - fallS(0)) / bitS - 2 * nth) < 0.5);
+    return isEven && widthS > BREAK_BITS * bitS ? [{ bits: 8, lengthS: 8 * bitS }] : [];
   });
 }

@@ -1,5 +1,5 @@
 import type { BusOptions } from "../../../protocols/model/buses.js";
-import { likelyRates, lineAt, noRateFound, polarities, rateNotes } from "./bit-rate.js";
+import { likelyRates, lineAt, measuredRate, noRateFound, polarities, rateNotes, type Stretch } from "./bit-rate.js";
 import { hex, parityOf, type Decoder, type Flaw } from "./decoder.js";
 import { headOf, Line, type Wire } from "./line.js";
 
@@ -93,42 +93,47 @@ function skipCutCharacter(line: Line, baud: number, format: Format): void {
   }
 }
 
-/** A rate that divides the true one's bits fits too, so the slowest that fits about as well wins. */
+/** A multiple of the true rate fits too, so the slowest that fits about as well as any wins. */
 function findTiming(wire: Wire, options: BusOptions<"uart">): Timing {
   const { baud: given } = options;
   const rates = given ? [given] : likelyRates(new Line(wire).pulses(), wire.resolutionS);
-  const trials = polarities(options.invert).flatMap((invert) =>
-    rates.map((baud) => ({ baud, invert, misfit: misfitOf(wire, { baud, invert }, options) })),
+  const fits = polarities(options.invert).flatMap((invert) =>
+    rates.map((baud) => fit(wire, { baud, invert }, options)),
   );
-  const least = Math.min(...trials.map(({ misfit }) => misfit));
-  const best = trials.find(({ misfit }) => misfit <= least + 0.15);
-  if (given) return { baud: given, invert: options.invert ?? (least < POOR_FIT && !!best?.invert) };
-  if (!best || least >= POOR_FIT) throw noRateFound("UART", "baud");
-  return { baud: best.baud, invert: best.invert };
+  const least = Math.min(...fits.map(({ misfit }) => misfit));
+  const best = least < 0.8 ? fits.find(({ misfit }) => misfit <= least + 0.15) : undefined;
+  const baud = given ?? best?.baud;
+  if (!baud) throw noRateFound("UART", "baud");
+  return { baud, invert: options.invert ?? best?.invert ?? false };
 }
 
-const POOR_FIT = 0.8;
-
-/** 0 if the wire is perfect UART at this timing, and about 1 or more if it is nothing like it. */
-function misfitOf(wire: Wire, { baud, invert }: Timing, format: Format): number {
+/**
+ * `misfit` is 0 if the wire is perfect UART at this timing, and 1 or more if it is nothing like it.
+ * `baud` is the rate that the characters then show.
+ */
+function fit(wire: Wire, { baud, invert }: Timing, format: Format): Timing & { misfit: number } {
   // Glitches stay in, or a rate that is far too slow would take the bits for them.
   const [line, edges] = [new Line(wire, { invert }), new Line(wire, { invert })];
+  const stretches: Stretch[] = [];
   let [characters, unframed, edgeCount, offGrid] = [0, 0, 0, 0];
   for (let next; (next = nextCharacter(line, baud, format)); characters++) {
     if (next.flaw === "framing") unframed++;
     for (; edges.nextS <= line.sinceS || edges.level === 0; edges.advance()) {
       if (edges.nextS === Infinity) break;
-      if (edges.nextS === next.startS) continue;
-      const bits = (edges.nextS - next.startS) * baud;
-      const isInside = bits > 0.5 && edges.nextS < next.endS;
+      const lengthS = edges.nextS - next.startS;
+      if (lengthS === 0) continue;
+      const bits = Math.round(lengthS * baud);
+      const isInside = bits > 0 && edges.nextS < next.endS;
       // The square of a random distance from a whole number averages a twelfth.
-      offGrid += isInside ? 12 * (bits - Math.round(bits)) ** 2 : 1;
+      offGrid += isInside ? 12 * (lengthS * baud - bits) ** 2 : 1;
       edgeCount++;
+      if (isInside && !next.flaw) stretches.push({ bits, lengthS });
     }
   }
-  if (edgeCount === 0) return Infinity;
+  if (edgeCount === 0) return { baud, invert, misfit: Infinity };
   const restsLow = shareOfRestsLow(new Line(wire, { invert }), 13 / baud);
-  return offGrid / edgeCount + (0.5 * unframed) / characters + 0.3 * restsLow;
+  const misfit = offGrid / edgeCount + (0.5 * unframed) / characters + 0.3 * restsLow;
+  return { baud: measuredRate(stretches) ?? baud, invert, misfit };
 }
 
 /** Unbroken text also frames well when inverted, and then only the idle level tells. */
