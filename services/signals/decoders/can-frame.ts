@@ -214,4 +214,3 @@ function crcStep(crc: number, bit: number, width: number, polynomial: number): n
   const shifted = (crc << 1) & ((1 << width) - 1);
   return bit === crc >>> (width - 1) ? shifted : shifted ^ polynomial;
 }
-

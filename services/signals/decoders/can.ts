@@ -132,7 +132,10 @@ function findTiming(wire: Wire, options: BusOptions<"can">): Timing {
       const score = sound.length + 4 * sound.filter(({ crcMatches }) => crcMatches).length;
       if (score <= most) continue;
       most = score;
-      best = { bitrate: given ?? measuredRate(sound.map(({ nominal }) => nominal)) ?? rate, invert };
+      best = {
+        bitrate: given ?? measuredRate(sound.map(({ nominal }) => nominal)) ?? rate,
+        invert,
+      };
     }
   }
   if (best) return best;

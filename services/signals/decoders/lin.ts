@@ -1,6 +1,13 @@
 // LIN 1.3 and 2.x: a break, the sync byte, a protected identifier, and perhaps a response.
 import type { BusOptions } from "../../../protocols/model/buses.js";
-import { lineAt, measuredRate, noRateFound, polarities, rateNotes, type Stretch } from "./bit-rate.js";
+import {
+  lineAt,
+  measuredRate,
+  noRateFound,
+  polarities,
+  rateNotes,
+  type Stretch,
+} from "./bit-rate.js";
 import { hex, hexBytes, MISSING, orNull, parityOf, type Decoder, type Flaw } from "./decoder.js";
 import { headOf, Line, type Pulse, type Wire } from "./line.js";
 import { readCharacter, type Character } from "./uart.js";
@@ -132,7 +139,9 @@ function syncBytes(pulses: Pulse[]): Stretch[] {
     if (level === 1) return [];
     const fallS = (nth: number): number => pulses[at + 2 + 2 * nth]?.startS ?? NaN;
     const bitS = (fallS(4) - fallS(0)) / 8;
-    const isEven = [1, 2, 3].every((nth) => Math.abs((fallS(nth) - fallS(0)) / bitS - 2 * nth) < 0.5);
+    const isEven = [1, 2, 3].every(
+      (nth) => Math.abs((fallS(nth) - fallS(0)) / bitS - 2 * nth) < 0.5,
+    );
     return isEven && widthS > BREAK_BITS * bitS ? [{ bits: 8, lengthS: 8 * bitS }] : [];
   });
 }

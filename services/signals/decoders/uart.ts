@@ -1,5 +1,13 @@
 import type { BusOptions } from "../../../protocols/model/buses.js";
-import { likelyRates, lineAt, measuredRate, noRateFound, polarities, rateNotes, type Stretch } from "./bit-rate.js";
+import {
+  likelyRates,
+  lineAt,
+  measuredRate,
+  noRateFound,
+  polarities,
+  rateNotes,
+  type Stretch,
+} from "./bit-rate.js";
 import { hex, parityOf, type Decoder, type Flaw } from "./decoder.js";
 import { headOf, Line, type Wire } from "./line.js";
 
@@ -82,8 +90,9 @@ function skipCutCharacter(line: Line, baud: number, format: Format): void {
       (character) => character?.flaw,
     ).length;
   };
-  // After a line that was high, one error may well be the first character's own.
-  let fewest = errorsFrom(line) - line.level;
+  let fewest = errorsFrom(line);
+  // A line that begins high may have been idle. It is doubted only if that removes all of several errors.
+  if (line.level === 1) fewest = fewest > 1 ? 1 : 0;
   const latestS = line.wire.startS + (bitsBeforeStop(format) + format.stopBits) / baud;
   for (const later = line.copy(); fewest > 0 && later.seek(1) && later.nextS < latestS;) {
     const errors = errorsFrom(later);
