@@ -28,9 +28,9 @@ const readers: [RegExp, "editor" | "browser" | "shell", commands?: string[]][] =
   [/^native-worker\/instruments\/simulator\/index/, "shell", ["simulate-scope"]],
 ];
 
-/** Words in camelCase that are no operation's: DAP's, a bench's configuration's and an event's. */
+/** Words in camelCase that are no operation's: DAP's, a bench's configuration's, an event's and a bus's. */
 const OTHER_NAMES = `configurationDone sourceReference stackTrace loadedSources
-  allowRawScpi openFile commandId nextCursor`.split(/\s+/);
+  allowRawScpi openFile commandId nextCursor thresholdV`.split(/\s+/);
 
 const scopebus = new Command("scopebus");
 let remedies: Remedy[];

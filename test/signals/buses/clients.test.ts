@@ -23,7 +23,7 @@ afterAll(async () => {
   await stack.stop();
 });
 
-const shell = (...args: string[]) => stack.run(args, { cwd: stack.temp.path });
+
 
 function hasErrorColour(png: Buffer) {
   return PNG.sync.read(png).data.includes(Buffer.from(`${ERROR_COLOUR.slice(1)}ff`, "hex"));
@@ -65,7 +65,7 @@ test("the shell prints a line for each frame that passes its filter", async () =
   const { address } = refused[0];
   const hex = `0x${address.toString(16).toUpperCase().padStart(2, "0")}`;
   const flags = `--protocol i2c --options scl=scl sda=sda --address ${hex} --error`;
-  const { stdout, stderr } = await shell("decode", "bus.sr", ...flags.split(" "));
+  const { stdout, stderr } = await stack.run(["decode", "bus.sr", ...flags.split(" ")]);
   expect(stdout.trim().split("\n")).toEqual(
     refused
       .filter((frame) => frame.address === address)
@@ -75,6 +75,6 @@ test("the shell prints a line for each frame that passes its filter", async () =
 });
 
 test("the shell plots frames", async () => {
-  await shell("plot", "bus.sr", "--protocol", "i2c");
+  await stack.run(["plot", "bus.sr", "--protocol", "i2c"]);
   expect(hasErrorColour(readFileSync(stack.temp.at("bus.png")))).toBe(true);
 });
