@@ -15,7 +15,7 @@ export const busOptions = {
     ...oneWire,
     baud: rate,
     dataBits: z.int().min(5).max(9).default(8),
-    parity: z.enum(["none", "even", "odd", "mark", "space"]).default("none"),
+    parity: z.enum(["none", "even", "odd", "mark", "space"]).optional(),
     stopBits: z.literal([1, 1.5, 2]).default(1),
     bitOrder: bitOrder.default("lsb-first"),
   }),

@@ -5,8 +5,6 @@ import type { Line } from "./line.js";
 
 export const [EXTENDED, REMOTE, FD, BRS, ESI, ACK] = [1, 2, 4, 8, 16, 32];
 const FD_LENGTHS = [0, 1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 20, 24, 32, 48, 64];
-/** Transceivers stretch dominant bits, so a bit is read a little after its middle. */
-const SAMPLE_POINT = 0.55;
 
 export interface CanFrame {
   startS: number;
@@ -36,6 +34,7 @@ export class FrameReader {
   readonly frame: CanFrame;
   readonly line: Line;
   readonly #nominalS: number;
+  readonly #samplePoint: number;
   #bitS: number;
   /** When the next bit begins. */
   #nextS: number;
@@ -50,7 +49,9 @@ export class FrameReader {
   #crc17 = 1 << 16;
   #crc21 = 1 << 20;
 
-  constructor(line: Line, bitS: number) {
+  /** `samplePoint` is how far into a bit it is read, from 0 to 1. */
+  constructor(line: Line, bitS: number, samplePoint: number) {
+    this.#samplePoint = samplePoint;
     this.line = line;
     this.#nominalS = this.#bitS = bitS;
     this.#nextS = line.sinceS;
@@ -162,7 +163,7 @@ export class FrameReader {
   }
 
   /** The next `width` bits, less their stuff bits. After an error nothing more is read. */
-  #field(width: number, samplePoint = SAMPLE_POINT): number {
+  #field(width: number, samplePoint = this.#samplePoint): number {
     let value = 0;
     for (let at = 0; at < width; at++) {
       if (this.#run === 5 && !this.frame.flaw) {
@@ -190,7 +191,7 @@ export class FrameReader {
   }
 
   /** The next bit on the wire. A falling edge at its start sets the clock again. */
-  #sample(samplePoint = SAMPLE_POINT): number {
+  #sample(samplePoint = this.#samplePoint): number {
     const line = this.line;
     const bit = line.levelAt(this.#nextS + samplePoint * this.#bitS);
     if (bit === 0 && this.#last === 1) this.#synchronize(line.sinceS);

@@ -7,6 +7,8 @@ import { headOf, Line, type Wire } from "./line.js";
 
 /** Ten recessive bits come before any frame, and no more than nine before an overload flag. */
 const IDLE_BITS = 9.5;
+/** Transceivers stretch dominant bits, so a bit is read a little after its middle. */
+const SAMPLE_POINT = 0.55;
 
 export const can: Decoder<"can", "rx"> = {
   lines: { rx: /can|rx/i },
@@ -78,12 +80,22 @@ class Receiver {
   }
 
   #read(line: Line): CanFrame | undefined {
-    const start = line.copy();
-    let reader = new FrameReader(line, this.#bitS);
-    if (reader.readHeader()) reader = this.#readSwitched(start, line);
-    else reader.readBody();
+    let reader = this.#readAt(line, SAMPLE_POINT);
+    // With two or three samples in a bit, either of the middle ones may belong to the next bit.
+    if (!reader.frame.crcMatches && 3.5 * line.wire.resolutionS > this.#bitS) {
+      const earlier = this.#readAt(line, 1 - SAMPLE_POINT);
+      if (earlier.frame.crcMatches) reader = earlier;
+    }
     line.moveTo(reader.line);
     return reader.isCut ? undefined : reader.frame;
+  }
+
+  #readAt(start: Line, samplePoint: number): FrameReader {
+    const begin = (): FrameReader => new FrameReader(start.copy(), this.#bitS, samplePoint);
+    const reader = begin();
+    if (reader.readHeader()) return this.#readSwitched(begin, reader.line);
+    reader.readBody();
+    return reader;
   }
 
   /**
@@ -91,13 +103,13 @@ class Receiver {
    * know. So the recessive bits between BRS and the next falling edge cannot be counted from time
    * alone. Each likely count is tried, at each likely rate, until the CRC matches.
    */
-  #readSwitched(start: Line, atBrs: Line): FrameReader {
+  #readSwitched(begin: () => FrameReader, atBrs: Line): FrameReader {
     const spareS = atBrs.nextS - atBrs.sinceS - 0.4 * this.#bitS;
     const rates = this.dataBitrate ? [this.dataBitrate] : this.#likelyDataRates(atBrs.copy());
     const trials: FrameReader[] = [];
     for (const rate of rates) {
       for (let bits = 0; bits === 0 || (bits < 5 && bits / rate < spareS); bits++) {
-        const trial = new FrameReader(start.copy(), this.#bitS);
+        const trial = begin();
         trial.readHeader();
         trial.readBody({ rate, recessiveBits: bits });
         trials.push(trial);

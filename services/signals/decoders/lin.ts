@@ -10,7 +10,7 @@ import {
 } from "./bit-rate.js";
 import { hex, hexBytes, MISSING, orNull, parityOf, type Decoder, type Flaw } from "./decoder.js";
 import { headOf, Line, type Pulse, type Wire } from "./line.js";
-import { readCharacter, type Character } from "./uart.js";
+import { readCharacter, type Character } from "./uart-character.js";
 
 const BYTE = { dataBits: 8, parity: "none", stopBits: 1, bitOrder: "lsb-first" } as const;
 const SYNC = 0x55;

@@ -8,88 +8,46 @@ import {
   rateNotes,
   type Stretch,
 } from "./bit-rate.js";
-import { hex, parityOf, type Decoder, type Flaw } from "./decoder.js";
+import { hex, parityOf, type Decoder } from "./decoder.js";
 import { headOf, Line, type Wire } from "./line.js";
+import {
+  bitsBeforeStop,
+  nextCharacter,
+  peekCharacters,
+  type Character,
+  type Format,
+} from "./uart-character.js";
 
-type Format = Pick<BusOptions<"uart">, "dataBits" | "parity" | "stopBits" | "bitOrder">;
 interface Timing {
   baud: number;
   invert: boolean;
 }
 
-export interface Character {
-  startS: number;
-  endS: number;
-  value: number;
-  flaw: Flaw;
-}
-
 export const uart: Decoder<"uart", "rx"> = {
   lines: { rx: /rx|tx|uart/i },
   decode({ rx }, options, emit) {
-    const timing = findTiming(headOf(rx), options);
-    const line = lineAt(rx, timing.baud, timing.invert);
-    skipCutCharacter(line, timing.baud, options);
-    for (let next; (next = nextCharacter(line, timing.baud, options));)
+    const { baud, invert, notes } = findTiming(headOf(rx), options);
+    const line = lineAt(rx, baud, invert);
+    const parity = options.parity ?? findParity(line, baud, { ...options, parity: "none" }, notes);
+    const format = { ...options, parity };
+    skipCutCharacter(line, baud, format);
+    for (let next; (next = nextCharacter(line, baud, format));)
       emit(next.startS, next.endS, next.flaw, [next.value]);
-    return { found: timing, notes: rateNotes(rx, timing.baud) };
+    return { found: { baud, invert, parity }, notes: [...notes, ...rateNotes(rx, baud)] };
   },
   fieldsOf: ([value]) => ({ value }),
   label: ({ value = 0 }) =>
     value > 32 && value < 127 ? `${hex(value)} '${String.fromCharCode(value)}'` : hex(value),
 };
 
-const bitsBeforeStop = ({ dataBits, parity }: Format): number =>
-  1 + dataBits + (parity === "none" ? 0 : 1);
-
-/** Undefined at the end of the wire, and for a character that the end cuts. */
-function nextCharacter(line: Line, baud: number, format: Format): Character | undefined {
-  while (line.seek(0)) {
-    const startS = line.sinceS;
-    if (line.levelAt(startS + 0.5 / baud) === 0) return readCharacter(line, startS, baud, format);
-  }
-  return undefined;
-}
-
-/** Reads each bit at its middle, timed from the falling edge at `startS`. */
-export function readCharacter(
-  line: Line,
-  startS: number,
-  baud: number,
-  format: Format,
-): Character | undefined {
-  const { dataBits, parity, stopBits, bitOrder } = format;
-  const stopS = startS + bitsBeforeStop(format) / baud;
-  if (stopS + 0.5 / baud > line.wire.endS) return undefined;
-  let value = 0;
-  for (let bit = 0; bit < dataBits; bit++) {
-    const level = line.levelAt(startS + (bit + 1.5) / baud);
-    value |= level << (bitOrder === "lsb-first" ? bit : dataBits - 1 - bit);
-  }
-  const parityFails =
-    parity !== "none" && line.levelAt(stopS - 0.5 / baud) !== parityBit(value, parity);
-  const stops =
-    line.levelAt(stopS + 0.5 / baud) === 1 && line.nextS > stopS + (stopBits - 0.5) / baud;
-  const flaw = stops ? (parityFails ? "parity" : undefined) : "framing";
-  return { startS, endS: stopS + stopBits / baud, value, flaw };
-}
-
-function parityBit(value: number, parity: Format["parity"]): number {
-  if (parity === "mark" || parity === "space") return Number(parity === "mark");
-  return parityOf(value) ^ Number(parity === "odd");
-}
+const errorsIn = (characters: Character[]): number => characters.filter(({ flaw }) => flaw).length;
 
 /**
  * A capture may begin inside a character, whose data would then pass for a start bit. This moves
  * the line on to whichever early falling edge leads to the fewest errors.
  */
 function skipCutCharacter(line: Line, baud: number, format: Format): void {
-  const errorsFrom = (start: Line): number => {
-    const trial = start.copy();
-    return Array.from({ length: 16 }, () => nextCharacter(trial, baud, format)).filter(
-      (character) => character?.flaw,
-    ).length;
-  };
+  const errorsFrom = (start: Line): number => errorsIn(peekCharacters(start, baud, format, 16));
   let fewest = errorsFrom(line);
   // A line that begins high may have been idle. It is doubted only if that removes all of several errors.
   if (line.level === 1) fewest = fewest > 1 ? 1 : 0;
@@ -102,27 +60,67 @@ function skipCutCharacter(line: Line, baud: number, format: Format): void {
   }
 }
 
+/** No parity, unless a parity bit explains why so many stop bits are low. */
+function findParity(line: Line, baud: number, none: Format, notes: string[]): Format["parity"] {
+  const plain = peekCharacters(line, baud, none, 200);
+  const values = [...new Set(plain.map(({ value }) => value))];
+  // So few values could agree in parity by chance.
+  if (values.length < 8) return "none";
+  const explains = (["even", "odd"] as const).find(
+    (parity) =>
+      3 * errorsIn(peekCharacters(line, baud, { ...none, parity }, 200)) < errorsIn(plain) - 2,
+  );
+  if (explains) return explains;
+  const [parity, other] = new Set(values.map((value) => (parityOf(value) ? "odd" : "even")));
+  if (!other) {
+    const guess = `dataBits ${none.dataBits - 1} with parity ${parity}`;
+    notes.push(`Every value has ${parity} parity, so the format may be ${guess}.`);
+  }
+  return "none";
+}
+
 /** A multiple of the true rate fits too, so the slowest that fits about as well as any wins. */
-function findTiming(wire: Wire, options: BusOptions<"uart">): Timing {
+function findTiming(wire: Wire, options: BusOptions<"uart">): Timing & { notes: string[] } {
   const { baud: given } = options;
-  const rates = given ? [given] : likelyRates(new Line(wire).pulses(), wire.resolutionS);
+  const glitchS = given ? 0.2 / given : glitchWidthS(wire);
+  const rates = given
+    ? [given]
+    : likelyRates(new Line(wire, { glitchS }).pulses(), wire.resolutionS);
+  const parities = options.parity ? [options.parity] : (["none", "even"] as const);
   const fits = polarities(options.invert).flatMap((invert) =>
-    rates.map((baud) => fit(wire, { baud, invert }, options)),
+    rates.flatMap((baud) =>
+      parities.map((parity) => ({
+        invert,
+        ...fit(new Line(wire, { invert, glitchS }), baud, { ...options, parity }),
+      })),
+    ),
   );
   const least = Math.min(...fits.map(({ misfit }) => misfit));
-  const best = least < 0.8 ? fits.find(({ misfit }) => misfit <= least + 0.15) : undefined;
+  const [best, ...others] = fits.filter(({ misfit }) => least < 0.8 && misfit <= least + 0.15);
   const baud = given ?? best?.baud;
   if (!baud) throw noRateFound("UART", "baud");
-  return { baud, invert: options.invert ?? best?.invert ?? false };
+  const rival = others.find((other) => other.baud > 1.2 * baud && other.misfit < least + 0.03);
+  return {
+    baud,
+    invert: options.invert ?? best?.invert ?? false,
+    notes: rival
+      ? [`The signal also fits ${rival.baud} baud. Give options.baud if you know it.`]
+      : [],
+  };
+}
+
+/** Fewer than half of the pulses are pauses, and any other is at most ten bits wide. */
+function glitchWidthS(wire: Wire): number {
+  const widthsS = new Line(wire).pulses().map(({ widthS }) => widthS);
+  return (widthsS.sort((a, b) => a - b)[Math.floor(0.45 * widthsS.length)] ?? 0) / 11;
 }
 
 /**
  * `misfit` is 0 if the wire is perfect UART at this timing, and 1 or more if it is nothing like it.
  * `baud` is the rate that the characters then show.
  */
-function fit(wire: Wire, { baud, invert }: Timing, format: Format): Timing & { misfit: number } {
-  // Glitches stay in, or a rate that is far too slow would take the bits for them.
-  const [line, edges] = [new Line(wire, { invert }), new Line(wire, { invert })];
+function fit(start: Line, baud: number, format: Format): { baud: number; misfit: number } {
+  const [line, edges] = [start.copy(), start.copy()];
   const stretches: Stretch[] = [];
   let [characters, unframed, edgeCount, offGrid] = [0, 0, 0, 0];
   for (let next; (next = nextCharacter(line, baud, format)); characters++) {
@@ -136,13 +134,13 @@ function fit(wire: Wire, { baud, invert }: Timing, format: Format): Timing & { m
       // The square of a random distance from a whole number averages a twelfth.
       offGrid += isInside ? 12 * (lengthS * baud - bits) ** 2 : 1;
       edgeCount++;
-      if (isInside && !next.flaw) stretches.push({ bits, lengthS });
+      if (isInside && next.flaw !== "framing") stretches.push({ bits, lengthS });
     }
   }
-  if (edgeCount === 0) return { baud, invert, misfit: Infinity };
-  const restsLow = shareOfRestsLow(new Line(wire, { invert }), 13 / baud);
+  if (edgeCount === 0) return { baud, misfit: Infinity };
+  const restsLow = shareOfRestsLow(start.copy(), 13 / baud);
   const misfit = offGrid / edgeCount + (0.5 * unframed) / characters + 0.3 * restsLow;
-  return { baud: measuredRate(stretches) ?? baud, invert, misfit };
+  return { baud: measuredRate(stretches) ?? baud, misfit };
 }
 
 /** Unbroken text also frames well when inverted, and then only the idle level tells. */

@@ -23,8 +23,6 @@ afterAll(async () => {
   await stack.stop();
 });
 
-
-
 function hasErrorColour(png: Buffer) {
   return PNG.sync.read(png).data.includes(Buffer.from(`${ERROR_COLOUR.slice(1)}ff`, "hex"));
 }
