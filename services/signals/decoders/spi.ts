@@ -53,7 +53,10 @@ export const spi: Decoder<"spi", "clk"> = {
     return {
       found: { cpol, cpha },
       clockHz: periodS > 0 ? 1 / periodS : undefined,
-      notes: partWords > 0 ? [`Words of fewer than ${wordBits} bits, left out: ${partWords}.`] : [],
+      notes: [
+        ...(partWords > 0 ? [`Words of fewer than ${wordBits} bits, left out: ${partWords}.`] : []),
+        ...(cs && transfer < 0 ? ["The clock never runs while cs is active. See csActiveHigh."] : []),
+      ],
     };
   },
   fieldsOf: ([mosi, miso, transfer], options) => ({

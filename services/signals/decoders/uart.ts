@@ -86,13 +86,15 @@ function findTiming(wire: Wire, options: BusOptions<"uart">): Timing & { notes: 
   const rates = given
     ? [given]
     : likelyRates(new Line(wire, { glitchS }).pulses(), wire.resolutionS);
-  const parities = options.parity ? [options.parity] : (["none", "even"] as const);
+  const parities = options.parity ? [options.parity] : (["none", "even", "odd"] as const);
   const fits = polarities(options.invert).flatMap((invert) =>
     rates.flatMap((baud) =>
-      parities.map((parity) => ({
-        invert,
-        ...fit(new Line(wire, { invert, glitchS }), baud, { ...options, parity }),
-      })),
+      parities.map((parity) => {
+        const fitted = fit(new Line(wire, { invert, glitchS }), baud, { ...options, parity });
+        // Among so many trials a rare setting may fit by chance, so it has to fit better.
+        const rarity = (invert ? 0.15 : 0) + (parity === "none" ? 0 : 0.05);
+        return { invert, baud: fitted.baud, misfit: fitted.misfit + rarity };
+      }),
     ),
   );
   const least = Math.min(...fits.map(({ misfit }) => misfit));
@@ -122,9 +124,9 @@ function glitchWidthS(wire: Wire): number {
 function fit(start: Line, baud: number, format: Format): { baud: number; misfit: number } {
   const [line, edges] = [start.copy(), start.copy()];
   const stretches: Stretch[] = [];
-  let [characters, unframed, edgeCount, offGrid] = [0, 0, 0, 0];
+  let [characters, flawed, edgeCount, offGrid] = [0, 0, 0, 0];
   for (let next; (next = nextCharacter(line, baud, format)); characters++) {
-    if (next.flaw === "framing") unframed++;
+    if (next.flaw) flawed++;
     for (; edges.nextS <= line.sinceS || edges.level === 0; edges.advance()) {
       if (edges.nextS === Infinity) break;
       const lengthS = edges.nextS - next.startS;
@@ -134,12 +136,12 @@ function fit(start: Line, baud: number, format: Format): { baud: number; misfit:
       // The square of a random distance from a whole number averages a twelfth.
       offGrid += isInside ? 12 * (lengthS * baud - bits) ** 2 : 1;
       edgeCount++;
-      if (isInside && next.flaw !== "framing") stretches.push({ bits, lengthS });
+      if (isInside && !next.flaw) stretches.push({ bits, lengthS });
     }
   }
   if (edgeCount === 0) return { baud, misfit: Infinity };
   const restsLow = shareOfRestsLow(start.copy(), 13 / baud);
-  const misfit = offGrid / edgeCount + (0.5 * unframed) / characters + 0.3 * restsLow;
+  const misfit = offGrid / edgeCount + (0.5 * flawed) / characters + 0.5 * restsLow;
   return { baud: measuredRate(stretches) ?? baud, misfit };
 }
 
