@@ -153,7 +153,8 @@ export class FrameReader {
       line.advance();
       const isLateFlag = line.sinceS > slotS + 0.9 * bitS && line.nextS - line.sinceS > 3 * bitS;
       if (!isLateFlag) frame.flags |= ACK;
-      if (line.nextS - line.sinceS < (fd ? 2.75 : 1.75) * bitS + line.wire.resolutionS) line.advance();
+      if (line.nextS - line.sinceS < (fd ? 2.75 : 1.75) * bitS + line.wire.resolutionS)
+        line.advance();
     }
     frame.endS = slotS + bitS;
     frame.endsWell = isDelimited && line.level === 1 && line.nextS > slotS + 7.5 * bitS;

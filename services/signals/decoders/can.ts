@@ -82,7 +82,7 @@ class Receiver {
   #read(line: Line): CanFrame | undefined {
     let reader = this.#readAt(line, SAMPLE_POINT);
     // With two or three samples in a bit, either of the middle ones may belong to the next bit.
-    if (!reader.frame.crcMatches && 3.5 * line.wire.resolutionS > this.#bitS) {
+    if (reader.frame.flaw && 3.5 * line.wire.resolutionS > this.#bitS) {
       const earlier = this.#readAt(line, 1 - SAMPLE_POINT);
       if (earlier.frame.crcMatches) reader = earlier;
     }

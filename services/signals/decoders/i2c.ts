@@ -79,8 +79,8 @@ class Transfer {
     const isBroken = by !== "cut" && this.#bitCount > 1;
     if (first === undefined && !isBroken) return;
     let flaw: Flaw = by === "cut" ? "incomplete" : undefined;
-    if (this.#isRefused) flaw = "nack";
     if (isBroken) flaw = "framing";
+    if (this.#isRefused) flaw = "nack";
     const flags = (this.#isRepeated ? REPEATED : 0) | (by === "stop" ? STOPPED : 0);
     const head = [first === undefined ? MISSING : first >>> 2, flags, this.#bytesLeftOut];
     emit(this.#startS, endS, flaw, head.concat(this.#bytes));

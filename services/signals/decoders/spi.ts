@@ -55,7 +55,9 @@ export const spi: Decoder<"spi", "clk"> = {
       clockHz: periodS > 0 ? 1 / periodS : undefined,
       notes: [
         ...(partWords > 0 ? [`Words of fewer than ${wordBits} bits, left out: ${partWords}.`] : []),
-        ...(cs && transfer < 0 ? ["The clock never runs while cs is active. See csActiveHigh."] : []),
+        ...(cs && transfer < 0
+          ? ["The clock never runs while cs is active. See csActiveHigh."]
+          : []),
       ],
     };
   },

@@ -1,10 +1,10 @@
 // Finds the channels of a bus, and makes each a wire of two levels.
 import { BrokerError } from "../../../protocols/errors.js";
-import { stateLevels, statistics, usualRange, type Levels } from "../analyses/levels.js";
+import { between, quantiles, stateLevels, statistics, type Levels } from "../analyses/levels.js";
 import { crossing, scanTransitions } from "../analyses/transitions.js";
 import { BitsBuilder, type Bits } from "../bits.js";
+import { channelOf } from "../channels.js";
 import { tidy } from "../numbers.js";
-import { firstChannel, select } from "../select.js";
 import {
   isLogic,
   isStill,
@@ -30,7 +30,7 @@ export function findChannels(
   const found: ByLine<Channel> = {};
   for (const [line] of usualNames) {
     const channel = options[line] as string | number | undefined;
-    if (channel !== undefined) found[line] = firstChannel(select(waveform, { channel }));
+    if (channel !== undefined) found[line] = channelOf(waveform, String(channel));
   }
   // A caller who names some lines may mean to leave the optional ones out.
   const isNamed = Object.keys(found).length > 0;
@@ -91,8 +91,9 @@ const swingOf = ({ base, top }: Levels): number => top - base;
 /** Undefined for a line that only has noise. */
 function twoLevels({ samples }: AnalogChannel): Levels | undefined {
   const whole = statistics(samples);
+  const [min = NaN, max = NaN] = quantiles(samples, [0.001, 0.999]);
   // The usual range leaves out stray spikes, but also all the traffic of a line that is seldom busy.
-  for (const range of [usualRange(samples), whole]) {
+  for (const range of [{ min, max }, whole]) {
     if (!(range.max > range.min)) continue;
     const levels = stateLevels(samples, range);
     if (swingOf(levels) > Math.max((range.max - range.min) / 3, (whole.max - whole.min) / 12))
@@ -104,12 +105,12 @@ function twoLevels({ samples }: AnalogChannel): Levels | undefined {
 /** A line that rests has no levels of its own, so a bus's first line leads unless another plainly differs. */
 function levelsToUse(own: Levels | undefined, leader: Levels | undefined): Levels | undefined {
   if (!own || !leader) return own ?? leader;
-  const share = ((leader.base + leader.top) / 2 - own.base) / swingOf(own);
+  const share = (between(leader, 0.5) - own.base) / swingOf(own);
   return swingOf(own) > swingOf(leader) / 4 && Math.abs(share - 0.5) > 0.15 ? own : leader;
 }
 
 function midway(levels: Levels | undefined, { name }: Channel): number {
-  if (levels) return tidy((levels.base + levels.top) / 2, 4);
+  if (levels) return tidy(between(levels, 0.5), 4);
   throw new BrokerError("INVALID_ARGUMENT", `${name} does not move between two levels.`, {
     remedy: "Check that it is the bus's channel, or give options.thresholdV.",
   });

@@ -67,7 +67,7 @@ function drawBox(bus: Decoded, { index, left, right }: Box, top: number): string
   const chars = Math.floor((widthPx - 2) / CHARACTER_PX);
   const [label, flaw] = [bus.label(frame), frame.error ?? (frame.incomplete && "incomplete")];
   // A number is shown whole or not at all, since a part of one would read as another.
-  const words = `${flaw && chars > flaw.length + 3 ? `${flaw} ` : ""}${label}`;
+  const words = `${flaw && chars > flaw.length + 3 ? `${flaw}: ` : ""}${label}`;
   const first = label.split(/:? /, 1)[0] ?? "";
   const cut = shorten(words, chars).replace(/ ?[^ ]*…$/, "…");
   const shown = [cut, first].find((each) => each.includes(first) && each.length <= chars);
