@@ -71,7 +71,13 @@ async function assemble(bus: Bus, bench: string, options: WorkerOptions): Promis
   const sessionsFolder = join(folder, "sessions");
   await rm(sessionsFolder, { recursive: true, force: true }).catch(warn);
 
-  const sessions = new WorkerSessions({ folder: sessionsFolder, roots, cache, logger });
+  const sessions = new WorkerSessions({
+    folder: sessionsFolder,
+    roots,
+    cache,
+    logger,
+    recordedSteps: config.recordedSteps,
+  });
   // Plugins may report while they start, but a boot's first report must be the one that says so.
   const early: Parameters<PluginContext["report"]>[0][] = [];
   let report: PluginContext["report"] = (event) => early.push(event);

@@ -41,7 +41,7 @@ export const engineRequests = {
   /** Replaces all breakpoints. The engine emits `breakpoints.bound` for them before it answers. */
   configure: { params: runConfiguration, result: z.void(), needs: {} },
   resume: {
-    params: { mode: debug.resumeMode, threadId },
+    params: { mode: debug.resumeMode, threadId, recordSteps: z.boolean().optional() },
     result: z.void(),
     needs: { paused: true, control: true },
   },

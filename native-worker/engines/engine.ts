@@ -40,6 +40,17 @@ export type EngineEvent =
   | Exclude<SessionReport, { type: `command.${string}` | "session.started" | "step.recorded" }>
   | { type: "steps.recorded"; data: { steps: DataOf<SessionReport, "step.recorded">[] } };
 
+export interface ResumeOptions {
+  threadId?: number;
+  /** A hint: the worker repeats a step that stops within these ranges. */
+  through?: Range[];
+  /**
+   * The step is one of many that stand for a longer move, so no breakpoint may be lost to it.
+   * A stop that it leads to has `hitBreakpointIds` if one is due there, whatever its reason.
+   */
+  isRecording?: boolean;
+}
+
 /** The requests that an engine answers with a result. The others start, move or end the script. */
 export type Question = Exclude<RequestKind, "launch" | "resume" | "pause" | "disconnect">;
 export type Answers = { [K in Question]: (params: ParamsOf<K>) => Promise<ResultOf<K>> };
@@ -62,8 +73,7 @@ export interface EngineRun extends RequiredAnswers, Partial<Omit<Answers, keyof 
 
   /** Resolves once the script has begun. If it throws, the worker calls `end`. */
   start(): Promise<void>;
-  /** `through` is a hint: the worker repeats a step that stops within those ranges. */
-  resume(mode: ResumeMode, options: { threadId?: number; through?: Range[] }): Promise<void>;
+  resume(mode: ResumeMode, options: ResumeOptions): Promise<void>;
   pause(threadId?: number): Promise<void>;
   /** While held, a script that prints is made to wait. Without this, its output is dropped. */
   hold?(held: boolean): void;

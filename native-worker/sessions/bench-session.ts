@@ -25,6 +25,7 @@ import type { FileCache } from "../file-cache.js";
 import type { Reporter } from "../link/reporter.js";
 import { SessionFolder } from "./session-folder.js";
 import { LineStepper } from "./line-stepper.js";
+import { StepRecorder } from "./step-recorder.js";
 import { withUsersPaths } from "./users-paths.js";
 
 export interface SessionSetup {
@@ -36,6 +37,8 @@ export interface SessionSetup {
   cache: FileCache;
   reporter: Reporter;
   logger: Logger;
+  /** The most statements that recordSteps records. */
+  recordedSteps: number;
   /** Called as the session ends, before its run does. */
   onEnding(session: BenchSession): Promise<void>;
   onEnded(session: BenchSession): void;
@@ -54,6 +57,7 @@ export class BenchSession {
   readonly reporter: Reporter;
   readonly #setup: SessionSetup;
   readonly #files: SessionFolder;
+  readonly #recorder: StepRecorder | undefined;
   #running: Running | undefined;
   /** Resolves once there is a run, or there never will be. */
   #prepared: Promise<unknown> = Promise.resolve();
@@ -67,6 +71,14 @@ export class BenchSession {
     this.reporter = setup.reporter;
     this.#setup = setup;
     this.#files = new SessionFolder(setup.folder, setup.request, setup.engine);
+    // The virtual engine can run a script again to any statement, so it need record none.
+    if (setup.engine.kind === "virtual") return;
+    const { witness, recordSteps } = setup.request;
+    this.#recorder = new StepRecorder(
+      setup.reporter,
+      witness?.recordedSteps ?? setup.recordedSteps,
+    );
+    this.#recorder.turn(recordSteps);
   }
 
   /** The dialogs of the session's own engine. Without them, the host program's dialogs block it. */
@@ -81,7 +93,9 @@ export class BenchSession {
   hold(held: boolean): void {
     this.#held = held;
     if (!this.#ending) this.#running?.run.hold?.(held);
-    if (!held) this.reporter.reportGap();
+    if (held) return;
+    this.reporter.reportGap();
+    this.#recorder?.forget();
   }
 
   async launch(commandId: string): Promise<void> {
@@ -131,18 +145,20 @@ export class BenchSession {
     if (this.#ending) return undefined;
 
     const launchedSource = uploaded && uploaded.path !== uploaded.script.path;
+    const passesEntry = this.#recorder?.isOn === true && !request.stopOnEntry;
     const run = engine.create(
       {
         ...settings,
         ...{ sessionId: id, program, folder, logger },
+        stopOnEntry: request.stopOnEntry || passesEntry,
         entrySource: launchedSource ? this.#files.onBench(uploaded.path) : undefined,
         dataFile: dataFile && this.#files.onBench(dataFile.path),
         breakpoints: this.#onBench(request.breakpoints),
       },
       (event) => this.#emitted(withUsersPaths(event, this.#files)),
     );
-    this.#running = { run, stepper: new LineStepper(run, this.reporter) };
-    this.#running.stepper.isRecording = request.recordSteps;
+    this.#running = { run, stepper: new LineStepper(run, this.reporter, this.#recorder) };
+    if (passesEntry) this.#running.stepper.passEntry();
     this.reporter.canBeHeld = run.hold !== undefined;
     if (this.#held) run.hold?.(true);
     return run;
@@ -189,9 +205,6 @@ export class BenchSession {
       case "steps.recorded":
         for (const data of event.data.steps) this.reporter.report({ type: "step.recorded", data });
         return;
-      case "steps.capped":
-        this.#running.stepper.isRecording = false;
-        return this.reporter.report(event);
       case "stopped":
         if (this.#ending) return;
         this.#sayStarted();
@@ -208,6 +221,7 @@ export class BenchSession {
     if (commandId === undefined) return;
     this.#launchId = undefined;
     const capabilities = [...(this.#running?.run.capabilities ?? [])];
+    if (this.#recorder) capabilities.push("recordSteps");
     this.reporter.report({ type: "session.started", data: { capabilities } });
     this.reporter.report({ type: "command.done", data: { commandId } });
   }

@@ -1,10 +1,16 @@
 import { BrokerError } from "../../protocols/errors.js";
 import { limits } from "../../protocols/limits.js";
 import type { CommandOf } from "../../protocols/engine-requests.js";
-import { rangeHolds, type BenchSnapshot, type Range } from "../../protocols/model/debug.js";
+import {
+  rangeHolds,
+  type BenchSnapshot,
+  type Range,
+  type ResumeMode,
+} from "../../protocols/model/debug.js";
 import type { EngineRun } from "../engines/engine.js";
 import type { Reporter } from "../link/reporter.js";
 import { Changes } from "./changes.js";
+import type { StepRecorder } from "./step-recorder.js";
 
 /** The generated code in which a step is not to stop. */
 type Passage = Partial<Record<"through" | "gaps", Range[] | undefined>>;
@@ -13,8 +19,11 @@ interface Move extends Passage {
   /** Kept until a report has settled the command. */
   commandId: string | undefined;
   command: CommandOf<"resume">;
-  from: BenchSnapshot;
+  /** The run from the launch has no stop to begin from. */
+  from?: BenchSnapshot;
   steps: number;
+  /** The move is made of single statements, so the engine does not know where it ends. */
+  isRecorded: boolean;
   pauseWanted?: boolean;
   timer?: NodeJS.Timeout;
 }
@@ -27,18 +36,24 @@ const STEPS_IN_GAPS = 1000;
 
 /** Moves a script from stop to stop, and reports only the stops that a user would count. */
 export class LineStepper {
-  /** Whether the engine is recording statements. It leaves out those that it stops at. */
-  isRecording = false;
-
   readonly #run: EngineRun;
   readonly #reporter: Reporter;
+  readonly #recorder: StepRecorder | undefined;
   readonly #changes = new Changes();
   #stop: BenchSnapshot | undefined;
   #move: Move | undefined;
 
-  constructor(run: EngineRun, reporter: Reporter) {
+  /** An engine that keeps every statement by itself needs no `recorder`. */
+  constructor(run: EngineRun, reporter: Reporter, recorder: StepRecorder | undefined) {
     this.#run = run;
     this.#reporter = reporter;
+    this.#recorder = recorder;
+  }
+
+  /** The engine stops on entry only so that it can be stepped, and the script is to run on. */
+  passEntry(): void {
+    const command = { kind: "resume", mode: "continue" } as const;
+    this.#move = { commandId: undefined, command, steps: 0, isRecorded: true };
   }
 
   async resume(
@@ -52,11 +67,13 @@ export class LineStepper {
         remedy: "An earlier command did run. Wait for it with debug_wait_for_paused.",
       });
     }
-    const move: Move = { commandId, command, ...passage, from, steps: 0 };
+    if (command.recordSteps !== undefined) this.#recorder?.turn(command.recordSteps);
+    const isRecorded = this.#recorder?.isOn ?? false;
+    const move: Move = { commandId, command, ...passage, from, steps: 0, isRecorded };
     this.#stop = undefined;
     this.#move = move;
     try {
-      await this.#step(move);
+      await this.#step(move, from);
     } catch (error) {
       if (this.#move !== move) return;
       this.#stop = from;
@@ -73,13 +90,17 @@ export class LineStepper {
 
   stopped(snapshot: BenchSnapshot): void {
     const move = this.#move;
-    if (move && !move.pauseWanted && isOnTheWay(move, snapshot)) {
-      if (this.isRecording) this.#record(snapshot);
-      this.#step(move).catch(() => this.#move === move && this.#arrive(snapshot));
-    } else {
-      const paused = move?.pauseWanted && isOnTheWay(move, snapshot);
-      this.#arrive(paused ? { ...snapshot, reason: "pause" } : snapshot);
+    if (!move) return this.#arrive(snapshot);
+    const isUnasked = snapshot.reason === "step" || (!move.from && snapshot.reason === "entry");
+    if (!isUnasked) return this.#arrive(snapshot);
+    if (move.isRecorded && snapshot.hitBreakpointIds?.length) {
+      return this.#arrive({ ...snapshot, reason: "breakpoint" });
     }
+    if (!this.#isOnTheWay(move, snapshot)) return this.#arrive(snapshot);
+    if (move.pauseWanted) return this.#arrive({ ...snapshot, reason: "pause" });
+
+    if (this.#recorder?.isOn) this.#recorder.record(snapshot);
+    this.#step(move, snapshot).catch(() => this.#move === move && this.#arrive(snapshot));
   }
 
   /** The script moved on without having been asked to. */
@@ -112,28 +133,32 @@ export class LineStepper {
     this.#reporter.report({ type: "locals.changed", data });
   }
 
-  #step(move: Move): Promise<void> {
-    const { command, through, gaps } = move;
-    move.steps++;
-    return this.#run.resume(gaps ? "into" : command.mode, {
-      threadId: command.threadId,
-      through,
-    });
+  #isOnTheWay(move: Move, at: BenchSnapshot): boolean {
+    if (!move.isRecorded) return isInPassage(move, at);
+    const { mode } = move.command;
+    if (mode === "continue" || isInPassage(move, at)) return true;
+    if (move.gaps) return false;
+    const isAtItsDepth = mode === "over" && at.totalFrames === move.from?.totalFrames;
+    return isAtItsDepth ? this.#recorder?.returnedTo(at) !== undefined : isWithinCall(move, at);
   }
 
-  /** The next statement holds only what has changed since this stop, so the log needs it whole. */
-  #record({ frames: [top], totalFrames: depth, locals }: BenchSnapshot): void {
-    if (!top) return;
-    const { source, line, column, name } = top;
-    const changed = locals.map(({ name, value, type }) => ({ name, value, type }));
-    const data = { source, line, column, name, depth, entered: true, changed };
-    this.#reporter.report({ type: "step.recorded", data });
+  #step(move: Move, at: BenchSnapshot): Promise<void> {
+    const isRecording = this.#recorder?.isOn ?? false;
+    const { threadId } = move.command;
+    // Another thread may have stopped since, and a recording follows the one that is shown.
+    const isFirst = move.steps++ === 0;
+    return this.#run.resume(isRecording ? "into" : nextMode(move, at), {
+      threadId: isFirst || !move.isRecorded ? threadId : undefined,
+      through: isRecording ? undefined : move.through,
+      isRecording,
+    });
   }
 
   #arrive(snapshot: BenchSnapshot): void {
     const commandId = this.#move?.commandId;
     clearTimeout(this.#move?.timer);
     this.#move = undefined;
+    this.#recorder?.noteStop(snapshot);
     this.#stop = { ...snapshot, locals: this.#changes.mark(snapshot, snapshot.locals) };
     this.#reporter.report({ type: "stopped", data: { ...this.#stop, commandId } });
   }
@@ -147,12 +172,23 @@ export class LineStepper {
   }
 }
 
-function isOnTheWay(
+function nextMode(move: Move, at: BenchSnapshot): ResumeMode {
+  if (move.gaps) return "into";
+  // The recording reached its cap part of the way through this move.
+  return move.isRecorded && isWithinCall(move, at) ? "out" : move.command.mode;
+}
+
+/** Whether the script is still in a call that the move is to step over, or out of. */
+function isWithinCall({ command: { mode }, from }: Move, { totalFrames }: BenchSnapshot): boolean {
+  const deeperBy = totalFrames - (from?.totalFrames ?? 0);
+  return (mode === "over" && deeperBy > 0) || (mode === "out" && deeperBy >= 0);
+}
+
+function isInPassage(
   { through, gaps, from, steps }: Move,
-  { reason, frames, totalFrames }: BenchSnapshot,
+  { frames: [top], totalFrames }: BenchSnapshot,
 ): boolean {
-  const [top] = frames;
-  if (reason !== "step" || !top || top.source !== from.frames[0]?.source) return false;
+  if (!top || top.source !== from?.frames[0]?.source) return false;
   if (gaps) return steps < STEPS_IN_GAPS && gaps.some((range) => rangeHolds(range, top));
   return (
     totalFrames === from.totalFrames && (through ?? []).some((range) => rangeHolds(range, top))

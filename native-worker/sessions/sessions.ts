@@ -9,7 +9,7 @@ import { Reporter } from "../link/reporter.js";
 import type { Uplink } from "../link/uplink.js";
 import { BenchSession, sessionGone, type SessionSetup } from "./bench-session.js";
 
-type Shared = Pick<SessionSetup, "folder" | "roots" | "cache" | "logger">;
+type Shared = Pick<SessionSetup, "folder" | "roots" | "cache" | "logger" | "recordedSteps">;
 
 /** The sessions that a worker runs. */
 export class WorkerSessions {

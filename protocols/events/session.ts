@@ -30,7 +30,7 @@ export const sessionReports = {
   "dialog.closed": dialogClosing,
   "breakpoints.bound": z.object({ bindings: z.array(benchBinding) }),
   /** One event a statement, so that a seq names any moment of a session. */
-  "step.recorded": debug.position.extend(debug.stepValues),
+  "step.recorded": debug.benchStep,
   "steps.capped": z.object({ recorded: z.int() }),
   "clock.read": z.object({ runs: clockRuns }),
   witnessed,
@@ -43,7 +43,7 @@ export const sessionEvents = {
   ...commonEvents,
   stopped: debug.snapshot.extend(cause),
   "breakpoints.bound": z.object({ bindings: z.array(binding.extend({ id: z.int() })) }),
-  "step.recorded": debug.mappedPosition.extend(debug.stepValues),
+  "step.recorded": debug.recordedStep,
 
   "session.created": z.object({
     bench: z.string(),

@@ -109,7 +109,7 @@ export const snapshot = benchSnapshot.extend({ frames: z.array(frame) });
 export type Snapshot = z.infer<typeof snapshot>;
 
 /** A statement that was about to run, with the locals that differ from its frame's last one. */
-export const stepValues = {
+const stepValues = {
   name: z.string(),
   depth: z.int(),
   /** The first step of a call: `changed` is then all of its locals. */
@@ -117,6 +117,16 @@ export const stepValues = {
   changed: z.array(variable),
   removed: z.array(z.string()).optional(),
 };
+
+/** `callers` is given where the log has not seen the statement that made the call. */
+export const benchStep = position.extend({
+  ...stepValues,
+  callers: z.array(position.extend({ name: z.string() })).optional(),
+});
+export const recordedStep = mappedPosition.extend({
+  ...stepValues,
+  callers: z.array(mappedPosition.extend({ name: z.string() })).optional(),
+});
 
 export const ending = z.object({
   /** Such as exited, exception or disconnected. docs/sessions.md lists them. */

@@ -26,6 +26,14 @@ export const moving = {
   output: stop,
 } as const;
 
+/** A move that may also turn the recording of statements on or off. */
+const resuming = {
+  ...moving,
+  input: moving.input.extend({
+    recordSteps: z.boolean().optional().describe("Turn it on or off from here."),
+  }),
+} as const;
+
 export const debugControlOperations = [
   operation({
     name: "debug_launch",
@@ -91,17 +99,17 @@ export const debugControlOperations = [
     output: done,
   }),
   operation({
-    ...moving,
+    ...resuming,
     name: "debug_continue",
     summary: "Run until a breakpoint, a dialog or the end.",
   }),
   operation({
-    ...moving,
+    ...resuming,
     name: "debug_step_over",
     summary: "Run one line, and give the stack and locals.",
   }),
-  operation({ ...moving, name: "debug_step_into", summary: "Step into the call on this line." }),
-  operation({ ...moving, name: "debug_step_out", summary: "Run until this function returns." }),
+  operation({ ...resuming, name: "debug_step_into", summary: "Step into the call on this line." }),
+  operation({ ...resuming, name: "debug_step_out", summary: "Run until this function returns." }),
   operation({ ...moving, name: "debug_pause", summary: "Stop a running script where it is." }),
   operation({
     ...moving,

@@ -70,7 +70,7 @@ export const limitsPage = (): string =>
       ["A report of a stop, a dialog, breakpoints or an ending", size(limits.reportBytes), "A larger report has its texts shortened, and then its lists, until it fits."],
       ["One client's breakpoints in one file", count(limits.breakpointsPerSource)],
       ["A session's output, charts and recorded statements", size(limits.sessionOutputBytes), "The rest is dropped, and counted in a `gap` event."],
-      ["Statements that `recordSteps` records", count(limits.recordedSteps), `A bench can set its own [\`recordedSteps\`](bench.md#general-keys). Recording also ends at a depth of ${scriptLimits.recordedDepth} calls. In both cases \`steps.capped\` is logged, and the script runs on.`],
+      ["Statements that `recordSteps` records", count(limits.recordedSteps), `A bench can set its own [\`recordedSteps\`](bench.md#general-keys). At the limit, \`steps.capped\` is logged, and the script runs on.`],
       ["Time with no call and no watcher", time(timeouts.unattendedMs), "The session then ends. `--unattended` sets another time."],
     ]),
     ...section("Benches", [

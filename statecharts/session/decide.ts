@@ -55,7 +55,9 @@ const controlChanged = (from: string | null, to: string | null): SessionEvent =>
 
 /** Gives the change of control that the command brings, when nobody had it. */
 function checkCommand(command: SessionCommand, by: string, session: Session): SessionEvent[] {
-  const { paused, control, capability } = needsOf(command.kind);
+  const { paused, control, ...needs } = needsOf(command.kind);
+  const records = command.kind === "resume" && command.recordSteps;
+  const capability = records ? "recordSteps" : needs.capability;
   const { controller, capabilities, created } = session.context;
   checkLive(session);
   if (capability && capabilities?.includes(capability) === false) {

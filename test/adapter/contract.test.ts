@@ -14,6 +14,7 @@ const capabilities: EngineSetup["capabilities"] = [
   "exceptionBreakpoints",
   "threads",
   "customRequest",
+  "recordSteps",
 ];
 
 let stack: Stack;

@@ -288,15 +288,42 @@ export function engineContract(name: string, setup: () => EngineSetup | Promise<
       await given("customRequest", request, ({ body }) => expect(body).toBeDefined());
     });
 
-    test("recordSteps: statements that were never stopped at are in the log", async () => {
-      const launching = launch([], engine, { recordSteps: true });
-      await given("recordSteps", launching, async () => {
-        const { events } = await call("session_events", { types: ["step.recorded"], limit: 1000 });
-        const inCallee = events.filter(({ data }: any) => data.line === engine.lines.callee);
-        expect(inCallee.map(({ data }: any) => valueOf(data.changed, "n").value).join()).toBe(
-          "1,2,3,4",
-        );
-      });
+    test("recordSteps: a replay reaches statements that were never stopped at", async () => {
+      const { source, lines } = engine;
+      await launch([lines.call], engine, { recordSteps: true });
+      await setBreakpoints([]);
+      expect(await call("debug_continue")).toMatchObject({ state: "terminated", reason: "exited" });
+
+      ({ sessionId } = await call("session_replay"));
+      await setBreakpoints([lines.callee]);
+      for (const [move, values] of [
+        ["debug_continue", "1,2,3,4"],
+        ["debug_reverse_continue", "4,3,2,1"],
+      ]) {
+        const seen = [];
+        for (let stop = await call(move); stop.reason === "breakpoint"; stop = await call(move)) {
+          expect(stop.frames.slice(0, 2)).toMatchObject([
+            { source, line: lines.callee },
+            { source, line: lines.call },
+          ]);
+          seen.push(valueOf(stop.locals, "n").value);
+        }
+        expect(seen.join()).toBe(values);
+      }
+    });
+
+    test("recordSteps: steps and breakpoints stop where they do without it", async () => {
+      const { lines } = engine;
+      const move = async (operation: string) => {
+        const { frames, reason } = await call(operation, { recordSteps: true });
+        return [frames[0].line, reason];
+      };
+      await launch([lines.call]);
+      await setBreakpoints([{ line: lines.callee, condition: "n == 3" }]);
+      expect(await move("debug_step_over")).toEqual([lines.afterCall, "step"]);
+      expect(await move("debug_continue")).toEqual([lines.callee, "breakpoint"]);
+      expect((await call("debug_evaluate", { expression: "n" })).result).toBe("3");
+      expect([lines.call, lines.afterCall]).toContain((await move("debug_step_out"))[0]);
     });
 
     test("a disconnect while paused leaves the bench ready for the next launch", async () => {

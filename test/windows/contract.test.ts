@@ -1,20 +1,39 @@
 // The com engine, through MCP, a Linux broker and Wine, on both of the stand-in's interfaces.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { packageRoot } from "../../protocols/runtime/installation.js";
 import { engineContract } from "../engines/contract.js";
 import { jscriptPrograms } from "../engines/jscript.js";
 import { describeWith } from "../rigs/needs.js";
-import { wineStartMs } from "../rigs/wine.js";
-import { labPcNeeds } from "./rigs/lab-pc.js";
+import { localsOf } from "../rigs/sessions.js";
+import { TempFolder } from "../rigs/temp.js";
+import { windowsPath, wineStartMs } from "../rigs/wine.js";
+import { fixture, labPcNeeds } from "./rigs/lab-pc.js";
 import { Lab, withProfile } from "./rigs/lab.js";
 
 describeWith(labPcNeeds, "the com engine", () => {
+  const temp = new TempFolder();
   let lab: Lab;
   beforeAll(async () => {
-    lab = await Lab.start({ first: withProfile("first"), second: withProfile("second") });
+    // The second profile again, as a host that calls a stop at a breakpoint only a step.
+    const text = readFileSync(fixture("second.json"), "utf8").replace('"2": "breakpoint"', '"2": "step"');
+    const com = { profile: windowsPath(temp.write("terse.json", text)) };
+    const terse = { defaultEngine: "com", com };
+    lab = await Lab.start({ first: withProfile("first"), second: withProfile("second"), terse });
     await lab.pc.startHost();
   }, wineStartMs);
-  afterAll(() => lab.stop());
+  afterAll(() => lab.stop().finally(() => temp.remove()));
+
+  test.each([
+    [{ condition: "n == 3" }, "3"],
+    [{ hitCondition: "2" }, "2"],
+  ])("recordSteps finds a breakpoint with %j that the host does not tell of", async (spec, n) => {
+    const { launch, source, lines } = jscriptPrograms(lab.stack.temp, { bench: "terse" });
+    const breakpoints = [{ source, lines: [{ line: lines.callee, ...spec }] }];
+    const stop = await lab.call("debug_launch", { ...launch, breakpoints, recordSteps: true });
+    expect([stop.reason, localsOf(stop).n]).toEqual(["breakpoint", n]);
+    expect((await lab.call("debug_continue")).reason).toBe("exited");
+  });
 
   describe.each(["first", "second"])("with the %s profile", (bench) => {
     engineContract("com", () => ({
@@ -28,6 +47,7 @@ describeWith(labPcNeeds, "the com engine", () => {
         "hitBreakpoints",
         "logpoints",
         "exceptionBreakpoints",
+        "recordSteps",
       ],
     }));
 

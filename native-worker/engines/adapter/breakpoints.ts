@@ -90,13 +90,11 @@ export class AdapterBreakpoints {
    * for none because their hit conditions, which we keep, do not hold yet.
    */
   hit(adapterIds: number[] | undefined, at: Position | undefined): number[] | undefined {
-    const here = (source: string, line: number): boolean =>
-      at?.line === line && pathKey(this.#pathOf(source)) === pathKey(at.source);
     const candidates = this.#placed().flatMap(({ serves, state }) =>
-      serves.filter(({ source, line }) =>
+      serves.filter((one) =>
         adapterIds?.length && state.id !== undefined
           ? adapterIds.includes(state.id)
-          : state.verified && here(source, state.line ?? line),
+          : this.#isAt(one, state, at),
       ),
     );
     const due = candidates.filter((one) => {
@@ -106,6 +104,19 @@ export class AdapterBreakpoints {
       return parseHitCondition(one.hitCondition ?? "")?.(hits);
     });
     return candidates.length > 0 && due.length === 0 ? undefined : due.map(({ id }) => id);
+  }
+
+  /** The ids of the breakpoints here that stop the program whenever it comes by. */
+  plainAt(at: Position | undefined): number[] {
+    return this.#placed()
+      .flatMap(({ serves, state }) => serves.filter((one) => this.#isAt(one, state, at)))
+      .filter(isPlain)
+      .map(({ id }) => id);
+  }
+
+  #isAt({ source, line }: BenchBreakpoint, state: DapBreakpoint, at?: Position): boolean {
+    if (!state.verified || at?.line !== (state.line ?? line)) return false;
+    return pathKey(this.#pathOf(source)) === pathKey(at.source);
   }
 
   #placed(): Placed[] {

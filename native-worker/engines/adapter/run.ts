@@ -10,7 +10,7 @@ import type {
   Thread,
   VariablePage,
 } from "../../../protocols/model/debug.js";
-import type { EngineEvent, EngineRun } from "../engine.js";
+import type { EngineEvent, EngineRun, ResumeOptions } from "../engine.js";
 import { openingOf, type RunContext } from "./run-context.js";
 import type { DapSession } from "./session.js";
 import { AdapterSessions } from "./sessions.js";
@@ -55,9 +55,6 @@ export class AdapterRun implements EngineRun {
   }
 
   async start(): Promise<void> {
-    if (this.#run.launch.recordSteps) {
-      throw unsupported("recordSteps with an adapter", "Launch without it: each stop is recorded.");
-    }
     const opening = openingOf(this.#run);
     if (opening.request === "attach") this.#stops.forgoEntry();
     await this.#sessions.start(opening);
@@ -67,9 +64,11 @@ export class AdapterRun implements EngineRun {
     return this.#sessions.configure(configuration);
   }
 
-  async resume(mode: ResumeMode, { threadId }: { threadId?: number }): Promise<void> {
+  async resume(mode: ResumeMode, { threadId, isRecording }: ResumeOptions): Promise<void> {
     try {
-      await this.#stops.resume(mode, await this.#pausedThread(threadId));
+      // A step would move the other threads that have stopped, and their stops would be lost.
+      const showsNext = isRecording && this.#stops.hasWaiting;
+      await this.#stops.resume(showsNext ? "continue" : mode, await this.#pausedThread(threadId));
     } catch (error) {
       // If this is the end, say so first: a failed step would leave the session seeming paused.
       await this.#sessions.ending;

@@ -1,7 +1,7 @@
 import { SerialQueue } from "../../../protocols/runtime/async.js";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
-import type { BenchSnapshot, ResumeMode } from "../../../protocols/model/debug.js";
+import type { BenchSnapshot, Position, ResumeMode } from "../../../protocols/model/debug.js";
 import { clip } from "../../../protocols/text/phrases.js";
 import { AdapterInspector } from "./inspector.js";
 import type { DapStop } from "./messages.js";
@@ -59,6 +59,10 @@ export class Stops {
   /** The session that the user is looking at, if the program is paused. */
   get session(): DapSession | undefined {
     return this.#shown?.thread.session;
+  }
+
+  get hasWaiting(): boolean {
+    return this.#waiting.length > 0;
   }
 
   /** A program that we attach to is long past its entry. */
@@ -158,12 +162,10 @@ export class Stops {
     ]);
     const { frames = [], total: totalFrames = 0 } = stack ?? {};
 
-    const hits =
-      reason === "breakpoint"
-        ? session.breakpoints?.hit(halt.event.hitBreakpointIds, frames[0])
-        : [];
-    if (!hits && !this.#stepping && !this.#pausing) return this.#continue(halt.thread);
-    if (!hits) reason = this.#stepping ? "step" : "pause";
+    const hits = this.#hitsAt(halt, reason, frames[0]);
+    if (!hits && !this.#entry && !this.#stepping && !this.#pausing)
+      return this.#continue(halt.thread);
+    if (!hits && !this.#entry) reason = this.#stepping ? "step" : "pause";
 
     const snapshot: BenchSnapshot = {
       reason,
@@ -180,6 +182,14 @@ export class Stops {
     this.failing = exception?.uncaught ?? false;
     this.#shown = { ...halt, snapshot };
     this.#run.emit({ type: "stopped", data: snapshot });
+  }
+
+  /** Undefined if the stop is for breakpoints whose hit counts are not yet due. */
+  #hitsAt({ thread, event }: Halt, reason: string, top?: Position): number[] | undefined {
+    const { breakpoints } = thread.session;
+    if (reason === "breakpoint") return breakpoints?.hit(event.hitBreakpointIds, top);
+    // A recording begins with a stop on entry, which must not hide a breakpoint on the first line.
+    return reason === "entry" && this.#run.launch.recordSteps ? breakpoints?.plainAt(top) : [];
   }
 
   /** A native debugger's entry stop is in the loader, where there is nothing to see. */

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { SerialQueue } from "../../../protocols/runtime/async.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { BenchBinding, BenchBreakpoint } from "../../../protocols/model/breakpoints.js";
+import { parseHitCondition } from "../../../protocols/model/hit-condition.js";
 import type { Position } from "../../../protocols/model/debug.js";
 import { pathKey } from "../../../protocols/text/paths.js";
 import { Win32Error } from "../../addon/win32-error.js";
@@ -15,6 +16,8 @@ interface Placed {
   binding: BenchBinding;
   /** The host has it. */
   added: boolean;
+  /** Those that `dueAt` has counted. */
+  hits: number;
 }
 
 const behaviours = ["condition", "hitCondition", "logMessage"] as const;
@@ -65,18 +68,41 @@ export class ComBreakpoints {
     return placed.binding;
   }
 
+  idsAt(position: Position): number[] {
+    return this.#stoppingAt(position).map(({ binding }) => binding.id);
+  }
+
+  /** Judges conditions and hit counts in the host's place, as the script enters a line. */
+  async dueAt(
+    position: Position,
+    holds: (condition: string) => Promise<boolean>,
+  ): Promise<number[]> {
+    const due: number[] = [];
+    for (const placed of this.#stoppingAt(position)) {
+      const { id, condition, hitCondition } = placed.breakpoint;
+      if (condition && !(await holds(condition))) continue;
+      if (!hitCondition || parseHitCondition(hitCondition)?.(++placed.hits)) due.push(id);
+    }
+    return due;
+  }
+
   /** Logpoints, which never stop the script, are left out. */
-  idsAt({ source, line }: Position): number[] {
+  #stoppingAt({ source, line }: Position): Placed[] {
     const stopsHere = ({ binding: { at }, breakpoint }: Placed): boolean =>
       at?.line === line && pathKey(at.source) === pathKey(source) && !breakpoint.logMessage;
-    return [...this.#placed.values()].filter(stopsHere).map(({ binding }) => binding.id);
+    return [...this.#placed.values()].filter(stopsHere);
   }
 
   async #add(breakpoint: BenchBreakpoint): Promise<void> {
     const { profile } = this.#connection;
     const { id, source, line, column = 1 } = breakpoint;
     const unbound = (message: string): BenchBinding => ({ id, verified: false, message });
-    const placed = { breakpoint, added: false, binding: unbound("The host has not bound it yet.") };
+    const placed = {
+      breakpoint,
+      added: false,
+      hits: 0,
+      binding: unbound("The host has not bound it yet."),
+    };
     this.#placed.set(id, placed);
 
     const lack = behaviours.find((b) => breakpoint[b] && !passes(profile.calls.addBreakpoint, b));

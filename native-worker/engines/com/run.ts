@@ -2,9 +2,10 @@ import { setTimeout } from "node:timers/promises";
 import type { Capability, ParamsOf } from "../../../protocols/engine-requests.js";
 import { deferred, SerialQueue } from "../../../protocols/runtime/async.js";
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
+import { timeouts } from "../../../protocols/limits.js";
 import type * as debug from "../../../protocols/model/debug.js";
 import { preflight } from "../../windows/preflight.js";
-import type { EngineEvent, EngineLaunch, EngineRun } from "../engine.js";
+import type { EngineEvent, EngineLaunch, EngineRun, ResumeOptions } from "../engine.js";
 import { ComBreakpoints } from "./breakpoints.js";
 import { asScriptError, type ComConnection, type Values } from "./connection.js";
 import { HostSession, type ComBench } from "./host-session.js";
@@ -33,6 +34,11 @@ export class ComRun implements EngineRun {
   #running = false;
   /** Why the script stops next, if the host does not say. */
   #expected = "entry";
+  #isRecording: boolean;
+  /** The host has been seen to say so when a step lands on a breakpoint. Not every host does. */
+  #tellsOfBreakpoints = false;
+  /** The line that each call on the stack was last stopped at, by depth. */
+  readonly #lines: (number | undefined)[] = [];
   #stop?: ComPause;
   #lastId = 0;
   #ending?: Promise<void>;
@@ -42,6 +48,7 @@ export class ComRun implements EngineRun {
     this.#profile = bench.profile;
     this.#launch = { ...launch };
     this.#report = report;
+    this.#isRecording = launch.recordSteps;
     this.#session = new HostSession(bench, (error) => {
       this.#running = false;
       this.#fail(error);
@@ -79,10 +86,11 @@ export class ComRun implements EngineRun {
     this.#emit({ type: "breakpoints.bound", data: { bindings: this.#breakpoints.bindings } });
   }
 
-  async resume(mode: debug.ResumeMode): Promise<void> {
+  async resume(mode: debug.ResumeMode, { isRecording = false }: ResumeOptions = {}): Promise<void> {
     const name = moves[mode];
     const left = this.#paused();
     this.#stop = undefined;
+    this.#isRecording = isRecording;
     this.#expected = mode === "continue" ? "breakpoint" : "step";
     if (this.#profile.calls[name]) this.#connection.releaseKept();
     if (this.#profile.calls[name]?.blocks) {
@@ -166,7 +174,33 @@ export class ComRun implements EngineRun {
       message: textOf(event.message),
     };
     const details = { breakpoint: { hitBreakpointIds }, exception: { exception } }[reason];
-    this.#emit({ type: "stopped", data: { reason, ...state, ...details } });
+    const unreported = await this.#unreportedHits(reason, this.#stop);
+    this.#emit({ type: "stopped", data: { reason, ...state, ...unreported, ...details } });
+  }
+
+  /** The breakpoints that a recording has stepped onto, if the host calls that only a step. */
+  async #unreportedHits(reason: string, stop: ComPause): Promise<{ hitBreakpointIds?: number[] }> {
+    const { 0: top, length: depth } = stop.frames;
+    const entersLine = this.#lines[depth] !== top?.line;
+    this.#lines.length = depth;
+    this.#lines[depth] = top?.line;
+    if (reason === "breakpoint" && this.#expected === "step") this.#tellsOfBreakpoints = true;
+    const mayHideOne = reason === "entry" || (reason === "step" && !this.#tellsOfBreakpoints);
+    if (!top || !this.#isRecording || !entersLine || !mayHideOne) return {};
+
+    const holds = (condition: string): Promise<boolean> =>
+      stop
+        .evaluate({
+          expression: `!!(${condition})`,
+          context: "watch",
+          timeoutMs: timeouts.evaluateMs,
+        })
+        .then(
+          ({ result }) => !/^(false|0)$/i.test(result),
+          () => true,
+        );
+    const hitBreakpointIds = await this.#breakpoints.dueAt(top, holds);
+    return hitBreakpointIds.length > 0 ? { hitBreakpointIds } : {};
   }
 
   async #explainSilence(): Promise<void> {

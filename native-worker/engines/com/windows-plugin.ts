@@ -1,5 +1,5 @@
 // What a worker gains on Windows.
-import { BrokerError, messageOf, unsupported } from "../../../protocols/errors.js";
+import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { addon } from "../../addon/native.js";
 import type { WorkerPlugin, PluginContext } from "../../plugin.js";
 import { Win32Dialogs } from "../../windows/dialogs.js";
@@ -34,9 +34,6 @@ export async function windowsPlugin(
   ];
   const create: Engine["create"] = (launch, emit) => {
     requireComplete(profile);
-    if (launch.recordSteps) {
-      throw unsupported("On the com engine, recordSteps", "Record on the virtual engine.");
-    }
     return new ComRun(bench, launch, emit);
   };
   // With no program installed, these operations are left to the virtual engine.

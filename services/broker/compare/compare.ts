@@ -5,7 +5,7 @@ import { isMasked } from "../../../protocols/text/secrets.js";
 import { clip } from "../../../protocols/text/phrases.js";
 import { Alignment } from "./alignment.js";
 import { Facts } from "./facts.js";
-import { evaluationsOf, segmentsOf, productsOf, type RunSegment } from "./segments.js";
+import { dataOf, evaluationsOf, segmentsOf, productsOf, type RunSegment } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
 import type { Recording } from "../replay/recording.js";
 import type { Point, Timeline } from "../replay/timeline.js";
@@ -90,8 +90,12 @@ function haveLikeStatements(timelines: Timeline[]): boolean {
     (timeline) =>
       timeline.cappedAt && timeline.event<"steps.capped">(timeline.cappedAt).data.recorded,
   );
-  const ranUndisturbed = ({ created, points }: Timeline): boolean =>
-    created.data.launch.recordSteps && !points.some(({ reason }) => reason === "pause");
+  const ranUndisturbed = (timeline: Timeline): boolean =>
+    timeline.created.data.launch.recordSteps &&
+    !timeline.points.some(({ reason }) => reason === "pause") &&
+    !dataOf(timeline, "command.accepted").some(
+      ({ command }) => command.kind === "resume" && command.recordSteps === false,
+    );
   return capA === capB && timelines.every(ranUndisturbed);
 }
 

@@ -81,8 +81,18 @@ function entriesTo(
   const isScript = source === bundle?.script.path;
   const showsScript = bundle?.path === bundle?.script.path;
   if (engine.kind === "adapter" || isScript === showsScript) {
-    return points.filter(
+    const onLine = points.filter(
       (point) => point.source === source && point.line === line && !point.continuesLine,
+    );
+    // Live, a breakpoint is on one statement of its line: the one that the line is entered by.
+    const model = onLine.find(({ reason }) => reason === "breakpoint") ?? onLine.find(entersLine);
+    const first = model && frameAt(timeline, model);
+    if (first?.sourceOrigin === "mapped") return onLine;
+    return onLine.filter(
+      (point) =>
+        entersLine(point) ||
+        point.reason === "breakpoint" ||
+        (frameAt(timeline, point)?.column === first?.column && !isReturn(timeline, point)),
     );
   }
 
@@ -100,6 +110,12 @@ function entriesTo(
       onLine[at] && (isStop || !onLine[at - 1] || previous !== points[at - 1]),
   );
 }
+
+const entersLine = ({ line, previous }: Point): boolean => previous?.line !== line;
+
+/** Some debuggers end a step back on the line that made a call, when the call returns. */
+const isReturn = (timeline: Timeline, { isStop, seq, depth }: Point): boolean =>
+  isStop && (timeline.points[timeline.indexAt(seq) - 1]?.depth ?? 0) > depth;
 
 function frameAt(timeline: Timeline, { seq, reason, isStop }: Point): MappedPosition | undefined {
   if (reason === "end") return undefined;

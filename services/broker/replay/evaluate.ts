@@ -4,6 +4,7 @@ import type { EngineInfo } from "../../../protocols/model/bench.js";
 import type { Evaluation, Variable } from "../../../protocols/model/debug.js";
 import type { Args } from "../../../protocols/operations/index.js";
 import { parseResult } from "../../../protocols/engine-requests.js";
+import { shownMember } from "./previews.js";
 import { notRecorded, type RecordedReads } from "./recorded-reads.js";
 
 /** Undefined unless all of the text is one expression. */
@@ -68,16 +69,20 @@ export function evaluateRecorded(
     if (node.type !== "MemberExpression" || node.property.type === "PrivateIdentifier")
       return undefined;
     const { object, property, computed } = node;
-    const key = !computed && property.type === "Identifier" ? property.name : indexOf(property);
+    const key = !computed && property.type === "Identifier" ? property.name : keyOf(property);
     const owner = key === undefined ? undefined : valueOf(object);
-    return owner && key !== undefined ? member(owner, key) : undefined;
+    if (!owner || key === undefined) return undefined;
+    // A dot does not reach the items of a Python dict, whose display text has its keys in quotes.
+    const isAttribute = !computed && owner.result.startsWith("{'");
+    return member(owner, String(key)) ?? (isAttribute ? undefined : shownMember(owner, key));
   }
 
   /** A literal, or a recorded whole number. */
-  function indexOf(node: Expression): string | undefined {
-    if (node.type === "Literal") return String(node.value);
+  function keyOf(node: Expression): string | number | undefined {
+    if (node.type === "Literal")
+      return typeof node.value === "number" ? node.value : String(node.value);
     const text = valueOf(node)?.result;
-    return text !== undefined && /^\d+$/.test(text) ? text : undefined;
+    return text !== undefined && /^\d+$/.test(text) ? Number(text) : undefined;
   }
 
   const tree = parseExpression(expression);

@@ -98,19 +98,21 @@ export class Snapshots {
         frames.push(...this.#timeline.event<"stopped">(point.seq).data.frames);
         break;
       }
-      const { changed, removed, entered, depth, ...frame } = this.#timeline.event<"step.recorded">(
-        point.seq,
-      ).data;
+      const { changed, removed, entered, depth, callers, ...frame } =
+        this.#timeline.event<"step.recorded">(point.seq).data;
       frames.push(frame);
-      if (!point.caller) frames.push(...this.#callersAtLastStop(point));
+      if (!point.caller) frames.push(...this.#loggedCallers(point));
     }
     return frames.slice(0, limits.stopFrames);
   }
 
-  /** With no step of its own at the depth below, the callers are those that a stop of this call saw. */
-  #callersAtLastStop(point: Point): Frame[] {
-    let earlier = point.depth > 1 ? point.previous : undefined;
-    while (earlier && !earlier.isStop) earlier = earlier.previous;
-    return earlier ? this.#timeline.event<"stopped">(earlier.seq).data.frames.slice(1) : [];
+  /** With no step at the depth below, the callers are those that this call was last logged with. */
+  #loggedCallers(point: Point): Omit<Frame, "id">[] {
+    if (point.depth <= 1) return [];
+    let earlier = point;
+    while (earlier.previous && !earlier.isStop) earlier = earlier.previous;
+    return earlier.isStop
+      ? this.#timeline.event<"stopped">(earlier.seq).data.frames.slice(1)
+      : (this.#timeline.event<"step.recorded">(earlier.seq).data.callers ?? []);
   }
 }

@@ -137,7 +137,8 @@ export class Timeline {
   }
 
   #addStep(seq: number, step: DataOf<SessionEvent, "step.recorded">): void {
-    const { source, line, depth, name, entered, sourceOrigin } = step;
+    const { source, line, depth, name, entered, callers, sourceOrigin } = step;
+    if (callers) this.#stack.fill(undefined, 0, depth);
     if (entered) this.#stack[depth] = undefined;
     const last = this.points.at(-1);
     const sameLine = last?.line === line && last.source === source && last === this.#stack[depth];

@@ -118,8 +118,11 @@ export class SessionProgram {
         return { type: "breakpoints.bound", data: { bindings } };
       }
       case "step.recorded": {
-        const { source, line, column, ...values } = report.data;
-        const data = { ...this.program.show({ source, line, column }), ...values };
+        const shown = <T extends Position>({ source, line, column, ...rest }: T) => ({
+          ...this.program.show({ source, line, column }),
+          ...rest,
+        });
+        const data = { ...shown(report.data), callers: report.data.callers?.map(shown) };
         return { type: "step.recorded", data };
       }
       default:

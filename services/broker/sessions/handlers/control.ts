@@ -16,7 +16,10 @@ import { nextStop } from "./waiting.js";
 export function controlHandlers(benches: Benches) {
   const resume =
     (mode: ResumeMode) =>
-    async ({ threadId, timeoutMs }: Args<"debug_continue">, call: Call): Promise<Stop> => {
+    async (
+      { threadId, recordSteps, timeoutMs }: Args<"debug_continue">,
+      call: Call,
+    ): Promise<Stop> => {
       const startMs = performance.now();
       const session = await sessionOf(benches, call);
       const { program } = await session.program();
@@ -31,7 +34,7 @@ export function controlHandlers(benches: Benches) {
         },
       };
       const { outcome } = await underLease(benches, call, () =>
-        session.send(call, () => ({ kind: "resume", mode, threadId }), options),
+        session.send(call, () => ({ kind: "resume", mode, threadId, recordSteps }), options),
       );
       const stop = await nextStop(session, call, { timeoutMs, outcome });
       if (stop.reason === "step") metrics.step_seconds.observeSince(startMs);
