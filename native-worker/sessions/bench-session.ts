@@ -158,6 +158,7 @@ export class BenchSession {
       (event) => this.#emitted(withUsersPaths(event, this.#files)),
     );
     this.#running = { run, stepper: new LineStepper(run, this.reporter, this.#recorder) };
+    this.#running.stepper.isRecording = request.recordSteps && !this.#recorder;
     if (passesEntry) this.#running.stepper.passEntry();
     this.reporter.canBeHeld = run.hold !== undefined;
     if (this.#held) run.hold?.(true);
@@ -205,6 +206,9 @@ export class BenchSession {
       case "steps.recorded":
         for (const data of event.data.steps) this.reporter.report({ type: "step.recorded", data });
         return;
+      case "steps.capped":
+        this.#running.stepper.isRecording = false;
+        return this.reporter.report(event);
       case "stopped":
         if (this.#ending) return;
         this.#sayStarted();
@@ -221,7 +225,6 @@ export class BenchSession {
     if (commandId === undefined) return;
     this.#launchId = undefined;
     const capabilities = [...(this.#running?.run.capabilities ?? [])];
-    if (this.#recorder) capabilities.push("recordSteps");
     this.reporter.report({ type: "session.started", data: { capabilities } });
     this.reporter.report({ type: "command.done", data: { commandId } });
   }

@@ -125,7 +125,7 @@ test("evaluation gives only what was recorded at this stop", async () => {
   const unknown = "NOT_RECORDED";
   expect(await answers()).toEqual(["1", "0", "2", "2", "2", "100", unknown, unknown, unknown]);
   await mcp.call("debug_step_over");
-  expect(await answers()).toEqual(["3", ...Array(8).fill(unknown)]);
+  expect(await answers()).toEqual(["3", "1", ...Array(7).fill(unknown)]);
 });
 
 test.each([

@@ -16,7 +16,10 @@ describeWith(labPcNeeds, "the com engine", () => {
   let lab: Lab;
   beforeAll(async () => {
     // The second profile again, as a host that calls a stop at a breakpoint only a step.
-    const text = readFileSync(fixture("second.json"), "utf8").replace('"2": "breakpoint"', '"2": "step"');
+    const text = readFileSync(fixture("second.json"), "utf8").replace(
+      '"2": "breakpoint"',
+      '"2": "step"',
+    );
     const com = { profile: windowsPath(temp.write("terse.json", text)) };
     const terse = { defaultEngine: "com", com };
     lab = await Lab.start({ first: withProfile("first"), second: withProfile("second"), terse });

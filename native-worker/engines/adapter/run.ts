@@ -51,7 +51,15 @@ export class AdapterRun implements EngineRun {
       ["exceptionBreakpoints", can.exceptionBreakpointFilters?.length],
     ];
     const offered = optional.filter(([, has]) => has).map(([capability]) => capability);
-    return ["pause", "evaluate", "threads", "customRequest", "hitBreakpoints", ...offered];
+    return [
+      "pause",
+      "evaluate",
+      "threads",
+      "customRequest",
+      "hitBreakpoints",
+      "recordSteps",
+      ...offered,
+    ];
   }
 
   async start(): Promise<void> {

@@ -187,6 +187,7 @@ export function capabilitiesOf({ calls }: Profile): Capability[] {
     hitBreakpoints: passes(calls.addBreakpoint, "hitCondition"),
     logpoints: passes(calls.addBreakpoint, "logMessage"),
     exceptionBreakpoints: calls.setExceptionMode,
+    recordSteps: calls.stepInto,
   };
   return (Object.keys(has) as Capability[]).filter((capability) => has[capability]);
 }

@@ -1,5 +1,5 @@
 // What a worker gains on Windows.
-import { BrokerError, messageOf } from "../../../protocols/errors.js";
+import { BrokerError, messageOf, unsupported } from "../../../protocols/errors.js";
 import { addon } from "../../addon/native.js";
 import type { WorkerPlugin, PluginContext } from "../../plugin.js";
 import { Win32Dialogs } from "../../windows/dialogs.js";
@@ -34,6 +34,12 @@ export async function windowsPlugin(
   ];
   const create: Engine["create"] = (launch, emit) => {
     requireComplete(profile);
+    if (launch.recordSteps && !profile.calls.stepInto) {
+      throw unsupported(
+        `With the profile ${profile.name}, recordSteps`,
+        "Add stepInto to its calls.",
+      );
+    }
     return new ComRun(bench, launch, emit);
   };
   // With no program installed, these operations are left to the virtual engine.
