@@ -2,27 +2,23 @@ import { once } from "node:events";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { Process } from "../rigs/cli.js";
+import { relays, type Mischief } from "./relays.js";
 
 /** A real `scopebus simulate-scope`. */
-export async function simulate(dialect: string, model?: string) {
+export async function simulate(dialect: string, model?: string, transport = "tcp") {
   const process = Process.cli([
     "simulate-scope",
     "--dialect",
     dialect,
+    "--transport",
+    transport,
     "--port",
     "0",
     ...(model ? ["--model", model] : []),
   ]);
-  const [, address, port] = await process.waitFor(/Listening on (127\.0\.0\.1:(\d+))\n/);
+  const [, address, port] = await process.waitFor(/Listening on (\S*127\.0\.0\.1:(\d+))\n/);
   return { process, address, port: Number(port) };
 }
-
-/** For each transport: given an instrument's socket, the address that reaches it over that transport. */
-export const bridges: Record<string, (socketAddress: string) => Promise<string>> = {
-  tcp: async (socketAddress) => socketAddress,
-};
-
-type Mischief = (client: Socket, instrument: Socket) => unknown;
 
 /** Stands between a worker and a simulator, and can answer a command in the simulator's place. */
 export class Tap {
@@ -30,15 +26,17 @@ export class Tap {
   readonly #sockets = new Set<Socket>();
   readonly #server = createServer({ noDelay: true }, (client) => this.#serve(client));
   readonly #port: number;
+  readonly #transport: (typeof relays)[string];
   #trap: { pattern: RegExp; skip: number; mischief: Mischief } | undefined;
 
-  constructor(port: number) {
+  constructor(port: number, transport = "tcp") {
+    this.#transport = relays[transport];
     this.#port = port;
   }
 
   async listen() {
     await once(this.#server.listen(0, "127.0.0.1"), "listening");
-    return `127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+    return `${this.#transport.scheme}127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
   }
 
   /** Once, for the next command that matches after `skip` others. */
@@ -64,14 +62,12 @@ export class Tap {
       this.#sockets.add(one);
       one.on("error", () => undefined).on("close", () => other.destroySoon());
     }
-    instrument.pipe(client);
-    const lines = createInterface(client).on("error", () => undefined);
-    lines.on("line", (line) => {
-      this.commands.push(line);
+    this.#transport.relay(client, instrument, (command) => {
+      this.commands.push(command);
       const trap = this.#trap;
-      if (!trap?.pattern.test(line) || trap.skip-- > 0) return instrument.write(`${line}\n`);
+      if (!trap?.pattern.test(command) || trap.skip-- > 0) return undefined;
       this.#trap = undefined;
-      trap.mischief(client, instrument);
+      return trap.mischief;
     });
   }
 }

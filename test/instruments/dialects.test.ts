@@ -2,7 +2,7 @@
 import { PNG } from "pngjs";
 import { transports } from "../../native-worker/instruments/transports/index.js";
 import { startStack, type Stack } from "../rigs/stack.js";
-import { block, bridges, simulate, Tap } from "./bench.js";
+import { block, simulate, Tap } from "./bench.js";
 
 const models = [
   { name: "rigol", dialect: "rigol", divisions: 12, deep: 1_200_000 },
@@ -27,11 +27,13 @@ let simulators;
 const taps: Record<string, Tap> = {};
 
 beforeAll(async () => {
-  simulators = await Promise.all(scopes.map(({ dialect, model }) => simulate(dialect, model)));
+  simulators = await Promise.all(
+    scopes.map(({ dialect, model, transport }) => simulate(dialect, model, transport)),
+  );
   const instruments = {};
   for (const [at, { name, transport }] of scopes.entries()) {
-    taps[name] = new Tap(simulators[at].port);
-    const address = await bridges[transport](await taps[name].listen());
+    taps[name] = new Tap(simulators[at].port, transport);
+    const address = await taps[name].listen();
     instruments[name] = { address, replyTimeoutMs: 30_000 };
     instruments[`${name}-impatient`] = { address, replyTimeoutMs: 300 };
   }
@@ -58,7 +60,7 @@ const AMPERES = {
 };
 const DATA = /DATA\?$|CURV\?|WF\?/;
 
-describe.each(scopes)("$name", ({ name, dialect, divisions, deep }) => {
+describe.each(scopes)("$name", ({ name, dialect, divisions, deep, transport }) => {
   const call = (operation: string, args = {}, options = {}) =>
     client.call(operation, { instrument: name, ...args }, options);
   const onSine = {
@@ -236,7 +238,9 @@ describe.each(scopes)("$name", ({ name, dialect, divisions, deep }) => {
         call("device_capture", { mode: "current", instrument: `${name}-impatient` }),
       ).rejects.toMatchObject({
         code: "INSTRUMENT_ERROR",
-        message: expect.stringContaining("silent for 300 ms"),
+        message: expect.stringMatching(
+          transport === "tcp" ? /silent for 300 ms/ : /too soon|silent|accept/,
+        ),
       });
       // On a busy machine an earlier reply may have been the late one.
       taps[name].disarm();

@@ -21,7 +21,7 @@ export class ScpiClient {
     this.#timeoutMs = timeoutMs;
     const connect = connectorFor(address);
     if (!connect) throw this.#lost("no transport takes such an address");
-    this.#transport = connect();
+    this.#transport = connect(timeoutMs);
   }
 
   send(...commands: string[]): void {
@@ -79,7 +79,7 @@ export class ScpiClient {
       `Cannot talk to the instrument at ${this.#address}: ${why}.`,
       {
         remedy:
-          "Check that it is on, that its socket server is enabled, and that no other program holds it.",
+          "Check that it is on, that its socket server is enabled, and that no other program holds it. A scope with no socket server needs a vxi11:// address.",
       },
     );
   }

@@ -73,15 +73,18 @@ export class Replies {
    * that it was as long as its header said: they are read before this finishes.
    */
   async *blockBytes(length: number, lineEnds: number): AsyncGenerator<Buffer> {
+    let lastByte: number | undefined;
     for (let left = length; left > 0;) {
       if (this.#held.length === 0) await this.#fill();
       const part = await this.#take(Math.min(left, this.#held.length));
       left -= part.length;
+      lastByte = part.at(-1);
       yield part;
     }
     for (let count = 0; count < lineEnds; count++) {
       if (this.#held.length === 0 && !this.#hasEnded) await this.#fill();
-      if (this.#held.length === 0 && this.#hasEnded) return;
+      // An end mark may stand in for a line end, unless the line end may have made up for a lost byte.
+      if (this.#held.length === 0 && this.#hasEnded && lastByte !== LF) return;
       let byte = await this.#byte();
       if (byte === CR) byte = await this.#byte();
       if (byte !== LF) throw wrongReply("sent a block of another length than it announced");

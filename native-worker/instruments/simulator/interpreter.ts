@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { SIMULATED_SERIAL } from "../settings.js";
 import {
   action,
@@ -9,6 +10,20 @@ import {
 } from "./commands.js";
 import { ScpiFault, ScopeModel } from "./model.js";
 import type { Probes } from "./signals/index.js";
+
+/** Runs a line at once, and gives the bytes that answer it, if any do. */
+export type Connection = (line: string) => AsyncIterable<Buffer> | undefined;
+
+export const MAX_LINE_CHARS = 4096;
+
+async function* bytesOf(replies: Reply[]): AsyncGenerator<Buffer> {
+  const texts = replies.filter((reply) => typeof reply === "string");
+  if (texts.length > 0) yield Buffer.from(`${texts.join(";")}\n`);
+  for (const parts of replies.filter((reply) => typeof reply !== "string")) {
+    // Loopback seldom pushes back, and the sessions that share this process must not wait.
+    for await (const part of parts) yield await nextTurn(part);
+  }
+}
 
 /** Runs lines of SCPI on one simulated scope. */
 export class Interpreter {
@@ -25,6 +40,13 @@ export class Interpreter {
     this.#probes = probes;
     this.identity = dialect.identity(model, SIMULATED_SERIAL);
     this.#reset();
+  }
+
+  connect(): Connection {
+    return (line) => {
+      const replies = this.run(line);
+      return replies.length > 0 ? bytesOf(replies) : undefined;
+    };
   }
 
   /** What goes wrong is put in the error queue and gets no reply, as on a real instrument. */

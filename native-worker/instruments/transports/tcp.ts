@@ -1,15 +1,17 @@
 import { connect } from "node:net";
-import type { Transport, TransportKind } from "./transport.js";
+import { addressIn, HOST, type Transport, type TransportKind } from "./transport.js";
 
-const ADDRESS = /^(?:\[([\da-fA-F:.]+)\]|([\w.-]+)):(\d{1,5})$/;
+const spellings = [
+  String.raw`${HOST}:(?<port>\d+)`,
+  String.raw`TCPIP\d*::${HOST}::(?<port>\d+)::SOCKET`,
+];
 
 export const tcp: TransportKind = {
   name: "tcp",
-  addressForm: "host:port, such as scope.lab:5025",
+  addressForm: "host:port, such as scope.lab:5025, or TCPIP::host::port::SOCKET",
   connectorFor(address) {
-    const [, v6, name = "", digits] = ADDRESS.exec(address) ?? [];
-    const port = Number(digits);
-    return port > 0 && port < 65_536 ? () => openSocket(v6 ?? name, port) : undefined;
+    const found = addressIn(address, spellings);
+    return found && (() => openSocket(found.host, found.port));
   },
 };
 

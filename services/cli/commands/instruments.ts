@@ -1,5 +1,6 @@
 import { Option, type Command } from "commander";
 import type { SimulatorOptions } from "../../../native-worker/instruments/simulator/index.js";
+import { transports } from "../../../native-worker/instruments/transports/index.js";
 import { dialectNames } from "../../../native-worker/instruments/vendors/index.js";
 import { BrokerError } from "../../../protocols/errors.js";
 import { port, repeated } from "../options.js";
@@ -26,7 +27,16 @@ export function addInstrumentCommands(program: Command): void {
         .choices(dialectNames)
         .default("rigol"),
     )
-    .option("--port <port>", "0 takes a free one (default: the maker's own)", port)
+    .addOption(
+      new Option("--transport <name>", "a raw socket, or VXI-11")
+        .choices(transports.map(({ name }) => name))
+        .default("tcp"),
+    )
+    .option(
+      "--port <port>",
+      "0 takes a free one (default: the maker's own, or 111 for VXI-11)",
+      port,
+    )
     .option("--model <name>", 'a 12-bit model: DHO804 for rigol, "SDS824X HD" for siglent')
     .option(
       "--signal <signal>",
