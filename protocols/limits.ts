@@ -58,6 +58,7 @@ export const limits = {
   packedWaveformBytes: 256 * MiB,
   packedWaveformRatio: 500,
   waveformZipMembers: 100_000,
+  joinedSegments: 10_000,
   waveformCacheBytes: 512 * MiB,
   /** The frames of one bus, packed; also of all the buses that are kept for paging. */
   decodedBytes: 1024 * MiB,

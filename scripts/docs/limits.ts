@@ -123,6 +123,7 @@ export const limitsPage = (): string =>
       ["Members of a sigrok session's archive", count(limits.waveformZipMembers), "A file with more gives `BAD_FILE`."],
       ["The decoded frames of a bus", size(limits.decodedBytes), "That is about 50 million UART characters or 35 million SPI words. More gives `TOO_LARGE`."],
       ["The data of one I2C frame", size(limits.frameBytes), "Later bytes are counted in `bytesLeftOut`."],
+      ["Segments of a binary file that are read as one", count(limits.joinedSegments), "With more, give `segment`."],
       ["One call on a waveform", time(timeouts.launchMs), "The broker works on waveforms in one thread, one call at a time."],
       ["Parsed waveforms that the broker keeps", size(limits.waveformCacheBytes), `It frees them after ${time(timeouts.waveformIdleMs)} without a call.`],
     ]),

@@ -1,6 +1,7 @@
 export { analyse, spanOf } from "./analyses/index.js";
 export { writeCsv } from "./export-csv.js";
-export { bytesPerCode, captureHead, type CaptureHeader, type Coding } from "./formats/capture.js";
+export { captureHead, type CaptureHeader, type Coding } from "./formats/capture.js";
+export { bytesPerCode } from "./formats/codes.js";
 export { readWaveform } from "./formats/index.js";
 export { checkValueCount, Unreadable } from "./formats/problems.js";
 export { select } from "./select.js";

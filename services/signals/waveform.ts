@@ -45,6 +45,8 @@ export interface TimeAxis {
 export interface Waveform extends TimeAxis {
   sampleCount: number;
   channels: Channel[];
+  /** The number of acquisitions, where several are laid end to end without the time between them. */
+  joinedSegments?: number | undefined;
   /** What the reader assumed or left out, for the user to see. */
   notes: string[];
 }
@@ -122,6 +124,7 @@ export function slice(waveform: Waveform, from: number, to: number): Waveform {
           }
         : { ...channel, samples: channel.samples.subarray(from, to) },
     ),
+    joinedSegments: waveform.joinedSegments,
     notes: waveform.notes,
   };
 }

@@ -5,11 +5,13 @@ import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
 import { encode } from "../../../protocols/runtime/json.js";
 import { KiB } from "../../../protocols/limits.js";
-import { batches, readBytes } from "./binary.js";
+import type { ReadOptions } from "../../../protocols/model/signals.js";
+import { readBytes } from "./binary.js";
+import { bytesPerCode } from "./codes.js";
 import type { Format } from "./format.js";
-import { checkValueCount, Unreadable } from "./problems.js";
-import { tidy } from "../numbers.js";
-import type { Channel, Waveform } from "../waveform.js";
+import { Unreadable } from "./problems.js";
+import { readStoredRecord } from "./stored-record.js";
+import type { Waveform } from "../waveform.js";
 
 const MAGIC = "scopebus-capture\n";
 const VERSION = 1;
@@ -39,8 +41,6 @@ const header = z.object({
 });
 export type CaptureHeader = Omit<z.infer<typeof header>, "version">;
 
-export const bytesPerCode = ({ encoding }: Coding): number => (encoding.endsWith("8") ? 1 : 2);
-
 /** What comes before the codes. */
 export const captureHead = (fields: CaptureHeader): Buffer =>
   Buffer.concat([Buffer.from(MAGIC), encode({ version: VERSION, ...fields }), Buffer.from("\n")]);
@@ -54,27 +54,18 @@ export const capture: Format = {
 const damaged = (): Unreadable =>
   new Unreadable("the capture is damaged or cut short.", "Capture it again.");
 
-async function readCapture(file: FileHandle): Promise<Waveform> {
+async function readCapture(file: FileHandle, options: ReadOptions): Promise<Waveform> {
   const head = await readBytes(file, MAGIC.length, MAX_HEADER_BYTES);
   const headerBytes = head.indexOf("\n") + 1;
-  const { sampleCount, sampleIntervalS, startTimeS, notes, ...stored } = parseHeader(
-    head.subarray(0, headerBytes),
-  );
-  let position = MAGIC.length + headerBytes;
-  const codeBytes = stored.channels.reduce(
-    (sum, channel) => sum + bytesPerCode(channel) * sampleCount,
-    0,
-  );
-  if ((await file.stat()).size !== position + codeBytes) throw damaged();
-  checkValueCount(sampleCount * stored.channels.length);
-
-  const channels: Channel[] = [];
-  for (const channel of stored.channels) {
-    const samples = await readCodes(file, position, sampleCount, channel);
-    channels.push({ name: channel.name, unit: channel.unit, samples });
-    position += sampleCount * bytesPerCode(channel);
-  }
-  return { sampleCount, sampleIntervalS, startTimeS, channels, notes };
+  const { channels, ...record } = parseHeader(head.subarray(0, headerBytes));
+  let end = MAGIC.length + headerBytes;
+  const traces = channels.map(({ name, ...channel }) => {
+    const position = end;
+    end += record.sampleCount * bytesPerCode(channel);
+    return { ...channel, names: [name], positionOf: () => position };
+  });
+  if ((await file.stat()).size !== end) throw damaged();
+  return readStoredRecord(file, { ...record, traces }, options);
 }
 
 function parseHeader(bytes: Buffer): CaptureHeader {
@@ -97,28 +88,4 @@ function parseHeader(bytes: Buffer): CaptureHeader {
   const parsed = header.safeParse(json);
   if (!parsed.success) throw damaged();
   return parsed.data;
-}
-
-async function readCodes(
-  file: FileHandle,
-  position: number,
-  count: number,
-  coded: Coding,
-): Promise<Float64Array> {
-  const recordBytes = bytesPerCode(coded);
-  const codes = 256 ** recordBytes;
-  const values = Float64Array.from({ length: codes }, (_, raw) => {
-    const code = coded.encoding.startsWith("i") && raw >= codes / 2 ? raw - codes : raw;
-    return code === coded.holeCode
-      ? NaN
-      : tidy((code - coded.zeroCode) * coded.perCode + coded.offset);
-  });
-  const samples = new Float64Array(count);
-  for await (const { first, bytes } of batches(file, { position, count, recordBytes })) {
-    for (let row = first, at = 0; at < bytes.length; at += recordBytes) {
-      const high = recordBytes === 2 ? (bytes[at + 1] as number) << 8 : 0;
-      samples[row++] = values[high | (bytes[at] as number)] as number;
-    }
-  }
-  return samples;
 }
