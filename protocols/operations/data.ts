@@ -198,9 +198,9 @@ export const dataOperations = [
   operation({
     ...onData,
     name: "data_export",
-    summary: "Store a waveform, or a part of one, as plain CSV, and give its handle.",
+    summary: "Store a waveform, or a part of one, as plain CSV.",
     role: "operator",
-    input: taking({}),
-    output: z.object({ ...span, dataFile: fileHandle }),
+    input: taking({ file: arg.path.optional().describe("Also write it to this path.") }),
+    output: z.object({ ...span, dataFile: fileHandle, file: z.string().optional() }),
   }),
 ] as const;

@@ -70,6 +70,8 @@ export const deviceOperations = [
         .enum(["single", "force", "current"])
         .default("single")
         .describe("Await a trigger, force one, or take the last record."),
+      name: z.string().trim().min(1).max(100).optional().describe("Its name in data_list."),
+      note: z.string().max(1000).optional().describe("Kept with it."),
       timeoutMs: arg.waitTimeoutMs,
       ...which,
     }),

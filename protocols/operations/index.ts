@@ -11,6 +11,7 @@ import { debugControlOperations } from "./debug-control.js";
 import { debugInspectOperations } from "./debug-inspect.js";
 import { deviceOperations } from "./device.js";
 import { leaseOperations } from "./lease.js";
+import { libraryOperations } from "./library.js";
 import type { Operation } from "./operation.js";
 import { replayOperations } from "./replay.js";
 import { sessionOperations } from "./sessions.js";
@@ -25,6 +26,7 @@ const declared = [
   ...leaseOperations,
   ...deviceOperations,
   ...dataOperations,
+  ...libraryOperations,
   ...auditOperations,
   ...accessOperations,
 ] as const;

@@ -2,6 +2,7 @@ import type { EventBody } from "../../protocols/events/envelope.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
 import type { Bus } from "../../protocols/transport/bus.js";
 import type { Stream } from "../../protocols/transport/stream.js";
+import type { Catalog } from "./library/catalog.js";
 import type { Dispatcher } from "./benches/dispatcher.js";
 import type { Journal } from "./store/journal.js";
 import type { FileStore } from "./store/files/store.js";
@@ -20,6 +21,7 @@ export interface BrokerContext {
   system: Journal<null, EventBody>;
   access: Access;
   store: FileStore;
+  catalog: Catalog;
   dispatcher: Dispatcher;
   watchers: Watchers;
   freshOutput: FreshOutput;

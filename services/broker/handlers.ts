@@ -16,6 +16,7 @@ import { compareHandlers } from "./compare/handlers.js";
 import type { BrokerContext } from "./context.js";
 import type { DataService } from "./data/handlers.js";
 import { accessHandlers } from "./identity/handlers.js";
+import { libraryHandlers } from "./library/handlers.js";
 import { inReplayHandlers, replayHandlers } from "./replay/handlers.js";
 import { inspectRecording } from "./replay/inspect-recording.js";
 import type { Replays } from "./replay/replays.js";
@@ -47,7 +48,7 @@ interface Features {
 
 /** Makes the function that gives a call to its handler. */
 export function handleCalls(context: BrokerContext, features: Features): RunCall {
-  const { access, core, index, store, watchers } = context;
+  const { access, catalog, core, index, log, store, watchers } = context;
   const { benches, clients, data, disk, peers, replays, targets, labKey, run } = features;
   const inspect: InspectableOf = async (call) =>
     isInReplay(call) ? inspectRecording(await replays.get(call)) : inspectLive(benches, disk, call);
@@ -73,6 +74,7 @@ export function handleCalls(context: BrokerContext, features: Features): RunCall
     ...auditHandlers(core),
     ...accessHandlers(access),
     ...data.handlers,
+    ...libraryHandlers(catalog, log, store),
     ...disk.handlers,
   } satisfies HandlersOf<Served>;
 

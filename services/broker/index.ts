@@ -20,6 +20,7 @@ import { handleCalls } from "./handlers.js";
 import type { Accounts } from "./identity/accounts.js";
 import { Access, connectAccounts, labKeyOf, type BrokerCredentials } from "./identity/index.js";
 import { InFlight } from "./calls/in-flight.js";
+import { Catalog } from "./library/catalog.js";
 import { Journal } from "./store/journal.js";
 import { openStreams } from "./store/open-streams.js";
 import { Peers } from "./calls/peers.js";
@@ -95,6 +96,7 @@ async function assemble({ core, edge, sys }: Accounts, options: BrokerOptions): 
   const store = await openFileStore({ log, index, files }, access, options);
   const context: BrokerContext = {
     ...{ id, core, log, index, system, access, store, logger, unattendedMs },
+    catalog: new Catalog(log),
     dispatcher: new Dispatcher(edge, id),
     watchers: new Watchers(edge),
     freshOutput: freshOutput(),

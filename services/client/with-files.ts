@@ -3,11 +3,12 @@ import type { Files } from "../../protocols/wire/file-transfer.js";
 import { isFileHandle, sessionId } from "../../protocols/ids.js";
 import { checkSize, limits } from "../../protocols/limits.js";
 import type { EngineInfo } from "../../protocols/model/bench.js";
-import type { Attachments } from "../../protocols/model/files.js";
-import type { Args, Result } from "../../protocols/operations/index.js";
+import type { Attachments, FileRef } from "../../protocols/model/files.js";
+import type { Args, Input, Result } from "../../protocols/operations/index.js";
 import type { Operation } from "../../protocols/operations/operation.js";
 import { checkNoToken } from "../../protocols/text/secrets.js";
-import { exportTo } from "./export.js";
+import { exportCsv, exportRecording } from "./export.js";
+import { handleNamed } from "./library.js";
 import { bundleProgram } from "./programs/index.js";
 import { storeFile, type Workspace } from "./workspace.js";
 
@@ -15,7 +16,7 @@ type Arguments = Record<string, unknown>;
 export type Send = (args: Arguments, attached?: Attachments) => Promise<object>;
 
 interface Caller extends Workspace {
-  call(name: "bench_engine", args: Args<"bench_engine">): Promise<EngineInfo>;
+  call<N extends "bench_engine" | "data_list">(name: N, args: Input<N>): Promise<Result<N>>;
 }
 
 export async function withFiles(
@@ -25,8 +26,7 @@ export async function withFiles(
   send: Send,
 ): Promise<object> {
   if (op.name === "file_put") return putContent(workspace.files, args as Args<"file_put">);
-  if (op.name === "session_export")
-    return exportTo(workspace, args as Args<"session_export">, send);
+  if (op.name === "session_export") return exportRecording(workspace, args, send);
   const sent = await nameSources(workspace, args);
   if (!op.files && !op.program && !op.recordings) return send(sent);
 
@@ -34,14 +34,22 @@ export async function withFiles(
   const attached: Attachments = { files: {}, program: await attachProgram(workspace, op, args) };
   for (const name of op.files ?? []) {
     const path = args[name];
-    if (typeof path === "string") attached.files[name] = await storeFile(workspace, path);
+    if (typeof path === "string") attached.files[name] = await fileOrNamed(workspace, path);
   }
   for (const name of op.recordings ?? []) {
     const given = args[name] as string;
     if (sessionId.safeParse(given).success && !(await workspace.disk.hasFile(given))) continue;
     attached.files[name] = await storeFile(workspace, given);
   }
-  return send(sent, attached);
+  if (op.name !== "data_export") return send(sent, attached);
+  return exportCsv(attached.files.dataFile?.hash)(workspace, sent, (rest) => send(rest, attached));
+}
+
+/** A file of the caller's comes before a waveform of that name in the library. */
+async function fileOrNamed(caller: Caller, path: string): Promise<FileRef> {
+  const isFile = isFileHandle(path) || (await caller.disk.hasFile(path));
+  const hash = isFile ? undefined : await handleNamed(caller, path);
+  return hash === undefined ? storeFile(caller, path) : { path, hash };
 }
 
 /** The broker is asked about the engine only when the program is no script that we can read. */
@@ -89,6 +97,6 @@ async function putContent(files: Files, args: Args<"file_put">): Promise<Result<
   checkSize(name, bytes.length, limits.filePutBytes, "Give a larger file by its path.");
   checkNoToken(name, bytes);
   const stored = await files.putBytes(name, bytes);
-  if (stored.name !== name) await files.rename(stored.hash, name);
+  await files.rename(stored.hash, name);
   return { handle: stored.hash, name, size: stored.size };
 }

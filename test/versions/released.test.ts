@@ -114,6 +114,9 @@ describeWith([needsRelease], "the last release", () => {
 
     test("measures a capture", async () => {
       const { dataFile } = await call("device_capture", { bench });
+      expect((await callers.today("data_list", { bench, limit: 1 })).waveforms).toMatchObject([
+        { kind: "capture", dataFile, user: "owner" },
+      ]);
       const { channels } = await call("data_measure", { dataFile });
       expect(channels[0].frequencyHz).toBeCloseTo(1000, 0);
     });

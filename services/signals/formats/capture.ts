@@ -3,7 +3,8 @@
 import type { FileHandle } from "node:fs/promises";
 import { z } from "zod";
 import { BrokerError } from "../../../protocols/errors.js";
-import { encode } from "../../../protocols/runtime/json.js";
+import type { LibraryEntry } from "../../../protocols/operations/library.js";
+import { decode, encode } from "../../../protocols/runtime/json.js";
 import { KiB } from "../../../protocols/limits.js";
 import type { ReadOptions } from "../../../protocols/model/signals.js";
 import { readBytes } from "./binary.js";
@@ -55,10 +56,9 @@ const damaged = (): Unreadable =>
   new Unreadable("the capture is damaged or cut short.", "Capture it again.");
 
 async function readCapture(file: FileHandle, options: ReadOptions): Promise<Waveform> {
-  const head = await readBytes(file, MAGIC.length, MAX_HEADER_BYTES);
-  const headerBytes = head.indexOf("\n") + 1;
-  const { channels, ...record } = parseHeader(head.subarray(0, headerBytes));
-  let end = MAGIC.length + headerBytes;
+  const head = await readBytes(file, 0, MAX_HEADER_BYTES);
+  const { channels, ...record } = parseHeader(head);
+  let end = headerEnd(head);
   const traces = channels.map(({ name, ...channel }) => {
     const position = end;
     end += record.sampleCount * bytesPerCode(channel);
@@ -68,10 +68,24 @@ async function readCapture(file: FileHandle, options: ReadOptions): Promise<Wave
   return readStoredRecord(file, { ...record, traces }, options);
 }
 
-function parseHeader(bytes: Buffer): CaptureHeader {
+/** What the library shows of a capture, from its first bytes. It shows nothing of a damaged one. */
+export function describeCapture(head: Uint8Array): Partial<LibraryEntry> | undefined {
+  try {
+    const { sampleCount, sampleIntervalS, channels, source } = parseHeader(head);
+    const { identity, settings } = source as Pick<LibraryEntry, "identity" | "settings">;
+    const names = channels.map(({ name }) => name);
+    return { identity, settings, sampleCount, sampleIntervalS, channels: names };
+  } catch {
+    return undefined;
+  }
+}
+
+const headerEnd = (head: Uint8Array): number => head.indexOf(0x0a, MAGIC.length) + 1;
+
+function parseHeader(head: Uint8Array): CaptureHeader {
   let json: unknown;
   try {
-    json = JSON.parse(bytes.toString());
+    json = decode(head.subarray(MAGIC.length, headerEnd(head)));
   } catch {
     throw damaged();
   }

@@ -12,6 +12,8 @@ export interface Holding extends FileInfo {
   atMs: number;
   /** The file counts towards the holder's share of the store. */
   charged: boolean;
+  /** The holder chose the name, which did not just come with a path. */
+  named?: boolean;
   /** For a recording that the broker made: what it is of, so that it is made only once. */
   exportOf?: string;
   /** An export that no call has used. */

@@ -168,6 +168,7 @@ export class FileStore {
           const renamed = {
             ...{ holder: who.name, hash, name: request.name, size, atMs: Date.now() },
             charged: charged && holder === who.name,
+            named: true,
           };
           await this.holdings.save(renamed);
           return renamed;

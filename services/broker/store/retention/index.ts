@@ -57,7 +57,7 @@ class Retention {
     this.#context = context;
     this.#forget = forget;
     this.#policy = policy;
-    this.#references = new FileReferences(context.log);
+    this.#references = new FileReferences(context.log, context.catalog);
     this.#files = new FileRemover(context.store, (event) => this.#record(event));
   }
 

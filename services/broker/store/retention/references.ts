@@ -2,6 +2,7 @@ import { unseal } from "../../../../protocols/events/chain.js";
 import type { SystemEvent } from "../../../../protocols/events/system.js";
 import { log as subjects } from "../../../../protocols/wire/subjects.js";
 import type { Stream } from "../../../../protocols/transport/stream.js";
+import type { Catalog } from "../../library/catalog.js";
 
 const HANDLE = /sha256:[0-9a-f]{64}/g;
 const SESSION_PREFIX = subjects.session("");
@@ -16,13 +17,19 @@ export class FileReferences {
   readonly #sessions = new Map<string, Set<string>>();
   /** When a bench's log, which is never removed, last named each: a capture, as a rule. */
   readonly #namedMs = new Map<string, number>();
+  readonly #catalog: Catalog;
+  /** The captures that the library's names stand for, which are kept however old they are. */
+  #inLibrary = new Set<string>();
   #readUpTo = 0;
 
-  constructor(log: Stream) {
+  constructor(log: Stream, catalog: Catalog) {
     this.#log = log;
+    this.#catalog = catalog;
   }
 
   async catchUp(): Promise<void> {
+    await this.#catalog.catchUp();
+    this.#inLibrary = this.#catalog.namedCaptures();
     for await (const { subject, position, bytes } of this.#log.read(
       subjects.all,
       this.#readUpTo + 1,
@@ -53,8 +60,9 @@ export class FileReferences {
     return released;
   }
 
-  /** Whether a session names it, or a bench's log has since `sinceMs`. */
+  /** Whether the library or a session names it, or a bench's log has since `sinceMs`. */
   holds(hash: string, sinceMs: number): boolean {
+    if (this.#inLibrary.has(hash)) return true;
     return this.#sessions.has(hash) || (this.#namedMs.get(hash) ?? NaN) >= sinceMs;
   }
 }

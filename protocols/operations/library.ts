@@ -1,0 +1,46 @@
+import { z } from "zod";
+import * as ids from "../ids.js";
+import { arg, operation, paged } from "./operation.js";
+
+const libraryEntry = z.object({
+  dataFile: ids.fileHandle,
+  kind: z.enum(["capture", "file"]),
+  name: z.string().optional(),
+  note: z.string().optional(),
+  /** Who captured or stored it, and when. */
+  user: z.string(),
+  at: z.string(),
+  bench: z.string().optional(),
+  size: z.int(),
+  /** The newest sessions that ran on it. `sessionCount` is there if more did. */
+  sessions: z.array(z.string()),
+  sessionCount: z.int().optional(),
+  /** Only a capture has these. */
+  instrument: z.string().optional(),
+  identity: z.unknown().optional(),
+  settings: z.unknown().optional(),
+  sampleCount: z.int().optional(),
+  sampleIntervalS: z.number().optional(),
+  channels: z.array(z.string()).optional(),
+});
+export type LibraryEntry = z.infer<typeof libraryEntry>;
+
+export const libraryOperations = [
+  operation({
+    name: "data_list",
+    summary:
+      "List captures and stored waveforms, newest first. A capture's name works as a dataFile.",
+    role: "viewer",
+    effect: "reads",
+    target: "lab",
+    toolset: "data",
+    input: z.strictObject({
+      search: z.string().max(200).optional().describe("Words of a name, note, user or date."),
+      name: arg.path.optional().describe("What this name stands for."),
+      bench: ids.name.optional().describe("Only this bench's."),
+      cursor: arg.cursor,
+      limit: arg.limit(100, 20),
+    }),
+    output: z.object({ waveforms: z.array(libraryEntry), ...paged }),
+  }),
+] as const;
