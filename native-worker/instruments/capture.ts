@@ -10,7 +10,7 @@ import {
 import { tidy } from "../../services/signals/numbers.js";
 import type { BenchCall } from "../plugin.js";
 import { act, commandsFor, POLL_MS } from "./acquisition.js";
-import { checkChannels } from "./configure.js";
+import { checkChannels, readSettings } from "./configure.js";
 import { unitIn } from "./vendors/common.js";
 import type { Trace } from "./vendors/driver.js";
 import type { ConnectedInstrument } from "./identify.js";
@@ -117,7 +117,7 @@ async function readRecord(
     ...{ sampleCount: 0, sampleIntervalS: 0, startTimeS: 0 },
     channels: [],
     notes: [],
-    source: { identity, dialect: scope.dialect },
+    source: { identity, dialect: scope.dialect, settings: await readSettings(scope) },
   };
   for (const [at, channel] of channels.entries()) {
     const trace = await driver.trace(scpi, channel, model);

@@ -111,3 +111,22 @@ test("a file that was stored again, or by someone else, outlasts its session by 
   client = await stack.connect();
   await eventually(async () => !(await isStored(again)) && !(await isStored(theirs)));
 });
+
+test("a named capture outlives the sessions that ran on it", async () => {
+  const instruments = { scope: { simulate: "rigol" } };
+  stack = await startStack({ config: { ...config, instruments }, args: ["--keep-for", "1s"] });
+  client = await stack.connect();
+  const program = file("a.txt", 10).path;
+  const capture = async (channel: number, name?: string) => {
+    const request = { mode: "force", channels: [channel], name } as const;
+    const { dataFile } = await client.call("device_capture", request);
+    await runSession(client, program, { dataFile });
+    return { handle: dataFile };
+  };
+  const [named, unnamed] = [await capture(1, "kept"), await capture(2)];
+
+  await eventually(async () => !(await isStored(unnamed)));
+  expect(await listed()).toEqual([]);
+  expect(await isStored(named)).toBe(true);
+  expect((await client.call("data_list", {})).waveforms).toMatchObject([{ name: "kept" }]);
+});

@@ -12,8 +12,8 @@ const names = async (client, query = {}) =>
 const userOf = async (name: string, role, more = {}) =>
   stack.connect({ token: await stack.addUser(name, role, more), cwd: stack.temp.path });
 /** Each capture has a depth of its own, by which a test can tell it from the others. */
-async function capture(client, name: string, memoryDepth: number, more = {}) {
-  await client.call("device_configure", { memoryDepth });
+async function capture(client, name: string, depth: number, more = {}) {
+  await client.call("device_configure", { depth });
   return client.call("device_capture", { mode: "force", channels: [1], name, ...more });
 }
 
@@ -51,7 +51,7 @@ describe("a capture", () => {
         ...{ kind: "capture", dataFile: captured.dataFile, name: "idle ripple" },
         ...{ note: "Fan unplugged", user: "owner", bench: "local", instrument: "scope" },
         at: expect.stringMatching(/^\d{4}-.*Z$/),
-        settings: expect.objectContaining({ timebase: expect.anything() }),
+        settings: expect.objectContaining({ depth: captured.sampleCount }),
         sampleCount: captured.sampleCount,
         sessions: [sessionId],
       }),
@@ -149,11 +149,11 @@ describe("data_export with a file", () => {
   });
 
   test.each([
-    ["the waveform itself", "source.csv"],
-    ["another measurement", "other.csv"],
-  ])("does not replace %s", async (_what, file) => {
+    ["the waveform itself", "source.csv", 12],
+    ["another measurement", "other.csv", 13],
+  ])("does not replace %s", async (_what, file, volts) => {
     stack.temp.write("source.csv", waveform(11));
-    const before = readFileSync(stack.temp.write(file, waveform(12)), "utf8");
+    const before = readFileSync(stack.temp.write(file, waveform(volts)), "utf8");
     await expect(exportTo(file, "source.csv")).rejects.toMatchObject({ code: "BAD_FILE" });
     expect(readFileSync(stack.temp.at(file), "utf8")).toBe(before);
   });
