@@ -1,5 +1,6 @@
 // The data_* operations on a waveform in memory. The broker and the command line both use these.
 import type { Args, OperationName, Result } from "../../../protocols/operations/index.js";
+import { needsSegment } from "../formats/problems.js";
 import { firstChannel, select } from "../select.js";
 import type { Waveform } from "../waveform.js";
 
@@ -56,12 +57,17 @@ const analyses = {
 export type Analysis = keyof typeof analyses;
 export const analysisNames = Object.keys(analyses) as Analysis[];
 
+/** These still say something true of segments that are joined without the time between them. */
+const withoutTimes: Analysis[] = ["data_measure", "data_read", "data_plot"];
+
 export async function analyse<N extends Analysis>(
   name: N,
   waveform: Waveform,
   args: Omit<Args<N>, "dataFile">,
   title: string,
 ): Promise<Result<N>> {
+  if (waveform.joinedSegments && !withoutTimes.includes(name))
+    throw needsSegment(waveform.joinedSegments, `${title} holds a sequence of segments.`);
   const table: Analyses<Analysis> = analyses;
   return table[name](select(waveform, args), args, { whole: waveform, title });
 }

@@ -16,7 +16,9 @@ type Findings<Name extends keyof Measurements> = Record<Name, number | string>;
 export function measureAll(waveform: Waveform, reference?: Channel): Measurements[] {
   const signalOf = (channel: Channel, stats: Statistics): Signal => ({
     channel,
-    shape: shapeOf(waveform, channel, stats),
+    shape: waveform.joinedSegments
+      ? "several segments are joined: give segment"
+      : shapeOf(waveform, channel, stats),
   });
   const against = reference && signalOf(reference, statisticsOf(waveform, reference));
   return waveform.channels.map((channel) => {

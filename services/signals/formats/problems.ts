@@ -23,6 +23,10 @@ export const atLine = (
 
 export const quoted = (text: string): string => JSON.stringify(clip(text.trim(), 60));
 
+/** `what` says why one of the file's segments must be chosen. */
+export const needsSegment = (segments: number, what: string): Unreadable =>
+  new Unreadable(what, `Give segment: a number from 1 to ${segments}.`, "segment");
+
 export const noSamples = (): Unreadable =>
   new Unreadable(
     "it holds no samples.",

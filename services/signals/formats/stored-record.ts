@@ -7,7 +7,7 @@ import { BitsUnpacker } from "../bits.js";
 import { tidy } from "../numbers.js";
 import { NO_UNIT, type Channel, type Waveform } from "../waveform.js";
 import { bytesPerCode, codeBatches, scaler, type Packing, type Scaling } from "./codes.js";
-import { checkValueCount, Unreadable } from "./problems.js";
+import { checkValueCount, needsSegment, Unreadable } from "./problems.js";
 
 interface StoredTrace extends Packing {
   /** Where the first code of a segment is, counting segments from 0. */
@@ -108,12 +108,11 @@ function checkRecord(record: StoredRecord, fileBytes: number): void {
 }
 
 function chooseSegments(segments: number, segment: number | undefined): number[] {
-  const remedy = `Give segment: a number from 1 to ${segments}.`;
   if (segment !== undefined && segment > segments)
-    throw new Unreadable(`it has no segment ${segment}.`, remedy, "segment");
+    throw needsSegment(segments, `it has no segment ${segment}.`);
   if (segment !== undefined) return [segment - 1];
   if (segments > limits.joinedSegments)
-    throw new Unreadable(`it holds ${segments} segments.`, remedy, "segment");
+    throw needsSegment(segments, `it holds ${segments} segments.`);
   return Array.from({ length: segments }, (_, at) => at);
 }
 
