@@ -24,6 +24,8 @@ export class Commands {
   /** Each id, until its deadline, after which a second copy would be refused anyway. */
   readonly #seen = new Map<string, number>();
   readonly #running = new Map<string, AbortController>();
+  /** Work that goes on after its command has been answered, by that command's id. */
+  readonly #outlasting = new Map<string, AbortController>();
 
   constructor(options: CommandsOptions) {
     this.#options = options;
@@ -33,7 +35,8 @@ export class Commands {
     const { uplink, sessions } = this.#options;
     const { id, boot, body: sent, deadlineMs } = decodeAs(commandMessage, bytes);
     if (boot !== uplink.boot) return;
-    if (sent.to === "cancel") return this.#running.get(id)?.abort();
+    if (sent.to === "cancel")
+      return (sent.outlasting ? this.#outlasting : this.#running).get(id)?.abort();
     if (!this.#isNew(`${sent.sessionId} ${id}`, deadlineMs)) return;
 
     const refuse = (why: BrokerError): void => new Reporter(uplink, sent.sessionId).fail(id, why);
@@ -45,7 +48,7 @@ export class Commands {
   }
 
   abortAll(): void {
-    for (const abort of this.#running.values()) abort.abort();
+    for (const abort of [...this.#running.values(), ...this.#outlasting.values()]) abort.abort();
   }
 
   #isNew(key: string, deadlineMs: number): boolean {
@@ -66,6 +69,11 @@ export class Commands {
       reporter.report({ type: "command.progress", data: { ...made, commandId } });
     };
 
+    const outlast: BenchCall["outlast"] = (cancel, work) => {
+      this.#outlasting.set(commandId, cancel);
+      return work().finally(() => this.#outlasting.delete(commandId));
+    };
+
     this.#running.set(commandId, abort);
     await reporter.settle(commandId, () => {
       const operation = operations.find(({ name }) => name === body.operation);
@@ -74,7 +82,8 @@ export class Commands {
       const args = operation.input.safeParse(body.args);
       if (args.error) throw tooNew(`This use of ${operation.name} (${describeIssues(args.error)})`);
       const { files, client } = body;
-      return handler(args.data, { files, client, signal: abort.signal, progress });
+      const { signal } = abort;
+      return handler(args.data, { id: commandId, files, client, signal, progress, outlast });
     });
     this.#running.delete(commandId);
   }

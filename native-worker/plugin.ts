@@ -27,12 +27,16 @@ export interface PluginContext<Settings extends z.ZodRawShape = z.ZodRawShape> {
 }
 
 export interface BenchCall {
+  /** The command's id in the bench's log. */
+  id: string;
   /** The files of the call's path arguments, by the argument's name. */
   files: Record<string, FileRef>;
   /** Who called, as user/label. */
   client?: string | undefined;
   signal: AbortSignal;
   progress(progress: Progress): void;
+  /** Runs work that goes on after the call. The broker, or the worker's end, can abort `cancel`. */
+  outlast(cancel: AbortController, work: () => Promise<void>): Promise<void>;
 }
 
 export interface WorkerPlugin {

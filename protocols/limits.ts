@@ -59,6 +59,8 @@ export const limits = {
   packedWaveformRatio: 500,
   waveformZipMembers: 100_000,
   joinedSegments: 10_000,
+  /** A capture with more samples than this, in all its channels, comes with its amplitudes only. */
+  timedCaptureValues: 5_000_000,
   waveformCacheBytes: 512 * MiB,
   /** The frames of one bus, packed; also of all the buses that are kept for paging. */
   decodedBytes: 1024 * MiB,
@@ -82,6 +84,9 @@ export const timeouts = {
   deliveryMs: 5_000,
   waitMs: 30_000,
   longestWaitMs: 600_000,
+  /** A search (device_capture with `until`) gives up after this long, unless it is told otherwise. */
+  searchMs: 12 * 3_600_000,
+  longestSearchMs: 7 * 86_400_000,
   evaluateMs: 2_000,
   launchMs: 120_000,
   heartbeatMs: 2_000,

@@ -23,10 +23,14 @@ export interface Bench {
   lease: Lease;
   /** The waveform that each user last opened in the host program, the latest last. */
   waveforms: readonly { user: string; file: FileRef }[];
+  /** Each search that has been asked for and has not ended, by the id of its command. */
+  searches: Readonly<Record<string, { user: string; started: boolean }>>;
+  /** The lease was taken for a search, and its holder has not asked for it. */
+  isLeaseLent: boolean;
 }
 
 /** Raise this with any change to `Bench` or to how it is folded: older checkpoints are then ignored. */
-export const BENCH_FOLD_VERSION = 1;
+export const BENCH_FOLD_VERSION = 2;
 
 export const newBench: Bench = {
   broker: null,
@@ -39,7 +43,35 @@ export const newBench: Bench = {
   accepted: [],
   lease: noLease,
   waveforms: [],
+  searches: {},
+  isLeaseLent: false,
 };
+
+/** The ticket of a lease that is lent for a search. */
+export const SEARCH_TICKET = "search";
+
+export const asksForSearch = (operation: string, args: unknown): boolean =>
+  operation === "device_capture" && (args as { until?: unknown }).until !== undefined;
+
+function evolveSearches({ searches }: Bench, event: Logged<BenchEvent>): Bench["searches"] {
+  if (event.type === "bench.started") return {};
+  const { type, data, actor } = event;
+  if (!("commandId" in data) || data.commandId === undefined) return searches;
+  const { [data.commandId]: own, ...others } = searches;
+  if (type === "command.accepted" && asksForSearch(data.operation, data.args))
+    return { ...others, [data.commandId]: { user: actor, started: false } };
+  if (!own) return searches;
+  if (type === "search.started") return { ...others, [data.commandId]: { ...own, started: true } };
+  // A call that was refused, or that only waited for an earlier search, has started none.
+  const isAnswer = type === "command.done" || type === "command.failed";
+  return type === "search.ended" || (isAnswer && !own.started) ? others : searches;
+}
+
+function isLeaseLent(bench: Bench, event: Logged<BenchEvent>): boolean {
+  if (event.type === "lease.granted") return event.data.ticket === SEARCH_TICKET;
+  const isAskedFor = event.type === "lease.renewed" && event.actor === bench.lease.held?.user;
+  return bench.isLeaseLent && !isAskedFor;
+}
 
 /**
  * A worker too old to say whether it shares the lab's keys is taken to share them. So is the bench
@@ -54,7 +86,12 @@ const remember = ({ accepted }: Bench, commandId: string | undefined): Bench["ac
   commandId === undefined ? accepted : [...accepted.slice(1 - limits.rememberedCallIds), commandId];
 
 export function evolveBench(before: Bench, event: Logged<BenchEvent>): Bench {
-  const bench = event.report ? { ...before, lastReport: event.report.n } : before;
+  const bench = {
+    ...before,
+    lastReport: event.report?.n ?? before.lastReport,
+    searches: evolveSearches(before, event),
+    isLeaseLent: isLeaseLent(before, event),
+  };
   switch (event.type) {
     case "broker.changed":
       return { ...bench, broker: event.data.broker };

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { benchInfo, progress } from "../model/bench.js";
 import { dialogClosing, modal } from "../model/dialogs.js";
 import { fileRef } from "../model/files.js";
+import { searchState } from "../model/search.js";
 import { commandId, commonEvents, commonReports } from "./common.js";
 import type { EventsOf } from "./envelope.js";
 import { leaseEvents } from "./lease.js";
@@ -12,6 +13,9 @@ export const benchReports = {
   /** The first report of each boot. */
   "bench.started": benchInfo,
   "command.progress": progress.extend({ commandId }),
+  /** The device_capture with this id has begun a search, which may outlast the command. */
+  "search.started": z.object({ commandId, instrument: z.string() }),
+  "search.ended": searchState.extend({ commandId, instrument: z.string() }),
   "dialog.opened": modal,
   "dialog.changed": modal,
   "dialog.closed": dialogClosing,

@@ -163,6 +163,11 @@ const catalog: {
   "session.opened": {},
   "session.closed": {},
   "replay.opened": {},
+  "search.started": {},
+  "search.ended": {
+    summary: ({ instrument, state, captures, found = "" }) =>
+      `${instrument}: ${state} after ${captures} captures. ${found}`.trim(),
+  },
   "waveform.opened": {},
   "waveform.closed": {},
   "lease.granted": { summary: ({ user }) => `${user} has the bench` },

@@ -26,8 +26,8 @@ export const commandBody = z.discriminatedUnion("to", [
     /** Who called, as user/label. */
     client: z.string().optional(),
   }),
-  /** Asks that the command with this message's id be given up. */
-  z.object({ to: z.literal("cancel") }),
+  /** Asks that the command with this message's id be given up, or else the work that outlasts it. */
+  z.object({ to: z.literal("cancel"), outlasting: z.boolean().optional() }),
 ]);
 export type CommandBody = z.infer<typeof commandBody>;
 

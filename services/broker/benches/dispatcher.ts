@@ -45,8 +45,8 @@ export class Dispatcher {
     this.#publish(bench, { ...command, boot }, reply);
   }
 
-  cancel({ bench, boot }: Addressee, id: string): void {
-    this.#publish(bench, { id, boot, deadlineMs: 0, body: { to: "cancel" } });
+  cancel({ bench, boot }: Addressee, id: string, what?: { outlasting: true }): void {
+    this.#publish(bench, { id, boot, deadlineMs: 0, body: { to: "cancel", ...what } });
   }
 
   /** False when NATS knows that no worker listens. To cancel a command that never was does nothing. */

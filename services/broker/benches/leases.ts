@@ -85,6 +85,13 @@ export class Leases {
     }
   }
 
+  /** Grants the lease to a caller who has not asked for it, unless they have it already. */
+  async lend({ author, caller: { user } }: Call, ticket: string, ttlMs: number): Promise<void> {
+    // Asked in turn, since a lease that was lent before may be about to be given back.
+    if (await this.#turns.run(() => this.#isHeldBy(user))) return;
+    await this.#request(author, { type: "acquire", ticket, user, ttlMs, waitMs: 0 });
+  }
+
   /** Gives up the user's lease or their place in the queue, and gives whether they had either. */
   async release(author: Author, user: string): Promise<boolean> {
     if (!this.#isQueued(user)) this.#checkLease(user);

@@ -5,7 +5,7 @@ import { timeouts } from "../../../protocols/limits.js";
 import type { BenchInfo, Progress } from "../../../protocols/model/bench.js";
 import { workTimeMs, type Args } from "../../../protocols/operations/index.js";
 import { MASK, maskNamed } from "../../../protocols/text/secrets.js";
-import { benchOffline, type Bench } from "../../../statecharts/index.js";
+import { asksForSearch, benchOffline, type Bench } from "../../../statecharts/index.js";
 import type { Call } from "../calls/call.js";
 import type { BrokerContext } from "../context.js";
 import { runWithFiles } from "../store/files/calls.js";
@@ -16,6 +16,7 @@ import { BenchSessions } from "./bench-sessions.js";
 import { scheduleCommand } from "./dispatcher.js";
 import { Leases } from "./leases.js";
 import { ReportIntake } from "./report-intake.js";
+import { Searches } from "./searches.js";
 
 export const notOurs = (bench: string): BrokerError =>
   new BrokerError("BROKER_UNAVAILABLE", `The bench ${bench} is passing to another broker.`, {
@@ -28,6 +29,7 @@ export class OwnedBench implements SessionHost {
   readonly log: BenchLog;
   readonly sessions: BenchSessions;
   readonly leases: Leases;
+  readonly searches: Searches;
   readonly intake: ReportIntake;
 
   readonly #context: BrokerContext;
@@ -40,6 +42,7 @@ export class OwnedBench implements SessionHost {
     this.#context = context;
     this.sessions = new BenchSessions(context, this);
     this.leases = new Leases(this, context.dispatcher);
+    this.searches = new Searches(context, this);
     this.intake = new ReportIntake(this);
     log.onEvent = (event) => {
       this.#outcomes.see(event);
@@ -48,6 +51,8 @@ export class OwnedBench implements SessionHost {
         const { commandId, ...progress } = event.data;
         this.#progress.get(commandId)?.(progress);
       }
+      if (event.type === "search.ended" || event.type === "lease.ended")
+        this.inBackground(this.searches.follow());
       if (event.type === "broker.changed" && !this.isOurs) this.#abandon();
     };
   }
@@ -103,7 +108,9 @@ export class OwnedBench implements SessionHost {
     // A call that is to be refused must not show its files to the bench.
     const { bench } = this.online;
     if (call.operation.effect !== "reads") this.leases.checkHolder(call.caller.user);
-    return runWithFiles(this.#context.store, call, bench, () => this.#run(call, args));
+    const run = (): Promise<unknown> =>
+      runWithFiles(this.#context.store, call, bench, () => this.#run(call, args));
+    return asksForSearch(call.operation.name, args) ? this.searches.underLease(call, run) : run();
   }
 
   async #run(call: Call, args: Record<string, unknown>): Promise<unknown> {
@@ -147,6 +154,7 @@ export class OwnedBench implements SessionHost {
     }
     await this.giveUpCommands(nowMs);
     await this.sessions.tick(nowMs);
+    await this.searches.follow();
     await this.leases.tick();
     await this.log.checkpointIfDue();
   }

@@ -8,9 +8,11 @@ import { metrics } from "../../../protocols/runtime/metrics.js";
 import { parseReport, type Rejection } from "../store/reports.js";
 import type { BenchWriter } from "./bench-log.js";
 import type { BenchSessions } from "./bench-sessions.js";
+import type { Searches } from "./searches.js";
 
 interface ReportingBench extends BenchWriter {
   sessions: BenchSessions;
+  searches: Searches;
   setLink(up: boolean): Promise<void>;
   giveUpCommands(nowMs: number): Promise<void>;
 }
@@ -90,6 +92,7 @@ export class ReportIntake {
     const why = `${sessionId} is not a session of this bench`;
     const rejection: Rejection = { type: "report.rejected", data: { type, data, why } };
     const event = sessionId === undefined ? parseReport(benchReports, report) : rejection;
+    if (event.type === "search.ended") await this.#bench.searches.handOver(event.data);
     await this.#bench.change({ actor: name, report: { boot, n } }, ({ boots, lastReport }) =>
       boots[0] === boot && n <= lastReport ? [] : [event],
     );

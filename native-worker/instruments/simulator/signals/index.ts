@@ -97,7 +97,7 @@ function glitching(given: Given<"glitch">): Signal {
   const width = widthS * frequencyHz;
   if (width > 0.25) {
     throw new BrokerError("INVALID_ARGUMENT", `A glitch of ${widthS} s is too wide.`, {
-      remedy: "Give a widthS of at most a quarter of the period.",
+      remedy: "Make it at most a quarter of the period.",
     });
   }
   const [usual, glitch] = [between(given, clock), pulse(0.2, width, width / 5)];
