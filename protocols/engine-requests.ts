@@ -15,6 +15,8 @@ export const capability = z.enum([
   "threads",
   "customRequest",
   "recordSteps",
+  /** Stops have points, watches work, and the run can be run again. */
+  "timeTravel",
 ]);
 export type Capability = z.infer<typeof capability>;
 

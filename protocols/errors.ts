@@ -11,6 +11,7 @@ export const errorCodes = {
   NOT_PAUSED: "The call needs a paused script.",
   NOT_IN_CONTROL: "Another client controls the session.",
   NOT_RECORDED: "The recording does not hold that value.",
+  DIVERGED: "The script, run again, did not do what its log says.",
   NOT_COMPARABLE: "The two recordings cannot be compared.",
   STALE_REFERENCE: "The frame id or variable reference is not from the current stop.",
   BENCH_BUSY: "Someone else holds the bench, or it is full.",

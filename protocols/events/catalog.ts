@@ -107,6 +107,7 @@ const catalog: {
   },
   analyzer: { stateless: true, droppable: true },
   "clock.read": { stateless: true, droppable: true },
+  "inputs.taken": { stateless: true },
   witnessed: { stateless: true, droppable: true },
   trace: { stateless: true, droppable: true },
   "step.recorded": {

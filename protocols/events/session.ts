@@ -2,7 +2,8 @@ import { z } from "zod";
 import { capabilities, sessionCommand } from "../engine-requests.js";
 import { analyzerUpdate } from "../model/analyzer.js";
 import { benchBinding, binding, breakpoint } from "../model/breakpoints.js";
-import { clockRuns, launchSpec } from "../model/commands.js";
+import { launchSpec } from "../model/commands.js";
+import { clockRuns, runInput } from "../model/inputs.js";
 import * as debug from "../model/debug.js";
 import { dialogClosing, modal } from "../model/dialogs.js";
 import { engineInfo } from "../model/bench.js";
@@ -33,6 +34,7 @@ export const sessionReports = {
   "step.recorded": debug.benchStep,
   "steps.capped": z.object({ recorded: z.int() }),
   "clock.read": z.object({ runs: clockRuns }),
+  "inputs.taken": z.object({ inputs: z.array(runInput) }),
   witnessed,
 };
 export type SessionReport = EventsOf<typeof sessionReports>;

@@ -5,7 +5,12 @@ const sample = z.number().nullable();
 
 /** One thing that a script did through Host, other than writing report text. */
 export const analyzerUpdate = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("marker"), position: z.number(), label: z.string() }),
+  z.object({
+    kind: z.literal("marker"),
+    position: z.number(),
+    label: z.string(),
+    point: z.int().optional(),
+  }),
   z.object({ kind: z.literal("status"), text: z.string() }),
   z.object({ kind: z.literal("show-report") }),
   z.object({

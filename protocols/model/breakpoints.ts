@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { position } from "./debug.js";
+import { moment, position } from "./debug.js";
 
 const behaviour = {
   condition: z.string().optional().describe("Stop only if true."),
@@ -23,6 +23,17 @@ export const benchBreakpoint = z.object({
   ...behaviour,
 });
 export type BenchBreakpoint = z.infer<typeof benchBreakpoint>;
+
+/** A variable or member whose writes matter: what `expression` means at a moment, in a frame. */
+export const benchWatch = z.object({
+  id: z.int(),
+  expression: z.string(),
+  /** Without it, the expression is one of globals. */
+  at: moment.optional(),
+  /** Counted from the top, which is 0. */
+  frame: z.int().optional(),
+});
+export type BenchWatch = z.infer<typeof benchWatch>;
 
 /** The engine's word on one breakpoint. It may come late, and more than once. */
 export const benchBinding = z.object({

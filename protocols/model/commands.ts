@@ -1,12 +1,9 @@
 import { z } from "zod";
-import { benchBreakpoint } from "./breakpoints.js";
+import { benchBreakpoint, benchWatch } from "./breakpoints.js";
 import { exceptionMode } from "./debug.js";
 import { fileRef, programBundle } from "./files.js";
+import { clockRuns, runHistory } from "./inputs.js";
 import { witnessSettings } from "./witness.js";
-
-/** Readings of the clock, each as [milliseconds, how many times in a row it was read]. */
-export const clockRuns = z.array(z.tuple([z.number(), z.int()]));
-export type ClockRuns = z.infer<typeof clockRuns>;
 
 export const launchSpec = z.object({
   engine: z.string(),
@@ -22,6 +19,11 @@ export const launchSpec = z.object({
   seed: z.int(),
   /** Readings to give the script in place of the real clock, to repeat a recorded run. */
   clock: clockRuns.optional(),
+  /**
+   * Makes the session a fork of an earlier run. With `point`, it runs silently to that point, and
+   * stops there. Without, it starts afresh, and is given only the earlier run's answers and clock.
+   */
+  fork: z.object({ history: runHistory, point: z.int().optional() }).optional(),
   /** Has the virtual engine report whole values and all effects, for a comparison. */
   witness: witnessSettings.optional(),
 });
@@ -30,6 +32,7 @@ export type LaunchSpec = z.infer<typeof launchSpec>;
 /** Every client's breakpoints, and which exceptions stop the script. */
 export const runConfiguration = {
   breakpoints: z.array(benchBreakpoint),
+  watches: z.array(benchWatch).optional(),
   exceptions: exceptionMode,
 };
 

@@ -83,14 +83,33 @@ export type ExceptionMode = z.infer<typeof exceptionMode>;
 export const resumeMode = z.enum(["continue", "over", "into", "out"]);
 export type ResumeMode = z.infer<typeof resumeMode>;
 
+/** How many statements the script has begun. Only the virtual engine counts them. */
+const point = z.int().min(0);
+
+/** A statement that is about to run or, with `thrown`, the nth exception since it began. */
+export const moment = z.object({ point, thrown: z.int().optional() });
+export type Moment = z.infer<typeof moment>;
+
+/** Display texts of a variable or member, on each side of a write. */
+export const write = z.object({ before: z.string(), after: z.string() });
+export type Write = z.infer<typeof write>;
+
 /** `stdout` and `stderr` are the script's; `console` is ours, and a logpoint's. */
-export const outputEntry = z.object({ category: z.string(), text: z.string() });
+export const outputEntry = z.object({
+  category: z.string(),
+  text: z.string(),
+  point: point.optional(),
+});
 export type OutputEntry = z.infer<typeof outputEntry>;
 
 /** All that an engine knows at a stop, so that most reads never reach the bench. */
 export const benchSnapshot = z.object({
-  /** entry, breakpoint, step, pause or exception. */
+  /** entry, breakpoint, step, pause, exception or data breakpoint. */
   reason: z.string(),
+  ...moment.partial().shape,
+  write: write.optional(),
+  /** The script was paused within a statement, at a place that a re-run cannot find. */
+  midStatement: z.boolean().optional(),
   threadId: z.int().optional(),
   frames: z.array(benchFrame),
   totalFrames: z.int(),
@@ -133,6 +152,7 @@ export const ending = z.object({
   reason: z.string(),
   exitCode: z.int().optional(),
   error: wireError.optional(),
+  point: point.optional(),
 });
 export type Ending = z.infer<typeof ending>;
 

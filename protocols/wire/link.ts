@@ -4,6 +4,7 @@ import { sessionId, token } from "../ids.js";
 import { sessionCommand } from "../engine-requests.js";
 import { launchRequest } from "../model/commands.js";
 import { range } from "../model/debug.js";
+import { pastRequest } from "../past-questions.js";
 import { fileRef } from "../model/files.js";
 
 export const commandBody = z.discriminatedUnion("to", [
@@ -28,6 +29,10 @@ export const commandBody = z.discriminatedUnion("to", [
   }),
   /** Asks that the command with this message's id be given up, or else the work that outlasts it. */
   z.object({ to: z.literal("cancel"), outlasting: z.boolean().optional() }),
+  /** A question about a run, which the bench answers by running it again. */
+  pastRequest.extend({ to: z.literal("past") }),
+  /** Asks that the command with this message's id be given up. */
+  z.object({ to: z.literal("cancel") }),
 ]);
 export type CommandBody = z.infer<typeof commandBody>;
 

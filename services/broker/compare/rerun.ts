@@ -3,7 +3,7 @@ import type { DataOf, Logged } from "../../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
 import { clientId, randomId } from "../../../protocols/ids.js";
 import type { BreakpointSpec } from "../../../protocols/model/breakpoints.js";
-import type { ClockRuns } from "../../../protocols/model/commands.js";
+import type { ClockRuns } from "../../../protocols/model/inputs.js";
 import type { ResumeMode, Snapshot, Stop } from "../../../protocols/model/debug.js";
 import type { DialogAnswer, Modal } from "../../../protocols/model/dialogs.js";
 import type { ProgramBundle } from "../../../protocols/model/files.js";

@@ -1,5 +1,5 @@
 import type { AnalyzerUpdate } from "../../../../protocols/model/analyzer.js";
-import type { ClockRuns } from "../../../../protocols/model/commands.js";
+import type { ClockRuns } from "../../../../protocols/model/inputs.js";
 import type { Witnessed } from "../../../../protocols/model/witness.js";
 import type { EngineEvent } from "../../engine.js";
 import type { Note } from "../messages.js";

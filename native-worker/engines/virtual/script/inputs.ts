@@ -1,6 +1,6 @@
 // What a script learns from outside, and so what may differ between two of its runs. The log keeps
 // all of it, so that a later run can be given the same.
-import type { ClockRuns } from "../../../../protocols/model/commands.js";
+import type { ClockRuns } from "../../../../protocols/model/inputs.js";
 import type { ScriptSetup } from "../messages.js";
 import type { ScriptChannel } from "./channel.js";
 import type { Realm } from "./realm.js";
