@@ -1,8 +1,10 @@
 import { BrokerError, unsupported } from "../protocols/errors.js";
 import { decodeAs, describeIssues } from "../protocols/runtime/json.js";
+import { encodeFailure, encodeReply } from "../protocols/wire/calls.js";
 import { commandBody, commandMessage, type CommandBody } from "../protocols/wire/link.js";
 import type { Progress } from "../protocols/model/bench.js";
 import { handlerOf, operations, type HandlersWith } from "../protocols/operations/index.js";
+import type { PastReply, PastRequest } from "../protocols/past-questions.js";
 import { Reporter } from "./link/reporter.js";
 import type { Uplink } from "./link/uplink.js";
 import type { BenchCall } from "./plugin.js";
@@ -31,7 +33,8 @@ export class Commands {
     this.#options = options;
   }
 
-  async receive(bytes: Uint8Array): Promise<void> {
+  /** `reply` sends the answer to a question about the past. Every other outcome is a report. */
+  async receive(bytes: Uint8Array, reply: (answer: Uint8Array) => void): Promise<void> {
     const { uplink, sessions } = this.#options;
     const { id, boot, body: sent, deadlineMs } = decodeAs(commandMessage, bytes);
     if (boot !== uplink.boot) return;
@@ -39,12 +42,17 @@ export class Commands {
       return (sent.outlasting ? this.#outlasting : this.#running).get(id)?.abort();
     if (!this.#isNew(`${sent.sessionId} ${id}`, deadlineMs)) return;
 
-    const refuse = (why: BrokerError): void => new Reporter(uplink, sent.sessionId).fail(id, why);
+    const refuse = (why: BrokerError): void =>
+      sent.to === "past"
+        ? reply(encodeFailure(why))
+        : new Reporter(uplink, sent.sessionId).fail(id, why);
     if (uplink.nowMs > deadlineMs) return refuse(tooLate());
     const { data: body, error } = commandBody.safeParse(sent);
     if (error) return refuse(tooNew(`The command (${describeIssues(error)})`));
     if (body.to === "session") return sessions.run(uplink, id, body);
     if (body.to === "bench") return this.#runOnBench(id, body);
+    if (body.to === "past")
+      reply(await this.#answer(id, body).then(encodeReply).catch(encodeFailure));
   }
 
   abortAll(): void {
@@ -57,6 +65,14 @@ export class Commands {
       this.#seen.delete(old);
     }
     return !this.#seen.has(key) && Boolean(this.#seen.set(key, deadlineMs));
+  }
+
+  async #answer(commandId: string, request: PastRequest): Promise<PastReply> {
+    const engine = this.#options.sessions.engines.find((each) => each.answer !== undefined);
+    if (!engine?.answer) throw tooNew("Running a script again");
+    const abort = new AbortController();
+    this.#running.set(commandId, abort);
+    return engine.answer(request, abort.signal).finally(() => this.#running.delete(commandId));
   }
 
   async #runOnBench(commandId: string, body: Extract<CommandBody, { to: "bench" }>): Promise<void> {

@@ -106,8 +106,8 @@ async function assemble(bus: Bus, bench: string, options: WorkerOptions): Promis
     dialogOperations({ all: () => sessions.dialogSources, host: sessions.hostDialogs }),
   );
   const commands = new Commands({ uplink, reporter, sessions, handlers });
-  const unsubscribe = bus.subscribe(edge.command(bench), ({ data }) => {
-    commands.receive(data).catch(warn);
+  const unsubscribe = bus.subscribe(edge.command(bench), ({ data, reply }) => {
+    commands.receive(data, (answer) => reply && bus.publish(reply, answer)).catch(warn);
   });
 
   report = (event) => {

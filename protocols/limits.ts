@@ -27,6 +27,8 @@ export const limits = {
   valueChars: 10_000,
   variablesPage: 1000,
   breakpointsPerSource: 500,
+  watchesPerClient: 16,
+  tracedExpressions: 16,
   /** A re-run is checked against this many of the output entries, evenly spread. */
   checkedOutputEntries: 20_000,
   recordedSteps: 200_000,

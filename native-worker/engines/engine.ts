@@ -1,6 +1,7 @@
 // What every engine implements. test/engines/contract.ts holds each of them to it.
 import type { DataOf } from "../../protocols/events/envelope.js";
 import type { SessionReport } from "../../protocols/events/session.js";
+import type { PastReply, PastRequest } from "../../protocols/past-questions.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
 import type { EngineInfo } from "../../protocols/model/bench.js";
 import type {
@@ -16,6 +17,8 @@ import type { DismissMode, Modal } from "../../protocols/model/dialogs.js";
 export interface Engine extends EngineInfo {
   /** Makes the run without starting anything, so that it can be ended while it starts. */
   create(launch: EngineLaunch, emit: (event: EngineEvent) => void): EngineRun;
+  /** Answers a question about a run's past, if the engine can run a script again. */
+  answer?(request: PastRequest, signal: AbortSignal): Promise<PastReply>;
 }
 
 /** Every path here, and in what an engine emits, is a path on the bench. */

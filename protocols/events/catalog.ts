@@ -12,7 +12,7 @@ import type { DataOf, EventBody } from "./envelope.js";
 import type { SessionEvent } from "./session.js";
 import type { SystemEvent } from "./system.js";
 import { commandAction, commandLabel, describeControl } from "./wording.js";
-import { fieldsOf, linesOf, placeOf, type EventLabel } from "./wording.js";
+import { expressionsOf, fieldsOf, linesOf, placeOf, type EventLabel } from "./wording.js";
 
 type KnownEvent = SessionEvent | BenchEvent | AccessEvent | ClientEvent | SystemEvent;
 export type EventType = KnownEvent["type"];
@@ -78,6 +78,11 @@ const catalog: {
         ? `has breakpoints in ${baseName(source)} at ${linesOf(breakpoints)}`
         : `has no breakpoints in ${baseName(source)}`,
   },
+  "watches.set": {
+    summary: ({ watches }) => expressionsOf(watches),
+    mark: ["command", ({ watches }) => ["watches", expressionsOf(watches)]],
+    action: ({ watches }) => `watches ${expressionsOf(watches)}`,
+  },
   "breakpoints.bound": {},
 
   "dialog.opened": { mark: ["dialog", ({ title }) => ["dialog", title]] },
@@ -106,7 +111,7 @@ const catalog: {
     mark: ["output", ({ entries }) => ["output", plainReport(entries[0]?.text ?? "")]],
   },
   analyzer: { stateless: true, droppable: true },
-  "clock.read": { stateless: true, droppable: true },
+  "clock.read": { stateless: true },
   "inputs.taken": { stateless: true },
   witnessed: { stateless: true, droppable: true },
   trace: { stateless: true, droppable: true },
@@ -186,6 +191,10 @@ const catalog: {
   "bench.added": {},
   "bench.revoked": { storedWhenFull: true },
   "login.approved": {},
+  "past.asked": {
+    summary: ({ operation, sessionId, bench, code }) =>
+      [operation, sessionId, "on", bench, ...code].join(" "),
+  },
   "disk.used": {},
   "disk.refused": {},
   "retention.session": { storedWhenFull: true },

@@ -8,6 +8,7 @@ export const clientState = z.object({
   sessionId: z.string().optional(),
   /** Kept for the next launch. */
   breakpoints: z.array(z.object({ source: z.string(), specs: z.array(breakpointSpec) })),
+  watch: z.array(z.string()).optional(),
   exceptions: exceptionMode.optional(),
 });
 export type ClientState = z.infer<typeof clientState>;

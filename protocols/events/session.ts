@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { capabilities, sessionCommand } from "../engine-requests.js";
 import { analyzerUpdate } from "../model/analyzer.js";
-import { benchBinding, binding, breakpoint } from "../model/breakpoints.js";
+import { benchBinding, benchWatch, binding, breakpoint } from "../model/breakpoints.js";
 import { launchSpec } from "../model/commands.js";
 import { clockRuns, runInput } from "../model/inputs.js";
 import * as debug from "../model/debug.js";
@@ -53,6 +53,7 @@ export const sessionEvents = {
     engine: engineInfo,
     launch: launchSpec,
     controller: z.string(),
+    forkOf: z.object({ sessionId: z.string(), point: z.int().optional() }).optional(),
   }),
   "command.accepted": z.object({
     commandId,
@@ -66,6 +67,8 @@ export const sessionEvents = {
     source: z.string(),
     breakpoints: z.array(breakpoint),
   }),
+  /** Replaces one client's watches. `breakpoints.bound` gives their bindings, with the line 0. */
+  "watches.set": z.object({ owner: z.string(), watches: z.array(benchWatch) }),
   "exceptions.set": z.object({ mode: debug.exceptionMode }),
   "control.changed": z.object({ from: z.string().nullable(), to: z.string().nullable() }),
 };

@@ -11,6 +11,13 @@ const onDisk = diskUse.extend({ bench: z.string().optional() });
 /** The log of what belongs to no session or bench. A removal is logged before it is made. */
 export const systemEvents = {
   ...refusalEvents,
+  /** A bench was given a run's script to run again, or `code` of the caller's to run in it. */
+  "past.asked": z.object({
+    operation: z.string(),
+    sessionId: z.string(),
+    bench: z.string(),
+    code: z.array(z.string()),
+  }),
   "disk.used": onDisk,
   "disk.refused": onDisk,
   "retention.session": z.object({

@@ -72,3 +72,6 @@ export const fieldsOf = (data: unknown): string =>
     .filter(([name]) => !/^(commandId|settleByMs|ticket|kind|key|timeoutMs)$/.test(name))
     .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
     .join(" ");
+
+export const expressionsOf = (watches: { expression: string }[]): string =>
+  watches.map(({ expression }) => expression).join(", ") || "nothing";

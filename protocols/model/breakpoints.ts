@@ -53,6 +53,9 @@ export const binding = z.object({
 });
 export type Binding = z.infer<typeof binding>;
 
+export const watchBinding = binding.omit({ line: true }).extend({ expression: z.string() });
+export type WatchBinding = z.infer<typeof watchBinding>;
+
 export const breakpoint = z.object({
   id: z.int(),
   spec: breakpointSpec,

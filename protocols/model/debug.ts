@@ -90,6 +90,9 @@ const point = z.int().min(0);
 export const moment = z.object({ point, thrown: z.int().optional() });
 export type Moment = z.infer<typeof moment>;
 
+export const momentOf = (stop: Partial<Moment> | undefined): Moment | undefined =>
+  stop?.point === undefined ? undefined : { point: stop.point, thrown: stop.thrown };
+
 /** Display texts of a variable or member, on each side of a write. */
 export const write = z.object({ before: z.string(), after: z.string() });
 export type Write = z.infer<typeof write>;
@@ -171,6 +174,10 @@ export const stop = z.object({
   exitCode: z.int().optional(),
   error: wireError.optional(),
   link: z.literal("down").optional(),
+  point: point.optional(),
+  /** In a live session: this is an earlier statement, and the script waits at its own. */
+  past: z.literal(true).optional(),
+  write: write.optional(),
   /** In a replay: the recorded event that this is. */
   seq: z.int().optional(),
   /** From a launch that gave no dataFile: the waveform that the script reads. */

@@ -1,7 +1,7 @@
 // Operations that start, move and end a script.
 import { z } from "zod";
 import { limits, timeouts } from "../limits.js";
-import { binding, breakpointSpec } from "../model/breakpoints.js";
+import { binding, breakpointSpec, watchBinding } from "../model/breakpoints.js";
 import { exceptionMode, stop } from "../model/debug.js";
 import { arg, done, operation } from "./operation.js";
 
@@ -9,7 +9,7 @@ const lines = z
   .array(z.union([z.int().min(1), breakpointSpec]))
   .max(limits.breakpointsPerSource)
   .describe("Where to stop.");
-const source = arg.path.describe("The file's path.");
+const { source } = arg;
 
 const onSession = { target: "session", role: "operator", replayRole: "viewer" } as const;
 
@@ -83,8 +83,18 @@ export const debugControlOperations = [
     summary: "Replace your breakpoints in one file, even before a launch. No lines clears them.",
     toolset: "debug",
     effect: "changes",
-    input: z.strictObject({ source, lines, sessionId: arg.sessionId }),
-    output: z.object({ breakpoints: z.array(binding) }),
+    input: z.strictObject({
+      source: source.optional(),
+      lines: lines.optional(),
+      watch: z
+        .array(arg.expression)
+        .max(limits.watchesPerClient)
+        .optional()
+        .describe("Replaces your watches: variables or members whose writes stop the script."),
+      frameId: arg.frameId.describe("The frame that watch is meant in."),
+      sessionId: arg.sessionId,
+    }),
+    output: z.object({ breakpoints: z.array(binding), watches: z.array(watchBinding).optional() }),
   }),
   operation({
     ...onSession,

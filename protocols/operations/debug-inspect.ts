@@ -140,7 +140,7 @@ export const debugInspectOperations = [
     program: "source",
     input: z.strictObject({
       source: arg.path.describe("The .ts or generated file."),
-      line: z.int().min(1).describe("From 1."),
+      line: arg.line,
       column: z.int().min(1).optional().describe("From 1."),
       generated: arg.generated,
       sessionId,

@@ -15,6 +15,7 @@ import { libraryOperations } from "./library.js";
 import type { Operation } from "./operation.js";
 import { replayOperations } from "./replay.js";
 import { sessionOperations } from "./sessions.js";
+import { timeTravelOperations } from "./time-travel.js";
 
 const declared = [
   ...debugControlOperations,
@@ -22,6 +23,7 @@ const declared = [
   ...sessionOperations,
   ...analyzerOperations,
   ...replayOperations,
+  ...timeTravelOperations,
   ...benchOperations,
   ...leaseOperations,
   ...deviceOperations,

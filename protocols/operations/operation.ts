@@ -50,6 +50,10 @@ export const arg = {
   variablesReference: z.int().describe("Of a scope or variable."),
   path,
   file: path.describe("A path or handle."),
+  source: path.describe("The file's path."),
+  line: z.int().min(1).describe("From 1."),
+  point: z.int().min(0).optional().describe("A statement's number."),
+  expression: z.string().min(1).max(1000),
   generated: path.optional().describe("The built .ajs."),
   cursor: z.int().min(0).default(0).describe("The last nextCursor."),
   limit: (most: number, usual: number): z.ZodDefault<z.ZodInt> =>

@@ -2,8 +2,7 @@ import { z } from "zod";
 import * as ids from "../ids.js";
 import { timeouts } from "../limits.js";
 import { stop } from "../model/debug.js";
-import { moving } from "./debug-control.js";
-import { arg, operation, paged } from "./operation.js";
+import { arg, operation } from "./operation.js";
 
 const viewing = { role: "viewer", toolset: "replay", takesMs: timeouts.launchMs } as const;
 
@@ -11,6 +10,8 @@ const recording = {
   sessionId: arg.sessionId,
   file: arg.path.optional().describe("An exported recording, in place of sessionId."),
 };
+
+const trust = z.boolean().optional().describe("Lets the script in a recording file be run.");
 
 const side = z.object({
   seq: z.int().optional(),
@@ -54,60 +55,10 @@ export const replayOperations = [
     input: z.strictObject({
       ...recording,
       at: z.int().min(0).optional().describe("The seq to start at."),
+      point: arg.point,
+      trust,
     }),
     output: stop,
-  }),
-  operation({
-    ...moving,
-    name: "debug_step_back",
-    summary: "In a replay, go to the stop or statement before this one.",
-    toolset: "replay",
-  }),
-  operation({
-    ...moving,
-    name: "debug_reverse_continue",
-    summary: "In a replay, run backwards to a breakpoint, or to the start.",
-    toolset: "replay",
-  }),
-  operation({
-    name: "replay_seek",
-    summary: "Move a replay to the last stop or statement at or before an event.",
-    role: "viewer",
-    effect: "changes",
-    target: "session",
-    input: z.strictObject({
-      sessionId: arg.sessionId,
-      at: z.int().min(0).describe("The event's seq."),
-    }),
-    output: stop,
-  }),
-  operation({
-    ...viewing,
-    name: "session_history",
-    summary:
-      "List each recorded change of a variable. Give a seq to session_replay as at, to go there.",
-    effect: "reads",
-    target: "session",
-    input: z.strictObject({
-      sessionId: arg.sessionId,
-      variable: z.string().min(1).max(1000).describe("Its name."),
-      cursor: arg.cursor,
-      limit: arg.limit(2000, 200),
-    }),
-    output: z.object({
-      changes: z.array(
-        z.object({
-          seq: z.int(),
-          source: z.string(),
-          /** The line about to run when the value was first seen. */
-          line: z.int(),
-          /** The line at which the same call was seen before: with recordSteps, the one that did it. */
-          afterLine: z.int().optional(),
-          value: z.string(),
-        }),
-      ),
-      ...paged,
-    }),
   }),
   operation({
     ...viewing,
@@ -137,7 +88,7 @@ export const replayOperations = [
       a: arg.path.describe("A session's id, or a recording file."),
       b: arg.path.describe("The other, likewise."),
       tolerance,
-      trust: z.boolean().optional().describe("Lets the script in a recording file be run."),
+      trust,
     }),
     takesMs: 2 * (timeouts.launchMs + timeouts.longestWaitMs),
     output: verdict,

@@ -31,8 +31,6 @@ export const commandBody = z.discriminatedUnion("to", [
   z.object({ to: z.literal("cancel"), outlasting: z.boolean().optional() }),
   /** A question about a run, which the bench answers by running it again. */
   pastRequest.extend({ to: z.literal("past") }),
-  /** Asks that the command with this message's id be given up. */
-  z.object({ to: z.literal("cancel") }),
 ]);
 export type CommandBody = z.infer<typeof commandBody>;
 

@@ -7,8 +7,11 @@ export const edge = {
   cancel: (user: string) => `in.${user}.cancel`,
   report: (bench: string) => `in.${bench}.report`,
   file: (sender: string) => `in.${sender}.file`,
-  /** The reply subject of a command. Only the server answers there, to say nobody listens. */
-  undelivered: (bench: string, broker: string, id: string) => `in.${bench}.re.${broker}.${id}`,
+  /**
+   * The reply subject of a command. The server answers there to say that nobody listens, and the
+   * bench answers there a question about the past.
+   */
+  commandReply: (bench: string, broker: string, id: string) => `in.${bench}.re.${broker}.${id}`,
 
   inbox: (sender: string) => `out.${sender}.re`,
   command: (bench: string) => `out.${bench}.cmd`,

@@ -70,6 +70,7 @@ export const limitsPage = (): string =>
       ["The result of an evaluation", `${count(limits.valueChars)} characters`, "A longer string is cut, and its length is given."],
       ["A report of a stop, a dialog, breakpoints or an ending", size(limits.reportBytes), "A larger report has its texts shortened, and then its lists, until it fits."],
       ["One client's breakpoints in one file", count(limits.breakpointsPerSource)],
+      ["One client's watches", count(limits.watchesPerClient)],
       ["A session's output, charts and recorded statements", size(limits.sessionOutputBytes), "The rest is dropped, and counted in a `gap` event."],
       ["Statements that `recordSteps` records", count(limits.recordedSteps), `A bench can set its own [\`recordedSteps\`](bench.md#general-keys). At the limit, \`steps.capped\` is logged, and the script runs on.`],
       ["Time with no call and no watcher", time(timeouts.unattendedMs), "The session then ends. `--unattended` sets another time."],
@@ -102,6 +103,8 @@ export const limitsPage = (): string =>
       ["A value that is compared with a tolerance", `${size(limits.tolerantValueChars)} of text`, "That is about a million numbers, and a whole run may have four times as much. An exact comparison has no limit."],
       ["One user's open replays", count(limits.replaysPerUser), "Opening one more closes the one that was used least recently."],
       ["The breakpoints of one replay", size(limits.pageBytes)],
+      ["Expressions in one `debug_trace`", count(limits.tracedExpressions)],
+      ["The inputs and stops of a run that is run again", size(limits.messageBytes - limits.callBytes), "A longer run gives `TOO_LARGE`."],
       ["Time with no call", time(timeouts.unattendedMs), "The replay then closes. `--unattended` sets another time."],
     ]),
     ...section("Scripts", [

@@ -21,7 +21,9 @@ const advice: Record<ErrorCode, string> = {
   NOT_IN_CONTROL:
     "The message names that client. [Take control](sessions.md#control) with `session_attach` and `control: true`, or type `.take` in an editor's debug console.",
   NOT_RECORDED:
-    "A replay knows only [what was recorded](replay.md#what-a-recording-contains). Run the script again, and expand or evaluate the value while the session is live.",
+    "The script [cannot be run again](replay.md#when-a-script-can-be-run-again), and the message says why, so the replay knows only what was recorded. Remove that cause, or launch the script and expand or evaluate the value while the session is live.",
+  DIVERGED:
+    "The message gives the place where the [re-run](replay.md#never-a-wrong-past) parted from the log. The recording was altered, or was made by a release whose engine behaves differently. Its recorded stops can still be replayed, and `session_fork` with `program` starts the script afresh.",
   NOT_COMPARABLE:
     "The message gives the reason, and [What cannot be compared](replay.md#what-cannot-be-compared) explains each one.",
   STALE_REFERENCE:

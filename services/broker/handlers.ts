@@ -17,8 +17,9 @@ import type { BrokerContext } from "./context.js";
 import type { DataService } from "./data/handlers.js";
 import { accessHandlers } from "./identity/handlers.js";
 import { libraryHandlers } from "./library/handlers.js";
+import { inspectEarlier, pastHandlers } from "./past/handlers.js";
+import { RerunBenches } from "./past/rerun-benches.js";
 import { inReplayHandlers, replayHandlers } from "./replay/handlers.js";
-import { inspectRecording } from "./replay/inspect-recording.js";
 import type { Replays } from "./replay/replays.js";
 import { attachmentHandlers } from "./sessions/handlers/attachment.js";
 import { breakpointHandlers } from "./sessions/handlers/breakpoints.js";
@@ -28,6 +29,8 @@ import { launch } from "./sessions/handlers/launch.js";
 import { sessionListHandlers } from "./sessions/handlers/list.js";
 import { inspectLive } from "./sessions/inspect-live.js";
 import type { InspectableOf } from "./sessions/inspectable.js";
+import { findSession } from "./sessions/session-of-call.js";
+import { Visits } from "./sessions/visits.js";
 
 /** A bench serves the `worker` operations, and the client library serves file_put. */
 type Served = Exclude<NameWithTarget<"session" | "bench" | "replay" | "lab">, "file_put">;
@@ -50,24 +53,36 @@ interface Features {
 export function handleCalls(context: BrokerContext, features: Features): RunCall {
   const { access, catalog, core, index, log, store, watchers } = context;
   const { benches, clients, data, disk, peers, replays, targets, labKey, run } = features;
+  const visits = new Visits();
+  const reruns = new RerunBenches(context, benches);
+  const travel = { benches, replays, reruns, visits };
+  const { inPast, ofPast } = pastHandlers({ ...travel, targets, run });
   const inspect: InspectableOf = async (call) =>
-    isInReplay(call) ? inspectRecording(await replays.get(call)) : inspectLive(benches, disk, call);
+    (await inspectEarlier(travel, call)) ?? inspectLive(benches, disk, call);
+  const isVisiting = async (call: Call): Promise<boolean> => {
+    const session = await findSession(benches, call);
+    return session !== undefined && visits.of(session, call) !== undefined;
+  };
+  const { debug_disconnect, ...moves } = controlHandlers(benches);
 
   const table = {
     debug_launch: (args, call) => launch({ benches, clients, disk, store }, args, call),
-    ...liveOrInReplay(
+    ...either(moves, async (call) => isInReplay(call) || isVisiting(call), inPast),
+    ...either(
       {
-        ...controlHandlers(benches),
-        ...breakpointHandlers(benches, clients, store.unchecked),
-        ...attachmentHandlers(benches, clients, watchers),
+        debug_disconnect,
+        ...breakpointHandlers(benches, clients, visits, store.unchecked),
+        ...attachmentHandlers(benches, clients, visits, watchers),
       },
-      inReplayHandlers(replays, clients),
+      isInReplay,
+      inReplayHandlers(replays, reruns, clients),
     ),
+    ...ofPast,
     ...inspectHandlers(inspect),
     ...analyzerHandlers(inspect),
-    ...changeHandlers(benches),
+    ...changeHandlers(benches, visits),
     ...sessionListHandlers({ access, benches, peers }, index),
-    ...replayHandlers(replays, labKey),
+    ...replayHandlers(replays, reruns, labKey),
     ...compareHandlers({ replays, run, targets, files: store.unchecked }),
     ...labHandlers({ access, benches, peers }, watchers, run),
     ...workerHandlers(benches),
@@ -89,12 +104,13 @@ export function handleCalls(context: BrokerContext, features: Features): RunCall
   };
 }
 
-/** Joins two handlers of each operation into one, which chooses by the call's session. */
-function liveOrInReplay<N extends Served>(
+/** Joins two handlers of each operation into one, which chooses by the call. */
+function either<N extends Served>(
   live: HandlersOf<N> & Record<N, unknown>,
-  inReplay: NoInfer<HandlersOf<N>>,
+  isOther: (call: Call) => boolean | Promise<boolean>,
+  other: NoInfer<HandlersOf<N>>,
 ): HandlersOf<N> {
-  const either = (args: unknown, call: Call): unknown =>
-    handlerOf<Call>(isInReplay(call) ? inReplay : live, call.operation)?.(args, call);
-  return Object.fromEntries(Object.keys(live).map((name) => [name, either])) as HandlersOf<N>;
+  const chosen = async (args: unknown, call: Call): Promise<unknown> =>
+    handlerOf<Call>((await isOther(call)) ? other : live, call.operation)?.(args, call);
+  return Object.fromEntries(Object.keys(live).map((name) => [name, chosen])) as HandlersOf<N>;
 }

@@ -4,7 +4,8 @@ import type { SessionEvent } from "../../protocols/events/session.js";
 import type { Capability } from "../../protocols/engine-requests.js";
 import type { Ending, ExceptionMode, Snapshot } from "../../protocols/model/debug.js";
 import type { Modal } from "../../protocols/model/dialogs.js";
-import { breakpointsAfter, controlAfter, dialogsAfter, type OwnedBreakpoint } from "./reducers.js";
+import { breakpointsAfter, controlAfter, dialogsAfter, watchesAfter } from "./reducers.js";
+import type { OwnedBreakpoint, OwnedWatch } from "./reducers.js";
 
 /** An event, with as much of its envelope as the chart reads. */
 export type ChartEvent = SessionEvent & Pick<Envelope, "at" | "actor" | "client">;
@@ -16,6 +17,7 @@ export interface SessionContext {
   /** Who gets control when it is handed back. */
   lender: string | null;
   breakpoints: readonly OwnedBreakpoint[];
+  watches: readonly OwnedWatch[];
   exceptions: ExceptionMode;
   /** Commands with no outcome yet, and when each is to be given up. */
   pending: Readonly<Record<string, number>>;
@@ -62,6 +64,10 @@ const updateBreakpoints = ({ context, event }: On<`breakpoints.${string}`>) => (
   breakpoints: breakpointsAfter(context.breakpoints, event),
 });
 
+const updateWatches = ({ context, event }: On<"watches.set" | "breakpoints.bound">) => ({
+  watches: watchesAfter(context.watches, event),
+});
+
 /**
  * A session. Only a report from the bench moves the script between running and paused: a command
  * alone gets as far as `leaving`. Actions only assign, so folding a log has no effects.
@@ -74,6 +80,7 @@ export const sessionChart = chart.createMachine({
     controller: null,
     lender: null,
     breakpoints: [],
+    watches: [],
     exceptions: "uncaught",
     pending: {},
     moving: null,
@@ -186,7 +193,8 @@ export const sessionChart = chart.createMachine({
           actions: assign(({ event }) => controlAfter(event.data, event.client)),
         },
         "breakpoints.set": { actions: assign(updateBreakpoints) },
-        "breakpoints.bound": { actions: assign(updateBreakpoints) },
+        "breakpoints.bound": { actions: [assign(updateBreakpoints), assign(updateWatches)] },
+        "watches.set": { actions: assign(updateWatches) },
         "exceptions.set": { actions: assign(({ event }) => ({ exceptions: event.data.mode })) },
         "session.ended": {
           target: "terminated",

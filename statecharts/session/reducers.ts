@@ -2,12 +2,18 @@
 // does a replay's timeline, which cannot afford a transition of the chart for each event.
 import type { DataOf } from "../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../protocols/events/session.js";
-import type { Binding, Breakpoint } from "../../protocols/model/breakpoints.js";
+import type { BenchWatch, Binding, Breakpoint } from "../../protocols/model/breakpoints.js";
 import type { Modal } from "../../protocols/model/dialogs.js";
 
 export interface OwnedBreakpoint extends Breakpoint {
   owner: string;
   source: string;
+  binding?: Binding;
+}
+
+export interface OwnedWatch {
+  owner: string;
+  watch: BenchWatch;
   binding?: Binding;
 }
 
@@ -35,6 +41,21 @@ export function breakpointsAfter(
   const { owner, source, breakpoints } = data;
   const others = all.filter((old) => old.owner !== owner || old.source !== source);
   return [...others, ...breakpoints.map((breakpoint) => ({ ...breakpoint, owner, source }))];
+}
+
+export function watchesAfter(
+  all: readonly OwnedWatch[],
+  { type, data }: Extract<SessionEvent, { type: "watches.set" | "breakpoints.bound" }>,
+): readonly OwnedWatch[] {
+  if (type === "breakpoints.bound") {
+    return all.map((owned) => {
+      const binding = data.bindings.find(({ id }) => id === owned.watch.id);
+      return binding ? { ...owned, binding } : owned;
+    });
+  }
+  const { owner, watches } = data;
+  const others = all.filter((old) => old.owner !== owner);
+  return [...others, ...watches.map((watch) => ({ owner, watch }))];
 }
 
 /** A client that takes control for itself borrows it from the client that had it. */

@@ -58,6 +58,12 @@ const anyEvent = fc.oneof(
     client,
   ),
   from(set, client, fc.constantFrom("a.js", "b.js"), fc.uniqueArray(small)),
+  from(
+    (owner, ids) =>
+      event("watches.set", { owner, watches: ids.map((id) => ({ id, expression: "x" })) }),
+    client,
+    fc.uniqueArray(small),
+  ),
   from(bound, small, fc.boolean()),
 );
 

@@ -1,9 +1,13 @@
+import { cancelled } from "../../../protocols/errors.js";
 import { randomId } from "../../../protocols/ids.js";
+import { deferred } from "../../../protocols/runtime/async.js";
 import { encode } from "../../../protocols/runtime/json.js";
 import { timeouts } from "../../../protocols/limits.js";
-import type { CommandMessage } from "../../../protocols/wire/link.js";
+import type { CommandBody, CommandMessage } from "../../../protocols/wire/link.js";
+import { decodeReply } from "../../../protocols/wire/calls.js";
 import { edge } from "../../../protocols/wire/subjects.js";
-import type { Bus } from "../../../protocols/transport/bus.js";
+import type { Bus, Message } from "../../../protocols/transport/bus.js";
+import { benchOffline } from "../../../statecharts/index.js";
 
 export interface Addressee {
   bench: string;
@@ -16,17 +20,19 @@ export function scheduleCommand(takesMs: number): { deadlineMs: number; settleBy
   return { deadlineMs, settleByMs: deadlineMs + takesMs + timeouts.deliveryMs };
 }
 
-/** Sends a logged command to its bench, once, and finds out whether anyone is there to hear. */
+const PROBE_EVERY_MS = 1000;
+
+/** Sends a command to its bench, once, and finds out whether anyone is there to hear. */
 export class Dispatcher {
   readonly #bus: Bus;
   readonly #broker: string;
-  readonly #inFlight = new Map<string, () => void>();
+  readonly #inFlight = new Map<string, (reply: Message) => void>();
 
   constructor(edgeBus: Bus, broker: string) {
     this.#bus = edgeBus;
     this.#broker = broker;
-    edgeBus.subscribe(edge.undelivered("*", broker, "*"), ({ subject, undelivered }) => {
-      if (undelivered) this.#inFlight.get(subject)?.();
+    edgeBus.subscribe(edge.commandReply("*", broker, "*"), (reply) => {
+      this.#inFlight.get(reply.subject)?.(reply);
     });
   }
 
@@ -38,11 +44,47 @@ export class Dispatcher {
     onUndelivered: () => void,
   ): void {
     if (!this.#bus.isUp) return onUndelivered();
-    const reply = edge.undelivered(bench, this.#broker, command.id);
+    const reply = edge.commandReply(bench, this.#broker, command.id);
     const forget = (): boolean => this.#inFlight.delete(reply);
-    this.#inFlight.set(reply, onUndelivered);
+    this.#inFlight.set(reply, ({ undelivered }) => undelivered && onUndelivered());
     outcome.then(forget, forget);
     this.#publish(bench, { ...command, boot }, reply);
+  }
+
+  /**
+   * Puts a question that changes nothing, and so needs no log. The bench's answer comes straight
+   * back. The question is given up as BENCH_OFFLINE once its worker has gone, or `isSameBoot` is false.
+   */
+  async ask(
+    worker: Addressee & { isSameBoot(): boolean },
+    body: Extract<CommandBody, { to: "past" }>,
+    signal: AbortSignal,
+  ): Promise<unknown> {
+    if (signal.aborted) throw cancelled();
+    const { bench, boot } = worker;
+    const id = randomId();
+    const subject = edge.commandReply(bench, this.#broker, id);
+    const answer = deferred<Uint8Array>();
+    const lost = (): void => answer.reject(benchOffline(bench));
+    const giveUp = (): void => {
+      this.cancel(worker, id);
+      answer.reject(cancelled());
+    };
+    this.#publish(bench, { id, boot, deadlineMs: scheduleCommand(0).deadlineMs, body }, subject);
+    this.#inFlight.set(subject, (reply) =>
+      reply.undelivered ? lost() : answer.resolve(reply.data),
+    );
+    signal.addEventListener("abort", giveUp);
+    const probing = setInterval(() => {
+      void this.reachesWorker(worker).then((isThere) => (isThere && worker.isSameBoot()) || lost());
+    }, PROBE_EVERY_MS);
+    try {
+      return decodeReply(await answer.promise);
+    } finally {
+      clearInterval(probing);
+      signal.removeEventListener("abort", giveUp);
+      this.#inFlight.delete(subject);
+    }
   }
 
   cancel({ bench, boot }: Addressee, id: string, what?: { outlasting: true }): void {
@@ -62,9 +104,9 @@ export class Dispatcher {
 
   async #reaches(name: string, subject: string, data: Uint8Array): Promise<boolean> {
     if (!this.#bus.isUp) return true;
-    const reply = edge.undelivered(name, this.#broker, randomId());
+    const reply = edge.commandReply(name, this.#broker, randomId());
     let isHeard = true;
-    this.#inFlight.set(reply, () => (isHeard = false));
+    this.#inFlight.set(reply, ({ undelivered }) => (isHeard = !undelivered));
     this.#bus.publish(subject, data, reply);
     // The server says that nobody listens before it answers the flush. A lost link proves nothing.
     await this.#bus.flush().catch(() => undefined);

@@ -58,6 +58,7 @@ export class Rerun {
   readonly #answers: (DialogAnswer | undefined)[] = [];
   /** By source, then by the client that set them: one client now sets them all. */
   readonly #breakpoints = new Map<string, Map<string, BreakpointSpec[]>>();
+  readonly #watches = new Map<string, string[]>();
   #stopsAtCaught = false;
   #stop: Stop = { state: "idle" };
   #untilMs = 0;
@@ -107,6 +108,7 @@ export class Rerun {
     for (const source of this.#breakpoints.keys()) {
       await this.#do("debug_set_breakpoints", { source, lines: [] });
     }
+    if (this.#watches.size > 0) await this.#do("debug_set_breakpoints", { watch: [] });
     if (this.#stopsAtCaught)
       await this.#do("debug_set_exception_breakpoints", { mode: "uncaught" });
     while (this.#stop.state === "paused" && !this.late) await this.#move("continue");
@@ -194,6 +196,13 @@ export class Rerun {
     if (type === "exceptions.set") {
       this.#stopsAtCaught = data.mode === "all";
       await this.#do("debug_set_exception_breakpoints", data);
+    }
+    if (type === "watches.set") {
+      this.#watches.set(
+        data.owner,
+        data.watches.map(({ expression }) => expression),
+      );
+      await this.#do("debug_set_breakpoints", { watch: [...this.#watches.values()].flat() });
     }
     if (type !== "breakpoints.set") return;
     const { alignment } = this.#plan;

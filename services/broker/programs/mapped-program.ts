@@ -1,6 +1,7 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { BenchBinding, Binding, Breakpoint } from "../../../protocols/model/breakpoints.js";
 import type { MappedPosition, Position, Range } from "../../../protocols/model/debug.js";
+import type { PastRun } from "../../../protocols/past-questions.js";
 import { baseName, matchPath } from "../../../protocols/text/paths.js";
 import type { Mappings, Segment } from "./mappings.js";
 
@@ -18,6 +19,10 @@ export interface Program {
   bound(source: string, line: number, binding: BenchBinding): Binding;
   /** The generated code that a step from this shown position is to pass through, if any. */
   through(from: MappedPosition): Range[] | undefined;
+  /** The source position of one in the script, whichever of the two was launched. */
+  originalOf(at: Position): Position | undefined;
+  /** Where sources are shown: which source line each stretch of the script came from. */
+  sourceLines(): PastRun["sourceLines"];
   /** All generated code that came from no source. */
   gaps(): Range[];
   /** The position on the other side of the map, either way. Throws where there is none. */
@@ -51,7 +56,7 @@ export class MappedProgram implements Program {
 
   show(at: Position): MappedPosition {
     if (!this.#files.showsSources) return { ...at, sourceOrigin: "generated" };
-    const original = this.#originalOf(at);
+    const original = this.originalOf(at);
     if (!original) return { ...at, sourceOrigin: "unmapped-fallback" };
     const generated = { source: at.source, line: at.line, column: at.column };
     return { ...original, sourceOrigin: "mapped", generated };
@@ -77,7 +82,7 @@ export class MappedProgram implements Program {
 
     // What the engine says of a move is in the script's lines, so it is not passed on.
     const { id, verified } = binding;
-    const shown = this.#originalOf(at) ?? at;
+    const shown = this.originalOf(at) ?? at;
     if (shown.source === source) return { id, verified, ...moved(line, shown.line) };
     const elsewhere = `${baseName(shown.source)}:${shown.line}`;
     return { id, verified, line, message: `Line ${line} has no code; it stops at ${elsewhere}.` };
@@ -85,6 +90,22 @@ export class MappedProgram implements Program {
 
   through({ source, line, sourceOrigin }: MappedPosition): Range[] | undefined {
     return sourceOrigin === "mapped" ? this.#files.mappings?.rangesOf(source, line) : undefined;
+  }
+
+  sourceLines(): PastRun["sourceLines"] {
+    const { showsSources, mappings } = this.#files;
+    if (!showsSources || !mappings) return undefined;
+    const stretches: NonNullable<PastRun["sourceLines"]> = [[1, 1, 0]];
+    const begin = ([line, column]: Range["start"], id: number): void => {
+      const last = stretches.at(-1);
+      if (last?.[0] === line && this.#isIndent(line, last[1], column)) stretches.pop();
+      if (stretches.at(-1)?.[2] !== id) stretches.push([line, column, id]);
+    };
+    for (const { start, end, lineId } of mappings.mappedExtents()) {
+      begin(start, lineId);
+      begin(end, 0);
+    }
+    return stretches;
   }
 
   gaps(): Range[] {
@@ -128,7 +149,7 @@ export class MappedProgram implements Program {
     return source !== script && mappings?.sources.includes(source) ? mappings : undefined;
   }
 
-  #originalOf({ source, line, column }: Position): Position | undefined {
+  originalOf({ source, line, column }: Position): Position | undefined {
     if (source !== this.#files.script) return undefined;
     const segment = this.#files.mappings?.around(line, column);
     if (!segment || segment.column <= column) return segment?.original;

@@ -85,10 +85,13 @@ export class Mappings {
     return ranges;
   }
 
-  /** What each segment that has a source covers, in generated order. */
-  *mappedExtents(): Iterable<Range> {
+  /** What each segment that has a source covers, in generated order, with an id of its source line. */
+  *mappedExtents(): Iterable<Range & { lineId: number }> {
     for (let index = 0; index < this.#count; index++) {
-      if (this.#cell(index, SOURCE) !== NO_SOURCE) yield this.#extent(index);
+      const source = this.#cell(index, SOURCE);
+      if (source === NO_SOURCE) continue;
+      const { start, end } = this.#extent(index);
+      yield { start, end, lineId: this.#cell(index, SOURCE_LINE) * this.sources.length + source };
     }
   }
 

@@ -1,23 +1,31 @@
 import { checkSize, limits } from "../../../protocols/limits.js";
-import type { Binding } from "../../../protocols/model/breakpoints.js";
-import type { ResumeMode, Snapshot } from "../../../protocols/model/debug.js";
+import type { BenchWatch } from "../../../protocols/model/breakpoints.js";
+import { momentOf, type ExceptionMode, type Snapshot } from "../../../protocols/model/debug.js";
+import type { Move, Start } from "../past/moves.js";
 import type { BreakpointSet } from "../sessions/breakpoints.js";
-import { noOutput } from "../sessions/output.js";
+import { noOutput, type RecentOutput } from "../sessions/output.js";
 import type { SessionView } from "../sessions/stop-view.js";
+import type { PastStop } from "../sessions/visits.js";
 import { bindInReplay } from "./breakpoints.js";
 import type { Recording } from "./recording.js";
 import type { Origin } from "./recordings.js";
 import type { Point } from "./timeline.js";
 
-export type Move = ResumeMode | "back" | "reverse";
-
 /** All that a replay is, beside its recording. It is stored, so that it outlives a broker. */
 export interface ReplayState {
   origin: Origin;
   owner: string;
+  /** The script of a recording file may be run. */
+  trust?: boolean | undefined;
+  /** The recorded stop or statement that the replay is at, unless `past` is set. */
   seq: number;
+  past?: PastStop | undefined;
+  /** What was printed on the way here, if a re-run brought the replay here. */
+  output?: RecentOutput | undefined;
   /** Until some are set, the replay stops where the recorded session's did. */
   breakpoints: BreakpointSet[] | null;
+  watches?: BenchWatch[];
+  exceptions?: ExceptionMode;
   /** The replay came here by running to a breakpoint. */
   hit?: boolean;
 }
@@ -28,7 +36,7 @@ const lastHits = new WeakMap<
   { of: BreakpointSet[]; ofPoints: number; seqs: Set<number> }
 >();
 
-/** A place in a recording, and the ways to move it. It never touches a bench. */
+/** A place in a recording, and the ways to move it through what was recorded. */
 export class ReplayCursor {
   readonly id: string;
   readonly recording: Recording;
@@ -46,7 +54,34 @@ export class ReplayCursor {
     return timeline.points[timeline.indexAt(this.state.seq)];
   }
 
+  get origin(): Origin {
+    return this.state.origin;
+  }
+
+  get trust(): boolean | undefined {
+    return this.state.trust;
+  }
+
+  get here(): Start {
+    return this.state.past ?? { snapshot: this.view.snapshot };
+  }
+
+  /** How many entries had been printed. */
+  get printed(): number {
+    const at = momentOf(this.state.past?.snapshot);
+    return at ? this.recording.timeline.run.printedBy(at) : (this.point?.outputTotal ?? 0);
+  }
+
   get view(): SessionView {
+    const { past, output } = this.state;
+    if (past) {
+      return {
+        sessionId: this.id,
+        state: "paused",
+        snapshot: past.snapshot,
+        output: output ?? past.output,
+      };
+    }
     const { point } = this;
     const { timeline, snapshots } = this.recording;
     const recorded = point && snapshots.at(point);
@@ -57,7 +92,7 @@ export class ReplayCursor {
       state: snapshot ? "paused" : point ? "terminated" : "running",
       snapshot,
       ending: snapshot ? undefined : timeline.ending,
-      output: point?.output ?? noOutput,
+      output: output ?? point?.output ?? noOutput,
       modals: point?.modals,
       seq: point?.seq,
     };
@@ -67,6 +102,12 @@ export class ReplayCursor {
     const { timeline } = this.recording;
     this.state.seq = timeline.points[timeline.indexAt(seq)]?.seq ?? 0;
     this.state.hit = false;
+    this.state.past = this.state.output = undefined;
+  }
+
+  visit(stop: PastStop): void {
+    this.state.past = stop;
+    this.state.output = undefined;
   }
 
   /** Gives false if the recording ran out first, leaving the replay at that end of it. */
@@ -74,16 +115,16 @@ export class ReplayCursor {
     const { points } = this.recording.timeline;
     const from = this.point;
     if (!from) return false;
-    const direction = move === "back" || move === "reverse" ? -1 : 1;
+    const direction = move.backwards ? -1 : 1;
     const start = this.recording.timeline.indexAt(from.seq);
 
     let reached = from;
     for (let at = start + direction, point = points[at]; point; point = points[(at += direction)]) {
       reached = point;
-      const hit = move !== "back" && move !== "into" && this.#isHit(point);
+      const hit = move.mode !== "into" && this.#isHit(point);
       if (!hit && !endsMove(move, from, point)) continue;
       const isOwn = this.state.breakpoints !== null && !endsMove(move, from, point);
-      this.state.seq = point.seq;
+      this.seek(point.seq);
       this.state.hit = isOwn && point.reason !== "exception";
       return true;
     }
@@ -91,7 +132,7 @@ export class ReplayCursor {
     return false;
   }
 
-  setBreakpoints({ source, specs }: BreakpointSet): Binding[] {
+  setBreakpoints({ source, specs }: BreakpointSet): void {
     const others = this.state.breakpoints?.filter((set) => set.source !== source) ?? [];
     const breakpoints = specs.length > 0 ? [...others, { source, specs }] : others;
     const { length } = JSON.stringify(breakpoints);
@@ -102,13 +143,19 @@ export class ReplayCursor {
       "Clear some of them.",
     );
     this.state.breakpoints = breakpoints;
-    return specs.map((spec) => bindInReplay(this.recording, source, spec).binding);
+  }
+
+  /** The session's stops at exceptions always count, and its others until the replay has breakpoints. */
+  isRecordedHit(reason: string): boolean {
+    return (
+      reason === "exception" || (this.state.breakpoints === null && reason.endsWith("breakpoint"))
+    );
   }
 
   #isHit({ seq, reason }: Point): boolean {
     const { breakpoints } = this.state;
-    if (reason === "exception") return true;
-    if (breakpoints === null) return reason === "breakpoint";
+    if (this.isRecordedHit(reason)) return true;
+    if (breakpoints === null) return false;
     // The recording of a live session grows.
     const ofPoints = this.recording.timeline.points.length;
     let hits = lastHits.get(this.recording);
@@ -124,19 +171,18 @@ export class ReplayCursor {
 }
 
 /** A step never passes a stop that the live session made, so that each of them can be reached. */
-function endsMove(move: Move, from: Point, point: Point): boolean {
+function endsMove({ mode }: Move, from: Point, point: Point): boolean {
   if (point.reason === "end") return true;
   if (point.continuesLine) return false;
-  switch (move) {
+  // From the end, there is no call to step over or out of.
+  switch (from.reason === "end" && mode !== "continue" ? "into" : mode) {
     case "into":
-    case "back":
       return true;
     case "over":
       return point.isStop || point.depth <= from.depth;
     case "out":
       return point.depth < from.depth;
     case "continue":
-    case "reverse":
       return false;
   }
 }

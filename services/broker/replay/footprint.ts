@@ -7,6 +7,7 @@ import type { Variable } from "../../../protocols/model/debug.js";
 const [POINT, OUTPUT, POINTER, CHAR, LINE] = [200, 64, 8, 2, 24];
 /** What a byte of JSON takes once it is parsed and worked on, and a byte of a source map. */
 const [PARSED, MAPPED] = [3, 4];
+const KEPT_WHOLE = ["session.ended", "inputs.taken"];
 
 /**
  * Estimates the memory that a recording takes beside its packed events. A small file can unpack to
@@ -34,13 +35,15 @@ export class Footprint {
     this.#comparedBytes += bytes;
     if (type.startsWith("command.")) this.#exchanges += bytes;
     this.#largestExchanges = Math.max(this.#largestExchanges, this.#exchanges);
-    if (type.startsWith("dialog.") || type === "session.ended") this.#keptBytes += PARSED * bytes;
+    if (type.startsWith("dialog.") || KEPT_WHOLE.includes(type)) this.#keptBytes += PARSED * bytes;
+    if (type === "clock.read") this.#keptBytes += OUTPUT * data.runs.length;
     if (type === "output") {
-      this.#keptBytes += OUTPUT;
+      this.#keptBytes += 2 * OUTPUT;
       this.#largestOutput = Math.max(this.#largestOutput, bytes);
     }
     if (type !== "stopped") return;
     this.#addLocals(data.locals);
+    if (data.point !== undefined) this.#keptBytes += POINT;
     this.#exchanges = 0;
   }
 

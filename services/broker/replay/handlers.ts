@@ -1,48 +1,37 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { SigningKey } from "../../../protocols/runtime/signing.js";
 import { benchOf } from "../../../protocols/ids.js";
-import type { Stop } from "../../../protocols/model/debug.js";
 import type { Result } from "../../../protocols/operations/index.js";
-import type { Call, Handlers } from "../calls/call.js";
+import type { Handlers } from "../calls/call.js";
 import type { Clients } from "../calls/clients.js";
-import { toSpecs } from "../sessions/breakpoints.js";
+import { bindingsOf, placeReplay, setWatches } from "../past/in-replay.js";
+import type { Past } from "../past/past.js";
+import type { RerunBenches } from "../past/rerun-benches.js";
+import { setOf } from "../sessions/breakpoints.js";
 import { toStop } from "../sessions/stop-view.js";
 import { pageOfEvents } from "../store/event-page.js";
-import { bindInReplay } from "./breakpoints.js";
 import type { ReplayCursor } from "./cursor.js";
-import { historyOf } from "./history.js";
 import type { Replays } from "./replays.js";
 
 /** The operations that only recordings and replays have. `labKey` signs exports. */
-export function replayHandlers(replays: Replays, labKey: () => Promise<SigningKey>) {
+export function replayHandlers(
+  replays: Replays,
+  reruns: RerunBenches,
+  labKey: () => Promise<SigningKey>,
+) {
   const { recordings } = replays;
   return {
-    async session_replay({ sessionId, file, at = 0 }, call) {
+    async session_replay({ sessionId, file, trust, ...where }, call) {
       if (sessionId !== undefined && file !== undefined) {
         const message = "session_replay: both sessionId and file were given.";
         throw new BrokerError("INVALID_ARGUMENT", message, { remedy: "Give one of them." });
       }
-      const replay = await replays.open(call, await replays.originOf(call, "file", sessionId), at);
-      return toStop(replay.view);
+      const origin = await replays.originOf(call, "file", sessionId);
+      return replays.open(call, { origin, trust }, async (replay) => {
+        const warning = await placeReplay(replay, await reruns.find(call, replay), where);
+        return { ...toStop(replay.view), warnings: warning === undefined ? undefined : [warning] };
+      });
     },
-
-    debug_step_back: (_args, call) => replays.move(call, "back"),
-    debug_reverse_continue: (_args, call) => replays.move(call, "reverse"),
-
-    async replay_seek({ at }, call) {
-      const replay = await replays.get(call);
-      if (at > replay.recording.timeline.events.length) await replay.recording.catchUp();
-      replay.seek(at);
-      const stop = toStop(replay.view);
-      await replays.save(replay);
-      return stop;
-    },
-
-    session_history: (args, call) =>
-      recordings.inTurn(call, async () => {
-        const origin = await replays.originOf(call, "file", call.sessionId);
-        return historyOf((await recordings.latest(call, origin)).timeline, args);
-      }),
 
     session_export: (_args, call) =>
       recordings.inTurn(call, async () => {
@@ -54,34 +43,35 @@ export function replayHandlers(replays: Replays, labKey: () => Promise<SigningKe
 }
 
 /** The operations that do one thing to a live session, and another to a replay. */
-export function inReplayHandlers(replays: Replays, clients: Clients) {
-  const stopOf = async (_args: unknown, call: Call): Promise<Stop> =>
-    toStop((await replays.get(call)).view);
-
+export function inReplayHandlers(replays: Replays, reruns: RerunBenches, clients: Clients) {
   return {
-    debug_continue: (_args, call) => replays.move(call, "continue"),
-    debug_step_over: (_args, call) => replays.move(call, "over"),
-    debug_step_into: (_args, call) => replays.move(call, "into"),
-    debug_step_out: (_args, call) => replays.move(call, "out"),
-    debug_wait_for_paused: stopOf,
-    debug_pause: stopOf,
-
     async debug_disconnect(_args, call) {
       const { sessionId = "" } = call;
       await replays.close(call, sessionId);
       return { sessionId, state: "terminated", reason: "disconnected" };
     },
 
-    async debug_set_breakpoints({ source: wanted, lines }, call) {
+    async debug_set_breakpoints(args, call) {
+      const given = setOf(args);
       const replay = await replays.get(call);
-      const source = replay.recording.program.find(wanted) ?? wanted;
-      const breakpoints = replay.setBreakpoints({ source, specs: toSpecs(lines) });
+      const set = given && {
+        ...given,
+        source: replay.recording.program.find(given.source) ?? given.source,
+      };
+      const past = await reruns.find(call, replay);
+      const breakpoints = set ? await bindingsOf(replay, past, set) : [];
+      if (set) replay.setBreakpoints(set);
+      const watches = args.watch && (await setWatches(replay, past, args.watch, args.frameId));
       await replays.save(replay);
-      return { breakpoints };
+      return { breakpoints, watches };
     },
 
-    // A replay stops at each exception that the session stopped at, and has no others.
-    debug_set_exception_breakpoints: () => ({ ok: true }),
+    async debug_set_exception_breakpoints({ mode }, call) {
+      const replay = await replays.get(call);
+      replay.state.exceptions = mode;
+      await replays.save(replay);
+      return { ok: true };
+    },
 
     async debug_resolve_source({ source, line, column }, call) {
       const sources = (await replays.get(call)).recording.program;
@@ -101,7 +91,11 @@ export function inReplayHandlers(replays: Replays, clients: Clients) {
     },
 
     session_detach: () => ({ ok: true }),
-    session_describe: async (_args, call) => describe(await replays.get(call)),
+
+    async session_describe(_args, call) {
+      const replay = await replays.get(call);
+      return describe(replay, await reruns.find(call, replay));
+    },
 
     async session_events(query, call) {
       const { recording } = await replays.get(call);
@@ -112,10 +106,32 @@ export function inReplayHandlers(replays: Replays, clients: Clients) {
   } satisfies Handlers;
 }
 
-function describe(replay: ReplayCursor): Result<"session_describe"> {
+async function describe(
+  replay: ReplayCursor,
+  past: Past | BrokerError,
+): Promise<Result<"session_describe">> {
   const { recording, state } = replay;
   const { timeline, program } = recording;
   const { data, actor, at } = timeline.created;
+  const breakpoints: Result<"session_describe">["breakpoints"] = [];
+  for (const set of state.breakpoints ?? []) {
+    const bindings = await bindingsOf(replay, past, set);
+    const { source, specs } = set;
+    breakpoints.push(
+      ...specs.map((spec, index) => ({
+        line: spec.line,
+        verified: false,
+        ...bindings[index],
+        owner: state.owner,
+        source,
+        spec,
+      })),
+    );
+  }
+  const byRerun =
+    past instanceof BrokerError
+      ? []
+      : (["logpoints", "exceptionBreakpoints", "timeTravel"] as const);
   return {
     sessionId: replay.id,
     replayOf: timeline.sessionId,
@@ -129,18 +145,11 @@ function describe(replay: ReplayCursor): Result<"session_describe"> {
     endedAt: timeline.ending?.at,
     reason: timeline.ending?.reason,
     engineKind: data.engine.kind,
-    capabilities: ["evaluate", "conditionalBreakpoints", "hitBreakpoints"],
+    capabilities: ["evaluate", "conditionalBreakpoints", "hitBreakpoints", ...byRerun],
     script: program.script,
     sources: [...program.program.paths],
     dataFile: data.launch.dataFile,
-    breakpoints: (state.breakpoints ?? []).flatMap(({ source, specs }) =>
-      specs.map((spec) => ({
-        ...bindInReplay(recording, source, spec).binding,
-        owner: state.owner,
-        source,
-        spec,
-      })),
-    ),
+    breakpoints,
     lastSeq: timeline.events.length,
   };
 }

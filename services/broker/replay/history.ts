@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { BrokerError } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
 import type { Variable } from "../../../protocols/model/debug.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
@@ -10,10 +11,12 @@ const POINTS_A_TURN = 2000;
 export async function historyOf(
   timeline: Timeline,
   { variable, cursor, limit }: Args<"session_history">,
+  whyNoRerun: BrokerError,
 ): Promise<Result<"session_history">> {
   const changes: Result<"session_history">["changes"] = [];
   const seen = new WeakMap<Point, string | undefined>();
   let chars = 0;
+  let isKnown = false;
 
   for (const [at, point] of timeline.points.entries()) {
     if (at % POINTS_A_TURN === POINTS_A_TURN - 1) await setImmediate();
@@ -23,11 +26,16 @@ export async function historyOf(
     const value = valueAt(timeline, point, variable, before);
     if (previous) seen.delete(previous);
     seen.set(point, value);
+    isKnown ||= value !== undefined;
     if (value === undefined || value === before || seq <= cursor) continue;
     if (changes.length === limit || chars > limits.pageBytes)
       return { changes, nextCursor: seq - 1, hasMore: true };
     chars += source.length + value.length;
     changes.push({ seq, source, line, afterLine: previous?.line, value });
+  }
+  if (!isKnown) {
+    const message = `No recorded stop has a local named ${variable}. ${whyNoRerun.message}`;
+    throw new BrokerError("NOT_FOUND", message, { remedy: whyNoRerun.remedy });
   }
   return { changes, nextCursor: timeline.events.length, hasMore: false };
 }

@@ -1,18 +1,16 @@
-import { BrokerError, unsupported } from "../../../protocols/errors.js";
+import { BrokerError } from "../../../protocols/errors.js";
 import * as ids from "../../../protocols/ids.js";
-import type { Stop } from "../../../protocols/model/debug.js";
 import { shared, type Benches } from "../benches/benches.js";
 import { checkBench } from "../calls/authorize.js";
 import type { OwnedBench } from "../benches/owned-bench.js";
-import { isInReplay, type Call } from "../calls/call.js";
+import type { Call } from "../calls/call.js";
 import type { Clients } from "../calls/clients.js";
 import type { BrokerContext } from "../context.js";
 import { repeat } from "../repeat.js";
-import { toStop } from "../sessions/stop-view.js";
 import { noSuchSession } from "../sessions/session-log.js";
 import { OpenReplays, storedReplay } from "./open-replays.js";
 import { originKey, type Origin, type Recordings } from "./recordings.js";
-import { ReplayCursor, type Move, type ReplayState } from "./cursor.js";
+import { ReplayCursor, type ReplayState } from "./cursor.js";
 
 const SWEEP_MS = 10_000;
 
@@ -56,11 +54,17 @@ export class Replays {
     );
   }
 
-  async open(call: Call, origin: Origin, at: number): Promise<ReplayCursor> {
+  /** `place` takes the replay to where it is to start. If that fails, no replay is opened. */
+  async open<T>(
+    call: Call,
+    { origin, trust }: Pick<ReplayState, "origin" | "trust">,
+    place: (replay: ReplayCursor) => Promise<T>,
+  ): Promise<T> {
     const id = ids.newSessionId(ids.REPLAY_BENCH);
-    const state = { origin, owner: call.caller.client, seq: 0, breakpoints: null };
-    const replay = new ReplayCursor(id, await this.recordings.latest(call, origin), state);
-    replay.seek(at);
+    const state = { origin, trust, owner: call.caller.client, seq: 0, breakpoints: null };
+    const placed = await place(
+      new ReplayCursor(id, await this.recordings.latest(call, origin), state),
+    );
     const opened = {
       type: "replay.opened",
       data: { sessionId: id, of: originKey(origin) },
@@ -68,15 +72,11 @@ export class Replays {
     await this.#benches.require(ids.REPLAY_BENCH).change(call.author, () => [opened]);
     await (await this.#replays()).add(id, state);
     await this.#clients.selectSession(call, id);
-    return replay;
+    return placed;
   }
 
   /** Good for this call only, after which its recording may leave memory. */
   async get(call: Call): Promise<ReplayCursor> {
-    if (!isInReplay(call)) {
-      const remedy = "Open a replay with session_replay.";
-      throw unsupported(`${call.operation.name}, in a live session,`, remedy);
-    }
     const id = call.sessionId ?? "";
     const state = await this.attend(call, id);
     return new ReplayCursor(
@@ -84,28 +84,6 @@ export class Replays {
       await this.recordings.open(call, allowed(call, state.origin)),
       state,
     );
-  }
-
-  async move(call: Call, move: Move): Promise<Stop> {
-    const replay = await this.get(call);
-    const { timeline } = replay.recording;
-    const backwards = move === "back" || move === "reverse";
-    if (!backwards && !timeline.ending) await replay.recording.catchUp();
-    const fromSeq = replay.state.seq;
-    const arrived = replay.move(move);
-    const stop = toStop(replay.view);
-    await this.save(replay);
-
-    const warnings = arrived
-      ? []
-      : [`This is the ${backwards ? "start" : "end"} of the recording.`];
-    const { cappedAt = Infinity } = timeline;
-    if (fromSeq < cappedAt !== replay.state.seq < cappedAt) {
-      warnings.push(
-        `Statements were recorded only up to event ${cappedAt}; after that, only stops.`,
-      );
-    }
-    return warnings.length > 0 ? { ...stop, warnings } : stop;
   }
 
   /** The caller's own replay, which this keeps open. */

@@ -8,6 +8,7 @@ import type { Modal } from "../../../protocols/model/dialogs.js";
 import { lastAtMost } from "../../../protocols/runtime/last-at-most.js";
 import { dialogsAfter } from "../../../statecharts/index.js";
 import { addOutput, noOutput, OutputIndex, type RecentOutput } from "../sessions/output.js";
+import { CountedRun } from "./counted-run.js";
 import { Footprint } from "./footprint.js";
 import { PackedEvents } from "./packed-events.js";
 
@@ -39,6 +40,7 @@ export class Timeline {
   readonly events = new PackedEvents();
   readonly points: Point[] = [];
   readonly output = new OutputIndex<number>((seq) => this.event<"output">(seq).data.entries);
+  readonly run = new CountedRun((seq) => this.event<"output">(seq).data.entries);
   readonly footprint = new Footprint();
   /** Of the events, as stored. */
   bytes = 0;
@@ -93,6 +95,7 @@ export class Timeline {
     );
     this.events.push(bytes);
     this.footprint.addEvent(event, bytes.length);
+    this.run.add(event);
     switch (event.type) {
       case "stopped":
         return this.#addStop(event.seq, event.data);

@@ -1,15 +1,20 @@
-import { BrokerError } from "../../../protocols/errors.js";
+import { BrokerError, staleReference } from "../../../protocols/errors.js";
 import type { SessionEvent } from "../../../protocols/events/session.js";
 import type {
   BenchBreakpoint,
+  BenchWatch,
   Binding,
   Breakpoint,
   BreakpointSpec,
+  WatchBinding,
 } from "../../../protocols/model/breakpoints.js";
+import type { LaunchRequest } from "../../../protocols/model/commands.js";
+import { momentOf, type Snapshot } from "../../../protocols/model/debug.js";
+import type { Args } from "../../../protocols/operations/index.js";
 import { parseHitCondition } from "../../../protocols/model/hit-condition.js";
 import type { Capability } from "../../../protocols/engine-requests.js";
 import { maskText } from "../../../protocols/text/secrets.js";
-import type { OwnedBreakpoint } from "../../../statecharts/index.js";
+import type { OwnedBreakpoint, OwnedWatch, SessionContext } from "../../../statecharts/index.js";
 import type { Program } from "../programs/index.js";
 
 export interface BreakpointSet {
@@ -19,7 +24,9 @@ export interface BreakpointSet {
 
 export function toSpecs(lines: readonly (number | BreakpointSpec)[]): BreakpointSpec[] {
   const specs = lines.map((line) => (typeof line === "number" ? { line } : line));
-  specs.forEach(checkNoCredential);
+  for (const { line, condition = "", logMessage = "" } of specs) {
+    checkNoCredential(`The breakpoint on line ${line}`, [condition, logMessage]);
+  }
   const bad = specs.find((spec) => spec.hitCondition && !parseHitCondition(spec.hitCondition));
   if (!bad) return specs;
   const message = `hitCondition ${JSON.stringify(bad.hitCondition)}, on line ${bad.line}, is not one.`;
@@ -27,12 +34,60 @@ export function toSpecs(lines: readonly (number | BreakpointSpec)[]): Breakpoint
 }
 
 /** The bench is given its breakpoints from the log, and a masked condition would be another one. */
-function checkNoCredential({ line, condition = "", logMessage = "" }: BreakpointSpec): void {
-  if ([condition, logMessage].every((code) => maskText(code, "code") === code)) return;
-  throw new BrokerError("INVALID_ARGUMENT", `The breakpoint on line ${line} holds a credential.`, {
+function checkNoCredential(what: string, codes: string[]): void {
+  if (codes.every((code) => maskText(code, "code") === code)) return;
+  throw new BrokerError("INVALID_ARGUMENT", `${what} holds a credential.`, {
     remedy: "Every viewer can read a breakpoint. Test the value in another way, as by its length.",
   });
 }
+
+/** The breakpoints that a call replaces. Undefined if it replaces only watches. */
+export function setOf({
+  source,
+  lines,
+  watch,
+}: Args<"debug_set_breakpoints">): BreakpointSet | undefined {
+  checkNoCredential("A watch", watch ?? []);
+  if (source !== undefined && lines) return { source, specs: toSpecs(lines) };
+  if (watch && !lines?.length) return undefined;
+  const message = `debug_set_breakpoints: ${source === undefined ? "source" : "lines"} is missing.`;
+  throw new BrokerError("INVALID_ARGUMENT", message, {
+    remedy: "Give source and lines, or watch, or all three.",
+  });
+}
+
+/** Where an expression is meant: in a frame of a stop or, with no stop, among the globals. */
+export function meantAt(
+  stop: Snapshot | undefined,
+  frameId: number | undefined,
+): Pick<BenchWatch, "at" | "frame"> {
+  const at = momentOf(stop);
+  if (frameId === undefined) return { at };
+  const frame = stop?.frames.findIndex(({ id }) => id === frameId) ?? -1;
+  if (frame < 0) throw staleReference("frameId", frameId);
+  return { at, frame };
+}
+
+/** A watch that is given again goes on meaning what it did when it was set. */
+export const watchesOf = (
+  expressions: string[],
+  existing: readonly BenchWatch[],
+  meaning: () => Omit<BenchWatch, "expression">,
+): BenchWatch[] =>
+  [...new Set(expressions)].map(
+    (expression) =>
+      existing.find((old) => old.expression === expression) ?? { expression, ...meaning() },
+  );
+
+export const watchBindingOf = ({
+  watch: { id, expression },
+  binding,
+}: OwnedWatch): WatchBinding => ({
+  id,
+  expression,
+  verified: binding?.verified ?? false,
+  message: binding ? binding.message : "Not bound yet.",
+});
 
 const needed = {
   condition: "conditionalBreakpoints",
@@ -72,6 +127,14 @@ export function breakpointsSet(
 export const forBench = (all: readonly Breakpoint[]): BenchBreakpoint[] =>
   all.flatMap(({ id, spec, target }) => (target ? [{ ...spec, ...target, id }] : []));
 
+export type RunSettings = Pick<LaunchRequest, "breakpoints" | "watches" | "exceptions">;
+
+export const settingsOf = ({ breakpoints, watches, exceptions }: SessionContext): RunSettings => ({
+  breakpoints: forBench(breakpoints),
+  watches: watches.length > 0 ? watches.map(({ watch }) => watch) : undefined,
+  exceptions,
+});
+
 export const bindingOf = ({ id, spec, message, binding }: OwnedBreakpoint): Binding =>
   binding ?? { id, line: spec.line, verified: false, message: message ?? "Not bound yet." };
 
@@ -82,7 +145,8 @@ export class SettingsDelivery {
   #commandId: string | undefined;
 
   see({ type, data }: SessionEvent): void {
-    if (type === "breakpoints.set" || type === "exceptions.set") this.behindSinceMs = Date.now();
+    if (["breakpoints.set", "watches.set", "exceptions.set"].includes(type))
+      this.behindSinceMs = Date.now();
     if (type === "command.accepted" && ["launch", "configure"].includes(data.command.kind)) {
       this.behindSinceMs = Infinity;
       this.#commandId = data.command.kind === "configure" ? data.commandId : undefined;

@@ -16,7 +16,7 @@ import { pageOfEvents, type EventQuery } from "../store/event-page.js";
 import { Journal } from "../store/journal.js";
 import { CommandFailure, Outcomes } from "../store/outcomes.js";
 import { endingAfter, parseReport } from "../store/reports.js";
-import { forBench, SettingsDelivery } from "./breakpoints.js";
+import { SettingsDelivery, settingsOf } from "./breakpoints.js";
 import { DialogNews } from "./dialog-news.js";
 import { addOutput, noOutput, OutputIndex } from "./output.js";
 import { SessionProgram } from "./session-program.js";
@@ -243,10 +243,9 @@ export class SessionLog {
 
   /** Gives the bench every client's breakpoints. Unlike a step, this is safe to repeat. */
   async sendSettings(asker: Asker): Promise<void> {
-    const { outcome } = await this.send(asker, ({ context: { breakpoints, exceptions } }) => ({
+    const { outcome } = await this.send(asker, ({ context }) => ({
       kind: "configure",
-      breakpoints: forBench(breakpoints),
-      exceptions,
+      ...settingsOf(context),
     }));
     await outcome;
   }
@@ -262,7 +261,7 @@ export class SessionLog {
         const ending = endingAfter(parsed);
         return [parsed, ...(ending ? chart.decideSession({ type: "end", ending }, session) : [])];
       }
-      const event = program.toEvent(parsed, session.context.breakpoints);
+      const event = program.toEvent(parsed, session.context);
       return chart.decideSession({ type: "report", event }, session);
     });
   }
@@ -284,8 +283,9 @@ export class SessionLog {
       this.#recent = addOutput(this.#recent, event.data.entries);
     } else if (event.type === "command.accepted" && event.data.command.kind === "resume") {
       this.#recent = noOutput;
-    } else if (event.type === "breakpoints.set") {
-      const ids = event.data.breakpoints.map(({ id }) => id);
+    } else if (event.type === "breakpoints.set" || event.type === "watches.set") {
+      const set = event.type === "watches.set" ? event.data.watches : event.data.breakpoints;
+      const ids = set.map(({ id }) => id);
       this.#lastBreakpointId = Math.max(this.#lastBreakpointId, ...ids);
     } else if (event.type === "session.ended") {
       this.#outcomes.abandonAll(new SessionEnded(event.data.reason));

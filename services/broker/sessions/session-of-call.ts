@@ -10,7 +10,8 @@ import type { CommandOptions, SessionLog } from "./session-log.js";
 export async function findSession(benches: Benches, call: Call): Promise<SessionLog | undefined> {
   if (call.sessionId === undefined) return undefined;
   if (isInReplay(call)) {
-    const remedy = "A replay only reads. Launch the script to change it.";
+    const remedy =
+      "A replay only reads. To change the script, start a live session with session_fork.";
     throw unsupported(`${call.operation.name}, in a replay,`, remedy);
   }
   const session = await benches.require(call.bench).sessions.get(call.sessionId);

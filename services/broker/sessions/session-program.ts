@@ -4,10 +4,16 @@ import { parseResult } from "../../../protocols/engine-requests.js";
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import type { Files } from "../../../protocols/wire/file-transfer.js";
 import { limits } from "../../../protocols/limits.js";
-import type { BenchFrame, Frame, Position } from "../../../protocols/model/debug.js";
+import type {
+  BenchFrame,
+  BenchSnapshot,
+  Frame,
+  Position,
+  Snapshot,
+} from "../../../protocols/model/debug.js";
 import { baseName, matchPath } from "../../../protocols/text/paths.js";
 import { clip } from "../../../protocols/text/phrases.js";
-import type { OwnedBreakpoint } from "../../../statecharts/index.js";
+import type { SessionContext } from "../../../statecharts/index.js";
 import { loadProgram, type Program } from "../programs/index.js";
 
 type Created = Pick<DataOf<SessionEvent, "session.created">, "engine" | "launch">;
@@ -82,37 +88,42 @@ export class SessionProgram {
     return { frames: frames.map((frame) => this.#frame(frame)), total };
   }
 
+  /** An engine's stop, as users are to see it. */
+  snapshot(stop: BenchSnapshot): Snapshot {
+    const frames = stop.frames.map((frame) => this.#frame(frame));
+    const text = stop.text ?? (frames[0] && this.lineAt(frames[0]));
+    const thrown = stop.exception;
+    const exception = thrown?.stack ? { ...thrown, stack: this.mapText(thrown.stack) } : thrown;
+    return { ...stop, frames, text, exception };
+  }
+
   #frame({ id, name, source, line, column }: BenchFrame): Frame {
     return { id, name, ...this.program.show({ source, line, column }) };
   }
 
-  /** Applies the source map. This is the only time that it is applied. */
-  toEvent(report: SessionReport, breakpoints: readonly OwnedBreakpoint[]): SessionEvent {
+  /** Applies the source map, once: the log holds positions as users see them. */
+  toEvent(report: SessionReport, { breakpoints, watches }: SessionContext): SessionEvent {
     switch (report.type) {
-      case "stopped": {
-        const frames = report.data.frames.map((frame) => this.#frame(frame));
-        const text = report.data.text ?? (frames[0] && this.lineAt(frames[0]));
-        const thrown = report.data.exception;
-        const exception = thrown?.stack
-          ? { ...thrown, stack: this.#mapText(thrown.stack) }
-          : thrown;
-        return { type: "stopped", data: { ...report.data, frames, text, exception } };
-      }
+      case "stopped":
+        return { type: "stopped", data: this.snapshot(report.data) };
       case "session.ended": {
         const { error } = report.data;
-        const mapped = error && { ...error, message: this.#mapText(error.message) };
+        const mapped = error && { ...error, message: this.mapText(error.message) };
         return { type: "session.ended", data: { ...report.data, error: mapped } };
       }
       case "output": {
         const entries = report.data.entries.map((entry) =>
-          entry.category === "stderr" ? { ...entry, text: this.#mapText(entry.text) } : entry,
+          entry.category === "stderr" ? { ...entry, text: this.mapText(entry.text) } : entry,
         );
         return { type: "output", data: { ...report.data, entries } };
       }
       case "breakpoints.bound": {
         const bindings = report.data.bindings.flatMap((binding) => {
           const set = breakpoints.find(({ id }) => id === binding.id);
-          if (!set) return [];
+          if (!set)
+            return watches.some(({ watch }) => watch.id === binding.id)
+              ? [{ ...binding, line: 0 }]
+              : [];
           return [{ ...this.program.bound(set.source, set.spec.line, binding), id: set.id }];
         });
         return { type: "breakpoints.bound", data: { bindings } };
@@ -131,7 +142,7 @@ export class SessionProgram {
   }
 
   /** Rewrites each `script:line:column` in a stack or a message, by full path or by name alone. */
-  #mapText(text: string): string {
+  mapText(text: string): string {
     const [source] = this.program.paths;
     if (source === undefined) return text;
     const names = [source, baseName(source)].map((name) => name.replace(/[^\w ]/g, "\\$&"));
@@ -152,6 +163,8 @@ function unmapped(sent: Program | undefined): Program {
     place: (source, line) => ({ target: { source, line } }),
     bound: (_source, line, { at, ...binding }) => ({ ...binding, line: at?.line ?? line }),
     through: () => undefined,
+    originalOf: () => undefined,
+    sourceLines: () => undefined,
     gaps: () => [],
     resolve: (source, line, column) =>
       sent?.resolve(source, line, column) ?? { source, line, column: column ?? 1 },

@@ -14,6 +14,8 @@ export interface SessionView {
   output: RecentOutput;
   modals?: readonly Modal[];
   linkDown?: boolean;
+  /** The snapshot is of a live session's past. */
+  past?: true;
   /** In a replay. */
   seq?: number | undefined;
 }
@@ -42,6 +44,9 @@ export function toStop({ sessionId, state, snapshot, ending, output, ...more }: 
     exitCode: ending?.exitCode,
     error: ending?.error,
     link: more.linkDown ? "down" : undefined,
+    point: snapshot?.point ?? ending?.point,
+    past: more.past,
+    write: snapshot?.write,
     seq: more.seq,
     omitted: omissions({
       frames: (snapshot?.totalFrames ?? 0) - (frames?.length ?? 0),

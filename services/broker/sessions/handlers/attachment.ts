@@ -8,12 +8,18 @@ import type { Handlers } from "../../calls/call.js";
 import type { Watchers } from "../../calls/watchers.js";
 import { bindingOf } from "../breakpoints.js";
 import { toStop } from "../stop-view.js";
+import type { Visits } from "../visits.js";
 import { deliverSettings, logSettings } from "./breakpoints.js";
 import { sessionOf, underLease } from "../session-of-call.js";
 import type { Benches } from "../../benches/benches.js";
 import type { Clients } from "../../calls/clients.js";
 
-export function attachmentHandlers(benches: Benches, clients: Clients, watchers: Watchers) {
+export function attachmentHandlers(
+  benches: Benches,
+  clients: Clients,
+  visits: Visits,
+  watchers: Watchers,
+) {
   return {
     async session_attach({ control }, call) {
       if (control) checkRole(call.caller, "operator", "Taking control");
@@ -22,6 +28,7 @@ export function attachmentHandlers(benches: Benches, clients: Clients, watchers:
         session.request(call.author, { type, by: call.caller.client });
       if (control) await underLease(benches, call, () => request("take-control"));
       else if (control === false) await request("hand-back");
+      visits.set(session, call, undefined);
       await clients.selectSession(call, session.id);
       return { ...toStop(session.view), controller: session.summary.controller };
     },
@@ -31,10 +38,14 @@ export function attachmentHandlers(benches: Benches, clients: Clients, watchers:
       const owner = call.caller.client;
       const clearOwn = ({ context }: Session): SessionEvent[] => {
         const own = context.breakpoints.filter((set) => set.owner === owner);
-        return [...new Set(own.map(({ source }) => source))].map((source) => ({
-          type: "breakpoints.set",
-          data: { owner, source, breakpoints: [] },
-        }));
+        const cleared = [...new Set(own.map(({ source }) => source))].map(
+          (source): SessionEvent => ({
+            type: "breakpoints.set",
+            data: { owner, source, breakpoints: [] },
+          }),
+        );
+        if (!context.watches.some((watch) => watch.owner === owner)) return cleared;
+        return [...cleared, { type: "watches.set", data: { owner, watches: [] } }];
       };
       // Control goes last, so that whoever gets it cannot run into the leaver's breakpoints.
       try {

@@ -1,12 +1,14 @@
-import { BrokerError, hasCode } from "../../../../protocols/errors.js";
+import { BrokerError, hasCode, unsupported } from "../../../../protocols/errors.js";
 import type { SessionEvent } from "../../../../protocols/events/session.js";
-import type { Result } from "../../../../protocols/operations/index.js";
+import type { Binding } from "../../../../protocols/model/breakpoints.js";
 import { pathKey } from "../../../../protocols/text/paths.js";
 import type { Files } from "../../../../protocols/wire/file-transfer.js";
 import { checkLive, type Session } from "../../../../statecharts/index.js";
 import type { Call, Handlers } from "../../calls/call.js";
 import { loadProgram } from "../../programs/index.js";
-import { bindingOf, breakpointsSet, toSpecs, type BreakpointSet } from "../breakpoints.js";
+import { bindingOf, breakpointsSet, setOf, type BreakpointSet } from "../breakpoints.js";
+import { meantAt, watchBindingOf, watchesOf } from "../breakpoints.js";
+import type { Visits } from "../visits.js";
 import type { SessionLog } from "../session-log.js";
 import { findSession, underLease } from "../session-of-call.js";
 import type { Benches } from "../../benches/benches.js";
@@ -16,7 +18,12 @@ const SOURCES_KEPT = 200;
 
 type Settings = (session: Session) => SessionEvent[];
 
-export function breakpointHandlers(benches: Benches, clients: Clients, files: Files) {
+export function breakpointHandlers(
+  benches: Benches,
+  clients: Clients,
+  visits: Visits,
+  files: Files,
+) {
   /** The call's session, if it is one that a setting can still reach. */
   async function liveSession(
     call: Call,
@@ -39,7 +46,7 @@ export function breakpointHandlers(benches: Benches, clients: Clients, files: Fi
     call: Call,
     set: BreakpointSet,
     message: string,
-  ): Promise<Result<"debug_set_breakpoints">> {
+  ): Promise<Binding[]> {
     await clients.update(call, (state) => {
       const others = state.breakpoints.filter(
         ({ source }) => pathKey(source) !== pathKey(set.source),
@@ -47,28 +54,68 @@ export function breakpointHandlers(benches: Benches, clients: Clients, files: Fi
       const breakpoints = set.specs.length > 0 ? [...others, set] : others;
       return { ...state, breakpoints: breakpoints.slice(-SOURCES_KEPT) };
     });
-    return { breakpoints: set.specs.map(({ line }) => ({ line, verified: false, message })) };
+    return set.specs.map(({ line }) => ({ line, verified: false, message }));
   }
+
+  const replaceWatches =
+    (session: SessionLog, call: Call, expressions: string[], frameId?: number): Settings =>
+    ({ context }) => {
+      if (expressions.length > 0 && context.capabilities?.includes("timeTravel") === false) {
+        const what = `watch, on the engine ${session.created.engine.name},`;
+        throw unsupported(what, "Use a breakpoint with a condition on each line that may write.");
+      }
+      const owner = call.caller.client;
+      const own = context.watches.flatMap((each) => (each.owner === owner ? each.watch : []));
+      const stop = visits.of(session, call)?.snapshot ?? session.view.snapshot;
+      const watches = watchesOf(expressions, own, () => ({
+        id: session.newBreakpointId(),
+        ...meantAt(stop, frameId),
+      }));
+      return [{ type: "watches.set", data: { owner, watches } }];
+    };
 
   return {
     async debug_set_breakpoints(args, call) {
-      const specs = toSpecs(args.lines);
+      const set = setOf(args);
       const session = await liveSession(call, args.sessionId);
-      const found = await session?.program();
-      const source = found?.find(args.source);
-      if (!session || !found || source === undefined) {
-        const why = session ? "Not a source of this session; kept" : "Kept";
-        return keepForLaunch(call, { source: args.source, specs }, `${why} for the next launch.`);
+      if (!session) {
+        const message = "Kept for the next launch.";
+        if (args.watch) await clients.update(call, (state) => ({ ...state, watch: args.watch }));
+        return {
+          breakpoints: set ? await keepForLaunch(call, set, message) : [],
+          watches: args.watch?.map((expression) => ({ expression, verified: false, message })),
+        };
       }
+      const found = await session.program();
+      const source = set && found.find(set.source);
       const owner = call.caller.client;
-      await configure(session, call, ({ context: { breakpoints: existing, capabilities } }) => {
-        const setting = { program: found.program, owner, existing, capabilities };
-        return [breakpointsSet({ source, specs }, { ...setting, newId: session.newBreakpointId })];
-      });
-      const own = session.state.context.breakpoints.filter(
-        (set) => set.owner === owner && set.source === source,
-      );
-      return { breakpoints: own.map(bindingOf) };
+      const newId = session.newBreakpointId;
+      const changes: Settings[] = [];
+      if (set && source !== undefined) {
+        changes.push(({ context: { breakpoints: existing, capabilities } }) => {
+          const setting = { program: found.program, owner, existing, capabilities, newId };
+          return [breakpointsSet({ ...set, source }, setting)];
+        });
+      }
+      if (args.watch) changes.push(replaceWatches(session, call, args.watch, args.frameId));
+      if (changes.length > 0) {
+        await configure(session, call, (state) => changes.flatMap((change) => change(state)));
+      }
+
+      const { breakpoints, watches } = session.state.context;
+      return {
+        breakpoints:
+          set && source === undefined
+            ? await keepForLaunch(
+                call,
+                set,
+                "Not a source of this session; kept for the next launch.",
+              )
+            : breakpoints
+                .filter((each) => each.owner === owner && each.source === source)
+                .map(bindingOf),
+        watches: args.watch && watches.filter((each) => each.owner === owner).map(watchBindingOf),
+      };
     },
 
     async debug_set_exception_breakpoints({ mode, sessionId }, call) {

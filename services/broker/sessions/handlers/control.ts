@@ -1,7 +1,7 @@
 // Moving, changing and ending a script.
 import { parseResult } from "../../../../protocols/engine-requests.js";
 import { timeouts } from "../../../../protocols/limits.js";
-import { hasCode } from "../../../../protocols/errors.js";
+import { hasCode, unsupported } from "../../../../protocols/errors.js";
 import { metrics } from "../../../../protocols/runtime/metrics.js";
 import type { ResumeMode, Stop } from "../../../../protocols/model/debug.js";
 import type { Args } from "../../../../protocols/operations/index.js";
@@ -11,6 +11,7 @@ import { SessionEnded, type CommandOptions } from "../session-log.js";
 import { toStop } from "../stop-view.js";
 import { askUnderLease, findSession, sessionOf, underLease } from "../session-of-call.js";
 import type { Benches } from "../../benches/benches.js";
+import type { Visits } from "../visits.js";
 import { nextStop } from "./waiting.js";
 
 export function controlHandlers(benches: Benches) {
@@ -80,9 +81,13 @@ export function controlHandlers(benches: Benches) {
 }
 
 /** These operations change a script in ways that a replay cannot follow, so it refuses them. */
-export function changeHandlers(benches: Benches) {
+export function changeHandlers(benches: Benches, visits: Visits) {
   return {
     async debug_set_variable({ sessionId, ...request }, call) {
+      if (visits.of(await sessionOf(benches, call), call)) {
+        const remedy = "The past cannot be changed. session_fork starts a live session from here.";
+        throw unsupported("debug_set_variable, in the past,", remedy);
+      }
       const answer = await askUnderLease(benches, call, { kind: "setVariable", ...request });
       return parseResult("setVariable", answer);
     },

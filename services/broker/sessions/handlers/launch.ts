@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto";
 import { maskSecrets } from "../../../../protocols/text/adapter-secrets.js";
 import { BrokerError, hasCode } from "../../../../protocols/errors.js";
 import type { ClientState } from "../../../../protocols/events/client.js";
+import type { DataOf } from "../../../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../../../protocols/events/session.js";
 import { timeouts } from "../../../../protocols/limits.js";
 import type { EngineInfo } from "../../../../protocols/model/bench.js";
@@ -26,8 +27,9 @@ import { asPrincipal, sendAttached } from "../../store/files/calls.js";
 import {
   bindingOf,
   breakpointsSet,
-  forBench,
+  settingsOf,
   toSpecs,
+  watchesOf,
   type BreakpointSet,
 } from "../breakpoints.js";
 import type { SessionLog } from "../session-log.js";
@@ -36,7 +38,8 @@ import { nextStop } from "./waiting.js";
 
 export type LaunchArgs = Args<"debug_launch"> & {
   /** What a rerun of a recording fixes. A client's arguments are parsed, and cannot have it. */
-  determinism?: Pick<LaunchSpec, "seed" | "clock" | "witness">;
+  determinism?: Pick<LaunchSpec, "seed" | "clock" | "witness" | "fork">;
+  forkOf?: DataOf<SessionEvent, "session.created">["forkOf"];
 };
 
 export async function launch(
@@ -46,7 +49,7 @@ export async function launch(
     disk,
     store,
   }: { benches: Benches; clients: Clients; disk: ServerDisk; store: FileStore },
-  { determinism, ...args }: LaunchArgs,
+  { determinism, forkOf, ...args }: LaunchArgs,
   call: Call,
 ): Promise<Stop> {
   const bench = benches.require(call.bench);
@@ -67,11 +70,13 @@ export async function launch(
 
   const client = await clients.get(call.caller.client);
   const { sets, unknownSources } = gatherBreakpoints(program, client, args);
-  spec.stopOnEntry = args.stopOnEntry ?? sets.every(({ specs }) => specs.length === 0);
+  spec.stopOnEntry =
+    args.stopOnEntry ?? (sets.every(({ specs }) => specs.length === 0) && !client.watch?.length);
 
-  // The bench gets the real arguments, with the command; the log gets these.
-  const logged = { ...spec, adapterArguments: maskSecrets(spec.adapterArguments) };
-  const created = { bench: bench.name, boot: worker.boot, engine, launch: logged };
+  // The bench gets the real arguments, with the command; the log gets these. A fork's bench reports
+  // the inputs that it takes over, so they are not logged here as well.
+  const logged = { ...spec, fork: undefined, adapterArguments: maskSecrets(spec.adapterArguments) };
+  const created = { bench: bench.name, boot: worker.boot, engine, launch: logged, forkOf };
   const session = await bench.sessions.create(
     call,
     { ...created, controller: call.caller.client },
@@ -82,9 +87,7 @@ export async function launch(
 
   const { outcome } = await session.send(call, () => ({ kind: "launch" }), {
     takesMs: timeouts.launchMs,
-    extra: ({ context: { breakpoints, exceptions } }) => ({
-      launch: { ...spec, breakpoints: forBench(breakpoints), exceptions },
-    }),
+    extra: ({ context }) => ({ launch: { ...spec, ...settingsOf(context) } }),
   });
   const launched = outcome.catch(async (error: unknown) => {
     if (hasCode(error, "BENCH_OFFLINE")) {
@@ -159,12 +162,16 @@ function firstSettings(
   session: SessionLog,
   { program }: SessionProgram,
   sets: BreakpointSet[],
-  { exceptions }: ClientState,
+  { exceptions, watch = [] }: ClientState,
   { caller }: Call,
 ): SessionEvent[] {
   const setting = { program, owner: caller.client, existing: [], capabilities: null };
+  const watches = watchesOf(watch, [], () => ({ id: session.newBreakpointId() }));
   return [
     ...sets.map((set) => breakpointsSet(set, { ...setting, newId: session.newBreakpointId })),
+    ...(watches.length > 0
+      ? [{ type: "watches.set", data: { owner: caller.client, watches } } as const]
+      : []),
     ...(exceptions ? [{ type: "exceptions.set", data: { mode: exceptions } } as const] : []),
   ];
 }

@@ -16,6 +16,8 @@ export interface Holding extends FileInfo {
   named?: boolean;
   /** For a recording that the broker made: what it is of, so that it is made only once. */
   exportOf?: string;
+  /** A bench has the file for a re-run, which does not show it to the bench's users. */
+  hidden?: boolean;
   /** An export that no call has used. */
   expires?: boolean;
 }

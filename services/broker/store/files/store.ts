@@ -91,23 +91,35 @@ export class FileStore {
     await this.#turns.run(hash, () => this.#renew(user.name, hash, RENEW_MS));
   }
 
-  /** Lets a bench read a user's file, and so everyone who may see the bench. */
-  async send(user: Principal, bench: string, hash: string, name: string): Promise<void> {
-    if (await this.holdings.find(bench, hash)) return;
+  /** Lets a bench read a user's file, and so, unless `hidden`, everyone who may see the bench. */
+  async send(
+    user: Principal,
+    bench: string,
+    hash: string,
+    name: string,
+    { hidden }: Pick<Holding, "hidden"> = {},
+  ): Promise<void> {
+    const held = await this.holdings.find(bench, hash);
+    if (held && (hidden || !held.hidden)) return;
     await this.#turns.run(hash, async () => {
       const { size } = await this.#readable(user, hash);
-      await this.#hold(bench, { hash, name, size }, { charged: false });
+      await this.#hold(bench, { hash, name, size }, { charged: false, hidden });
     });
   }
 
   /** Moves a file that a bench stored for a user, such as a capture, to that user's share. */
-  handOver(bench: string, user: string, hash: string): Promise<void> {
+  handOver(
+    bench: string,
+    user: string,
+    hash: string,
+    { hidden }: Pick<Holding, "hidden"> = {},
+  ): Promise<void> {
     return this.#turns.run(hash, async () => {
       const stored = await this.holdings.find(bench, hash);
       if (!stored?.charged) return;
       const own = await this.holdings.find(user, hash);
       if (!own?.charged) await this.#hold(user, own ?? stored, { charged: true });
-      await this.holdings.save({ ...stored, charged: false });
+      await this.holdings.save({ ...stored, charged: false, hidden });
       this.shares.add(bench, -cost(stored.size));
     });
   }
@@ -197,7 +209,8 @@ export class FileStore {
     return shown;
   }
 
-  #isShown(user: User, { holder, atMs }: Holding): boolean {
+  #isShown(user: User, { holder, atMs, hidden }: Holding): boolean {
+    if (hidden) return false;
     if (holder !== UNKNOWN_HOLDER) return this.#access.wasBench(holder) && maySee(user, holder);
     return Date.parse(this.#access.member(user.name)?.addedAt ?? "") <= atMs;
   }
@@ -285,7 +298,7 @@ export class FileStore {
   async #hold(
     holder: string,
     file: FileInfo,
-    terms: Pick<Holding, "charged"> & ExportMark,
+    terms: Pick<Holding, "charged" | "hidden"> & ExportMark,
   ): Promise<Holding> {
     const held = { ...infoOf(file), holder, atMs: Date.now(), ...terms };
     await this.holdings.save(held);
