@@ -1,7 +1,6 @@
 // data_decode: the frames that a call asks for, a page of them, and a summary of them all.
 import { BrokerError } from "../../../protocols/errors.js";
-import { limits } from "../../../protocols/limits.js";
-import type { BusFrame, BusSummary, FrameFilter } from "../../../protocols/model/buses.js";
+import type { BusFrame, BusSummary } from "../../../protocols/model/buses.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
 import { isError, MISSING } from "../decoders/decoder.js";
 import { decodeBus, type Decoded } from "../decoders/index.js";
@@ -12,45 +11,68 @@ type Query = Omit<Args<"data_decode">, "dataFile">;
 
 /** These two keep a summary under 1 KB. */
 const [BUSIEST, BEGINS_CHARS] = [8, 160];
+/** A page of long frames ends early, at about half a megabyte of JSON. */
+const PAGE_WORDS = 50_000;
+
+/** The frames that pass one filter. */
+interface Matches {
+  query: string;
+  summary: BusSummary;
+  /** Where the last page ended, among the matches and in the whole list. */
+  next: { cursor: number; index: number };
+}
+
+/** With these kept, the next page costs only its own frames. */
+const lastMatches = new WeakMap<Decoded, Matches>();
 
 /** The whole waveform is decoded, so that a span which begins inside a frame garbles nothing. */
 export function listFrames(waveform: Waveform, query: Query): Result<"data_decode"> {
   const decoded = decodeBus(waveform, query);
-  const { list, options } = decoded;
-  const notes = [...waveform.notes, ...decoded.notes];
-  const matches = matcher(decoded, query.filter ?? {});
-  // A bound that is a frame's time must take that frame, however either was rounded.
-  const [fromS, toS] = [(query.fromS ?? -Infinity) - 1e-12, (query.toS ?? Infinity) + 1e-12];
-  const tally = new Tally(decoded);
+  const passes = matcher(decoded, query);
+  const matches = matchesOf(
+    decoded,
+    JSON.stringify([query.filter, query.fromS, query.toS]),
+    passes,
+  );
+  const { summary } = matches;
+
   const frames: BusFrame[] = [];
-  let pageBytes = 0;
-  for (let index = 0; index < list.length && list.startS(index) <= toS; index++) {
-    if (list.startS(index) < fromS || !matches(index)) continue;
-    if (
-      tally.count >= query.cursor &&
-      frames.length < query.limit &&
-      pageBytes < limits.pageBytes
-    ) {
-      frames.push(decoded.frameAt(index));
-      pageBytes += JSON.stringify(frames.at(-1)).length;
-    }
-    tally.add(index);
+  const end = Math.min(summary.frames, query.cursor + query.limit);
+  let { cursor, index } =
+    matches.next.cursor <= query.cursor ? matches.next : { cursor: 0, index: 0 };
+  for (let words = 0; cursor < end && words < PAGE_WORDS; index++) {
+    if (!passes(index) || cursor++ < query.cursor) continue;
+    frames.push(decoded.frameAt(index));
+    words += decoded.list.wordCount(index);
   }
+  matches.next = { cursor, index };
+
   const nextCursor = query.cursor + frames.length;
+  const notes = [...waveform.notes, ...decoded.notes];
   return {
-    summary: tally.summary(),
-    options,
+    summary,
+    options: decoded.options,
     frames,
-    total: tally.count,
+    total: summary.frames,
     nextCursor,
-    hasMore: nextCursor < tally.count,
+    hasMore: nextCursor < summary.frames,
     ...(notes.length > 0 && { notes }),
   };
 }
 
+function matchesOf(decoded: Decoded, query: string, passes: (index: number) => boolean): Matches {
+  const last = lastMatches.get(decoded);
+  if (last?.query === query) return last;
+  const tally = new Tally(decoded);
+  for (let index = 0; index < decoded.list.length; index++) if (passes(index)) tally.add(index);
+  const matches = { query, summary: tally.summary(), next: { cursor: 0, index: 0 } };
+  lastMatches.set(decoded, matches);
+  return matches;
+}
+
 function matcher(
   { protocol, key, list }: Decoded,
-  filter: FrameFilter,
+  { filter = {}, fromS = -Infinity, toS = Infinity }: Query,
 ): (index: number) => boolean {
   const foreign = (["address", "id"] as const).find(
     (name) => filter[name] !== undefined && name !== key,
@@ -62,6 +84,9 @@ function matcher(
   }
   const [wanted, { error }] = [key && filter[key], filter];
   return (index) => {
+    // A bound that is a frame's time must take that frame, however either was rounded.
+    const timeS = list.startS(index);
+    if (timeS < fromS - 1e-12 || timeS > toS + 1e-12) return false;
     if (wanted !== undefined && list.firstWord(index) !== wanted) return false;
     if (error === undefined) return true;
     const flaw = list.flaw(index);
@@ -77,7 +102,7 @@ class Tally {
   #last = 0;
   #firstErrorS: number | undefined;
   #incomplete = 0;
-  count = 0;
+  #count = 0;
 
   constructor(decoded: Decoded) {
     this.#decoded = decoded;
@@ -85,7 +110,7 @@ class Tally {
 
   add(index: number): void {
     const { list, key, frameAt } = this.#decoded;
-    if (this.count++ < (key ? BUSIEST : BEGINS_CHARS)) this.#first.push(frameAt(index));
+    if (this.#count++ < (key ? BUSIEST : BEGINS_CHARS)) this.#first.push(frameAt(index));
     this.#last = index;
     const flaw = list.flaw(index);
     if (flaw === "incomplete") this.#incomplete++;
@@ -104,7 +129,7 @@ class Tally {
     const { key, clockHz, frameAt, label } = this.#decoded;
     const [first] = this.#first;
     return {
-      frames: this.count,
+      frames: this.#count,
       ...(first && { firstS: first.timeS, lastS: frameAt(this.#last).timeS }),
       errors: this.#errors,
       ...(this.#firstErrorS !== undefined && { firstErrorS: this.#firstErrorS }),

@@ -1,7 +1,7 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import { formatBytes, limits } from "../../../protocols/limits.js";
 import { frameError } from "../../../protocols/model/buses.js";
-import type { Emit, Flaw } from "./decoder.js";
+import { isError, type Emit, type Flaw } from "./decoder.js";
 
 const FLAWS: Flaw[] = [undefined, "incomplete", ...frameError.options];
 const PAGE = 2 ** 13;
@@ -36,6 +36,7 @@ export class FrameList {
   /** Where each frame's words end. */
   readonly #ends = new Column(Uint32Array);
   readonly #words = new Column(Uint32Array);
+  errorCount = 0;
 
   get length(): number {
     return this.#flaws.length;
@@ -49,6 +50,7 @@ export class FrameList {
     this.#startsS.push(startS);
     this.#lengthsS.push(endS - startS);
     this.#flaws.push(FLAWS.indexOf(flaw));
+    if (isError(flaw)) this.errorCount++;
     for (const word of words) this.#words.push(word);
     this.#ends.push(this.#words.length);
     if (this.byteLength <= limits.decodedBytes) return;
@@ -72,11 +74,15 @@ export class FrameList {
     return this.#words.at(this.#begin(index));
   }
 
+  wordCount(index: number): number {
+    return this.#ends.at(index) - this.#begin(index);
+  }
+
   words(index: number): number[] {
-    const begin = this.#begin(index);
-    return Array.from({ length: this.#ends.at(index) - begin }, (_, at) =>
-      this.#words.at(begin + at),
-    );
+    const words: number[] = [];
+    for (let at = this.#begin(index); at < this.#ends.at(index); at++)
+      words.push(this.#words.at(at));
+    return words;
   }
 
   #begin(index: number): number {

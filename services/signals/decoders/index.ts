@@ -35,6 +35,8 @@ export interface Decoded extends Pick<Decoder<BusProtocol>, "key" | "label"> {
   frameAt(index: number): BusFrame;
 }
 
+const MANY_ERRORS = "Over a third of the frames have errors. Check that the options suit this bus.";
+
 const kept = new LRUCache<string, Decoded>({
   max: 8,
   maxSize: limits.decodedBytes,
@@ -86,6 +88,7 @@ function decode<P extends BusProtocol>(
     ...found,
   };
   const still = names.filter(([line]) => wires[line]?.bits.nextChange(0) === waveform.sampleCount);
+  const isDoubtful = list.errorCount > Math.max(5, list.length / 3);
   return {
     protocol,
     key: decoder.key,
@@ -93,7 +96,11 @@ function decode<P extends BusProtocol>(
     options,
     channelNames: names.map(([, name]) => name),
     clockHz: clockHz && tidy(clockHz, 3),
-    notes: [...still.map(([, name]) => `${name} never changes level.`), ...notes],
+    notes: [
+      ...still.map(([, name]) => `${name} never changes level.`),
+      ...notes,
+      ...(isDoubtful ? [MANY_ERRORS] : []),
+    ],
     list,
     frameAt: frameReader(list, decoder, options),
   };
@@ -107,7 +114,7 @@ function frameReader<P extends BusProtocol>(
   return (index) => {
     const flaw = list.flaw(index);
     return {
-      timeS: tidy(Number(list.startS(index).toFixed(12)), 15) + 0,
+      timeS: Math.round(list.startS(index) * 1e12) / 1e12 + 0,
       ...decoder.fieldsOf(list.words(index), options),
       ...(flaw === "incomplete" ? { incomplete: true } : flaw && { error: flaw }),
     };

@@ -1,5 +1,6 @@
 // Records traffic as a logic analyzer or an oscilloscope would.
-import { zipSync } from "fflate";
+import { crc32, deflateRawSync } from "node:zlib";
+import { Zip, type ZipInputFile } from "fflate";
 import { analyse, type Waveform } from "../../../services/signals/index.js";
 import { Bits } from "../../../services/signals/bits.js";
 import type { Traffic } from "./traffic.js";
@@ -62,9 +63,24 @@ export function sessionFile(bus: Traffic, bytes: Uint8Array, times = 1) {
     ...names.map((name, at) => `probe${at + 1}=${name}`),
     "unitsize=1\n",
   ].join("\n");
-  const chunks = Array.from({ length: times }, (_, at) => [`logic-1-${at + 1}`, bytes]);
-  const files = { version: Buffer.from("2"), metadata: Buffer.from(metadata) };
-  return zipSync({ ...files, ...Object.fromEntries(chunks) }, { level: 1 });
+  const parts: Uint8Array[] = [];
+  const zip = new Zip((_error, part) => parts.push(part));
+  const add = (names: string[], content: Uint8Array) => {
+    const [packed, crc] = [deflateRawSync(content), crc32(content)];
+    for (const filename of names) {
+      const member: ZipInputFile = { filename, size: content.length, crc, compression: 8 };
+      zip.add(member);
+      member.ondata(null, packed, true);
+    }
+  };
+  add(["version"], Buffer.from("2"));
+  add(["metadata"], Buffer.from(metadata));
+  add(
+    Array.from({ length: times }, (_, at) => `logic-1-${at + 1}`),
+    bytes,
+  );
+  zip.end();
+  return Buffer.concat(parts);
 }
 
 export const decode = (waveform: Waveform, protocol, options = {}, more = {}) =>
