@@ -6,8 +6,9 @@ const rate = z.number().positive().optional();
 const bit = z.literal([0, 1]).optional();
 const bitOrder = z.enum(["msb-first", "lsb-first"]);
 /** One for every analog line, or one for each by the name of its option. */
-const thresholdV = z.union([z.number(), z.record(z.string(), z.number())]).optional();
-const oneWire = { rx: line, thresholdV, invert: z.boolean().optional() };
+const thresholds = (...lines: string[]) =>
+  z.union([z.number(), z.partialRecord(z.enum(lines), z.number())]).optional();
+const oneWire = { rx: line, thresholdV: z.number().optional(), invert: z.boolean().optional() };
 
 /** An option with no default is found from the signal. */
 export const busOptions = {
@@ -19,13 +20,13 @@ export const busOptions = {
     stopBits: z.literal([1, 1.5, 2]).default(1),
     bitOrder: bitOrder.default("lsb-first"),
   }),
-  i2c: z.strictObject({ scl: line, sda: line, thresholdV }),
+  i2c: z.strictObject({ scl: line, sda: line, thresholdV: thresholds("scl", "sda") }),
   spi: z.strictObject({
     clk: line,
     mosi: line,
     miso: line,
     cs: line,
-    thresholdV,
+    thresholdV: thresholds("clk", "mosi", "miso", "cs"),
     cpol: bit,
     cpha: bit,
     bitOrder: bitOrder.default("msb-first"),

@@ -25,6 +25,16 @@ export function measuredRate(stretches: Stretch[]): number | undefined {
   return bits > 0 ? roundRate(bits / lengthS) : undefined;
 }
 
+/** Less than a bit: fewer than half of the pulses are pauses, and the rest have at most ten bits. */
+export function glitchWidthS(wire: Wire): number {
+  const widthsS = new Line(wire).pulses().map(({ widthS }) => widthS);
+  return (widthsS.sort((a, b) => a - b)[Math.floor(0.45 * widthsS.length)] ?? 0) / 11;
+}
+
+/** The first pulses of a wire whose rate is not yet known, less its glitches. */
+export const pulsesOf = (wire: Wire, invert: boolean): Pulse[] =>
+  new Line(wire, { invert, glitchS: glitchWidthS(wire) }).pulses();
+
 /** The rates at which the commoner narrow pulses would be one, two or three bits. Slowest first. */
 export function likelyRates(pulses: Pulse[], resolutionS: number): number[] {
   const widthsS = pulses.map(({ widthS }) => widthS).sort((a, b) => a - b);
@@ -78,9 +88,11 @@ export function clockPeriodS(clock: Wire): number | undefined {
 export const polarities = (invert: boolean | undefined): boolean[] =>
   invert === undefined ? [false, true] : [invert];
 
-/** A line of a bus with no clock, on which a pulse far narrower than a bit is noise. */
+/** On a bus with no clock, a pulse of less than this share of a bit is noise. */
+export const GLITCH_BITS = 0.2;
+
 export const lineAt = (wire: Wire, rate: number, invert: boolean): Line =>
-  new Line(wire, { invert, glitchS: 0.2 / rate });
+  new Line(wire, { invert, glitchS: GLITCH_BITS / rate });
 
 export const noRateFound = (protocol: string, option: string): BrokerError =>
   new BrokerError("INVALID_ARGUMENT", `No bit rate makes ${protocol} frames of this signal.`, {

@@ -1,14 +1,25 @@
 // CAN and CAN FD: where frames begin, and at what rates. Dominant is 0 and recessive is 1.
 import type { BusOptions } from "../../../protocols/model/buses.js";
-import { likelyRates, measuredRate, noRateFound, polarities, rateNotes } from "./bit-rate.js";
+import {
+  GLITCH_BITS,
+  likelyRates,
+  lineAt,
+  measuredRate,
+  noRateFound,
+  polarities,
+  pulsesOf,
+  rateNotes,
+} from "./bit-rate.js";
 import { ACK, BRS, ESI, EXTENDED, FD, FrameReader, REMOTE, type CanFrame } from "./can-frame.js";
 import { hex, hexBytes, orNull, type Decoder } from "./decoder.js";
-import { headOf, Line, type Wire } from "./line.js";
+import { headOf, type Line, type Wire } from "./line.js";
 
 /** Ten recessive bits come before any frame, and no more than nine before an overload flag. */
 const IDLE_BITS = 9.5;
 /** Transceivers stretch dominant bits, so a bit is read a little after its middle. */
 const SAMPLE_POINT = 0.55;
+/** How much faster than the rest of a frame its data may be, until that rate is known. */
+const MOST_SPEED_UP = 16;
 
 export const can: Decoder<"can", "rx"> = {
   lines: { rx: /can|rx/i },
@@ -55,8 +66,7 @@ class Receiver {
 
   constructor(wire: Wire, { bitrate, invert, dataBitrate }: Timing) {
     this.#bitS = 1 / bitrate;
-    // The data phase may be some twenty times as fast, and its bits must not pass for glitches.
-    this.#line = new Line(wire, { invert, glitchS: 0.02 / bitrate });
+    this.#line = lineAt(wire, bitrate, invert);
     this.dataBitrate = dataBitrate;
   }
 
@@ -72,7 +82,12 @@ class Receiver {
       if (idleS === line.wire.startS) {
         const trial = line.copy();
         const frame = this.#read(trial);
-        if (frame?.crcMatches || frame?.endsWell) return (line.moveTo(trial), frame);
+        // The tail of a frame can pass for a frame with a wrong CRC, but has at most five like bits.
+        const isWhole = frame?.endsWell && startS - idleS > 5.5 * this.#bitS;
+        if (frame?.crcMatches || isWhole) {
+          line.moveTo(trial);
+          return frame;
+        }
       }
       idleS = line.nextS;
     }
@@ -91,9 +106,8 @@ class Receiver {
   }
 
   #readAt(start: Line, samplePoint: number): FrameReader {
-    const begin = (): FrameReader => new FrameReader(start.copy(), this.#bitS, samplePoint);
-    const reader = begin();
-    if (reader.readHeader()) return this.#readSwitched(begin, reader.line);
+    const reader = new FrameReader(start.copy(), this.#bitS, samplePoint);
+    if (reader.readHeader()) return this.#readSwitched(start, samplePoint);
     reader.readBody();
     return reader;
   }
@@ -103,14 +117,19 @@ class Receiver {
    * know. So the recessive bits between BRS and the next falling edge cannot be counted from time
    * alone. Each likely count is tried, at each likely rate, until the CRC matches.
    */
-  #readSwitched(begin: () => FrameReader, atBrs: Line): FrameReader {
+  #readSwitched(start: Line, samplePoint: number): FrameReader {
+    const afterHeader = (rate: number): FrameReader => {
+      const reader = new FrameReader(start.copy(GLITCH_BITS / rate), this.#bitS, samplePoint);
+      reader.readHeader();
+      return reader;
+    };
+    const atBrs = afterHeader(this.dataBitrate ?? MOST_SPEED_UP / this.#bitS).line;
     const spareS = atBrs.nextS - atBrs.sinceS - 0.4 * this.#bitS;
     const rates = this.dataBitrate ? [this.dataBitrate] : this.#likelyDataRates(atBrs.copy());
     const trials: FrameReader[] = [];
     for (const rate of rates) {
       for (let bits = 0; bits === 0 || (bits < 5 && bits / rate < spareS); bits++) {
-        const trial = begin();
-        trial.readHeader();
+        const trial = afterHeader(rate);
         trial.readBody({ rate, recessiveBits: bits });
         trials.push(trial);
         if (!trial.frame.crcMatches) continue;
@@ -157,7 +176,7 @@ function findTiming(wire: Wire, options: BusOptions<"can">): Timing {
 
 /** All pulses measure the rate best, but in FD only the first few of a frame are sure to be at it. */
 function likelyNominalRates(wire: Wire, invert: boolean): Set<number> {
-  const pulses = new Line(wire, { invert }).pulses();
+  const pulses = pulsesOf(wire, invert);
   const dominantS = Math.max(...pulses.map(({ level, widthS }) => (level === 0 ? widthS : 0)));
   const first = pulses.flatMap((_, at) =>
     (pulses[at - 1]?.widthS ?? Infinity) > 2 * dominantS ? pulses.slice(at, at + 4) : [],

@@ -5,11 +5,12 @@ import {
   measuredRate,
   noRateFound,
   polarities,
+  pulsesOf,
   rateNotes,
   type Stretch,
 } from "./bit-rate.js";
 import { hex, hexBytes, MISSING, orNull, parityOf, type Decoder, type Flaw } from "./decoder.js";
-import { headOf, Line, type Pulse, type Wire } from "./line.js";
+import { headOf, type Line, type Pulse, type Wire } from "./line.js";
 import { readCharacter, type Character } from "./uart-character.js";
 
 const BYTE = { dataBits: 8, parity: "none", stopBits: 1, bitOrder: "lsb-first" } as const;
@@ -126,7 +127,7 @@ const checksumOf = (first: number, data: number[]): number =>
 
 function findTiming(wire: Wire, given: BusOptions<"lin">): { baud: number; invert: boolean } {
   const [best] = polarities(given.invert)
-    .map((invert) => ({ invert, syncs: syncBytes(new Line(wire, { invert }).pulses()) }))
+    .map((invert) => ({ invert, syncs: syncBytes(pulsesOf(wire, invert)) }))
     .sort((a, b) => b.syncs.length - a.syncs.length);
   const baud = given.baud ?? measuredRate(best?.syncs ?? []);
   if (!baud) throw noRateFound("LIN", "baud");

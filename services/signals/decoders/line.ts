@@ -48,8 +48,8 @@ export class Line {
     else this.#findNext();
   }
 
-  copy(): Line {
-    return new Line(this.wire, { glitchS: this.#glitchS }, this);
+  copy(glitchS = this.#glitchS): Line {
+    return new Line(this.wire, { glitchS }, this);
   }
 
   moveTo(copy: Line): void {

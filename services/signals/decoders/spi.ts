@@ -1,5 +1,6 @@
 // SPI. A frame is one word in each direction.
 import { BrokerError } from "../../../protocols/errors.js";
+import type { BusFrame } from "../../../protocols/model/buses.js";
 import type { Level } from "../bits.js";
 import { clockPeriodS } from "./bit-rate.js";
 import { hex, type Decoder } from "./decoder.js";
@@ -61,11 +62,14 @@ export const spi: Decoder<"spi", "clk"> = {
       ],
     };
   },
-  fieldsOf: ([mosi, miso, transfer], options) => ({
-    ...(options.mosi !== undefined && { mosi }),
-    ...(options.miso !== undefined && { miso }),
-    ...(options.cs !== undefined && { transfer }),
-  }),
+  fieldsOf([mosi, miso, transfer], options) {
+    // Spreading each field in would take longer than decoding it.
+    const fields: Omit<BusFrame, "timeS"> = {};
+    if (options.mosi !== undefined) fields.mosi = mosi;
+    if (options.miso !== undefined) fields.miso = miso;
+    if (options.cs !== undefined) fields.transfer = transfer;
+    return fields;
+  },
   label: ({ mosi, miso }) =>
     [mosi, miso]
       .filter((word) => word !== undefined)

@@ -1,10 +1,13 @@
 import type { BusOptions } from "../../../protocols/model/buses.js";
 import {
+  GLITCH_BITS,
+  glitchWidthS,
   likelyRates,
   lineAt,
   measuredRate,
   noRateFound,
   polarities,
+  pulsesOf,
   rateNotes,
   type Stretch,
 } from "./bit-rate.js";
@@ -82,10 +85,8 @@ function findParity(line: Line, baud: number, none: Format, notes: string[]): Fo
 /** A multiple of the true rate fits too, so the slowest that fits about as well as any wins. */
 function findTiming(wire: Wire, options: BusOptions<"uart">): Timing & { notes: string[] } {
   const { baud: given } = options;
-  const glitchS = given ? 0.2 / given : glitchWidthS(wire);
-  const rates = given
-    ? [given]
-    : likelyRates(new Line(wire, { glitchS }).pulses(), wire.resolutionS);
+  const glitchS = given ? GLITCH_BITS / given : glitchWidthS(wire);
+  const rates = given ? [given] : likelyRates(pulsesOf(wire, false), wire.resolutionS);
   const parities = options.parity ? [options.parity] : (["none", "even", "odd"] as const);
   const fits = polarities(options.invert).flatMap((invert) =>
     rates.flatMap((baud) =>
@@ -109,12 +110,6 @@ function findTiming(wire: Wire, options: BusOptions<"uart">): Timing & { notes: 
       ? [`The signal also fits ${rival.baud} baud. Give options.baud if you know it.`]
       : [],
   };
-}
-
-/** Fewer than half of the pulses are pauses, and any other is at most ten bits wide. */
-function glitchWidthS(wire: Wire): number {
-  const widthsS = new Line(wire).pulses().map(({ widthS }) => widthS);
-  return (widthsS.sort((a, b) => a - b)[Math.floor(0.45 * widthsS.length)] ?? 0) / 11;
 }
 
 /**

@@ -18,7 +18,7 @@ import type { Wire } from "./line.js";
 
 /** By the option that names the channel, such as `sda`. */
 type ByLine<T> = Record<string, T>;
-type Thresholds = number | ByLine<number>;
+type Thresholds = number | Partial<ByLine<number>>;
 type Lines = Pick<Decoder<never, string>, "lines" | "optionalLines">;
 
 export function findChannels(

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { decode, expectTraffic, record, SAMPLE_RATE, samplesPerBit } from "./record.js";
 import { protocols, traffic } from "./traffic.js";
 
-const runs = { seed: 17, numRuns: Number(process.env.BUS_RUNS ?? 25), endOnFailure: true };
+const runs = { seed: 17, numRuns: 25, endOnFailure: true };
 const between = (min: number, max: number) =>
   fc.noBias(fc.integer({ min: 0, max: 1000 })).map((share) => min + ((max - min) * share) / 1000);
 const seed = fc.noBias(fc.nat());
