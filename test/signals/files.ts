@@ -1,6 +1,7 @@
 import { operationNamed, parseArgs } from "../../protocols/operations/index.js";
 import { Bits } from "../../services/signals/bits.js";
 import { analyse, readWaveform, type Waveform } from "../../services/signals/index.js";
+import { isLogic, tidyTimeAt, valueAt } from "../../services/signals/waveform.js";
 import { TempFolder } from "../rigs/temp.js";
 
 /** Reads content as a file would be read. Call it at the top of a test file. */
@@ -17,6 +18,21 @@ export const plain = ({ sampleIntervalS, startTimeS, channels }: Waveform) => ({
   startTimeS,
   channels: channels.map(({ name, unit, samples }) => ({ name, unit, samples: [...samples] })),
 });
+
+/** Every time and every value, with each channel under its name and unit. */
+export function signalsOf(waveform: Waveform) {
+  const each = (valueOf: (at: number) => number) =>
+    Array.from({ length: waveform.sampleCount }, (_, at) => valueOf(at));
+  const channels = waveform.channels.map((channel) => [
+    `${channel.name} (${isLogic(channel) ? "logic" : channel.unit})`,
+    each((at) => valueAt(channel, at)),
+  ]);
+  return {
+    held: waveform.held,
+    timesS: each((at) => tidyTimeAt(waveform, at)),
+    ...Object.fromEntries(channels),
+  };
+}
 
 /** One channel in volts, starting at zero. */
 export function synthesise(

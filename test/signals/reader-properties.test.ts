@@ -8,6 +8,8 @@ import { analyse } from "../../services/signals/analyses/index.js";
 import { fuzzing, mutated } from "../rigs/fuzz.js";
 import { fileReader, plain, synthesise, wavFile } from "./files.js";
 import { layouts } from "./layouts.js";
+import { makers } from "./table-makers.js";
+import { dump, sessionFile } from "./sessions.js";
 
 const read = fileReader();
 
@@ -163,7 +165,8 @@ describe("fuzzing", () => {
     expect(waveform.sampleCount).toBeGreaterThan(0);
     expect(waveform.sampleIntervalS).toBeGreaterThan(0);
     expect([waveform.sampleIntervalS, waveform.startTimeS].every(Number.isFinite)).toBe(true);
-    for (const { samples } of waveform.channels) expect(samples).toHaveLength(waveform.sampleCount);
+    for (const { samples, bits } of waveform.channels)
+      expect((samples ?? bits).length).toBe(waveform.sampleCount);
     await analyse("data_measure", waveform, {}, "");
   }
 
@@ -177,8 +180,18 @@ describe("fuzzing", () => {
       ],
       600,
     ],
+    ["maker's table", Object.values(makers).map(([text]) => Buffer.from(text)), 1500],
+    ["value change dump", [Buffer.from(dump)], 800],
     ["capture", [Buffer.concat([capture, Buffer.of(1, 2, 3, 4)])], 400],
   ])("a mangled %s is read, or refused with a remedy", async (_, samples, runs) => {
     await fc.assert(fc.asyncProperty(mutated(samples), readsOrRefuses), fuzzing(runs));
+  });
+
+  test("a sigrok session with a mangled archive or metadata is read, or refused with a remedy", async () => {
+    const keys = Buffer.from("samplerate=1 MHz\nunitsize=2\nprobe1=a\nprobe9=b\nanalog17=c");
+    const members = { "logic-1-1": Buffer.alloc(40, "abc"), "analog-1-17-1": Buffer.alloc(80, 63) };
+    const session = (text: Buffer) => sessionFile([text.toString()], members);
+    const files = fc.oneof(mutated([session(keys)]), mutated([keys]).map(session));
+    await fc.assert(fc.asyncProperty(files, readsOrRefuses), fuzzing(600));
   });
 });

@@ -49,8 +49,9 @@ export function splitRow(line: string, { separator, decimal }: Notation): string
 function withUnknownLevels(cells: string[]): string[] {
   const isUnknown = (cell: string): boolean => /^[xz]$/i.test(cell);
   if (!cells.some(isUnknown)) return cells;
-  const [time = cells[0] ?? "", ...more] = cells.filter((cell) => !/^[01xz]?$/i.test(cell));
-  if (more.length > 0 || !/^[-+]?\d/.test(time)) return cells;
+  const times = cells.filter((cell) => /^[-+]?\d/.test(cell) && !/^[01]([.,]0*)?$/.test(cell));
+  const isSample = /^[-+]?\d/.test(cells[0] ?? "") || /\d[.,: ]/.test(times[0] ?? "");
+  if (times.length > 1 || !isSample) return cells;
   return cells.map((cell) => (isUnknown(cell) ? "NaN" : cell));
 }
 

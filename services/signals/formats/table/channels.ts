@@ -118,7 +118,8 @@ function withUnit(
 ): AnalogChannel {
   // Hantek's DSO5000 files give no unit, only µV per division; values far off screen are mV.
   const voltsPerDiv = (layout.fields.integer("voltbase") ?? NaN) / 1e6;
-  const exceeds = (limit: number): boolean => samples.some((value) => Math.abs(value) > limit);
+  const exceeds = (limit: number): boolean =>
+    samples.some((value) => Number.isFinite(value) && Math.abs(value) > limit);
   if (unit === undefined && voltsPerDiv > 0 && exceeds(30 * voltsPerDiv)) {
     note(layout, "Values with no unit are taken as millivolts, to fit voltbase.");
     return { name, ...scaled(samples, { base: "V", shift: -3 }) };
@@ -165,7 +166,7 @@ function lineOf(name: string, samples: Float64Array, bit: number): LogicChannel 
 
 /** A mixed-signal oscilloscope writes a pod of lines as one number, under a heading such as D7-D0. */
 function podLines({ name, samples }: Signal): LogicChannel[] | undefined {
-  const ends = /^D(\d\d?) ?[-–] ?D(\d\d?)$/i.exec(name)?.slice(1).map(Number) ?? [];
+  const ends = /^D(\d\d?)[-–_ ]+D(\d\d?)$/i.exec(name)?.slice(1).map(Number) ?? [];
   const [lowest, length] = [Math.min(...ends), Math.max(...ends) - Math.min(...ends) + 1];
   const fits = (value: number): boolean =>
     isWholeOrMissing(value) && !(value < 0 || value >= 2 ** length);

@@ -102,7 +102,7 @@ export class HeaderFields {
   /** One value for each channel, in order: from one row, or from a block beside each channel. */
   list(name: "names" | "units"): string[] {
     const fields = this.#all(name).filter(
-      (field, at, all) => all.findIndex(({ column }) => column === field.column) === at,
+      (field, at, all) => all.findLastIndex(({ column }) => column === field.column) === at,
     );
     return fields.flatMap(({ values }) => {
       const end = values.findIndex((value) => value === "" || /^[-+]?\d*[.,]\d/.test(value));

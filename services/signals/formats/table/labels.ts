@@ -34,7 +34,7 @@ const timeName =
 const indexName = /^(#|n|no\.?|nr\.?|idx|index|row|sample ?(no\.?|number|index|#))$/i;
 const segmentName = /^(segment|frame)( ?(no\.?|number|index|#))?$/i;
 const channelName = /^(c|ch|chan|channel|kanal|canal|math|ref)[ _]?(\d+|[a-h])$|^(volt|ampl)/i;
-export const saysNothing = /^(values?|logic|)$/i;
+export const saysNothing = /^(values?|logic|-|)$/i;
 
 export function labelColumns(above: Row[], places: number[], notation: Notation): Column[] {
   const upwards = above
@@ -95,7 +95,8 @@ export function saysWhatItIs(label: string): boolean {
 
 /** The row's cell over each column, unless it is a title or metadata and not a heading. */
 function labelsOf(row: Row, places: number[], { separator }: Notation): string[] | undefined {
-  const commented = isComment(row.text) && !/^\s*#\s*[,;\t]/.test(row.text);
+  const hasEmptyCorner = separator === ";" && /^;\S/.test(row.text);
+  const commented = isComment(row.text) && !hasEmptyCorner && !/^\s*#\s*[,;\t]/.test(row.text);
   const text = commented ? row.text.replace(/^\s*[#;%/!]+/, "") : row.text;
   const cells = separator === " " ? blankSeparatedLabels(text) : splitCells(text, separator);
   const labels = places.map((at) => cells[at] ?? "");

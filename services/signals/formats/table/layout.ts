@@ -12,7 +12,7 @@ import {
   type Notation,
 } from "./cells.js";
 import { fieldIn, HeaderFields } from "./header-fields.js";
-import { labelColumns, type Column, type Row } from "./labels.js";
+import { labelColumns, saysWhatItIs, type Column, type Row } from "./labels.js";
 import { labviewLayout } from "./labview.js";
 import { detectNotation } from "./notation.js";
 import { atLine, noSamples, quoted } from "../problems.js";
@@ -183,11 +183,16 @@ function firstSampleRow(table: Row[], places: number[]): Row {
   const run =
     runs.find(({ length }) => length > 2) ?? runs.reduce((a, b) => (b.length > a.length ? b : a));
   // A lone number is a title, such as a year, or a time at which nothing was sampled.
-  const isFull = ({ cells }: Row): boolean => places.slice(1).some((at) => cells[at]);
+  const isFull = ({ cells }: Row): boolean =>
+    places.slice(1).some((at) => cells[at]) && cells.some(isNumber);
   const [first, second] = run.slice(Math.max(0, run.findIndex(isFull)));
   if (!first) throw noSamples();
-  return second && isNumberedHeading(first, second, places) ? second : first;
+  const isUnderHeading = isHeading(table[table.indexOf(first) - 1], places);
+  return second && !isUnderHeading && isNumberedHeading(first, second, places) ? second : first;
 }
+
+const isHeading = (row: Row | undefined, places: number[]): boolean =>
+  places.every((at) => row?.cells[at]) && row?.cells.some(saysWhatItIs) === true;
 
 /** ",1,2"; or "0,1,2", which as a sample would not come before the next. */
 function isNumberedHeading(row: Row, next: Row, places: number[]): boolean {
@@ -218,7 +223,8 @@ function refuseDamagedFirstRow(above: Row[], places: number[]): void {
     places.length === 1
       ? underHeading && nearlyNumber
       : isNumber(cells[0] ?? "") || (hasSample && (underHeading || nearlyNumber));
-  if (isDamaged) throw notANumber(last.number, damaged);
+  const isLogicRow = isHeading(before, places) && cells.some(isNumber) && !cells.some(saysWhatItIs);
+  if (isDamaged || isLogicRow) throw notANumber(last.number, damaged);
 }
 
 export function notANumber(line: number, cell: string): Error {

@@ -15,28 +15,37 @@ const CHUNK_BYTES = MiB;
  */
 export async function* lineRuns(file: FileHandle, encoding: string): AsyncGenerator<Buffer> {
   const wide = encoding === "utf-16" ? iconv().getDecoder(encoding) : undefined;
-  const buffer = Buffer.allocUnsafe(3 * CHUNK_BYTES);
-  let [position, held] = [0, 0];
-  for (;;) {
-    const { bytesRead } = await file.read(buffer, held, CHUNK_BYTES, position);
-    if (bytesRead === 0) break;
-    position += bytesRead;
-    const text = wide?.write(buffer.subarray(held, held + bytesRead));
-    const size = held + (text === undefined ? bytesRead : buffer.write(text, held));
-    const end = endOfLastLine(buffer.subarray(0, size));
-    if (end > 0) yield withoutLeadingNuls(buffer.subarray(0, end));
-    held = buffer.copy(buffer, 0, end, size);
-    if (held >= CHUNK_BYTES) {
+  // The next chunk is read into one buffer while the other is parsed. The first half of each is
+  // room for the line that the chunk before left unfinished.
+  let [buffer, spare] = [Buffer.allocUnsafe(2 * CHUNK_BYTES), Buffer.allocUnsafe(2 * CHUNK_BYTES)];
+  let [position, rest]: [number, Buffer] = [0, Buffer.alloc(0)];
+  let reading = file.read(buffer, CHUNK_BYTES, CHUNK_BYTES, position);
+  for (let { bytesRead } = await reading; bytesRead > 0; { bytesRead } = await reading) {
+    const chunk = buffer.subarray(CHUNK_BYTES, CHUNK_BYTES + bytesRead);
+    const text = wide
+      ? Buffer.concat([rest, Buffer.from(wide.write(chunk))])
+      : buffer.subarray(
+          CHUNK_BYTES - rest.copy(buffer, CHUNK_BYTES - rest.length),
+          CHUNK_BYTES + bytesRead,
+        );
+    [buffer, spare] = [spare, buffer];
+    reading = file.read(buffer, CHUNK_BYTES, CHUNK_BYTES, (position += bytesRead));
+    // A caller that stops early never waits for this read.
+    reading.catch(() => undefined);
+    const end = endOfLastLine(text);
+    if (end > 0) yield withoutLeadingNuls(text.subarray(0, end));
+    rest = text.subarray(end);
+    if (rest.length >= CHUNK_BYTES) {
       throw new Unreadable(
         "it has a line of more than 1 MiB.",
         "Give a table with a row for each sample.",
       );
     }
   }
-  held += buffer.write(wide?.end() ?? "", held);
+  rest = Buffer.concat([rest, Buffer.from(wide?.end() ?? "")]);
   // Instruments pad a file to a whole block with NULs, or end it with Ctrl-Z.
-  while (held > 0 && (buffer[held - 1] === 0 || buffer[held - 1] === 0x1a)) held--;
-  if (held > 0) yield buffer.fill(LF, held, held + 1).subarray(0, held + 1);
+  const length = 1 + rest.findLastIndex((byte) => byte !== 0 && byte !== 0x1a);
+  if (length > 0) yield Buffer.concat([rest.subarray(0, length), Buffer.of(LF)]);
 }
 
 /** PicoLog ends each line of its heading with a NUL, after the line end. */

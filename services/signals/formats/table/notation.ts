@@ -66,7 +66,7 @@ function commasAreDecimal(table: Line[], body: Line[]): boolean {
   );
   const width = widest.text.split(",").length;
   const heading = table.findLast(
-    ({ number, text }) => number < widest.number && /\p{L}{2}|^\D+$/u.test(text),
+    ({ number, text }) => number < widest.number && /\p{L}{2}|^\D+$|^\p{L}\d/u.test(text),
   );
   const names = heading ? splitCells(heading.text, ",").filter(Boolean) : [];
   if (names.length >= width) return false;

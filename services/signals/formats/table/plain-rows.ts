@@ -40,34 +40,100 @@ export interface Sink {
   rows: number;
 }
 
-/** Reads rows from `at` until one is not plain or the sink is full, and says where it stopped. */
-export function readPlainRows(bytes: Buffer, at: number, plan: Plan, sink: Sink): number {
-  const capacity = sink.columns[0]?.length ?? 0;
-  while (at < bytes.length && sink.rows < capacity) {
-    const next = readRow(bytes, at, plan, sink);
-    if (next < 0) break;
-    at = next;
-    sink.rows++;
-  }
-  return at;
-}
+/**
+ * Reads rows from `start` until one is not plain or the sink is full, and says where it stopped.
+ * `bytes` ends with a line end.
+ * This stays one long function: its pieces would have to allocate pairs to return, and the calls
+ * alone would cost a quarter of its time.
+ */
+export function readPlainRows(bytes: Buffer, start: number, plan: Plan, sink: Sink): number {
+  const { separator, decimal, targets, shifts } = plan;
+  const { columns } = sink;
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const lastQuad = bytes.length - 4;
+  const capacity = columns[0]?.length ?? 0;
+  let row = sink.rows;
+  rows: for (; start < bytes.length && row < capacity; row++) {
+    let at = start;
+    let byte = 0;
+    for (let place = 0; place < targets.length; place++) {
+      if (place > 0) {
+        if (byte !== separator) break rows;
+        at++;
+      }
+      for (byte = view.getUint8(at); byte === SPACE;) byte = view.getUint8(++at);
+      const column = targets[place] as number;
+      if (column < 0) {
+        if (column === IGNORED && (at = skipCell(bytes, at, separator)) < 0) break rows;
+        byte = view.getUint8(at);
+        continue;
+      }
+      const inQuotes = byte === QUOTE;
+      if (inQuotes) byte = view.getUint8(++at);
+      const isNegative = byte === MINUS;
+      if (isNegative || byte === PLUS) byte = view.getUint8(++at);
 
-/** Gives the start of the next row, or -1. */
-function readRow(bytes: Buffer, at: number, plan: Plan, sink: Sink): number {
-  const { separator, targets } = plan;
-  for (let place = 0; place < targets.length; place++) {
-    if (place > 0 && bytes[at++] !== separator) return -1;
-    while (bytes[at] === SPACE) at++;
-    const target = targets[place] as number;
-    if (target >= 0) at = readNumber(bytes, at, plan, target, sink);
-    else if (target === IGNORED) at = skipCell(bytes, at, separator);
-    if (at < 0) return -1;
-    if (separator !== SPACE) while (bytes[at] === SPACE) at++;
+      const first = at;
+      let mantissa = 0;
+      for (; (byte ^ ZERO) < 10; byte = view.getUint8(++at))
+        mantissa = (Math.imul(mantissa, 10) + (byte ^ ZERO)) | 0;
+      let digits = at - first;
+      if (digits === 0) break rows;
+      let power = shifts[column] as number;
+      if (byte === decimal) {
+        const fraction = ++at;
+        for (; at <= lastQuad; at += 4) {
+          // Four digits at once: a byte is a digit if it stays below 16 when 6 is added.
+          const quad = view.getInt32(at, true) ^ 0x30303030;
+          if (((quad | ((quad + 0x06060606) | 0)) & 0xf0f0f0f0) !== 0) break;
+          const pairs = (Math.imul(quad, 10) + (quad >>> 8)) & 0x00ff00ff;
+          mantissa = (Math.imul(mantissa, 10_000) + (Math.imul(pairs, 0x00640001) >>> 16)) | 0;
+        }
+        for (byte = view.getUint8(at); (byte ^ ZERO) < 10; byte = view.getUint8(++at))
+          mantissa = (Math.imul(mantissa, 10) + (byte ^ ZERO)) | 0;
+        digits += at - fraction;
+        power -= at - fraction;
+      }
+      const end = at;
+      if ((byte | 0x20) === LOWER_E) {
+        byte = view.getUint8(++at);
+        const isSmall = byte === MINUS;
+        if (isSmall || byte === PLUS) byte = view.getUint8(++at);
+        const before = at;
+        let exponent = 0;
+        for (; (byte ^ ZERO) < 10; byte = view.getUint8(++at))
+          exponent = (Math.imul(exponent, 10) + (byte ^ ZERO)) | 0;
+        if (at === before || at > before + 4) break rows;
+        power = isSmall ? power - exponent : power + exponent;
+      } else if (byte === LOWER_X && at === first + 1 && mantissa === 0) {
+        // Rigol writes its logic channels in hexadecimal, in files of millions of rows.
+        for (
+          byte = view.getUint8(++at);
+          (HEX_DIGITS[byte] as number) >= 0;
+          byte = view.getUint8(++at)
+        )
+          mantissa = (mantissa << 4) | (HEX_DIGITS[byte] as number);
+        if (at === end + 1 || at > end + 8 || isNegative || power !== 0) break rows;
+      }
+
+      // The mantissa and the power are both exact, so one division rounds correctly.
+      const size =
+        digits <= SHORT_DIGITS && power <= 0 && power >= -22
+          ? mantissa / (POWERS[0 - power] as number)
+          : unusualNumber(bytes, first, end, power);
+      (columns[column] as Float64Array)[row] = isNegative ? -size : size;
+      if (inQuotes) {
+        if (byte !== QUOTE) break rows;
+        byte = view.getUint8(++at);
+      }
+      while (byte === SPACE && separator !== SPACE) byte = view.getUint8(++at);
+    }
+    while (byte === separator || byte === SPACE || byte === TAB) byte = view.getUint8(++at);
+    if (byte !== LF && byte !== CR) break;
+    start = at + (byte === CR && bytes[at + 1] === LF ? 2 : 1);
   }
-  let byte = bytes[at];
-  while (byte === separator || byte === SPACE || byte === TAB) byte = bytes[++at];
-  if (byte === LF) return at + 1;
-  return byte === CR ? at + (bytes[at + 1] === LF ? 2 : 1) : -1;
+  sink.rows = row;
+  return start;
 }
 
 function skipCell(bytes: Buffer, at: number, separator: number): number {
@@ -76,81 +142,6 @@ function skipCell(bytes: Buffer, at: number, separator: number): number {
     if (byte === QUOTE || byte === 0x23 || byte === 0x3b || byte === undefined) return -1;
   }
   return at;
-}
-
-/** This stays one long function, because its pieces would have to allocate pairs to return. */
-function readNumber(bytes: Buffer, at: number, plan: Plan, column: number, sink: Sink): number {
-  const inQuotes = bytes[at] === QUOTE;
-  if (inQuotes) at++;
-  const sign = bytes[at] === MINUS ? -1 : 1;
-  if (sign < 0 || bytes[at] === PLUS) at++;
-
-  const start = at;
-  let mantissa = 0;
-  let digit = (bytes[at] as number) - ZERO;
-  for (; digit >>> 0 < 10; digit = (bytes[++at] as number) - ZERO)
-    mantissa = (Math.imul(mantissa, 10) + digit) | 0;
-  let digits = at - start;
-  if (digits === 0) return -1;
-  let power = plan.shifts[column] as number;
-  if (digit + ZERO === plan.decimal) {
-    const fraction = ++at;
-    for (
-      digit = (bytes[at] as number) - ZERO;
-      digit >>> 0 < 10;
-      digit = (bytes[++at] as number) - ZERO
-    ) {
-      mantissa = (Math.imul(mantissa, 10) + digit) | 0;
-    }
-    digits += at - fraction;
-    power -= at - fraction;
-  } else if (
-    digit + ZERO === LOWER_X &&
-    digits === 1 &&
-    mantissa === 0 &&
-    sign > 0 &&
-    power === 0 &&
-    !inQuotes
-  )
-    return readHex(bytes, at + 1, sink.columns[column] as Float64Array, sink.rows);
-  const end = at;
-  if (((digit + ZERO) | 0x20) === LOWER_E) {
-    const negative = bytes[++at] === MINUS;
-    if (negative || bytes[at] === PLUS) at++;
-    const first = at;
-    let exponent = 0;
-    for (
-      digit = (bytes[at] as number) - ZERO;
-      digit >>> 0 < 10;
-      digit = (bytes[++at] as number) - ZERO
-    ) {
-      exponent = (Math.imul(exponent, 10) + digit) | 0;
-    }
-    if (at === first || at > first + 4) return -1;
-    power = negative ? power - exponent : power + exponent;
-  }
-
-  // The mantissa and the power are both exact, so one division rounds correctly.
-  const size =
-    digits <= SHORT_DIGITS && power <= 0 && power >= -22
-      ? mantissa / (POWERS[0 - power] as number)
-      : unusualNumber(bytes, start, end, power);
-  (sink.columns[column] as Float64Array)[sink.rows] = sign < 0 ? -size : size;
-  return !inQuotes ? at : bytes[at] === QUOTE ? at + 1 : -1;
-}
-
-/** Rigol writes its logic channels so, in files of millions of rows. */
-function readHex(bytes: Buffer, start: number, samples: Float64Array, row: number): number {
-  let value = 0;
-  for (let at = start; at <= start + 8; at++) {
-    const digit = HEX_DIGITS[bytes[at] as number] as number;
-    if (digit >= 0) value = 16 * value + digit;
-    else {
-      samples[row] = value;
-      return at > start ? at : -1;
-    }
-  }
-  return -1;
 }
 
 function unusualNumber(bytes: Buffer, from: number, to: number, power: number): number {

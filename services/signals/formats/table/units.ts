@@ -47,7 +47,7 @@ export function unitOf(text: string): Unit | undefined {
   // Pascals are not picoamperes, nor is full scale femtoseconds.
   if (others.test(word) && !/^(pA|fs)$/.test(text.trim())) return { base: text.trim(), shift: 0 };
   for (const [pattern, base] of bases) {
-    const prefix = pattern.exec(word)?.[1];
+    const prefix = pattern.exec(word)?.[1]?.trim();
     const shift = prefixes.find(([known]) => prefix !== undefined && known.test(prefix))?.[1];
     if (shift !== undefined) return { base, shift };
   }
@@ -67,7 +67,7 @@ export const isAbbreviation = (label: string): boolean => /^(?!V$)[A-Z]{1,3}$/.t
 /** A simulator's V(node) or I(R1), whose brackets hold no unit; or a formula of those. */
 function spiceLabel(label: string): Label | undefined {
   const [, quantity, inside = "", formula] =
-    /^-?(V|I[a-z]?)\(([^()]+)\)([-+*/].+)?$/i.exec(label) ?? [];
+    /^-?(V|I[a-z]?)\(([^()]+)\)([-+*/]\S+)?$/i.exec(label) ?? [];
   if (quantity === undefined) return undefined;
   if (formula) return { name: label };
   const base = quantity.toUpperCase() === "V" ? "V" : "A";
