@@ -58,9 +58,10 @@ export const limits = {
   waveformColumns: 256,
   /** A position among bits must fit a 32-bit integer. */
   logicSamples: 2_000_000_000,
-  /** A packed file may take this much memory, or this many times its size if that is more. */
+  /** A packed file may take this much memory, or its format's ratio times its size if that is more. */
   packedWaveformBytes: 256 * MiB,
-  packedWaveformRatio: 500,
+  sigrokPackingRatio: 500,
+  vcdPackingRatio: 50,
   waveformZipMembers: 100_000,
   joinedSegments: 10_000,
   /** A capture with more samples than this, in all its channels, comes with its amplitudes only. */

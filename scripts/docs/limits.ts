@@ -123,7 +123,7 @@ export const limitsPage = (): string =>
       ["Columns in a file", count(limits.waveformColumns), "A file with more gives `BAD_FILE`."],
       ["Values in a file", count(limits.waveformValues), "Each value takes 8 bytes of memory."],
       ["Samples of a logic capture", count(limits.logicSamples), "A sample takes one bit for each line that is changing. With more than 16 lines, fewer fit."],
-      ["Memory for a sigrok session or a VCD file", `${size(limits.packedWaveformBytes)}, or ${count(limits.packedWaveformRatio)} times the file's size if that is more`, "A file that is packed tighter gives `TOO_LARGE`."],
+      ["Memory for a sigrok session or a VCD file", `${size(limits.packedWaveformBytes)}, or ${count(limits.sigrokPackingRatio)} times a session's size and ${count(limits.vcdPackingRatio)} times a VCD file's if that is more`, "A file that is packed tighter gives `TOO_LARGE`."],
       ["Members of a sigrok session's archive", count(limits.waveformZipMembers), "A file with more gives `BAD_FILE`."],
       ["The decoded frames of a bus", size(limits.decodedBytes), "That is about 50 million UART characters or 35 million SPI words. More gives `TOO_LARGE`."],
       ["The data of one I2C frame", size(limits.frameBytes), "Later bytes are counted in `bytesLeftOut`."],

@@ -42,6 +42,13 @@ export function gridOf(waveform: Waveform, most = FINE_SAMPLES): Grid & { losesS
   };
 }
 
+/** Bits cost so little that a list of logic changes may get this many points. */
+const MAX_LOGIC_POINTS = 100_000_000;
+
+/** The grid on which an analyzer script counts its positions. */
+export const scriptGridOf = (waveform: Waveform): ReturnType<typeof gridOf> =>
+  gridOf(waveform, waveform.channels.every(isLogic) ? MAX_LOGIC_POINTS : undefined);
+
 export function shortestStep(timesS: Float64Array): number {
   let shortestS = Infinity;
   for (let at = 1; at < timesS.length; at++) {

@@ -13,12 +13,12 @@ const SAMPLES = 10_000_000;
 const DEEP = 24_000_000;
 
 /** Rows of a noisy square wave, as a scope prints them. */
-function* csv() {
+function* csv(samples: number) {
   yield "TIME,CH1\n";
   const volts = Array.from({ length: 10_000 }, (_, at) =>
     ((at < 5000 ? 3.3 : 0) + Math.sin(at * at) / 20).toExponential(5),
   );
-  for (let from = 0; from < SAMPLES; from += volts.length) {
+  for (let from = 0; from < samples; from += volts.length) {
     yield volts
       .map((value, at) => `${((from + at) * 1e-8 - 0.05).toExponential(7)},${value}\n`)
       .join("");
@@ -26,7 +26,7 @@ function* csv() {
 }
 
 /** Each reader runs in a fresh process, and times itself. */
-async function readers(path: string) {
+async function readers(path: string, samples: number) {
   const run = async (program: string, ...args: string[]) =>
     JSON.parse((await promisify(execFile)(program, args)).stdout);
   const ours = `
@@ -46,7 +46,7 @@ print([(time.perf_counter() - start) * 1000, len(rows)])`;
       await run("/usr/bin/python3", "-c", numpy, path),
     ]);
   }
-  if (rounds.flat().some(([, count]) => count !== SAMPLES))
+  if (rounds.flat().some(([, count]) => count !== samples))
     throw new Error("A reader lost samples.");
   const median = (reader: number, figure: number) =>
     p50(rounds.map((both) => both[reader][figure]));
@@ -77,13 +77,22 @@ const benchmark: Benchmark = async (report) => {
   const stack = await startStack();
   try {
     const path = stack.temp.at("big.csv");
-    await pipeline(csv(), createWriteStream(path));
-    const { oursMs, numpyMs, peakBytes, startBytes } = await readers(path);
+    await pipeline(csv(SAMPLES), createWriteStream(path));
+    const { oursMs, numpyMs, peakBytes, startBytes } = await readers(path, SAMPLES);
     report({
       work: `Read a CSV of 10 million samples (${round(statSync(path).size / MiB)} MiB)`,
       measured: `${round(oursMs)} ms; numpy.loadtxt ${round(numpyMs)} ms (${round(numpyMs / oursMs)}x)`,
-      target: "at least as fast",
-      met: oursMs <= numpyMs,
+      target: "2x",
+      met: 2 * oursMs <= numpyMs,
+    });
+    const tenth = stack.temp.at("tenth.csv");
+    await pipeline(csv(SAMPLES / 10), createWriteStream(tenth));
+    const { oursMs: tenthMs } = await readers(tenth, SAMPLES / 10);
+    report({
+      work: "The same read, beside one of a tenth the size",
+      measured: `${round(oursMs / tenthMs)}x as long`,
+      target: "no worse than linear",
+      met: oursMs <= 10 * tenthMs,
     });
     report({
       work: "Memory that the read adds, at its peak",

@@ -117,6 +117,22 @@ describe("figures are weighted by time", () => {
     expect([(await measured(changes)).mean, await edgesS()]).toEqual([0.3, [6, 7, 8]]);
   });
 
+  test("a bucket with no change in it has the value that holds", async () => {
+    const query = { buckets: 5, cursor: 0, limit: 1 };
+    expect(await analyse("data_read", await read(changes), query, "")).toMatchObject({
+      timesS: [0, 2, 4, 6, 8],
+      channels: [{ min: [0, 0, 0, 0, 1], max: [0, 0, 0, 1, 1] }],
+    });
+  });
+
+  test("a marker's position is where the script saw it", async () => {
+    const query = { positions: [3, 6, 11], cursor: 0, limit: 1 };
+    expect(await analyse("data_read", await read(changes), query, "")).toMatchObject({
+      timesS: [3, 6, 11],
+      channels: [{ values: [0, 1, null] }],
+    });
+  });
+
   test.each([
     [2.5, 6.5, 0.125, [6]],
     [6.25, 6.75, 1, []],

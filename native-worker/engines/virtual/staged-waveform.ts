@@ -4,7 +4,7 @@ import { serialize } from "node:v8";
 import { BrokerError } from "../../../protocols/errors.js";
 import { formatSi } from "../../../services/signals/format.js";
 import { checkValueCount } from "../../../services/signals/formats/problems.js";
-import { gridOf, resample, resampleLogic } from "../../../services/signals/resample.js";
+import { resample, resampleLogic, scriptGridOf } from "../../../services/signals/resample.js";
 import { isLogic, type Waveform } from "../../../services/signals/waveform.js";
 import type { StagedChannel, StagedWaveform } from "./messages.js";
 
@@ -38,9 +38,6 @@ function builtInSignal(): Waveform {
   };
 }
 
-/** Lists of logic changes get up to this many samples, as bits cost so little. */
-const MAX_LOGIC_SAMPLES = 100_000_000;
-
 /** Puts the samples, evenly spaced, where the script's thread can read them a channel at a time. */
 export async function stageWaveform(
   folder: string,
@@ -48,7 +45,7 @@ export async function stageWaveform(
   warn: (text: string) => void,
 ): Promise<StagedWaveform> {
   const waveform = dataFile === undefined ? builtInSignal() : await loadWaveform(dataFile);
-  const grid = gridOf(waveform, waveform.channels.every(isLogic) ? MAX_LOGIC_SAMPLES : undefined);
+  const grid = scriptGridOf(waveform);
   if (waveform.timesS) {
     checkValueCount(grid.sampleCount * waveform.channels.filter((one) => !isLogic(one)).length);
     const step = formatSi(grid.sampleIntervalS, "s");

@@ -50,9 +50,9 @@ export function checkLogicLength(sampleCount: number, bytes: number): void {
 }
 
 /** For a format in which a few bytes can stand for any number of samples. */
-export function checkExpansion(memoryBytes: number, fileBytes: number): void {
+export function checkExpansion(memoryBytes: number, fileBytes: number, mostRatio: number): void {
   checkValueCount(memoryBytes / 8);
-  const mostBytes = Math.max(limits.packedWaveformBytes, fileBytes * limits.packedWaveformRatio);
+  const mostBytes = Math.max(limits.packedWaveformBytes, fileBytes * mostRatio);
   if (memoryBytes > mostBytes)
     throw tooLarge(
       `A file of ${fileBytes} bytes may unpack to ${Math.round(mostBytes / MiB)} MiB; this is packed tighter.`,

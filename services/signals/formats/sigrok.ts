@@ -48,7 +48,7 @@ async function readSession(file: FileHandle, options: ReadOptions): Promise<Wave
   checkLogicLength(sampleCount, sizeOf(logic));
   const fileBytes = (await file.stat()).size;
   const analogBytes = 8 * sampleCount * analog.length;
-  checkExpansion(analogBytes, fileBytes);
+  checkExpansion(analogBytes, fileBytes, limits.sigrokPackingRatio);
 
   const unpacker = new BitsUnpacker(
     sampleBytes,
@@ -56,7 +56,7 @@ async function readSession(file: FileHandle, options: ReadOptions): Promise<Wave
   );
   for await (const piece of piecesOf(probes.length > 0 ? logic : [])) {
     unpacker.push(piece);
-    checkExpansion(analogBytes + unpacker.byteLength, fileBytes);
+    checkExpansion(analogBytes + unpacker.byteLength, fileBytes, limits.sigrokPackingRatio);
   }
   const channels: Channel[] = unpacker
     .finish()

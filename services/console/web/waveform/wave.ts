@@ -101,7 +101,7 @@ export async function sampleNearest({ file }: Wave, timeS: number): Promise<Samp
 const evenTimeOf = ({ whole, sampleIntervalS }: Wave, position: number): number =>
   whole[0] + position * sampleIntervalS;
 
-/** The times of positions, as a script counts them. Only the broker has those of uneven samples. */
+/** The times of positions, as a script counts them. Only the broker knows how uneven samples were resampled. */
 export async function timesOf(wave: Wave, positions: number[]): Promise<number[]> {
   if (!wave.isUneven) return positions.map((position) => evenTimeOf(wave, position));
   return (await call("data_read", { ...wave.file, positions })).timesS;

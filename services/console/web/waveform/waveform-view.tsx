@@ -100,8 +100,8 @@ async function openAt(
   const wave = await openWave(file);
   const position = parseFloat(query.get("sample") ?? "");
   if (!Number.isFinite(position)) return wave;
-  const [linkedS] = await timesOf(wave, [clamp(position, 0, wave.sampleCount - 1)]);
-  return { ...wave, linkedS };
+  const [linkedS = 0] = await timesOf(wave, [position]);
+  return { ...wave, linkedS: clamp(linkedS, ...wave.whole) };
 }
 
 /** What a session's script has made, kept up to date while it runs. */

@@ -1,5 +1,6 @@
 // A value change dump, as simulators and logic analyzers write it. It is words, not lines.
 import type { FileHandle } from "node:fs/promises";
+import { limits } from "../../../../protocols/limits.js";
 import type { ReadOptions } from "../../../../protocols/model/signals.js";
 import { decodeBytes, encodingOf } from "../../../../protocols/text/decode.js";
 import { heldAxis } from "../../held.js";
@@ -27,7 +28,7 @@ async function readVcd(file: FileHandle, options: ReadOptions): Promise<Waveform
   const dump = new Dump();
   for await (const lines of lineRuns(file, encodingOf(await readBytes(file, 0, HEAD_BYTES)))) {
     for (const word of decodeBytes(lines).split(/\s+/)) if (word) dump.add(word);
-    checkExpansion(dump.byteLength, fileBytes);
+    checkExpansion(dump.byteLength, fileBytes, limits.vcdPackingRatio);
   }
   return dump.finish(options);
 }
