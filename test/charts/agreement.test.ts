@@ -105,7 +105,7 @@ function expectAgreement(log: any[]) {
     expect(shown.breakpoints).toEqual(breakpoints);
 
     // A replay stands only on stops, recorded statements and the end: on the last one up to a seq.
-    const point = timeline.points.findLast(({ seq }) => seq <= event.seq);
+    const point = timeline.waypoints.findLast(({ seq }) => seq <= event.seq);
     const pointSeq = state === "terminated" ? point.seq : (shown.step?.seq ?? shown.stopSeq);
     expect(point?.seq ?? 0).toBe(pointSeq);
     if (point) expect(point.reason === "end").toBe(state === "terminated");

@@ -88,10 +88,12 @@ function overBudget(
 
 /** A difference is not held against the script where the recording could not be repeated. */
 function checkRepeatable({ timeline }: Recording, { a }: Difference): void {
-  const segment = [...segmentsOf(timeline, false)].find(({ point }) => point.seq >= (a?.seq ?? 0));
+  const segment = [...segmentsOf(timeline, false)].find(
+    ({ waypoint }) => waypoint.seq >= (a?.seq ?? 0),
+  );
   if (!segment || !wasDisturbed(segment)) return;
   throw notComparable(
-    `they part by event ${segment.point.seq}, and on the way there a breakpoint or a variable was set at a moment that cannot be repeated`,
+    `they part by event ${segment.waypoint.seq}, and on the way there a breakpoint or a variable was set at a moment that cannot be repeated`,
   );
 }
 
@@ -116,9 +118,9 @@ async function alignWithNew(
 
 /** An uncaught exception both stops the script and ends it, and is one exception. */
 function countExceptions({ timeline }: Recording): number {
-  const { points, ending } = timeline;
-  const stops = points.filter(({ reason }) => reason === "exception").length;
-  const lastStop = points.findLast(({ isStop, reason }) => isStop && reason !== "end");
+  const { waypoints, ending } = timeline;
+  const stops = waypoints.filter(({ reason }) => reason === "exception").length;
+  const lastStop = waypoints.findLast(({ isStop, reason }) => isStop && reason !== "end");
   const seen = stops + Number(ending?.reason === "exception" && lastStop?.reason !== "exception");
   const witnessed = dataOf(timeline, "witnessed").reduce((sum, each) => sum + each.exceptions, 0);
   return Math.max(seen, witnessed);

@@ -8,7 +8,7 @@ import { Facts } from "./facts.js";
 import { dataOf, evaluationsOf, segmentsOf, productsOf, type RunSegment } from "./segments.js";
 import { notComparable } from "./not-comparable.js";
 import type { Recording } from "../replay/recording.js";
-import type { Point, Timeline } from "../replay/timeline.js";
+import type { Waypoint, Timeline } from "../replay/timeline.js";
 import { agree, firstDisagreement } from "./tolerance.js";
 
 export type Sides<T> = { a: T; b: T };
@@ -45,16 +45,16 @@ export async function firstDifference(
   const areWitnessed = [a, b].every(({ timeline }) => timeline.created.data.launch.witness);
   const facts = new Facts(tolerance);
   // Statements may have been recorded after the last stop, up to a moment that is chance.
-  const lastSeq = rerun ? ([...segmentsOf(a.timeline, false)].at(-1)?.point.seq ?? 0) : Infinity;
+  const lastSeq = rerun ? ([...segmentsOf(a.timeline, false)].at(-1)?.waypoint.seq ?? 0) : Infinity;
   const others = segmentsOf(b.timeline, withStatements);
 
   let compared = 0;
   for (const segment of segmentsOf(a.timeline, withStatements)) {
-    if (segment.point.seq > lastSeq) break;
+    if (segment.waypoint.seq > lastSeq) break;
     const other = others.next().value as RunSegment | undefined;
     if (!other && !rerun) throw cutOff("b");
     if (!other)
-      return { compared, difference: shortOf(segment.point, b.timeline), fellShort: true };
+      return { compared, difference: shortOf(segment.waypoint, b.timeline), fellShort: true };
     if (!rerun && segment.move !== other.move && !withStatements) {
       throw notComparable(
         `after ${compared} stops that agree, one was given ${segment.move} and the other ${other.move}`,
@@ -64,7 +64,7 @@ export async function firstDifference(
       throw notComparable("one of them lost output, as its gap event says");
     }
     const segments = { a: segment, b: other };
-    const hasFacts = areWitnessed && segment.point.isStop && other.point.isStop;
+    const hasFacts = areWitnessed && segment.waypoint.isStop && other.waypoint.isStop;
     const difference =
       productDifference(segments, tolerance) ??
       pathDifference({ a, b }, segments, alignment, tolerance) ??
@@ -84,7 +84,10 @@ export async function firstDifference(
 const mayAgree = (a: string, b: string, tolerance: number): boolean =>
   isMasked(a) || isMasked(b) || agree(a, b, tolerance);
 
-/** Each bench has its own cap, and a pause may stop the script in the middle of a statement. */
+/**
+ * A run that counts its statements records none. Each bench has its own cap, and a pause may stop
+ * the script in the middle of a statement.
+ */
 function haveLikeStatements(timelines: Timeline[]): boolean {
   const [capA, capB] = timelines.map(
     (timeline) =>
@@ -92,7 +95,8 @@ function haveLikeStatements(timelines: Timeline[]): boolean {
   );
   const ranUndisturbed = (timeline: Timeline): boolean =>
     timeline.created.data.launch.recordSteps &&
-    !timeline.points.some(({ reason }) => reason === "pause") &&
+    !timeline.run.hasPoints &&
+    !timeline.waypoints.some(({ reason }) => reason === "pause") &&
     !dataOf(timeline, "command.accepted").some(
       ({ command }) => command.kind === "resume" && command.recordSteps === false,
     );
@@ -124,11 +128,11 @@ function checkSameBreakpoints(
 ): void {
   const setUpTo = (
     { timeline }: Recording,
-    { point }: RunSegment,
+    { waypoint }: RunSegment,
     follow: Alignment["follow"],
   ): string => {
     const sets = new Map<string, string[]>();
-    for (const { type, data } of timeline.between(0, point.seq)) {
+    for (const { type, data } of timeline.between(0, waypoint.seq)) {
       if (type !== "breakpoints.set") continue;
       const specs = data.breakpoints.map(({ spec }) => ({
         ...spec,
@@ -150,16 +154,16 @@ function checkSameBreakpoints(
 const cutOff = (side: "a" | "b"): Error =>
   notComparable(`${side} was cut off where the other goes on, and they agree until then`);
 
-function shortOf(missed: Point, { ending }: Timeline): Difference {
+function shortOf(missed: Waypoint, { ending }: Timeline): Difference {
   const why = ending?.error ? ` (${ending.error.message})` : "";
   const message = `The script did not get as far as ${placeOf(missed)}${why}.`;
   return { kind: "path", message, a: sideOf(missed, placeOf(missed)) };
 }
 
-const placeOf = ({ reason, source, line }: Point): string =>
+const placeOf = ({ reason, source, line }: Waypoint): string =>
   reason === "end" ? "its end" : `${baseName(source)}:${line}`;
 
-const sideOf = ({ seq, source, line, reason }: Point, value: string): Difference["a"] => ({
+const sideOf = ({ seq, source, line, reason }: Waypoint, value: string): Difference["a"] => ({
   seq,
   ...(reason !== "end" && { source, line }),
   value: clip(value, 500),
@@ -171,14 +175,15 @@ function differenceOf(
   segments: Sides<RunSegment>,
   values: Sides<string>,
 ): Difference {
-  const [a, b] = [sideOf(segments.a.point, values.a), sideOf(segments.b.point, values.b)];
-  const message = `By ${placeOf(segments.b.point)}, ${name} is ${b?.value} where it was ${a?.value}.`;
+  const [a, b] = [sideOf(segments.a.waypoint, values.a), sideOf(segments.b.waypoint, values.b)];
+  const message = `By ${placeOf(segments.b.waypoint)}, ${name} is ${b?.value} where it was ${a?.value}.`;
   return { kind, name, message, a, b };
 }
 
 function productDifference(segments: Sides<RunSegment>, tolerance: number): Difference | undefined {
   // Where the ways part, what was printed on each is only a consequence.
-  if ((segments.a.point.reason === "end") !== (segments.b.point.reason === "end")) return undefined;
+  if ((segments.a.waypoint.reason === "end") !== (segments.b.waypoint.reason === "end"))
+    return undefined;
   const [left, right] = [productsOf(segments.a), productsOf(segments.b)];
   for (const name of new Set([...left.keys(), ...right.keys()])) {
     const [linesA = [], linesB = []] = [left, right].map((made) => made.get(name)?.split("\n"));
@@ -197,11 +202,11 @@ function pathDifference(
   alignment: Alignment,
   tolerance: number,
 ): Difference | undefined {
-  const [from, to] = [segments.a.point, segments.b.point];
-  const outcome = ({ timeline, snapshots }: Recording, point: Point): string => {
-    if (point.reason === "end")
+  const [from, to] = [segments.a.waypoint, segments.b.waypoint];
+  const outcome = ({ timeline, snapshots }: Recording, waypoint: Waypoint): string => {
+    if (waypoint.reason === "end")
       return `${timeline.ending?.reason} (exit code ${timeline.ending?.exitCode ?? "none"})`;
-    const thrown = point.reason === "exception" ? snapshots.at(point)?.exception : undefined;
+    const thrown = waypoint.reason === "exception" ? snapshots.at(waypoint)?.exception : undefined;
     return thrown ? `${thrown.name}: ${thrown.message}` : "no exception";
   };
   const outcomes = { a: outcome(both.a, from), b: outcome(both.b, to) };
@@ -236,7 +241,7 @@ function previewDifference(
   tolerance: number,
 ): Difference | undefined {
   const valuesOf = ({ snapshots }: Recording, segment: RunSegment): Map<string, string> => {
-    const locals = segment.point.reason === "end" ? [] : snapshots.localsAt(segment.point);
+    const locals = segment.waypoint.reason === "end" ? [] : snapshots.localsAt(segment.waypoint);
     // A function's display is its text, which the path already judges.
     const data = locals.filter(({ type }) => type !== "function");
     return new Map([

@@ -24,7 +24,7 @@ const valuesOnlyIn = (these: FactsByKey, others: FactsByKey): WitnessedFact[] =>
 /** Whether the run was witnessed to its very end. */
 export function isWhole(timeline: Timeline): boolean {
   if (!timeline.created.data.launch.witness) return false;
-  const lastStop = timeline.points.at(-2)?.seq ?? 0;
+  const lastStop = timeline.waypoints.at(-2)?.seq ?? 0;
   for (const { type, data } of timeline.between(lastStop)) {
     if (type === "witnessed" && data.facts.some(({ kind }) => kind === "ending")) return true;
   }

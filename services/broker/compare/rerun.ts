@@ -91,12 +91,12 @@ export class Rerun {
 
     this.#untilMs = Date.now() + this.#plan.limitMs;
     await this.#settle(await this.#launch(first?.events ?? []));
-    let last = first?.point;
-    for (const { events, move = "continue", point } of rest) {
+    let last = first?.waypoint;
+    for (const { events, move = "continue", waypoint } of rest) {
       if (this.#stop.state !== "paused" || !last) return;
       await this.#repeatCommands(events, snapshots.at(last));
       await this.#move(move);
-      last = point;
+      last = waypoint;
     }
     if (this.#stop.state !== "paused" || !last) return;
     await this.#repeatCommands(timeline.between(last.seq), snapshots.at(last));

@@ -5,13 +5,13 @@ import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
 import type { ResumeMode } from "../../../protocols/model/debug.js";
 import type { Modal } from "../../../protocols/model/dialogs.js";
 import { exchangesIn } from "../replay/exchanges.js";
-import type { Point, Timeline } from "../replay/timeline.js";
+import type { Waypoint, Timeline } from "../replay/timeline.js";
 
 export interface RunSegment {
   /** Undefined for the launch, and between recorded statements. */
   move: ResumeMode | undefined;
-  point: Point;
-  /** All that happened since the last segment's point, its user's commands included. */
+  waypoint: Waypoint;
+  /** All that happened since the last segment's waypoint, its user's commands included. */
   events: Logged<SessionEvent>[];
 }
 
@@ -30,22 +30,22 @@ export function* segmentsOf(timeline: Timeline, withStatements: boolean): Genera
   let move: ResumeMode | undefined;
   let sincePause = false;
   let seq = 0;
-  for (const point of timeline.points) {
-    for (const event of timeline.between(seq, point.seq)) {
+  for (const waypoint of timeline.waypoints) {
+    for (const event of timeline.between(seq, waypoint.seq)) {
       if (event.type === "analyzer" || event.type === "witnessed") drawings.push(event);
       else if (event.type !== "step.recorded") events.push(event);
       if (event.type !== "command.accepted" || event.data.command.kind !== "resume") continue;
       if (event.data.command.mode === "continue") sincePause = false;
       if (!sincePause) move = event.data.command.mode;
     }
-    seq = point.seq;
-    if (point.reason === "end" && !isOwnEnding(timeline.ending?.reason)) return;
-    if (point.reason === "pause") sincePause = true;
-    const byChance = sincePause && (point.reason === "pause" || point.reason === "step");
-    if (point.isStop && !byChance) {
-      yield { move, point, events: [...events, ...drawings] };
+    seq = waypoint.seq;
+    if (waypoint.reason === "end" && !isOwnEnding(timeline.ending?.reason)) return;
+    if (waypoint.reason === "pause") sincePause = true;
+    const byChance = sincePause && (waypoint.reason === "pause" || waypoint.reason === "step");
+    if (waypoint.isStop && !byChance) {
+      yield { move, waypoint, events: [...events, ...drawings] };
       [drawings, sincePause] = [[], false];
-    } else if (withStatements) yield { move, point, events };
+    } else if (withStatements) yield { move, waypoint, events };
     else continue;
     [events, move] = [[], undefined];
   }
@@ -64,7 +64,9 @@ export function dataOf<T extends SessionEvent["type"]>(
 /** Whether something that steers the script was set while it ran, or at a pause. */
 export const wasDisturbed = (segment: RunSegment): boolean =>
   duringTheMove(segment).some((what) =>
-    ["breakpoints.set", "exceptions.set", "locals.changed", "setVariable"].includes(what),
+    ["breakpoints.set", "watches.set", "exceptions.set", "locals.changed", "setVariable"].includes(
+      what,
+    ),
   );
 
 /** Whether a value may have been changed at a pause, which a rerun leaves out. */

@@ -43,7 +43,7 @@ export function witnessFor(
   { timeline }: Recording,
   { tolerance, maxExceptions = 0 }: { tolerance: number; maxExceptions?: number | undefined },
 ): WitnessSettings {
-  const statements = timeline.points.filter(({ isStop }) => !isStop).length;
+  const statements = timeline.waypoints.filter(({ isStop }) => !isStop).length;
   return {
     keptChars: tolerance > 0 ? KEPT_CHARS.tolerant : KEPT_CHARS.exact,
     countedExceptions: Math.max(COUNTED_EXCEPTIONS, maxExceptions + 1),
@@ -110,11 +110,11 @@ export function inRecording(
   { a: recorded, b: again }: Sides<Recording>,
 ): Difference["a"] {
   if (!side) return undefined;
-  const withStatements = again.timeline.points.some(
+  const withStatements = again.timeline.waypoints.some(
     ({ seq, isStop }) => seq === side.seq && !isStop,
   );
   const [was = [], now = []] = [recorded, again].map(({ timeline }) =>
-    Array.from(segmentsOf(timeline, withStatements), ({ point }) => point.seq),
+    Array.from(segmentsOf(timeline, withStatements), ({ waypoint }) => waypoint.seq),
   );
   return { ...side, seq: was[now.indexOf(side.seq ?? 0)] };
 }

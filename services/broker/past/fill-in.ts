@@ -16,12 +16,12 @@ import type { Past } from "./past.js";
 const FIRST_PAST_ID = 1_000_000_000;
 
 export function filledIn(recorded: Inspectable, replay: ReplayCursor, open: OpenPast): Inspectable {
-  const { recording, view, point } = replay;
+  const { recording, view, waypoint } = replay;
   const { snapshot } = view;
   const at = momentOf(snapshot);
   if (!snapshot || !at || isWithinStatement(snapshot)) return recorded;
   const rerun = inspectPast(recording, { ...view, snapshot }, open);
-  const reads = (): RecordedReads => new RecordedReads(snapshot, recording, point);
+  const reads = (): RecordedReads => new RecordedReads(snapshot, recording, waypoint);
   const ids = async (): Promise<PastIds> => new PastIds(await open(), at, reads());
 
   return {

@@ -78,7 +78,7 @@ export class RerunBenches {
       const bench = await this.#benches.log(name);
       if (!this.#benches.ours(name)) await bench.journal.refresh();
       try {
-        if (this.#canRerun(call, bench)) return bench;
+        if (await this.#canRerun(call, bench)) return bench;
       } catch (error) {
         refusal ??= BrokerError.from(error);
       }
@@ -92,12 +92,20 @@ export class RerunBenches {
   }
 
   /** Throws if the bench could, but not now or not for this caller. */
-  #canRerun({ caller }: Call, bench: BenchLog): boolean {
-    const { info, linkUp, lease } = bench.state;
+  async #canRerun({ caller }: Call, bench: BenchLog): Promise<boolean> {
+    const {
+      info,
+      linkUp,
+      lease,
+      boots: [boot = ""],
+    } = bench.state;
     if (!info?.engines.some(({ kind }) => kind === "virtual")) return false;
     if (compatibility(BENCH_ABI, info.abi) !== "ok") return false;
     checkMayRunCode(caller, bench);
-    if (!linkUp) throw benchOffline(bench.name);
+    // The log takes seconds to notice a worker that has gone, and another bench may be ready.
+    const isThere =
+      linkUp && (await this.#context.dispatcher.reachesWorker({ bench: bench.name, boot }));
+    if (!isThere) throw benchOffline(bench.name);
     const holder = this.#benches.ours(bench.name)?.leases.holder ?? lease.held?.user;
     if (holder !== undefined && holder !== caller.user) throw benchBusy(bench.name, holder);
     return true;

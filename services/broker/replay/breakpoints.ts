@@ -1,4 +1,4 @@
-// Breakpoints in a replay: which of a recording's points each one hits.
+// Breakpoints in a replay: which of a recording's waypoints each one hits.
 import type { Expression, PrivateIdentifier } from "acorn";
 import type { Binding, BreakpointSpec } from "../../../protocols/model/breakpoints.js";
 import { parseHitCondition } from "../../../protocols/model/hit-condition.js";
@@ -10,7 +10,7 @@ import {
 } from "../../../protocols/model/debug.js";
 import { parseExpression } from "./evaluate.js";
 import type { Recording } from "./recording.js";
-import type { Point, Timeline } from "./timeline.js";
+import type { Waypoint, Timeline } from "./timeline.js";
 
 type Value = number | string | boolean | undefined;
 
@@ -72,8 +72,8 @@ function entriesTo(
   { timeline, program: { program } }: Recording,
   source: string,
   line: number,
-): Point[] {
-  const { points } = timeline;
+): Waypoint[] {
+  const { waypoints } = timeline;
   const {
     engine,
     launch: { bundle },
@@ -81,43 +81,46 @@ function entriesTo(
   const isScript = source === bundle?.script.path;
   const showsScript = bundle?.path === bundle?.script.path;
   if (engine.kind === "adapter" || isScript === showsScript) {
-    const onLine = points.filter(
-      (point) => point.source === source && point.line === line && !point.continuesLine,
+    const onLine = waypoints.filter(
+      (waypoint) => waypoint.source === source && waypoint.line === line && !waypoint.continuesLine,
     );
     // Live, a breakpoint is on one statement of its line: the one that the line is entered by.
     const model = onLine.find(({ reason }) => reason === "breakpoint") ?? onLine.find(entersLine);
     const first = model && frameAt(timeline, model);
     if (first?.sourceOrigin === "mapped") return onLine;
     return onLine.filter(
-      (point) =>
-        entersLine(point) ||
-        point.reason === "breakpoint" ||
-        (frameAt(timeline, point)?.column === first?.column && !isReturn(timeline, point)),
+      (waypoint) =>
+        entersLine(waypoint) ||
+        waypoint.reason === "breakpoint" ||
+        (frameAt(timeline, waypoint)?.column === first?.column && !isReturn(timeline, waypoint)),
     );
   }
 
   const ranges: Range[] = isScript
     ? [{ start: [line, 1], end: [line + 1, 1] }]
     : (program.through({ source, line, column: 1, sourceOrigin: "mapped" }) ?? []);
-  const onLine = points.map((point) => {
-    const frame = frameAt(timeline, point);
+  const onLine = waypoints.map((waypoint) => {
+    const frame = frameAt(timeline, waypoint);
     return (
       frame !== undefined && ranges.some((range) => rangeHolds(range, frame.generated ?? frame))
     );
   });
-  return points.filter(
+  return waypoints.filter(
     ({ isStop, previous }, at) =>
-      onLine[at] && (isStop || !onLine[at - 1] || previous !== points[at - 1]),
+      onLine[at] && (isStop || !onLine[at - 1] || previous !== waypoints[at - 1]),
   );
 }
 
-const entersLine = ({ line, previous }: Point): boolean => previous?.line !== line;
+const entersLine = ({ line, previous }: Waypoint): boolean => previous?.line !== line;
 
 /** Some debuggers end a step back on the line that made a call, when the call returns. */
-const isReturn = (timeline: Timeline, { isStop, seq, depth }: Point): boolean =>
-  isStop && (timeline.points[timeline.indexAt(seq) - 1]?.depth ?? 0) > depth;
+const isReturn = (timeline: Timeline, { isStop, seq, depth }: Waypoint): boolean =>
+  isStop && (timeline.waypoints[timeline.indexAt(seq) - 1]?.depth ?? 0) > depth;
 
-function frameAt(timeline: Timeline, { seq, reason, isStop }: Point): MappedPosition | undefined {
+function frameAt(
+  timeline: Timeline,
+  { seq, reason, isStop }: Waypoint,
+): MappedPosition | undefined {
   if (reason === "end") return undefined;
   return isStop
     ? timeline.event<"stopped">(seq).data.frames[0]
@@ -134,8 +137,8 @@ export function bindInReplay(
   if (logMessage !== undefined)
     return unbound("A replay prints nothing new, so it has no logpoints.");
 
-  let points = entriesTo(recording, source, line);
-  if (points.length === 0) {
+  let waypoints = entriesTo(recording, source, line);
+  if (waypoints.length === 0) {
     return unbound(
       "Nothing was recorded on this line. A launch with recordSteps records every line that runs.",
     );
@@ -143,17 +146,17 @@ export function bindInReplay(
 
   if (condition) {
     const tree = parseExpression(condition);
-    const verdicts = points.map(
-      (point) => tree && valueOf(tree, recording.snapshots.localsAt(point)),
+    const verdicts = waypoints.map(
+      (waypoint) => tree && valueOf(tree, recording.snapshots.localsAt(waypoint)),
     );
     if (verdicts.includes(undefined)) {
       return unbound(
         "In a replay, a condition can only compare recorded locals with numbers, strings and each other.",
       );
     }
-    points = points.filter((_, at) => verdicts[at]);
+    waypoints = waypoints.filter((_, at) => verdicts[at]);
   }
   const isHit = (hitCondition && parseHitCondition(hitCondition)) || (() => true);
-  const seqs = points.filter((_, at) => isHit(at + 1)).map(({ seq }) => seq);
+  const seqs = waypoints.filter((_, at) => isHit(at + 1)).map(({ seq }) => seq);
   return { binding: { line, verified: true }, seqs };
 }

@@ -9,7 +9,7 @@ import type { PastStop } from "../sessions/visits.js";
 import { bindInReplay } from "./breakpoints.js";
 import type { Recording } from "./recording.js";
 import type { Origin } from "./recordings.js";
-import type { Point } from "./timeline.js";
+import type { Waypoint } from "./timeline.js";
 
 /** All that a replay is, beside its recording. It is stored, so that it outlives a broker. */
 export interface ReplayState {
@@ -33,7 +33,7 @@ export interface ReplayState {
 /** Where the breakpoints that were last run to hit. It is costly to find, and goes with its recording. */
 const lastHits = new WeakMap<
   Recording,
-  { of: BreakpointSet[]; ofPoints: number; seqs: Set<number> }
+  { of: BreakpointSet[]; ofWaypoints: number; seqs: Set<number> }
 >();
 
 /** A place in a recording, and the ways to move it through what was recorded. */
@@ -49,9 +49,9 @@ export class ReplayCursor {
     this.state = state;
   }
 
-  get point(): Point | undefined {
+  get waypoint(): Waypoint | undefined {
     const { timeline } = this.recording;
-    return timeline.points[timeline.indexAt(this.state.seq)];
+    return timeline.waypoints[timeline.indexAt(this.state.seq)];
   }
 
   get origin(): Origin {
@@ -69,7 +69,7 @@ export class ReplayCursor {
   /** How many entries had been printed. */
   get printed(): number {
     const at = momentOf(this.state.past?.snapshot);
-    return at ? this.recording.timeline.run.printedBy(at) : (this.point?.outputTotal ?? 0);
+    return at ? this.recording.timeline.run.printedBy(at) : (this.waypoint?.outputTotal ?? 0);
   }
 
   get view(): SessionView {
@@ -82,25 +82,25 @@ export class ReplayCursor {
         output: output ?? past.output,
       };
     }
-    const { point } = this;
+    const { waypoint } = this;
     const { timeline, snapshots } = this.recording;
-    const recorded = point && snapshots.at(point);
+    const recorded = waypoint && snapshots.at(waypoint);
     const snapshot: Snapshot | undefined =
       recorded && this.state.hit ? { ...recorded, reason: "breakpoint" } : recorded;
     return {
       sessionId: this.id,
-      state: snapshot ? "paused" : point ? "terminated" : "running",
+      state: snapshot ? "paused" : waypoint ? "terminated" : "running",
       snapshot,
       ending: snapshot ? undefined : timeline.ending,
-      output: output ?? point?.output ?? noOutput,
-      modals: point?.modals,
-      seq: point?.seq,
+      output: output ?? waypoint?.output ?? noOutput,
+      modals: waypoint?.modals,
+      seq: waypoint?.seq,
     };
   }
 
   seek(seq: number): void {
     const { timeline } = this.recording;
-    this.state.seq = timeline.points[timeline.indexAt(seq)]?.seq ?? 0;
+    this.state.seq = timeline.waypoints[timeline.indexAt(seq)]?.seq ?? 0;
     this.state.hit = false;
     this.state.past = this.state.output = undefined;
   }
@@ -112,20 +112,24 @@ export class ReplayCursor {
 
   /** Gives false if the recording ran out first, leaving the replay at that end of it. */
   move(move: Move): boolean {
-    const { points } = this.recording.timeline;
-    const from = this.point;
+    const { waypoints } = this.recording.timeline;
+    const from = this.waypoint;
     if (!from) return false;
     const direction = move.backwards ? -1 : 1;
     const start = this.recording.timeline.indexAt(from.seq);
 
     let reached = from;
-    for (let at = start + direction, point = points[at]; point; point = points[(at += direction)]) {
-      reached = point;
-      const hit = move.mode !== "into" && this.#isHit(point);
-      if (!hit && !endsMove(move, from, point)) continue;
-      const isOwn = this.state.breakpoints !== null && !endsMove(move, from, point);
-      this.seek(point.seq);
-      this.state.hit = isOwn && point.reason !== "exception";
+    for (
+      let at = start + direction, waypoint = waypoints[at];
+      waypoint;
+      waypoint = waypoints[(at += direction)]
+    ) {
+      reached = waypoint;
+      const hit = move.mode !== "into" && this.#isHit(waypoint);
+      if (!hit && !endsMove(move, from, waypoint)) continue;
+      const isOwn = this.state.breakpoints !== null && !endsMove(move, from, waypoint);
+      this.seek(waypoint.seq);
+      this.state.hit = isOwn && waypoint.reason !== "exception";
       return true;
     }
     this.seek(reached.seq);
@@ -152,18 +156,18 @@ export class ReplayCursor {
     );
   }
 
-  #isHit({ seq, reason }: Point): boolean {
+  #isHit({ seq, reason }: Waypoint): boolean {
     const { breakpoints } = this.state;
     if (this.isRecordedHit(reason)) return true;
     if (breakpoints === null) return false;
     // The recording of a live session grows.
-    const ofPoints = this.recording.timeline.points.length;
+    const ofWaypoints = this.recording.timeline.waypoints.length;
     let hits = lastHits.get(this.recording);
-    if (hits?.of !== breakpoints || hits.ofPoints !== ofPoints) {
+    if (hits?.of !== breakpoints || hits.ofWaypoints !== ofWaypoints) {
       const seqs = breakpoints.flatMap(({ source, specs }) =>
         specs.flatMap((spec) => bindInReplay(this.recording, source, spec).seqs),
       );
-      hits = { of: breakpoints, ofPoints, seqs: new Set(seqs) };
+      hits = { of: breakpoints, ofWaypoints, seqs: new Set(seqs) };
       lastHits.set(this.recording, hits);
     }
     return hits.seqs.has(seq);
@@ -171,17 +175,17 @@ export class ReplayCursor {
 }
 
 /** A step never passes a stop that the live session made, so that each of them can be reached. */
-function endsMove({ mode }: Move, from: Point, point: Point): boolean {
-  if (point.reason === "end") return true;
-  if (point.continuesLine) return false;
+function endsMove({ mode }: Move, from: Waypoint, waypoint: Waypoint): boolean {
+  if (waypoint.reason === "end") return true;
+  if (waypoint.continuesLine) return false;
   // From the end, there is no call to step over or out of.
   switch (from.reason === "end" && mode !== "continue" ? "into" : mode) {
     case "into":
       return true;
     case "over":
-      return point.isStop || point.depth <= from.depth;
+      return waypoint.isStop || waypoint.depth <= from.depth;
     case "out":
-      return point.depth < from.depth;
+      return waypoint.depth < from.depth;
     case "continue":
       return false;
   }

@@ -4,7 +4,7 @@ import { limits } from "../../../protocols/limits.js";
 import type { Variable } from "../../../protocols/model/debug.js";
 
 /** What V8 takes for each of these. */
-const [POINT, OUTPUT, POINTER, CHAR, LINE] = [200, 64, 8, 2, 24];
+const [WAYPOINT, OUTPUT, POINTER, CHAR, LINE] = [200, 64, 8, 2, 24];
 /** What a byte of JSON takes once it is parsed and worked on, and a byte of a source map. */
 const [PARSED, MAPPED] = [3, 4];
 const KEPT_WHOLE = ["session.ended", "inputs.taken"];
@@ -43,13 +43,13 @@ export class Footprint {
     }
     if (type !== "stopped") return;
     this.#addLocals(data.locals);
-    if (data.point !== undefined) this.#keptBytes += POINT;
+    if (data.point !== undefined) this.#keptBytes += WAYPOINT;
     this.#exchanges = 0;
   }
 
-  /** `texts` are those that no earlier point shares. */
-  addPoint(texts: (string | undefined)[], modals: number): void {
-    this.#keptBytes += POINT + POINTER * modals;
+  /** `texts` are those that no earlier waypoint shares. */
+  addWaypoint(texts: (string | undefined)[], modals: number): void {
+    this.#keptBytes += WAYPOINT + POINTER * modals;
     for (const text of texts) this.#keptBytes += CHAR * (text?.length ?? 0);
   }
 

@@ -3,29 +3,29 @@ import { BrokerError } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
 import type { Variable } from "../../../protocols/model/debug.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
-import type { Point, Timeline } from "./timeline.js";
+import type { Waypoint, Timeline } from "./timeline.js";
 
-const POINTS_A_TURN = 2000;
+const WAYPOINTS_A_TURN = 2000;
 
-/** Each point at which a local of that name has a value that it did not have in that call before. */
+/** Each waypoint at which a local of that name has a value that it did not have in that call before. */
 export async function historyOf(
   timeline: Timeline,
   { variable, cursor, limit }: Args<"session_history">,
   whyNoRerun: BrokerError,
 ): Promise<Result<"session_history">> {
   const changes: Result<"session_history">["changes"] = [];
-  const seen = new WeakMap<Point, string | undefined>();
+  const seen = new WeakMap<Waypoint, string | undefined>();
   let chars = 0;
   let isKnown = false;
 
-  for (const [at, point] of timeline.points.entries()) {
-    if (at % POINTS_A_TURN === POINTS_A_TURN - 1) await setImmediate();
-    if (point.reason === "end") break;
-    const { seq, source, line, previous } = point;
+  for (const [at, waypoint] of timeline.waypoints.entries()) {
+    if (at % WAYPOINTS_A_TURN === WAYPOINTS_A_TURN - 1) await setImmediate();
+    if (waypoint.reason === "end") break;
+    const { seq, source, line, previous } = waypoint;
     const before = previous && seen.get(previous);
-    const value = valueAt(timeline, point, variable, before);
+    const value = valueAt(timeline, waypoint, variable, before);
     if (previous) seen.delete(previous);
-    seen.set(point, value);
+    seen.set(waypoint, value);
     isKnown ||= value !== undefined;
     if (value === undefined || value === before || seq <= cursor) continue;
     if (changes.length === limit || chars > limits.pageBytes)
@@ -42,13 +42,13 @@ export async function historyOf(
 
 function valueAt(
   timeline: Timeline,
-  point: Point,
+  waypoint: Waypoint,
   name: string,
   before?: string,
 ): string | undefined {
   const among = (locals: Variable[]): string | undefined =>
     locals.find((local) => local.name === name)?.value;
-  if (point.isStop) return among(timeline.event<"stopped">(point.seq).data.locals);
-  const { changed, removed } = timeline.event<"step.recorded">(point.seq).data;
+  if (waypoint.isStop) return among(timeline.event<"stopped">(waypoint.seq).data.locals);
+  const { changed, removed } = timeline.event<"step.recorded">(waypoint.seq).data;
   return among(changed) ?? (removed?.includes(name) ? undefined : before);
 }

@@ -8,8 +8,8 @@ import { exchangesIn } from "./exchanges.js";
 import { notRecorded, RecordedReads } from "./recorded-reads.js";
 import type { Timeline } from "./timeline.js";
 
-/** Answers from what was recorded at the replay's point, and from nothing else. */
-export function inspectRecording({ recording, point, view }: ReplayCursor): Inspectable {
+/** Answers from what was recorded at the replay's waypoint, and from nothing else. */
+export function inspectRecording({ recording, waypoint, view }: ReplayCursor): Inspectable {
   const { timeline, program } = recording;
   const { engine } = timeline.created.data;
   function snapshot(): Snapshot {
@@ -18,7 +18,7 @@ export function inspectRecording({ recording, point, view }: ReplayCursor): Insp
       remedy: "Go back with debug_step_back or debug_reverse_continue.",
     });
   }
-  const reads = (): RecordedReads => new RecordedReads(snapshot(), recording, point);
+  const reads = (): RecordedReads => new RecordedReads(snapshot(), recording, waypoint);
 
   return {
     view,
@@ -28,8 +28,8 @@ export function inspectRecording({ recording, point, view }: ReplayCursor): Insp
     variables: async (page) => reads().variables(page),
     evaluate: async (request) => evaluateRecorded(reads(), request, engine.kind),
     source: async (path) => sourceReadLive(timeline, path),
-    output: (page) => timeline.output.page(page, point?.outputTotal),
-    resultEvents: () => timeline.between(0, point?.seq),
+    output: (page) => timeline.output.page(page, waypoint?.outputTotal),
+    resultEvents: () => timeline.between(0, waypoint?.seq),
 
     async scopes(frameId) {
       const scopes = reads().scopes(frameId);

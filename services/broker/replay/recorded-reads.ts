@@ -6,7 +6,7 @@ import { parseResult, type SessionCommand } from "../../../protocols/engine-requ
 import type { SessionProgram } from "../sessions/session-program.js";
 import { exchangesIn, type Exchange } from "./exchanges.js";
 import type { Recording } from "./recording.js";
-import type { Point, Timeline } from "./timeline.js";
+import type { Waypoint, Timeline } from "./timeline.js";
 
 type Kind = SessionCommand["kind"];
 type ExchangeOf<K extends Kind> = Exchange & { command: Extract<SessionCommand, { kind: K }> };
@@ -17,15 +17,15 @@ export const notRecorded = (what: string): BrokerError =>
       "A recording has each stop's stack and locals, and what was expanded or evaluated live.",
   });
 
-/** What happened while the script stood at `point`. */
-function* eventsAt(timeline: Timeline, point: Point | undefined): Generator<SessionEvent> {
-  for (const event of point?.isStop ? timeline.between(point.seq) : []) {
+/** What happened while the script stood at `waypoint`. */
+function* eventsAt(timeline: Timeline, waypoint: Waypoint | undefined): Generator<SessionEvent> {
+  for (const event of waypoint?.isStop ? timeline.between(waypoint.seq) : []) {
     if (["stopped", "resumed", "step.recorded"].includes(event.type)) return;
     yield event;
   }
 }
 
-/** What was read at one point while the session was live, beyond the snapshot of that point. */
+/** What was read at one waypoint while the session was live, beyond the snapshot of that waypoint. */
 export class RecordedReads {
   readonly snapshot: debug.Snapshot;
   readonly #exchanges: Exchange[];
@@ -34,10 +34,10 @@ export class RecordedReads {
   constructor(
     snapshot: debug.Snapshot,
     { timeline, program }: Recording,
-    point: Point | undefined,
+    waypoint: Waypoint | undefined,
   ) {
     this.snapshot = snapshot;
-    this.#exchanges = [...exchangesIn(eventsAt(timeline, point))];
+    this.#exchanges = [...exchangesIn(eventsAt(timeline, waypoint))];
     this.#program = program;
   }
 

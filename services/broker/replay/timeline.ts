@@ -14,8 +14,8 @@ import { PackedEvents } from "./packed-events.js";
 
 type EventOf<T extends SessionEvent["type"]> = Logged<Extract<SessionEvent, { type: T }>>;
 
-/** A moment that a replay can be at. It holds only what moving needs; the rest is in its event. */
-export interface Point {
+/** A recorded stop or statement, or the end. It holds only what moving needs; the rest is in its event. */
+export interface Waypoint {
   seq: number;
   /** A stop's reason; `statement` for one that recordSteps noted; `end` for the session's end. */
   reason: string;
@@ -23,11 +23,11 @@ export interface Point {
   source: string;
   line: number;
   depth: number;
-  /** A further statement of the source line that the point before it was on. */
+  /** A further statement of the source line that the waypoint before it was on. */
   continuesLine: boolean;
-  /** The point before this one in the same call, and the one that the caller was last seen at. */
-  previous: Point | undefined;
-  caller: Point | undefined;
+  /** The waypoint before this one in the same call, and the one that the caller was last seen at. */
+  previous: Waypoint | undefined;
+  caller: Waypoint | undefined;
   /** How many entries had been printed. */
   outputTotal: number;
   output: RecentOutput;
@@ -38,7 +38,7 @@ export interface Point {
 export class Timeline {
   readonly sessionId: string;
   readonly events = new PackedEvents();
-  readonly points: Point[] = [];
+  readonly waypoints: Waypoint[] = [];
   readonly output = new OutputIndex<number>((seq) => this.event<"output">(seq).data.entries);
   readonly run = new CountedRun((seq) => this.event<"output">(seq).data.entries);
   readonly footprint = new Footprint();
@@ -48,12 +48,12 @@ export class Timeline {
   /** The seq at which recordSteps reached its cap. */
   cappedAt: number | undefined;
 
-  /** The latest point at each depth. */
-  readonly #stack: (Point | undefined)[] = [];
+  /** The latest waypoint at each depth. */
+  readonly #stack: (Waypoint | undefined)[] = [];
   readonly #names: (string | undefined)[] = [];
   readonly #sources = new Map<string, string>();
   #sinceResume = noOutput;
-  #sincePoint = noOutput;
+  #sinceWaypoint = noOutput;
   #modals: readonly Modal[] = [];
 
   constructor(sessionId: string) {
@@ -77,11 +77,11 @@ export class Timeline {
     for (let seq = afterSeq + 1; seq <= toSeq; seq++) yield this.event(seq);
   }
 
-  /** The index of the last point at or before `seq`; or the first, if all are later. */
+  /** The index of the last waypoint at or before `seq`; or the first, if all are later. */
   indexAt(seq: number): number {
     return Math.max(
       0,
-      lastAtMost(this.points, ({ seq: at }) => at, seq),
+      lastAtMost(this.waypoints, ({ seq: at }) => at, seq),
     );
   }
 
@@ -107,7 +107,7 @@ export class Timeline {
       case "output":
         this.output.add(event.seq, event.data.entries.length);
         this.#sinceResume = addOutput(this.#sinceResume, event.data.entries);
-        this.#sincePoint = addOutput(this.#sincePoint, event.data.entries);
+        this.#sinceWaypoint = addOutput(this.#sinceWaypoint, event.data.entries);
         return;
       case "command.accepted":
         if (event.data.command.kind === "resume") this.#sinceResume = noOutput;
@@ -120,7 +120,7 @@ export class Timeline {
       case "session.ended":
         this.ending = { ...event.data, at: event.at };
         this.#modals = [];
-        return this.#addPoint({
+        return this.#addWaypoint({
           seq: event.seq,
           reason: "end",
           isStop: true,
@@ -136,35 +136,35 @@ export class Timeline {
     { reason, frames: [top], totalFrames: depth }: DataOf<SessionEvent, "stopped">,
   ): void {
     const where = { source: top?.source ?? "", line: top?.line ?? 0, depth };
-    this.#addPoint({ seq, reason, isStop: true, ...where }, top?.name);
+    this.#addWaypoint({ seq, reason, isStop: true, ...where }, top?.name);
   }
 
   #addStep(seq: number, step: DataOf<SessionEvent, "step.recorded">): void {
     const { source, line, depth, name, entered, callers, sourceOrigin } = step;
     if (callers) this.#stack.fill(undefined, 0, depth);
     if (entered) this.#stack[depth] = undefined;
-    const last = this.points.at(-1);
+    const last = this.waypoints.at(-1);
     const sameLine = last?.line === line && last.source === source && last === this.#stack[depth];
     const continuesLine = sameLine && sourceOrigin === "mapped";
-    this.#addPoint(
+    this.#addWaypoint(
       { seq, reason: "statement", isStop: false, source, line, depth },
       name,
       continuesLine,
     );
   }
 
-  #addPoint(
-    at: Pick<Point, "seq" | "reason" | "isStop" | "source" | "line" | "depth">,
+  #addWaypoint(
+    at: Pick<Waypoint, "seq" | "reason" | "isStop" | "source" | "line" | "depth">,
     name?: string,
     continuesLine = false,
   ): void {
     const { seq, reason, isStop, line, depth } = at;
-    // One copy of each path, however many points there are.
+    // One copy of each path, however many waypoints there are.
     const known = this.#sources.get(at.source);
     const source = known ?? at.source;
     this.#sources.set(source, source);
     // Spelt out: an object that begins as a spread and then grows is many times slower to make.
-    const point: Point = {
+    const waypoint: Waypoint = {
       seq,
       reason,
       isStop,
@@ -175,16 +175,16 @@ export class Timeline {
       previous: this.#names[depth] === name ? this.#stack[depth] : undefined,
       caller: this.#stack[depth - 1],
       outputTotal: this.output.total,
-      output: isStop ? this.#sinceResume : this.#sincePoint,
+      output: isStop ? this.#sinceResume : this.#sinceWaypoint,
       modals: this.#modals,
     };
-    const output = point.output === this.points.at(-1)?.output ? "" : point.output.text;
+    const output = waypoint.output === this.waypoints.at(-1)?.output ? "" : waypoint.output.text;
     const texts = [known ? "" : source, reason, name, output];
-    this.footprint.addPoint(texts, this.#modals.length);
-    this.points.push(point);
+    this.footprint.addWaypoint(texts, this.#modals.length);
+    this.waypoints.push(waypoint);
     this.#stack.length = this.#names.length = Math.max(0, Math.min(depth, DEEPEST));
-    if (depth >= 0 && depth <= DEEPEST) [this.#stack[depth], this.#names[depth]] = [point, name];
-    if (!continuesLine) this.#sincePoint = noOutput;
+    if (depth >= 0 && depth <= DEEPEST) [this.#stack[depth], this.#names[depth]] = [waypoint, name];
+    if (!continuesLine) this.#sinceWaypoint = noOutput;
   }
 }
 
