@@ -63,6 +63,9 @@ const measurements = z.object({
 });
 export type Measurements = z.infer<typeof measurements>;
 
+/** A value is null where it was over range. `difference` is b less a. */
+const departure = z.object({ timeS: z.number(), a: value, b: value, difference: value });
+
 export const windowName = z.enum(["hann", "flattop", "blackman", "rectangular"]);
 export type WindowName = z.infer<typeof windowName>;
 
@@ -194,6 +197,46 @@ export const dataOperations = [
       options: bus.shape.options.describe("As for data_decode."),
     }),
     output: z.object({ ...span, image }),
+  }),
+  operation({
+    ...onData,
+    name: "data_compare",
+    summary: "Align two waveforms, and say where b first leaves a tolerance of a, with a PNG.",
+    files: ["a", "b"],
+    input: z.strictObject({
+      a: arg.file,
+      b: arg.file,
+      ...selection.shape,
+      channelB: selection.shape.channel.describe("If b's differs."),
+      tolerance: z.number().min(0).optional().describe("In a's unit. Default: 5% of its range."),
+      toleranceS: z.number().min(0).optional().describe("Default: a sample."),
+      offsetS: z.number().optional().describe("b's delay. Default: found."),
+      ...readOptions.shape,
+    }),
+    output: z.object({
+      within: z.boolean(),
+      /** The earliest of any channel. Each time in this result is a's. */
+      firstDeparture: departure.extend({ channel: z.string() }).nullable(),
+      offsetS: z.number(),
+      /** The span that was compared, and its share of a. */
+      fromS: z.number(),
+      toS: z.number(),
+      overlapPercent: z.number(),
+      toleranceS: z.number(),
+      channels: z.array(
+        z.object({
+          ...channel,
+          nameInB: z.string(),
+          tolerance: z.number(),
+          within: z.boolean(),
+          maxDifference: value,
+          firstDeparture: departure.nullable(),
+          worstDeparture: departure.nullable(),
+        }),
+      ),
+      notes,
+      image,
+    }),
   }),
   operation({
     ...onData,

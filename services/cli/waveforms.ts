@@ -1,4 +1,4 @@
-// `scopebus measure`, `decode`, `plot` and `csv`. They work here, and need a stack only to fetch a handle.
+// The commands on waveforms. They work here, and need a stack only to fetch a handle.
 import { createWriteStream } from "node:fs";
 import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -14,32 +14,57 @@ import {
   type ReadOptions,
   type Selection,
 } from "../../protocols/model/signals.js";
-import type { Measurements } from "../../protocols/operations/data.js";
+import { operationNamed, type Args } from "../../protocols/operations/index.js";
 import { baseName } from "../../protocols/text/paths.js";
 import { writeCsv } from "../signals/export-csv.js";
 import { formatSi } from "../signals/format.js";
-import { readWaveform, type Waveform } from "../signals/index.js";
+import { compareWithPicture, readWaveform, type Waveform } from "../signals/index.js";
 import { analyse } from "../signals/analyses/index.js";
 import { select } from "../signals/select.js";
 import { withClient, type EndpointFlags } from "./connect.js";
 import { frameLine, summaryLine } from "./frames.js";
-import { table } from "./table.js";
+import { comparisonTable, edgeTable, measurementTable } from "./figures.js";
 
 export type WaveformFlags = EndpointFlags &
   ReadOptions &
   Selection &
   Partial<Bus> &
-  FrameFilter & { json?: boolean; output?: string };
+  FrameFilter & { reference?: string; json?: boolean; output?: string };
 
 export async function measure(file: string, flags: WaveformFlags): Promise<void> {
-  const { waveform, name } = await load(file, flags);
-  const result = await analyse("data_measure", waveform, {}, name);
+  const { waveform, whole, name } = await load(file, flags);
+  const result = await inFlags(() => analyse("data_measure", whole, flags, name));
   if (flags.json) return console.log(JSON.stringify(result));
 
   const { sampleCount, sampleIntervalS, startTimeS, channels } = result;
   const span = `${sampleCount} samples, ${formatSi(sampleIntervalS, "s", 6)} apart, from ${formatSi(startTimeS, "s", 6)}`;
   console.log(`${span}\n\n${measurementTable(channels)}`);
   tell(waveform.notes);
+}
+
+export async function edges(file: string, flags: WaveformFlags): Promise<void> {
+  const args = argsOf("data_edges", { ...flags, dataFile: file });
+  const { whole, name } = await load(file, flags);
+  const result = await inFlags(() => analyse("data_edges", whole, args, name));
+  if (flags.json) return console.log(JSON.stringify(result));
+  console.log(edgeTable(result));
+  tell(result.notes ?? []);
+}
+
+/** Whether `b` stays within the tolerance of `a`. */
+export async function compare(a: string, b: string, flags: WaveformFlags): Promise<boolean> {
+  const args = argsOf("data_compare", { ...flags, a, b });
+  const all = { ...flags, channel: undefined, fromS: undefined, toS: undefined };
+  const [first, second] = [await load(a, all), await load(b, all)];
+  const { image, ...verdict } = await inFlags(() =>
+    compareWithPicture(first.whole, second.whole, args, [first.name, second.name]),
+  );
+  const { output, json } = flags;
+  if (output !== undefined)
+    await writing(output, [a, b], () => writeFile(output, image.data, "base64"));
+  console.log(json ? JSON.stringify(verdict) : comparisonTable(verdict));
+  if (!json) tell(verdict.notes ?? []);
+  return verdict.within;
 }
 
 export async function decode(file: string, flags: WaveformFlags): Promise<void> {
@@ -64,7 +89,7 @@ export async function plot(file: string, flags: WaveformFlags): Promise<void> {
   const { waveform, whole, name } = await load(file, flags);
   const { image } = await analyse("data_plot", whole, args, name);
   const output = flags.output ?? name.replace(/(\.\w+)?$/, ".png");
-  await writing(output, file, () => writeFile(output, image.data, "base64"));
+  await writing(output, [file], () => writeFile(output, image.data, "base64"));
   console.log(output);
   tell(waveform.notes);
 }
@@ -74,7 +99,7 @@ export async function csv(file: string, flags: WaveformFlags): Promise<void> {
   const { output } = flags;
   tell(waveform.notes);
   if (output === undefined) return writeCsv(waveform, process.stdout);
-  await writing(output, file, () => writeCsv(waveform, createWriteStream(output)));
+  await writing(output, [file], () => writeCsv(waveform, createWriteStream(output)));
 }
 
 const tell = (notes: string[]): void =>
@@ -83,7 +108,7 @@ const tell = (notes: string[]): void =>
 /** The reader names an operation's arguments; here they are flags. */
 const withFlags = (text: string): string =>
   text.replace(
-    /\b(sampleIntervalS|timeColumn|fromS|toS|(?:decimal|segment|protocol)(?=:)|(?<=Give )channel)\b:?/g,
+    /\b(sampleIntervalS|timeColumn|fromS|toS|offsetS|channelB|narrowerThanS|(?:decimal|segment|protocol)(?=:)|(?<=Give )channel)\b:?/g,
     (_, name: string) => `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`,
   );
 
@@ -97,17 +122,27 @@ function parseFlags<Schema extends z.ZodType>(schema: Schema, flags: object): z.
   });
 }
 
+const argsOf = <N extends "data_edges" | "data_compare">(name: N, flags: object): Args<N> =>
+  parseFlags(operationNamed(name).input.strip(), flags) as Args<N>;
+
 /** `waveform` is the part of `whole` that the flags select. */
 async function load(
   file: string,
   flags: WaveformFlags,
 ): Promise<{ waveform: Waveform; whole: Waveform; name: string }> {
   const options = parseFlags(readOptions, flags);
-  try {
+  return inFlags(async () => {
     const { waveform, name } = isFileHandle(file)
       ? await loadStored(file, flags)
       : { waveform: await readWaveform(file, options), name: baseName(file) };
     return { waveform: select(waveform, flags), whole: waveform, name };
+  });
+}
+
+/** Rewords the errors of `work` for someone who gave flags. */
+async function inFlags<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
   } catch (thrown) {
     if (!hasCode(thrown, "BAD_FILE", "INVALID_ARGUMENT")) throw thrown;
     const message = thrown.code === "BAD_FILE" ? thrown.message : withFlags(thrown.message);
@@ -131,54 +166,21 @@ function loadStored(
   });
 }
 
-async function writing(output: string, input: string, write: () => Promise<void>): Promise<void> {
+async function writing(
+  output: string,
+  inputs: string[],
+  write: () => Promise<void>,
+): Promise<void> {
   const failed = (why: string): BrokerError =>
     new BrokerError("BAD_FILE", `Cannot write ${output}: ${why}.`, {
       remedy: "Give another --output.",
     });
-  const [to, from] = await Promise.all(
-    [output, input].map((path) => realpath(path).catch(() => path)),
+  const [to, ...from] = await Promise.all(
+    [output, ...inputs].map((path) => realpath(path).catch(() => path)),
   );
-  if (to === from) throw failed("it is the waveform itself");
+  if (from.some((path) => path === to)) throw failed("it is the waveform itself");
   await write().catch((thrown: unknown) => {
     // The output may be a pipe, whose reader has had enough.
     if ((thrown as NodeJS.ErrnoException).code !== "EPIPE") throw failed(messageOf(thrown));
   });
-}
-
-const rows: [
-  label: string,
-  key: keyof Omit<Measurements, "name" | "unit" | "reasons" | "skipped" | `${string}Width`>,
-  unit?: string,
-][] = [
-  ["min", "min"],
-  ["max", "max"],
-  ["mean", "mean"],
-  ["rms", "rms"],
-  ["peak to peak", "peakToPeak"],
-  ["frequency", "frequencyHz", "Hz"],
-  ["period", "periodS", "s"],
-  ["duty", "dutyPercent", "%"],
-  ["rise time", "riseTimeS", "s"],
-  ["fall time", "fallTimeS", "s"],
-  ["overshoot", "overshootPercent", "%"],
-];
-
-/** A figure that does not apply refers to a footnote. */
-function measurementTable(channels: Measurements[]): string {
-  const reasons = [...new Set(channels.flatMap((channel) => Object.values(channel.reasons ?? {})))];
-  const cells = rows.map(([label, key, unit]) => [
-    label,
-    ...channels.map((channel) => {
-      const value = channel[key] ?? null;
-      return value === null
-        ? `[${reasons.indexOf(channel.reasons?.[key] ?? "") + 1}]`
-        : formatSi(value, unit ?? channel.unit, 7);
-    }),
-  ]);
-  if (channels.some(({ skipped }) => skipped)) {
-    cells.push(["missing or over range", ...channels.map(({ skipped = 0 }) => String(skipped))]);
-  }
-  const footnotes = reasons.map((reason, at) => `\n[${at + 1}] ${reason}`).join("");
-  return `${table([["", ...channels.map(({ name }) => name)], ...cells])}${footnotes && `\n${footnotes}`}`;
 }

@@ -1,4 +1,5 @@
 export { analyse, spanOf } from "./analyses/index.js";
+export { compare, compareWithPicture, type CompareOptions } from "./compare/index.js";
 export { writeCsv } from "./export-csv.js";
 export { captureHead, type CaptureHeader, type Coding } from "./formats/capture.js";
 export { bytesPerCode } from "./formats/codes.js";

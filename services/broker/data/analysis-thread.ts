@@ -8,14 +8,18 @@ import type { FileRef } from "../../../protocols/model/files.js";
 import type { Args } from "../../../protocols/operations/index.js";
 import type { Analysis } from "../../signals/analyses/index.js";
 
-export type Job = {
+export interface Input {
   file: FileRef;
   /** A path to the file's bytes. The thread asks for one only if it has not kept the waveform. */
   copy?: string;
-} & (
-  | { operation: Analysis; args: Args<Analysis> }
-  | { operation: "data_export"; args: Args<"data_export">; output: string }
-);
+}
+
+export type Job = Input &
+  (
+    | { operation: Analysis; args: Args<Analysis> }
+    | { operation: "data_compare"; args: Args<"data_compare">; b: Input }
+    | { operation: "data_export"; args: Args<"data_export">; output: string }
+  );
 
 export type Outcome = { result: object } | { needsCopy: true } | { error: WireError };
 

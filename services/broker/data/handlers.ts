@@ -6,7 +6,7 @@ import { analysisNames, type Analysis } from "../../signals/analyses/index.js";
 import { withScratchFile } from "../../../protocols/runtime/scratch.js";
 import type { Call, Handlers } from "../calls/call.js";
 import type { FileStore } from "../store/files/store.js";
-import { AnalysisThread, type Job } from "./analysis-thread.js";
+import { AnalysisThread, type Input, type Job } from "./analysis-thread.js";
 
 /** The data_* operations, over stored files. */
 export class DataService {
@@ -28,8 +28,12 @@ export class DataService {
           this.#run({ operation, args, file: dataFileOf(call) }, call),
       ]),
     ),
+    data_compare: (args, call) => {
+      const [file, b] = [dataFileOf(call, "a"), { file: dataFileOf(call, "b") }];
+      return this.#run({ operation: "data_compare", args, file, b }, call);
+    },
     data_export: (args, call) => this.#export(args, call),
-  } as Required<Pick<Handlers, Analysis | "data_export">>;
+  } as Required<Pick<Handlers, Analysis | "data_compare" | "data_export">>;
 
   close(): Promise<void> {
     return this.#thread.close();
@@ -49,18 +53,26 @@ export class DataService {
   async #run(job: Job, { signal }: Call): Promise<object | undefined> {
     return (
       (await this.#thread.run(job, signal)) ??
-      withScratchFile(this.#folder, async (copy) => {
-        await this.#store.unchecked.getFile(job.file.hash, copy);
-        return this.#thread.run({ ...job, copy }, signal);
-      })
+      this.#withCopy(job, (copied) =>
+        copied.operation === "data_compare"
+          ? this.#withCopy(copied.b, (b) => this.#thread.run({ ...copied, b }, signal))
+          : this.#thread.run(copied, signal),
+      )
     );
+  }
+
+  #withCopy<I extends Input, R>(input: I, use: (copied: I) => Promise<R>): Promise<R> {
+    return withScratchFile(this.#folder, async (copy) => {
+      await this.#store.unchecked.getFile(input.file.hash, copy);
+      return use({ ...input, copy });
+    });
   }
 }
 
-function dataFileOf({ attached }: Call): FileRef {
-  const { dataFile } = attached.files;
+function dataFileOf({ attached }: Call, argument = "dataFile"): FileRef {
+  const dataFile = attached.files[argument];
   if (dataFile) return dataFile;
-  throw new BrokerError("INVALID_ARGUMENT", "The call came without its dataFile.", {
+  throw new BrokerError("INVALID_ARGUMENT", `The call came without its ${argument}.`, {
     remedy: "Make it with a scopebus client, which stores the file first.",
   });
 }

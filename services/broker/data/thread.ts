@@ -9,13 +9,14 @@ import { baseName, extensionOf } from "../../../protocols/text/paths.js";
 import {
   analyse,
   bytesOf,
+  compareWithPicture,
   readWaveform,
   select,
   spanOf,
   writeCsv,
   type Waveform,
 } from "../../signals/index.js";
-import type { Job, Outcome } from "./analysis-thread.js";
+import type { Input, Job, Outcome } from "./analysis-thread.js";
 
 const parsed = new LRUCache<string, Waveform>({
   max: 32,
@@ -24,15 +25,26 @@ const parsed = new LRUCache<string, Waveform>({
   sizeCalculation: (waveform) => Math.min(limits.waveformCacheBytes, bytesOf(waveform)),
 });
 
-async function run(job: Job): Promise<Outcome> {
-  const { file, copy } = job;
-  const options = readOptions.parse(job.args);
+/** Undefined if the waveform was not kept, and the input has no copy to read. */
+async function waveformOf({ file, copy }: Input, args: object): Promise<Waveform | undefined> {
+  const options = readOptions.parse(args);
   const key = JSON.stringify([file.hash, extensionOf(file.path), options]);
-  let waveform = parsed.get(key);
-  if (!waveform) {
-    if (copy === undefined) return { needsCopy: true };
-    waveform = await readWaveform(copy, { ...options, name: file.path });
-    parsed.set(key, waveform);
+  const kept = parsed.get(key);
+  if (kept || copy === undefined) return kept;
+  const waveform = await readWaveform(copy, { ...options, name: file.path });
+  parsed.set(key, waveform);
+  return waveform;
+}
+
+async function run(job: Job): Promise<Outcome> {
+  const { file } = job;
+  const waveform = await waveformOf(job, job.args);
+  if (!waveform) return { needsCopy: true };
+  if (job.operation === "data_compare") {
+    const b = await waveformOf(job.b, job.args);
+    if (!b) return { needsCopy: true };
+    const titles: [string, string] = [baseName(file.path), baseName(job.b.file.path)];
+    return { result: await compareWithPicture(waveform, b, job.args, titles) };
   }
   if (job.operation !== "data_export") {
     return { result: await analyse(job.operation, waveform, job.args, baseName(file.path)) };

@@ -12,7 +12,10 @@ const waveformCommand = (program: Command, name: string): Command =>
     program
       .command(name)
       .argument("<file>", "a CSV, TSV or WAV file, or the sha256:… handle of a capture")
-      .option("--channel <name>", "only this channel, by name or number")
+      .option(
+        "--channel <name>",
+        "only this channel, by name or number, or arithmetic such as CH1-CH2",
+      )
       .option("--from-s <seconds>", "start at this time", number)
       .option("--to-s <seconds>", "end at this time", number)
       .option(
@@ -47,15 +50,41 @@ const busCommand = (program: Command, name: string): Command =>
     .option("--options <name=value...>", "the bus's options, such as rx=D0 baud=9600", addOption);
 
 const run =
-  (action: "measure" | "plot" | "csv" | "decode") =>
+  (action: "measure" | "edges" | "plot" | "csv" | "decode") =>
   async (file: string, flags: WaveformFlags): Promise<void> =>
     (await import("../waveforms.js"))[action](file, flags);
 
 export function addSignalCommands(program: Command): void {
   waveformCommand(program, "measure")
     .description("measure a waveform: levels, frequency, duty, rise and fall")
+    .option("--reference <channel>", "also give delay, phase and gain against this channel")
     .option("--json", "print the result of data_measure")
     .action(run("measure"));
+  waveformCommand(program, "edges")
+    .description("list a channel's edges, or its narrow, wide or runt pulses")
+    .option("--level <value>", "the level to cross (default: midway)", number)
+    .option("--hysteresis <value>", "the width of the band around the level", number)
+    .option("--slope <slope>", "only rising or only falling edges")
+    .option("--narrower-than-s <seconds>", "list the pulses narrower than this", number)
+    .option("--wider-than-s <seconds>", "list the pulses wider than this", number)
+    .option("--runts", "list the pulses that do not reach the other level")
+    .option("--cursor <n>", "skip this many", number)
+    .option("--limit <n>", "list at most this many (default: 100)", number)
+    .option("--json", "print the result of data_edges")
+    .action(run("edges"));
+  waveformCommand(program, "compare")
+    .description("compare two waveforms; exit with 1 if the second leaves a tolerance of the first")
+    .argument("<other>", "the waveform that should be like it")
+    .option("--channel-b <name>", "the channel's name in the other waveform, if it differs")
+    .option("--tolerance <value>", "how far a value may differ (default: 5% of the range)", number)
+    .option("--tolerance-s <seconds>", "how far an edge may move (default: a sample)", number)
+    .option("--offset-s <seconds>", "how much later the other is (default: found)", number)
+    .option("-o, --output <file>", "also draw both, as this PNG")
+    .option("--json", "print the result of data_compare, without its picture")
+    .action(async (a: string, b: string, flags: WaveformFlags) => {
+      const { compare } = await import("../waveforms.js");
+      if (!(await compare(a, b, flags))) process.exitCode = 1;
+    });
   busCommand(program, "decode")
     .description("decode a serial bus, and print a line for each frame")
     .option("--address <n>", "only the I2C frames with this address, such as 0x68", number)

@@ -25,25 +25,49 @@ function panel(
   { top, bottom, colour }: { top: number; bottom: number; colour: string },
 ): string[] {
   const stats = statisticsOf(waveform, channel);
-  const [min, max] = stats.count > 0 ? [stats.min, stats.max] : [0, 0];
+  const { y, marks } = analogFrame(x, stats, channel.unit, top, bottom);
+  return [
+    ...marks,
+    text(LEFT, top - 7, shorten(channel.name, 30), `fill="${colour}" font-size="14"`),
+    text(RIGHT, top - 7, caption(waveform, channel, stats), `fill="${FAINT}" text-anchor="end"`),
+    analogTrace(waveform, channel, x, y, colour),
+  ];
+}
+
+/** A panel's border, grid and labelled levels. `range` is empty if there is no valid sample. */
+export function analogFrame(
+  x: Scale,
+  range: Pick<Statistics, "min" | "max">,
+  unit: string,
+  top: number,
+  bottom: number,
+): { y: Scale; marks: string[] } {
+  const { min, max } = range.min <= range.max ? range : { min: 0, max: 0 };
   const margin = (max - min) * 0.06 || Math.abs(max) * 0.1 || 1;
   const y = new Scale(min - margin, max + margin, bottom, top);
-  const levels = y.ticks(channel.unit, (bottom - top) / 10 + 12);
+  const levels = y.ticks(unit, (bottom - top) / 10 + 12);
   const grid = levels.map(({ px }) => `M${LEFT} ${px + 0.5}H${RIGHT}`);
-  return [
+  const marks = [
     timeGrid(x, top, bottom),
     `<path d="${grid.join("")}" stroke="${GRID}"/>`,
     `<path d="M${LEFT - 1.5} ${top - 0.5}H${RIGHT + 1.5}V${bottom + 0.5}H${LEFT - 1.5}Z" stroke="${FAINT}" fill="none"/>`,
     ...levels.map(({ px, label }) =>
       text(LEFT - 8, px + 5, label, `fill="${INK}" text-anchor="end"`),
     ),
-    text(LEFT, top - 7, shorten(channel.name, 30), `fill="${colour}" font-size="14"`),
-    text(RIGHT, top - 7, caption(waveform, channel, stats), `fill="${FAINT}" text-anchor="end"`),
-    waveform.sampleCount > 2 * (RIGHT - LEFT)
-      ? `<path d="${envelope(waveform, channel, y)}" stroke="${colour}" stroke-linecap="square" fill="none"/>`
-      : `<path d="${polyline(waveform, channel, x, y)}" stroke="${colour}" stroke-width="1.5" stroke-linejoin="round" stroke-linecap="round" fill="none"/>`,
   ];
+  return { y, marks };
 }
+
+export const analogTrace = (
+  waveform: Waveform,
+  channel: AnalogChannel,
+  x: Scale,
+  y: Scale,
+  colour: string,
+): string =>
+  waveform.sampleCount > 2 * (RIGHT - LEFT)
+    ? `<path d="${envelope(waveform, channel, y)}" stroke="${colour}" stroke-linecap="square" fill="none"/>`
+    : `<path d="${polyline(waveform, channel, x, y)}" stroke="${colour}" stroke-width="1.5" stroke-linejoin="round" stroke-linecap="round" fill="none"/>`;
 
 function caption({ sampleCount }: Waveform, { unit }: AnalogChannel, stats: Statistics): string {
   const invalid = sampleCount - stats.count;

@@ -17,6 +17,17 @@ export interface Row {
 
 export const timeTicks = (x: Scale): ReturnType<Scale["ticks"]> => x.ticks("s", 85);
 
+export const timeLabels = (x: Scale, y: number): string[] =>
+  timeTicks(x).map(({ px, label }) => text(px, y, label, `fill="${INK}" text-anchor="middle"`));
+
+export const page = (height: number, marks: string[]): string =>
+  [
+    `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" font-family="${FONT}" font-size="13">`,
+    `<rect width="${WIDTH}" height="${height}" fill="#fff"/>`,
+    ...marks,
+    "</svg>",
+  ].join("\n");
+
 export function timeGrid(x: Scale, top: number, bottom: number): string {
   const lines = timeTicks(x).map(({ px }) => `M${px + 0.5} ${top}V${bottom}`);
   return `<path d="${lines.join("")}" stroke="${GRID}"/>`;

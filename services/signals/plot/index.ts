@@ -3,9 +3,11 @@ import { createRequire } from "node:module";
 import { initWasm, Resvg } from "@resvg/resvg-wasm";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Args } from "../../../protocols/operations/index.js";
+import type { Comparison } from "../compare/index.js";
 import { decodeBus, type Decoded } from "../decoders/index.js";
 import type { Waveform } from "../waveform.js";
 import { FONT } from "./canvas.js";
+import { comparisonSvg } from "./comparison.js";
 import { plotSvg } from "./svg.js";
 
 const packaged = (path: string): Promise<Buffer> =>
@@ -34,9 +36,15 @@ export function busToPlot(
   });
 }
 
-export async function plotPng(waveform: Waveform, title: string, bus?: Decoded): Promise<Buffer> {
+export const plotPng = (waveform: Waveform, title: string, bus?: Decoded): Promise<Buffer> =>
+  render(plotSvg(waveform, title, bus));
+
+export const comparisonPng = (comparison: Comparison, titles: [string, string]): Promise<Buffer> =>
+  render(comparisonSvg(comparison, titles));
+
+async function render(svg: string): Promise<Buffer> {
   const fontBuffers = await (loading ??= load());
-  const drawing = new Resvg(plotSvg(waveform, title, bus), {
+  const drawing = new Resvg(svg, {
     font: { fontBuffers, defaultFontFamily: FONT },
   });
   const image = drawing.render();

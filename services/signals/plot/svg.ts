@@ -3,7 +3,7 @@ import type { Decoded } from "../decoders/index.js";
 import { formatSi, shorten } from "../format.js";
 import { isLogic, isStill, timeAt, type Channel, type Waveform } from "../waveform.js";
 import { analogRow } from "./analog.js";
-import { FAINT, FONT, INK, LEFT, RIGHT, text, timeTicks, TRACE_COLOURS, WIDTH } from "./canvas.js";
+import { FAINT, INK, LEFT, page, RIGHT, text, timeLabels, TRACE_COLOURS } from "./canvas.js";
 import { framesRow } from "./frames.js";
 import { logicRow } from "./logic.js";
 import { Scale } from "./scale.js";
@@ -35,17 +35,12 @@ export function plotSvg(waveform: Waveform, title: string, bus?: Decoded): strin
     `${waveform.timesS ? " on average" : ""}${hidden > 0 ? `; ${hidden} more channels` : ""}`;
   // The title's characters are a quarter wider than the summary's, and the two share a line.
   const titleChars = Math.min(44, Math.floor((108 - summary.length) / 1.25));
-  return [
-    `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" font-family="${FONT}" font-size="13">`,
-    `<rect width="${WIDTH}" height="${height}" fill="#fff"/>`,
+  return page(height, [
     text(LEFT, 24, shorten(title, titleChars), `fill="${INK}" font-size="16"`),
     text(RIGHT, 24, summary, `fill="${FAINT}" text-anchor="end"`),
     ...rows.flatMap((row, at) => row.draw(topOf(at))),
-    ...timeTicks(x).map(({ px, label }) =>
-      text(px, height - 14, label, `fill="${INK}" text-anchor="middle"`),
-    ),
-    "</svg>",
-  ].join("\n");
+    ...timeLabels(x, height - 14),
+  ]);
 }
 
 /** Analog channels, logic channels, and last the bus's own, so that those lie by its frames. */
