@@ -21,7 +21,7 @@ export function channelOf(waveform: Waveform, wanted: string): Channel {
   const term = wanted.split(/[-+*/(]/).length > MAX_SIGNS + 1 ? undefined : parse(channels, wanted);
   if (term === undefined || !hasChannel(term)) {
     throw new BrokerError("INVALID_ARGUMENT", `There is no channel ${JSON.stringify(wanted)}.`, {
-      remedy: `Give channel as one of: ${channels.map(({ name }) => name).join(", ")}. Up to ${MAX_SIGNS} of + - * / may join them.`,
+      remedy: `Name one of: ${channels.map(({ name }) => name).join(", ")}. Up to ${MAX_SIGNS} of + - * / may join them.`,
     });
   }
   const unit = unitOf(term) ?? NO_UNIT;

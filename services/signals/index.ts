@@ -1,5 +1,6 @@
 export { analyse, spanOf } from "./analyses/index.js";
-export { compare, compareWithPicture, type CompareOptions } from "./compare/index.js";
+export { compare, type CompareOptions } from "./compare/index.js";
+export { compareWithPicture } from "./compare/picture.js";
 export { writeCsv } from "./export-csv.js";
 export { captureHead, type CaptureHeader, type Coding } from "./formats/capture.js";
 export { bytesPerCode } from "./formats/codes.js";

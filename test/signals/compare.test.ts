@@ -221,8 +221,6 @@ describe("through MCP and the shell", () => {
     expect((await run("measure", a, "--channel", "CH2*2", "--reference", "CH1")).stdout).toMatch(
       /positive width +200 µs[^]*delay +20 µs[^]*gain +(1|0\.999\d*)\n/,
     );
-    expect((await run("edges", b, "--level", "3", "--narrower-than-s", "1e-5")).stdout).toMatch(
-      /rising +5 µs/,
-    );
+    expect((await run("edges", b, "--narrower-than-s", "1e-5")).stdout).toMatch(/rising +5 µs/);
   });
 });

@@ -30,6 +30,14 @@ const periodic: Record<string, Kind> = {
       return phase < 0.3 ? 0 : phase < 0.6 ? 1 : 0.5 + 0.5 * ringing(rings, 0.3, phase - 0.6);
     };
   },
+  "a noisy switch node that rings about any level": (hz, random) => {
+    const [rings, level, decay] = [5 + 20 * random(), 0.45 + 0.25 * random(), 0.1 + 0.3 * random()];
+    return (t) => {
+      const phase = phaseOf(hz, t);
+      const idle = level + (1 - level) * ringing(rings, decay, phase - 0.5);
+      return (phase < 0.25 ? 0 : phase < 0.5 ? 1 : idle) + 0.04 * (random() - 0.5);
+    };
+  },
   "bursts of a tone": (hz) => (t) => square(hz / 12, t, 0.67) * sine(hz, t),
   "PWM with its rises in time": (hz) => (t) => square(hz, t, 0.5 + 0.35 * sine(hz / 15, t)),
   "PWM with its falls in time": (hz) => (t) => 1 - square(hz, t, 0.5 + 0.35 * sine(hz / 15, t)),

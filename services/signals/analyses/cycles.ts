@@ -65,6 +65,18 @@ export function cyclesOf(edges: EdgeTimes, pulses: number): Cycles | string {
   );
 }
 
+/** The share of some cycles that lies between a rising and a falling one of other `edges`. */
+export function dutyOf({ timesS, firstRises }: EdgeTimes, cycles: Cycles): number {
+  const { fromS, periodS, count } = cycles;
+  const toS = fromS + Math.min(count, 100) * periodS;
+  let highS = 0;
+  for (let rise = firstRises ? 0 : -1; rise < timesS.length; rise += 2) {
+    const endS = Math.min(toS, timesS[rise + 1] ?? toS);
+    highS += Math.max(0, endS - Math.max(fromS, timesS[rise] ?? fromS));
+  }
+  return (100 * highS) / (toS - fromS);
+}
+
 /** The fewest pulses after which the edges come again as before, as those of ringing do. */
 export function pulsesInPattern({ timesS, resolutionS }: EdgeTimes): number | undefined {
   const someS = timesS.slice(0, 16 * MAX_PULSES_IN_PATTERN);

@@ -2,7 +2,7 @@
 // period, has to match itself. Either method alone finds periods that are not there.
 import { formatSi } from "../format.js";
 import { isLogic, type Channel, type Waveform } from "../waveform.js";
-import { cyclesOf, pulsesInPattern, type Cycles } from "./cycles.js";
+import { cyclesOf, dutyOf, pulsesInPattern, type Cycles } from "./cycles.js";
 import { between, quantiles, statistics, type Levels } from "./levels.js";
 import { cellMeans, centred, durationOf, varianceOf, type Cells } from "./means.js";
 import { edgeTimes, MAX_EDGES, type EdgeTimes } from "./transitions.js";
@@ -40,6 +40,7 @@ export function periodOf(waveform: Waveform, channel: Channel, outline: Outline)
 
 function isSure(period: Period, { isSquare }: Outline, durationS: number): boolean {
   const { mismatch, scatter, breaks, count, periodS } = period;
+  if (count <= 2) return false;
   // Pulses that keep time have that period, however their widths vary.
   if (isSquare) return mismatch <= CLOSE_MISMATCH || scatter < 0.01;
   const isThroughout = count * periodS > durationS / 2 || count > MAX_EDGES / 4;
@@ -47,29 +48,45 @@ function isSure(period: Period, { isSquare }: Outline, durationS: number): boole
 }
 
 function isBetter(found: Period, best: Period): boolean {
-  if (Math.abs(found.periodS / best.periodS - 1) > 0.2)
+  const ratio = found.periodS / best.periodS;
+  // A signal that repeats closely at one period also does so at each multiple of it.
+  if (ratio < 0.8 && found.mismatch <= CLOSE_MISMATCH / 2) return true;
+  if (Math.abs(ratio - 1) > 0.2)
     return best.mismatch > CLOSE_MISMATCH && found.mismatch < best.mismatch / 2;
+  if (best.mismatch > CLOSE_MISMATCH / 2 && found.mismatch < best.mismatch / 2) return true;
   return found.breaks === best.breaks ? found.count > best.count + 1 : found.breaks < best.breaks;
 }
 
 function* proposals(
   waveform: Waveform,
   channel: Channel,
-  { levels, edges }: Outline,
+  { levels, isSquare, edges }: Outline,
 ): Generator<Cycles | string> {
-  yield* withPattern(edges);
-  if (isLogic(channel)) return;
+  const plain = cyclesOf(edges, 1);
+  if (isLogic(channel)) return yield* withPattern(edges, plain);
+  // Ringing may pass the middle any number of times, but it falls short of one level or both.
+  const across = (low: number, high: number): Cycles | string => {
+    const outer = edgeTimes(waveform, channel, between(levels, low), between(levels, high));
+    const cycles = cyclesOf(outer, 1);
+    return typeof cycles === "string" ? cycles : { ...cycles, dutyPercent: dutyOf(edges, cycles) };
+  };
+  // Ringing that lasts would pass for bursts of a clock, which do reach both levels.
+  const mayRing = isSquare && typeof plain !== "string" && plain.breaks > 1;
+  const full = mayRing ? across(0.1, 0.9) : undefined;
+  if (mayRing && typeof full === "object" && full.count < plain.count / 2) yield full;
+  yield* withPattern(edges, plain);
   // A tone that fades or swells keeps crossing its middle when it no longer reaches the levels.
   const [middle = NaN] = quantiles(channel.samples, [0.5]);
   const band = 0.04 * (levels.top - levels.base);
   if (middle > between(levels, 0.25) && middle < between(levels, 0.75))
     yield* withPattern(edgeTimes(waveform, channel, middle - band, middle + band));
-  // Ringing may pass the middle any number of times, but it falls short of the levels.
-  yield cyclesOf(edgeTimes(waveform, channel, between(levels, 0.1), between(levels, 0.9)), 1);
+  yield full ?? across(0.1, 0.9);
+  yield across(0.08, 0.25);
+  yield across(0.75, 0.92);
 }
 
-function* withPattern(edges: EdgeTimes): Generator<Cycles | string> {
-  yield cyclesOf(edges, 1);
+function* withPattern(edges: EdgeTimes, plain = cyclesOf(edges, 1)): Generator<Cycles | string> {
+  yield plain;
   const pulses = pulsesInPattern(edges) ?? 1;
   if (pulses > 1) yield cyclesOf(edges, pulses);
 }

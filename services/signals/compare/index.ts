@@ -26,18 +26,6 @@ export interface Comparison {
 /** The default tolerance, as a share of the range of `a`. */
 const USUAL_SHARE = 0.05;
 
-export async function compareWithPicture(
-  a: Waveform,
-  b: Waveform,
-  options: CompareOptions,
-  titles: [string, string],
-): Promise<Result<"data_compare">> {
-  const { comparisonPng } = await import("../plot/index.js");
-  const comparison = compare(a, b, options);
-  const data = (await comparisonPng(comparison, titles)).toString("base64");
-  return { ...comparison.verdict, image: { mimeType: "image/png", data } };
-}
-
 export function compare(wholeA: Waveform, wholeB: Waveform, options: CompareOptions): Comparison {
   const a = select(wholeA, options);
   const b = select(wholeB, { channel: options.channelB ?? options.channel });

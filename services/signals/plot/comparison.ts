@@ -3,6 +3,7 @@ import type { Comparison } from "../compare/index.js";
 import type { Trace } from "../compare/trace.js";
 import { formatSi, shorten } from "../format.js";
 import { statisticsOf } from "../analyses/statistics.js";
+import { select } from "../select.js";
 import { countBefore, slice } from "../waveform.js";
 import { analogFrame, analogTrace } from "./analog.js";
 import {
@@ -85,6 +86,8 @@ function draw(
   const [fromS, toS] = spanS;
   const x = new Scale(fromS, toS > fromS ? toS : fromS + 1, LEFT, RIGHT);
   const parts = traces.map((trace) => {
+    // The rows on either side of the span may lie far outside it, where values hold.
+    if (trace.held) return select(trace, { fromS, toS }) as Trace;
     const to = Math.min(trace.sampleCount, countBefore(trace, toS) + 1);
     return slice(trace, Math.max(0, countBefore(trace, fromS) - 1), to) as Trace;
   });
