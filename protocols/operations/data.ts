@@ -211,7 +211,6 @@ export const dataOperations = [
       tolerance: z.number().min(0).optional().describe("In a's unit. Default: 5% of its range."),
       toleranceS: z.number().min(0).optional().describe("Default: a sample."),
       offsetS: z.number().optional().describe("b's delay. Default: found."),
-      ...readOptions.shape,
     }),
     output: z.object({
       within: z.boolean(),

@@ -194,6 +194,11 @@ describe("through MCP and the shell", () => {
     expect(PNG.sync.read(Buffer.from(data, "base64")).width).toBe(1000);
   });
 
+  test("data_compare says how to settle an ambiguous file", async () => {
+    const result = await mcp.raw("data_compare", { a, b: stack.temp.write("bare.txt", "1\n2\n") });
+    expect(JSON.stringify(result.content)).toMatch(/bare\.txt.*sampleIntervalS.*data_export/);
+  });
+
   test("a reference, arithmetic and a search for pulses are served", async () => {
     const { channels } = await mcp.call("data_measure", { dataFile: a, channel: 2, reference: 1 });
     expect(channels).toMatchObject([

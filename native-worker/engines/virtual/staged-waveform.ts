@@ -1,7 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { serialize } from "node:v8";
-import { BrokerError } from "../../../protocols/errors.js";
 import { formatSi } from "../../../services/signals/format.js";
 import { checkValueCount } from "../../../services/signals/formats/problems.js";
 import { resample, resampleLogic, scriptGridOf } from "../../../services/signals/resample.js";
@@ -9,12 +8,8 @@ import { isLogic, type Waveform } from "../../../services/signals/waveform.js";
 import type { StagedChannel, StagedWaveform } from "./messages.js";
 
 export async function loadWaveform(path: string): Promise<Waveform> {
-  const { readWaveform, Unreadable } = await import("../../../services/signals/index.js");
-  return readWaveform(path, { name: basename(path) }).catch((thrown: unknown) => {
-    if (!(thrown instanceof Unreadable && thrown.option)) throw thrown;
-    const remedy = `${thrown.remedy} That is an argument of data_export; then use the dataFile that it gives.`;
-    throw new BrokerError("BAD_FILE", thrown.message, { remedy });
-  });
+  const { readWaveform, referToExport } = await import("../../../services/signals/index.js");
+  return readWaveform(path, { name: basename(path) }).catch(referToExport);
 }
 
 /** One second at 10 kHz: a 50 Hz sine of 1 V, and a 10 Hz square wave from 5 V to 0 V. */

@@ -11,6 +11,7 @@ import {
   bytesOf,
   compareWithPicture,
   readWaveform,
+  referToExport,
   select,
   spanOf,
   writeCsv,
@@ -38,14 +39,15 @@ async function waveformOf({ file, copy }: Input, args: object): Promise<Waveform
 
 async function run(job: Job): Promise<Outcome> {
   const { file } = job;
+  if (job.operation === "data_compare") {
+    const a = await waveformOf(job, {}).catch(referToExport);
+    const b = a && (await waveformOf(job.b, {}).catch(referToExport));
+    if (!a || !b) return { needsCopy: true };
+    const titles: [string, string] = [baseName(file.path), baseName(job.b.file.path)];
+    return { result: await compareWithPicture(a, b, job.args, titles) };
+  }
   const waveform = await waveformOf(job, job.args);
   if (!waveform) return { needsCopy: true };
-  if (job.operation === "data_compare") {
-    const b = await waveformOf(job.b, job.args);
-    if (!b) return { needsCopy: true };
-    const titles: [string, string] = [baseName(file.path), baseName(job.b.file.path)];
-    return { result: await compareWithPicture(waveform, b, job.args, titles) };
-  }
   if (job.operation !== "data_export") {
     return { result: await analyse(job.operation, waveform, job.args, baseName(file.path)) };
   }

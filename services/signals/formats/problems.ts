@@ -14,6 +14,13 @@ export class Unreadable extends BrokerError {
   }
 }
 
+/** Throws again, reworded for an operation that takes no read options. */
+export function referToExport(thrown: unknown): never {
+  if (!(thrown instanceof Unreadable && thrown.option)) throw thrown;
+  const remedy = `${thrown.remedy} That is an argument of data_export; then use the dataFile that it gives.`;
+  throw new BrokerError("BAD_FILE", thrown.message, { remedy });
+}
+
 export const atLine = (
   line: number,
   what: string,
