@@ -1,22 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { unsupported } from "../../protocols/errors.js";
 import type { AcquisitionAction, AcquisitionState } from "../../protocols/model/instruments.js";
 import type { ConnectedInstrument } from "./identify.js";
 import { wrongReply } from "./scpi/replies.js";
 
 export const POLL_MS = 10;
-
-export function commandsFor(
-  { driver, dialect }: ConnectedInstrument,
-  action: AcquisitionAction,
-): string[] {
-  const commands = driver.actions[action];
-  if (commands) return commands;
-  throw unsupported(
-    `On a ${dialect} scope, "${action}"`,
-    'Set the trigger\'s sweep to "auto", and capture with mode "current".',
-  );
-}
 
 /** Does the action and waits for it to take effect, since until then a scope reports its old state. */
 export async function act(
@@ -24,9 +11,15 @@ export async function act(
   action: AcquisitionAction,
 ): Promise<AcquisitionState> {
   const { driver, scpi } = scope;
-  // The scope is stopped first, so that any other state can only come from this arming.
-  if (action === "single") await act(scope, "stop");
-  scpi.send(...commandsFor(scope, action));
+  if (action === "single") {
+    // The scope is stopped first, so that any other state or trigger can only come from this arming.
+    await act(scope, "stop");
+    await driver.forgetTrigger?.(scpi);
+  }
+  // Where a single acquisition is a kind of sweep, a scope that is left in it would run only once.
+  if (action === "run" && !(await driver.sweep.read(scpi)))
+    scpi.send(...((await driver.sweep.write("auto", scpi)) ?? []));
+  scpi.send(...driver.actions[action]);
   const giveUpAt = performance.now() + driver.armingMs;
   for (;;) {
     const isLate = performance.now() > giveUpAt;

@@ -1,20 +1,18 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { BrokerError } from "../../protocols/errors.js";
 import type { Args } from "../../protocols/operations/index.js";
-import {
-  bytesPerCode,
-  checkValueCount,
-  type CaptureHeader,
-  type Coding,
-} from "../../services/signals/index.js";
+import { checkValueCount, type CaptureHeader } from "../../services/signals/index.js";
 import { tidy } from "../../services/signals/numbers.js";
 import type { BenchCall } from "../plugin.js";
-import { act, commandsFor, POLL_MS } from "./acquisition.js";
+import { act, POLL_MS } from "./acquisition.js";
+import { CodeCounts } from "./code-counts.js";
 import { checkChannels, readSettings } from "./configure.js";
+import { checkLength, checkVolts, type Screen } from "./cross-check.js";
 import { unitIn } from "./vendors/common.js";
 import type { Trace } from "./vendors/driver.js";
 import type { ConnectedInstrument } from "./identify.js";
 import type { Instrument } from "./instrument.js";
+import type { InstrumentConfig } from "./settings.js";
 import { wrongReply } from "./scpi/replies.js";
 
 export interface Capture {
@@ -24,18 +22,37 @@ export interface Capture {
 
 type Request = Pick<Args<"device_capture">, "channels" | "mode" | "timeoutMs">;
 
+const HELD_NOTE =
+  "This record triggered before this call, while the scope was left armed. Capture again for a new one.";
+
 export async function capture(
   instrument: Instrument,
   request: Request,
   call: BenchCall,
 ): Promise<Capture> {
-  const channels = await instrument.checkedTurn(call.signal, async (scope) => {
-    const chosen = await chooseChannels(scope, request.channels);
-    await begin(scope, request, instrument.config.readOnly);
-    return chosen;
-  });
-  if (request.mode !== "current") await awaitTrigger(instrument, request, call);
-  return instrument.checkedTurn(call.signal, (scope) => readRecord(scope, channels, call));
+  const { config, unread } = instrument;
+  const [channels, wasHeld] = await instrument.checkedTurn(
+    call.signal,
+    async (scope) =>
+      [
+        await chooseChannels(scope, request.channels),
+        await begin(instrument, scope, request),
+      ] as const,
+  );
+  const isFresh = request.mode !== "current" && !wasHeld;
+  if (isFresh) {
+    await awaitTrigger(instrument, request, call).catch((thrown: unknown) => {
+      unread.markMissed();
+      throw thrown;
+    });
+  }
+  if (!wasHeld) unread.forget();
+  const record = await instrument.checkedTurn(call.signal, (scope) =>
+    readRecord(scope, channels, { ...config, isFresh }, call),
+  );
+  unread.forget();
+  if (wasHeld && request.mode !== "current") record.header.notes.unshift(HELD_NOTE);
+  return record;
 }
 
 async function chooseChannels(
@@ -58,13 +75,21 @@ async function chooseChannels(
   );
 }
 
+/** Arms or stops the scope, unless it holds a record that nobody has read. Gives whether it does. */
 async function begin(
+  { config, unread }: Instrument,
   scope: ConnectedInstrument,
   { mode }: Request,
-  readOnly: boolean,
-): Promise<void> {
-  if (mode === "force") commandsFor(scope, "force");
-  if (mode !== "current") return void (await act(scope, "single"));
+): Promise<boolean> {
+  const earlier = await unread.look(scope);
+  if (earlier === "held") return true;
+  if (mode === "current") await stop(scope, config.readOnly);
+  // Arming a scope that is still armed could discard a trigger that comes at that moment.
+  else if (earlier === "none") await unread.act(scope, "single");
+  return false;
+}
+
+async function stop(scope: ConnectedInstrument, readOnly: boolean): Promise<void> {
   if ((await scope.driver.state(scope.scpi)) === "stopped") return;
   if (!readOnly) return void (await act(scope, "stop"));
   throw new BrokerError(
@@ -86,13 +111,18 @@ async function awaitTrigger(
   call.progress({ done: 0, message: "Waiting for a trigger" });
   for (let pauseMs = POLL_MS; ; pauseMs = Math.min(200, pauseMs * 1.2)) {
     const isLate = performance.now() > giveUpAt;
-    const state = await instrument.turn(call.signal, async (scope) => {
-      const found = await scope.driver.state(scope.scpi);
+    const record = await instrument.turn(call.signal, async (scope) => {
+      const found = await instrument.unread.look(scope);
       // The force is repeated, since a scope ignores it while it fills the memory before the trigger.
-      if (mode === "force" && found !== "stopped") scope.scpi.send(...commandsFor(scope, "force"));
+      if (mode === "force" && found === "awaited") await instrument.unread.act(scope, "force");
       return found;
     });
-    if (state === "stopped") return;
+    if (record === "held") return;
+    if (record === "none") {
+      throw new BrokerError("INSTRUMENT_ERROR", "The scope was stopped before any trigger came.", {
+        remedy: "Nothing was stored. Someone may have pressed Stop on its panel; capture again.",
+      });
+    }
     if (isLate) break;
     await delay(pauseMs);
   }
@@ -101,7 +131,7 @@ async function awaitTrigger(
     `No trigger came in ${timeoutMs} ms. The scope is still armed.`,
     {
       remedy:
-        'Check the trigger\'s channel and level with device_status, wait longer, or use mode "force".',
+        'Check the trigger\'s channel and level with device_status, or use mode "force". The next device_capture goes on waiting, and returns a record that has triggered meanwhile.',
     },
   );
 }
@@ -109,9 +139,12 @@ async function awaitTrigger(
 async function readRecord(
   scope: ConnectedInstrument,
   channels: number[],
+  { crossCheck, readOnly, isFresh }: InstrumentConfig & { isFresh: boolean },
   call: BenchCall,
 ): Promise<Capture> {
-  const { driver, scpi, identity, model } = scope;
+  const { driver, scpi, identity } = scope;
+  const counted = new Map<number, CodeCounts>();
+  let screen: Screen | undefined;
   const codes: Buffer[] = [];
   const header: CaptureHeader = {
     ...{ sampleCount: 0, sampleIntervalS: 0, startTimeS: 0 },
@@ -120,29 +153,33 @@ async function readRecord(
     source: { identity, dialect: scope.dialect, settings: await readSettings(scope) },
   };
   for (const [at, channel] of channels.entries()) {
-    const trace = await driver.trace(scpi, channel, model);
+    const trace = await driver.trace(scpi, channel);
     Object.assign(header, checkedTiming(trace, channel, at === 0 ? undefined : header));
     const total = header.sampleCount * channels.length;
     checkValueCount(total);
+    if (crossCheck) screen ??= await checkLength(scope, header, isFresh);
     const unit = unitIn(await scpi.query(driver.unitQuery(channel)));
 
-    let [bytes, clipped] = [0, 0];
+    const counts = new CodeCounts(trace.coding);
+    counted.set(channel, counts);
     for await (const chunk of trace.codes()) {
-      clipped += countClipped(chunk, bytes, trace.coding);
-      bytes += chunk.length;
+      counts.add(chunk);
       codes.push(chunk);
-      const done = at * header.sampleCount + Math.floor(bytes / bytesPerCode(trace.coding));
+      const done = at * header.sampleCount + counts.samples;
       call.progress({ done, total, message: `Reading channel ${channel}` });
     }
     header.channels.push({ name: `CH${channel}`, unit, ...trace.coding });
-    if (clipped > 0)
+    if (counts.clipped > 0)
       header.notes.push(
-        `CH${channel} is clipped in ${clipped} samples: raise voltsPerDiv, or move offsetV.`,
+        `CH${channel} is clipped in ${counts.clipped} samples: raise voltsPerDiv, or move offsetV.`,
       );
   }
   // Pages of two acquisitions would pass for one waveform.
   if ((await driver.state(scpi)) !== "stopped")
     throw wrongReply("began to run again while it was being read");
+  // A measurement shows on the screen, which is a change that a read-only scope is spared.
+  if (screen && !readOnly)
+    for (const [channel, counts] of counted) await checkVolts(scope, channel, counts, screen);
   return { header, codes };
 }
 
@@ -164,16 +201,4 @@ function checkedTiming(trace: Trace, channel: number, others: Timing | undefined
   if (!agrees)
     throw wrongReply(`has other times for channel ${channel} than for the rest; capture it alone`);
   return others ?? { sampleCount, sampleIntervalS, startTimeS };
-}
-
-/** The codes at either end of the converter's range, in `chunk`, which begins `offset` bytes in. */
-function countClipped(chunk: Buffer, offset: number, coding: Coding): number {
-  const width = bytesPerCode(coding);
-  const toUnsigned = coding.encoding.startsWith("i") ? 0x80 : 0;
-  let count = 0;
-  for (let at = (width - 1 + offset) % width; at < chunk.length; at += width) {
-    const high = (chunk[at] as number) ^ toUnsigned;
-    if ((high <= 1 || high === 0xff) && high !== coding.holeCode) count++;
-  }
-  return count;
 }

@@ -1,41 +1,20 @@
-import { BrokerError, unsupported } from "../../protocols/errors.js";
+import { BrokerError } from "../../protocols/errors.js";
 import type { Settings, SettingsChange } from "../../protocols/model/instruments.js";
 import type { Result } from "../../protocols/operations/index.js";
 import { act } from "./acquisition.js";
-import type { Table } from "./vendors/driver.js";
 import type { ConnectedInstrument } from "./identify.js";
 import { breach, flatten, type Value } from "./limits.js";
-import type { ScpiClient } from "./scpi/client.js";
 import type { Limits } from "./settings.js";
+import { commandsOf, readTable } from "./tables.js";
+import { readTrigger, triggerCommands } from "./trigger.js";
 
-export async function readSettings({
-  driver,
-  scpi,
-  channels,
-}: ConnectedInstrument): Promise<Settings> {
-  const read: Settings["channels"] = [];
-  for (const channel of channels)
-    read.push({ channel, ...(await readTable(scpi, driver.channel(channel))) });
-  const source = await driver.trigger(1).channel.read(scpi);
-  const { sweep } = driver.trigger(1);
-  return {
-    channels: read,
-    ...(await readTable(scpi, driver.timebase)),
-    // A source that is no channel has no level in volts, and a query for it may go unanswered.
-    trigger:
-      source === undefined
-        ? await readTable(scpi, { sweep })
-        : await readTable(scpi, driver.trigger(source)),
-  };
-}
-
-async function readTable<Values>(scpi: ScpiClient, table: Table<Values>): Promise<Partial<Values>> {
-  const values: Partial<Values> = {};
-  for (const name in table) {
-    const value = await table[name].read(scpi);
-    if (value !== undefined) values[name] = value;
-  }
-  return values;
+export async function readSettings(scope: ConnectedInstrument): Promise<Settings> {
+  const { driver, scpi } = scope;
+  const channels: Settings["channels"] = [];
+  for (const channel of scope.channels)
+    channels.push({ channel, ...(await readTable(scpi, driver.channel(channel))) });
+  const timebase = await readTable(scpi, driver.timebase);
+  return { channels, ...timebase, trigger: await readTrigger(scope) };
 }
 
 export async function configure(
@@ -91,40 +70,15 @@ async function write(
   now: Settings,
 ): Promise<void> {
   const { driver, scpi } = scope;
-  const source = change.trigger?.channel ?? now.trigger.channel;
-  const { levelV, slope } = change.trigger ?? {};
-  if (source === undefined && (levelV ?? slope) !== undefined) {
-    throw new BrokerError("INVALID_ARGUMENT", "The trigger's source is not one of the channels.", {
-      remedy: "Give trigger.channel too.",
-    });
-  }
-  const trigger =
-    (levelV ?? slope) === undefined ? change.trigger : { ...change.trigger, channel: source };
-  const commands = [
-    ...(change.channels ?? []).flatMap((values) =>
-      commandsOf(driver.channel(values.channel), values),
-    ),
-    ...commandsOf(driver.timebase, change),
-    ...commandsOf(driver.trigger(source ?? 1), trigger ?? {}),
-  ];
-  const mustRun =
-    change.depth !== undefined &&
-    driver.depthNeedsRunning &&
-    (await driver.state(scpi)) === "stopped";
-  if (mustRun) await act(scope, "run");
-  scpi.send(...commands);
-  if (mustRun) await act(scope, "stop");
-}
+  const commands: string[] = [];
+  for (const values of change.channels ?? [])
+    commands.push(...(await commandsOf(scpi, driver.channel(values.channel), values)));
+  commands.push(...(await commandsOf(scpi, driver.timebase, change)));
+  commands.push(...(await triggerCommands(scope, change.trigger ?? {}, now.trigger)));
 
-/** In the table's order, which puts the probe before what it scales. */
-function commandsOf<Values>(table: Table<Values>, values: Partial<NoInfer<Values>>): string[] {
-  return (Object.keys(table) as (keyof Values & string)[]).flatMap((name) => {
-    const value = values[name];
-    const commands = value === undefined ? [] : table[name].write(value);
-    if (commands) return commands;
-    throw unsupported(
-      `${name} ${JSON.stringify(value)}`,
-      "This make of scope does not have it. Nothing was changed.",
-    );
-  });
+  const needsRunning = driver.needsRunning?.some((name) => change[name] !== undefined);
+  const wasStopped = needsRunning && (await driver.state(scpi)) === "stopped";
+  if (needsRunning && (wasStopped || !now.trigger.sweep)) await act(scope, "run");
+  scpi.send(...commands);
+  if (wasStopped) await act(scope, "stop");
 }

@@ -1,6 +1,7 @@
 import { BrokerError } from "../../protocols/errors.js";
 import type { ScpiClient } from "./scpi/client.js";
 import { shown, wrongReply } from "./scpi/replies.js";
+import { SIMULATED_SERIAL } from "./settings.js";
 import type { Driver } from "./vendors/driver.js";
 import { dialectNames, vendors, type DialectName } from "./vendors/index.js";
 
@@ -11,6 +12,7 @@ export interface ConnectedInstrument {
   driver: Driver;
   identity: string;
   model: string;
+  isSimulated: boolean;
   /** 1, 2, and so on. */
   channels: number[];
 }
@@ -22,21 +24,24 @@ export async function identify(
   named?: DialectName,
 ): Promise<ConnectedInstrument> {
   const identity = await askIdentity(scpi);
-  const [maker = "", model = ""] = identity
+  const [maker = "", model = "", serial = "", firmware = ""] = identity
     .toUpperCase()
     .split(",")
     .map((field) => field.trim());
-  // Every maker here ends a model's number with its count of channels: DS1104Z, MSO58.
-  const count = Number(/([2468])(?!\d)/.exec(model)?.[1] ?? 2);
-  const channels = Array.from({ length: count }, (_, at) => at + 1);
   for (const dialect of named ? [named] : dialectNames) {
-    const { driver } = await vendors[dialect].loadDriver();
-    if (!named && !driver.speaks(maker, model)) continue;
+    const { dialect: found } = await vendors[dialect].loadDriver();
+    if (!named && !found.fits({ maker, model, firmware })) continue;
+    const driver = found.driverFor({ maker, model, firmware });
+    // Every maker here ends a model's number with its count of channels: DS1104Z, MSO58.
+    const count = driver.channelCount ?? Number(/([2468])(?!\d)/.exec(model)?.[1] ?? 2);
+    const channels = Array.from({ length: count }, (_, at) => at + 1);
+    if (serial !== SIMULATED_SERIAL) scpi.commandGapMs = driver.commandGapMs ?? 0;
     scpi.send(...driver.setup);
-    return { scpi, dialect, driver, identity, model, channels };
+    const isSimulated = serial.startsWith(SIMULATED_SERIAL);
+    return { scpi, dialect, driver, identity, model, isSimulated, channels };
   }
-  throw new BrokerError("UNSUPPORTED", `There is no driver for ${shown(identity)}.`, {
-    remedy: `If it speaks one of ${dialectNames.join(", ")}, name that as its dialect in the bench's configuration.`,
+  throw new BrokerError("UNSUPPORTED", `No dialect is known to fit ${shown(identity)}.`, {
+    remedy: `To try one, set dialect for this instrument in the bench's configuration to one of: ${dialectNames.join(", ")}.`,
   });
 }
 

@@ -3,7 +3,8 @@ import { BrokerError, cancelled, hasCode } from "../../protocols/errors.js";
 import { clip } from "../../protocols/text/phrases.js";
 import { identify, type ConnectedInstrument } from "./identify.js";
 import { ScpiClient } from "./scpi/client.js";
-import { SIMULATED_SERIAL, type InstrumentConfig } from "./settings.js";
+import type { InstrumentConfig } from "./settings.js";
+import { UnreadRecord } from "./unread-record.js";
 
 /** The longest that one turn on the connection may take, however steadily bytes trickle in. */
 const TURN_LIMIT_MS = 580_000;
@@ -15,6 +16,7 @@ const TURN_LIMIT_MS = 580_000;
 export class Instrument {
   readonly name: string;
   readonly config: InstrumentConfig;
+  readonly unread = new UnreadRecord();
   /** While set, only calls that leave the acquisition alone are let through. */
   isCapturing = false;
   /** This is known once the instrument has answered *IDN?. */
@@ -75,7 +77,7 @@ export class Instrument {
     signal.addEventListener("abort", cancel);
     try {
       this.#scope ??= await identify(scpi, this.config.dialect);
-      this.isSimulated = this.#scope.identity.split(",")[2] === SIMULATED_SERIAL;
+      this.isSimulated = this.#scope.isSimulated;
       return await work(this.#scope);
     } catch (thrown) {
       this.#hasOwnErrors ||= !(thrown instanceof QueuedErrors || isRefusal(thrown));

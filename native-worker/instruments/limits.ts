@@ -28,7 +28,7 @@ export function breach(
   outcome: string,
 ): BrokerError | undefined {
   for (const [path, value] of settings) {
-    const limit = limits[path.split(".").at(-1) as keyof Limits];
+    const limit = limits[path.replace("upperLevelV", "levelV").split(".").at(-1) as keyof Limits];
     const holds = Array.isArray(limit)
       ? limit.some((allowed) => allowed === value)
       : !(Number(value) < (limit?.min ?? -Infinity) || Number(value) > (limit?.max ?? Infinity));

@@ -6,7 +6,6 @@ import type { Args, Result } from "../../protocols/operations/index.js";
 import { withScratchFile } from "../../protocols/runtime/scratch.js";
 import { captureHead } from "../../services/signals/index.js";
 import type { BenchCall, PluginContext } from "../plugin.js";
-import { act } from "./acquisition.js";
 import { capture } from "./capture.js";
 import { configure, readSettings } from "./configure.js";
 import type { Instrument } from "./instrument.js";
@@ -44,15 +43,18 @@ export const deviceOperations: {
   device_configure(instrument, change, { signal }) {
     checkWritable(instrument);
     checkNotCapturing(instrument);
-    return instrument.checkedTurn(signal, (scope) =>
-      configure(scope, change, instrument.config.limits),
-    );
+    return instrument.checkedTurn(signal, async (scope) => {
+      await instrument.unread.beforeChange(scope);
+      return configure(scope, change, instrument.config.limits);
+    });
   },
 
   async device_acquisition(instrument, { action }, { signal }) {
     checkWritable(instrument);
     if (action !== "force") checkNotCapturing(instrument);
-    return { state: await instrument.checkedTurn(signal, (scope) => act(scope, action)) };
+    return {
+      state: await instrument.checkedTurn(signal, (scope) => instrument.unread.act(scope, action)),
+    };
   },
 
   async device_capture(instrument, request, call) {
@@ -73,9 +75,7 @@ export const deviceOperations: {
 
   async device_screenshot(instrument, _args, call) {
     const png = asPng(
-      await instrument.turn(call.signal, ({ driver, scpi, model }) =>
-        driver.screenshot(scpi, model),
-      ),
+      await instrument.turn(call.signal, ({ driver, scpi }) => driver.screenshot(scpi)),
     );
     const file = await store(`${instrument.name}.png`, [png], call);
     if (png.length > MAX_INLINE_PICTURE_BYTES) return { file };

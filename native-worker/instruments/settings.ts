@@ -7,7 +7,10 @@ import { dialectNames } from "./vendors/index.js";
 
 const dialectName = z.enum(dialectNames);
 
-/** What our simulator gives as its serial number, wherever it runs. */
+/**
+ * What our simulator gives as its serial number, wherever it runs. It needs no pause between
+ * commands; a model that does need one adds a suffix.
+ */
 export const SIMULATED_SERIAL = "SIMULATED";
 
 const addressForms = transports.map(({ addressForm }) => addressForm).join("; or ");
@@ -41,6 +44,8 @@ const instrument = z
     dialect: dialectName.optional(),
     readOnly: z.boolean().default(false),
     allowRawScpi: z.boolean().optional(),
+    /** Whether each capture is held against the scope's own rate, timebase and measurements. */
+    crossCheck: z.boolean().default(true),
     limits: limits.default({}),
     /** How long the instrument may stay silent when it owes a reply. */
     replyTimeoutMs: z.int().min(50).max(30_000).default(5000),

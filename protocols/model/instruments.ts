@@ -11,13 +11,18 @@ export const channelSettings = z.strictObject({
   offsetV: z.number().describe("Volts at mid-screen."),
   coupling: z.enum(["dc", "ac", "gnd"]).describe("Of the input."),
   probe: z.number().positive().describe("10 for a 10x probe."),
+  bandwidthLimit: z.boolean().describe("To about 20 MHz."),
 });
 export type ChannelSettings = z.infer<typeof channelSettings>;
 
 export const triggerSettings = z.strictObject({
+  type: z.enum(["edge", "pulse", "runt"]).describe("Default: as the rest implies."),
   channel: channelNumber.describe("The source."),
-  slope: z.enum(["rising", "falling"]).describe("Of the edge."),
+  slope: z.enum(["rising", "falling"]).describe("Of the first edge."),
   levelV: z.number().describe("The threshold."),
+  upperLevelV: z.number().describe("A runt's other one."),
+  narrowerThanS: z.number().positive().describe("For a pulse."),
+  widerThanS: z.number().positive().describe("For a pulse."),
   sweep: z.enum(["auto", "normal"]).describe("normal waits for a trigger."),
 });
 export type TriggerSettings = z.infer<typeof triggerSettings>;
@@ -26,6 +31,7 @@ export const timebaseSettings = z.strictObject({
   secondsPerDiv: z.number().positive().describe("The timebase."),
   delayS: z.number().describe("From trigger to mid-screen."),
   depth: z.int().positive().describe("Samples in a record."),
+  averages: z.int().positive().describe("1 is off."),
 });
 export type TimebaseSettings = z.infer<typeof timebaseSettings>;
 
@@ -36,7 +42,7 @@ export const settingsChange = z.strictObject({
     .optional()
     .describe("Those to change."),
   ...timebaseSettings.partial().shape,
-  trigger: triggerSettings.partial().optional().describe("The edge trigger."),
+  trigger: triggerSettings.partial().optional().describe("What to wait for."),
 });
 export type SettingsChange = z.infer<typeof settingsChange>;
 

@@ -6,7 +6,7 @@ import { block, simulate, Tap } from "./bench.js";
 
 const models = [
   { name: "rigol", dialect: "rigol", divisions: 12, deep: 1_200_000 },
-  { name: "rigol-dho", dialect: "rigol", model: "DHO804", divisions: 12, deep: 1_200_000 },
+  { name: "rigol-dho", dialect: "rigol", model: "DHO804", divisions: 10, deep: 1_000_000 },
   { name: "siglent", dialect: "siglent", divisions: 10, deep: 1_000_000 },
   { name: "siglent-hd", dialect: "siglent", model: "SDS824X HD", divisions: 10, deep: 1_000_000 },
   { name: "siglent-legacy", dialect: "siglent-legacy", divisions: 14, deep: 1_400_000 },
@@ -113,7 +113,11 @@ describe.each(scopes)("$name", ({ name, dialect, divisions, deep, transport }) =
       { setting: "secondsPerDiv", asked: 1.1e-3, took: 1e-3 },
     ]);
     expect(settings).toMatchObject({ delayS: -2e-4, trigger: change.trigger });
-    expect(settings.channels[2]).toEqual({ ...change.channels[0], voltsPerDiv: 0.5 });
+    expect(settings.channels[2]).toEqual({
+      ...change.channels[0],
+      voltsPerDiv: 0.5,
+      bandwidthLimit: false,
+    });
     await call("device_configure", { channels: [{ channel: 3, enabled: false }] });
   });
 
@@ -165,12 +169,9 @@ describe.each(scopes)("$name", ({ name, dialect, divisions, deep, transport }) =
     expect((await call("device_status")).state).toBe("armed");
   });
 
-  test("captures with a forced trigger, if the make can force one", async () => {
+  test("captures with a forced trigger", async () => {
     await call("device_configure", { ...onSine, trigger: { channel: 2, levelV: 4 } });
-    const forced = call("device_capture", { mode: "force" });
-    if (dialect === "siglent-legacy")
-      await expect(forced).rejects.toMatchObject({ code: "UNSUPPORTED" });
-    else expect((await forced).channels).toEqual(["CH2"]);
+    expect((await call("device_capture", { mode: "force" })).channels).toEqual(["CH2"]);
   });
 
   test("reports the state that each acquisition action leads to", async () => {

@@ -21,8 +21,8 @@ async function withScope(answers, work) {
 
 /** Channel 1, by way of the stored format. */
 const traceOf = (answers) =>
-  withScope(answers, async ({ driver, scpi, model }) => {
-    const { coding, codes, ...timing } = await driver.trace(scpi, 1, model);
+  withScope(answers, async ({ driver, scpi }) => {
+    const { coding, codes, ...timing } = await driver.trace(scpi, 1);
     const parts = [
       captureHead({
         ...timing,
@@ -50,6 +50,7 @@ test.each([
   async (origin, volts) => {
     const trace = await traceOf({
       "*IDN?": "RIGOL TECHNOLOGIES,DS1102Z-E,1,1",
+      ":ACQ:MDEP?": "AUTO",
       ":WAV:PRE?": `0,2,2,1,1.000000e-09,-3.000000e-03,0,4.132813e-01,${origin},122`,
       ":WAV:DATA?": block(Buffer.of(0x8e, 122 + origin)),
     });
@@ -105,6 +106,7 @@ test.each([30, 30 * 256])(
 test("Keysight 2000 X: the fourth point is at 22 ns, and volts are (data - yreference) × yincrement + yorigin", async () => {
   const trace = await traceOf({
     "*IDN?": "AGILENT TECHNOLOGIES,DSO-X 2022A,1,1",
+    ":ACQ:TYPE?": "NORM",
     ":WAV:PRE?": "+0,+0,+4,+1,+2.0E-09,+1.6E-08,+0,+4.0E-02,+1.5E+00,+128",
     ":WAV:DATA?": block(Buffer.of(128, 153, 0, 10)),
   });
@@ -120,7 +122,8 @@ test.each([
   async (codeOffset, zero, volts) => {
     const trace = await traceOf({
       "*IDN?": "TEKTRONIX,MSO58,1,CF:91.1CT FV:1.2",
-      "HOR:MODE:RECO?": "2",
+      "WFMO:PT_FMT?": "Y",
+      "WFMO:NR_PT?": "2",
       "WFMO:XINCR?": "80.0000E-9",
       "WFMO:XZERO?": "0.0000",
       "WFMO:PT_OFF?": "625",
@@ -136,7 +139,16 @@ test.each([
 
 test.each([
   ["RIGOL TECHNOLOGIES,DS1102Z-E", "rigol", 2],
-  ["RIGOL TECHNOLOGIES,DS2202A", "rigol", 2],
+  ["RIGOL TECHNOLOGIES,MHO98", "rigol", 4],
+  ["RIGOL TECHNOLOGIES,DHO924S", "rigol", 4],
+  ["Siglent Technologies,SDS2104X+", "siglent", 4],
+  ["Siglent Technologies,SHS1102X", "siglent", 2],
+  ["Siglent Technologies,SHS810X", "siglent", 2],
+  ["Teledyne Test Tools,T3DSO1204", "siglent-legacy", 4],
+  ["KEYSIGHT TECHNOLOGIES,HD304MSO", "keysight", 4],
+  ["AGILENT TECHNOLOGIES,MSO-X 4154A", "keysight", 4],
+  ["TEKTRONIX,MSO24", "tektronix", 4],
+  ["TEKTRONIX,MDO34", "tektronix", 4],
   ["RIGOL TECHNOLOGIES,MSO5074", "rigol", 4],
   ["Siglent Technologies,SDS1202X-E", "siglent-legacy", 2],
   ["Siglent Technologies,SDS1102X+", "siglent-legacy", 2],
@@ -152,11 +164,33 @@ test.each([
   expect([scope.dialect, scope.channels.length]).toEqual([dialect, count]);
 });
 
-test.each(["RIGOL TECHNOLOGIES,DP832", "Siglent Technologies,SDG2042X", "TEKTRONIX,TDS 2024B"])(
-  "%s is not driven by guesswork",
-  async (name) => {
-    await expect(withScope({ "*IDN?": `${name},1,1` }, () => undefined)).rejects.toMatchObject({
-      code: "UNSUPPORTED",
-    });
-  },
-);
+test.each([
+  "RIGOL TECHNOLOGIES,DP832",
+  "Siglent Technologies,SDG2042X",
+  "TEKTRONIX,TDS 2024B",
+  "RIGOL TECHNOLOGIES,DS2202A",
+  "RIGOL TECHNOLOGIES,MSO2302A",
+  "RIGOL TECHNOLOGIES,DS1102E",
+  "KEYSIGHT TECHNOLOGIES,DSOX91304A",
+  "Agilent Technologies,DSO-X 92004A",
+  "TEKTRONIX,MDO3024",
+])("%s is not driven by guesswork", async (name) => {
+  await expect(withScope({ "*IDN?": `${name},1,1` }, () => undefined)).rejects.toMatchObject({
+    code: "UNSUPPORTED",
+    remedy: expect.stringContaining("set dialect"),
+  });
+});
+
+test.each([
+  ["Tektronix", { "*IDN?": "TEKTRONIX,MSO58,1,1", "WFMO:PT_FMT?": "ENV" }],
+  [
+    "Keysight",
+    {
+      "*IDN?": "AGILENT TECHNOLOGIES,DSO-X 2022A,1,1",
+      ":ACQ:TYPE?": "PEAK",
+      ":WAV:PRE?": "+1,+1,+4,+1,+2.0E-09,+1.6E-08,+0,+4.0E-02,+1.5E+00,+128",
+    },
+  ],
+])("%s: the pairs of peak detect are not taken for samples", async (_, answers) => {
+  await expect(traceOf(answers)).rejects.toThrow("peak detect");
+});

@@ -3,6 +3,7 @@ import { PNG } from "pngjs";
 import { asPng } from "../../native-worker/instruments/picture.js";
 import { Replies, wrongReply } from "../../native-worker/instruments/scpi/replies.js";
 import { Interpreter } from "../../native-worker/instruments/simulator/interpreter.js";
+import { probesFor } from "../../native-worker/instruments/simulator/signals/index.js";
 import { simulator as rigol } from "../../native-worker/instruments/vendors/rigol/simulator.js";
 import { fuzzing, mutated } from "../rigs/fuzz.js";
 import { block } from "./bench.js";
@@ -79,6 +80,10 @@ describe("where the transport marks the end of a reply", () => {
     await expect(arriving(join("#15hel"), [3], true).block(5)).rejects.toThrow("too soon");
   });
 
+  test("a block's line end does not make up for a lost byte", async () => {
+    await expect(arriving(join("#15hell\n"), [3], true).block(5)).rejects.toThrow("too soon");
+  });
+
   test("the next reply is read after it", async () => {
     const messages = ["STOP", "RUN\n", "WAIT"];
     const replies = new Replies(async () => ({ bytes: join(messages.shift()), endsMessage: true }));
@@ -118,14 +123,14 @@ describe("fuzzing", () => {
     );
   });
 
-  test("no mangled command stops the simulator from answering", () => {
+  test("no mangled command stops the simulator from answering", async () => {
     const commands = [
       ":CHAN1:SCAL 0.5;OFFS -1",
       ":ACQ:MDEP 12000;:WAV:PRE?",
       ":TIM:SCAL 1e-3;:WAV:STAR 5;STOP 9;DATA?",
       ":CHAN2:PROB 10;:SYST:ERR?",
     ];
-    const scope = new Interpreter(rigol, "DS1104Z");
+    const scope = new Interpreter(rigol, "DS1104Z", await probesFor());
     scope.run(":STOP");
     fc.assert(
       fc.property(mutated(commands.map((line) => Buffer.from(line))), (bytes) => {

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { within } from "../../../protocols/runtime/async.js";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { shifted } from "../../../services/signals/numbers.js";
@@ -11,10 +12,14 @@ import { Replies, shown, wrongReply } from "./replies.js";
  */
 export class ScpiClient {
   readonly replies = new Replies(() => this.#pull());
+  /** The least time from one command to the next. */
+  commandGapMs = 0;
   readonly #address: string;
   readonly #transport: Transport;
   readonly #timeoutMs: number;
   #asked = "";
+  #allSent = Promise.resolve();
+  #lastSentAtMs = 0;
 
   constructor(address: string, timeoutMs: number) {
     this.#address = address;
@@ -25,7 +30,7 @@ export class ScpiClient {
   }
 
   send(...commands: string[]): void {
-    for (const command of commands) this.#transport.write(Buffer.from(`${command}\n`, "latin1"));
+    for (const command of commands) this.#allSent = this.#allSent.then(() => this.#write(command));
   }
 
   /** Sends a query, for the caller to read its reply. */
@@ -47,6 +52,11 @@ export class ScpiClient {
     return value;
   }
 
+  /** Undefined where the scope answers that it has no value, as with 9.9E37, "****" or AUTO. */
+  async numberIfAny(query: string): Promise<number | undefined> {
+    return parseNumber(await this.query(query));
+  }
+
   /** A query that is waiting for its reply fails with `reason`. */
   abort(reason: Error): void {
     this.#transport.abort(reason);
@@ -54,10 +64,18 @@ export class ScpiClient {
 
   /** Commands that have been sent are still delivered. */
   close(): void {
-    this.#transport.close();
+    void this.#allSent.then(() => this.#transport.close());
+  }
+
+  async #write(command: string): Promise<void> {
+    const waitMs = this.#lastSentAtMs + this.commandGapMs - performance.now();
+    if (waitMs > 0) await delay(waitMs);
+    this.#transport.write(Buffer.from(`${command}\n`, "latin1"));
+    this.#lastSentAtMs = performance.now();
   }
 
   async #pull(): Promise<Received> {
+    await this.#allSent;
     const silent = (): Error =>
       this.#transport.isConnecting
         ? this.#lost("it does not accept the connection")
@@ -90,7 +108,7 @@ const shifts: Record<string, number> = { p: -12, n: -9, u: -6, m: -3, k: 3, K: 3
 /** Takes a header and a unit too, as in "C1:VDIV 5.00E-01V" and "1.00GSa/s". 9.9E37 is no number. */
 export function parseNumber(reply: string): number | undefined {
   const [, digits, prefix = ""] =
-    /^(?:[:A-Za-z]\S* )?([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)([pnumkKMG]?)(?:[VsSX]|Sa\/s|pts)?$/.exec(
+    /^(?:[:A-Za-z]\S* )?([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)([pnumkKMG]?)(?:[VAsSX]|Sa(?:\/s)?|pts)?$/.exec(
       reply,
     ) ?? [];
   const value = shifted(Number(digits), shifts[prefix] ?? 0);

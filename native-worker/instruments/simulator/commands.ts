@@ -16,10 +16,10 @@ export interface Command {
 /** By header, as manuals write them: capitals are the short form, [] is optional, # is a number. */
 export type Commands = Record<string, Command>;
 
-export interface SimulatorDialect extends Traits {
-  identity(model: string, serial: string): string;
+export interface SimulatorDialect {
+  maker: string;
   /** The first model is the default. */
-  models: string[];
+  models: Record<string, Traits>;
   commands(scope: ScopeModel, model: string): Commands;
 }
 
@@ -89,6 +89,9 @@ export function wordSetting<Value>(
 /** A setting whose word is only remembered, in its short form. */
 export const remembered = (kept: Slot<string>, ...mnemonics: string[]): Command =>
   wordSetting(kept, Object.fromEntries(mnemonics.map((word) => [word, shortForm(word)])));
+
+/** A command that is taken, and has no effect that we simulate. */
+export const ignored: Command = { set: () => undefined };
 
 /** A setting of which we simulate only one value. */
 export const only = (...mnemonics: string[]): Command =>

@@ -42,13 +42,19 @@ export async function startSimulator({
   signals,
 }: SimulatorOptions): Promise<Simulator> {
   const { simulator } = await vendors[dialect].loadSimulator();
-  const model = simulator.models.find((known) => known === (wanted ?? known));
+  const models = Object.keys(simulator.models);
+  const model = models.find((known) => known === (wanted ?? known));
   if (model === undefined) {
     throw new BrokerError("INVALID_ARGUMENT", `The ${dialect} simulator has no model ${wanted}.`, {
-      remedy: `It has: ${simulator.models.join(", ")}.`,
+      remedy: `It has: ${models.join(", ")}.`,
     });
   }
   const interpreter = new Interpreter(simulator, model, await probesFor(signals));
+  if (transport === "tcp" && interpreter.traits.hasNoSocket) {
+    throw new BrokerError("INVALID_ARGUMENT", `The ${model} has no socket server.`, {
+      remedy: "Give --transport vxi11.",
+    });
+  }
   const { serve, scheme, port: usualPort = vendors[dialect].port } = servers[transport];
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true, allowHalfOpen: true }, (socket) => {

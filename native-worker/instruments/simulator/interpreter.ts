@@ -3,18 +3,21 @@ import { SIMULATED_SERIAL } from "../settings.js";
 import {
   action,
   headerPattern,
+  ignored,
   type Command,
   type Commands,
   type SimulatorDialect,
   type Reply,
 } from "./commands.js";
-import { ScpiFault, ScopeModel } from "./model.js";
+import { ScpiFault, ScopeModel, type Traits } from "./model.js";
 import type { Probes } from "./signals/index.js";
 
 /** Runs a line at once, and gives the bytes that answer it, if any do. */
 export type Connection = (line: string) => AsyncIterable<Buffer> | undefined;
 
 export const MAX_LINE_CHARS = 4096;
+/** A client's timer may fire a little early. */
+const PACE_SLACK = 0.8;
 
 async function* bytesOf(replies: Reply[]): AsyncGenerator<Buffer> {
   const texts = replies.filter((reply) => typeof reply === "string");
@@ -28,6 +31,7 @@ async function* bytesOf(replies: Reply[]): AsyncGenerator<Buffer> {
 /** Runs lines of SCPI on one simulated scope. */
 export class Interpreter {
   readonly identity: string;
+  readonly traits: Traits;
   readonly #dialect: SimulatorDialect;
   readonly #model: string;
   readonly #probes: Probes;
@@ -38,12 +42,20 @@ export class Interpreter {
     this.#dialect = dialect;
     this.#model = model;
     this.#probes = probes;
-    this.identity = dialect.identity(model, SIMULATED_SERIAL);
+    this.traits = dialect.models[model] as Traits;
+    const serial = SIMULATED_SERIAL + (this.traits.commandGapMs ? "-SLOW" : "");
+    this.identity = [dialect.maker, model, serial, this.traits.firmware].join();
     this.#reset();
   }
 
   connect(): Connection {
+    // The pace is judged over the whole connection, so that a stall of our own is not held against the client.
+    const gapMs = PACE_SLACK * (this.traits.commandGapMs ?? 0);
+    let readyAtMs: number | undefined;
     return (line) => {
+      readyAtMs ??= performance.now() - gapMs;
+      if (performance.now() < readyAtMs) return undefined;
+      readyAtMs += gapMs;
       const replies = this.run(line);
       return replies.length > 0 ? bytesOf(replies) : undefined;
     };
@@ -83,14 +95,14 @@ export class Interpreter {
   }
 
   #reset(): void {
-    const scope = (this.#scope = new ScopeModel(this.#dialect, this.#probes));
+    const scope = (this.#scope = new ScopeModel(this.traits, this.#probes));
     const common: Commands = {
       "*IDN": { query: () => this.identity },
       "*RST": action(() => this.#reset()),
       "*CLS": action(() => scope.clearStatus()),
       "*ESR": { query: () => String(scope.takeEvents()) },
       "*OPC": { query: () => "1", set: () => undefined },
-      "*WAI": { set: () => undefined },
+      "*WAI": ignored,
     };
     const all = { ...common, ...this.#dialect.commands(scope, this.#model) };
     this.#commands = Object.entries(all).map(([header, command]) => [

@@ -1,12 +1,9 @@
 // An oscilloscope, apart from the words by which any maker drives it.
-import type {
-  ChannelSettings,
-  TimebaseSettings,
-  TriggerSettings,
-} from "../../../protocols/model/instruments.js";
+import type { ChannelSettings, TimebaseSettings } from "../../../protocols/model/instruments.js";
 import { tidy } from "../../../services/signals/numbers.js";
 import type { Probes } from "./signals/index.js";
-import { firstCrossingS, steady, type Signal } from "./signals/signal.js";
+import { steady, type Signal } from "./signals/signal.js";
+import { triggerTimeS, type Trigger } from "./trigger.js";
 
 /** A SCPI error: its number and its text. */
 export class ScpiFault extends Error {
@@ -19,10 +16,14 @@ export class ScpiFault extends Error {
 }
 
 export interface Traits {
+  firmware: string;
   divisions: number;
   depths: number[];
   /** How long after `single` the scope still says that it is stopped. */
   armingMs: number;
+  /** The model drops commands that come closer together than this. */
+  commandGapMs?: number;
+  hasNoSocket?: true;
 }
 
 interface Setup extends TimebaseSettings {
@@ -48,13 +49,17 @@ const [EXECUTION_ERROR, COMMAND_ERROR] = [16, 32];
 export class ScopeModel {
   readonly traits: Traits;
   readonly setup: Setup;
-  readonly trigger: TriggerSettings = { channel: 1, slope: "rising", levelV: 1.5, sweep: "auto" };
+  readonly trigger: Trigger = {
+    ...{ type: "edge", channel: 1, slope: "rising", levelV: 1.5, sweep: "auto" },
+    ...{ upperLevelV: 2, when: "narrower", widthS: 1e-6 },
+  };
   readonly errors: ScpiFault[] = [];
   readonly #signals: Signal[];
   #mode: "run" | "single" | "stop" = "run";
   #armedAtMs = 0;
   #record: Acquisition | undefined;
   #acquisitions = 0;
+  #acquisitionsAt = { arming: 0, lastAsked: 0 };
   /** The last search for a trigger, which may take long, and the settings that it was made for. */
   #search: { key: string; triggerS: number | undefined } | undefined;
   #events = 0;
@@ -63,10 +68,16 @@ export class ScopeModel {
     this.traits = traits;
     this.#signals = signals;
     const channels = signals.map(({ meanV }, at): ChannelSettings => ({
-      ...{ channel: at + 1, enabled: at < shown, coupling: "dc", probe: 1 },
+      ...{ channel: at + 1, enabled: at < shown, coupling: "dc", probe: 1, bandwidthLimit: false },
       ...{ voltsPerDiv: 1, offsetV: Math.abs(meanV) > 4 ? Math.round(meanV) : 0 },
     }));
-    this.setup = { channels, secondsPerDiv: 5e-4, delayS: 0, depth: traits.depths[0] ?? 1000 };
+    this.setup = {
+      channels,
+      secondsPerDiv: 5e-4,
+      delayS: 0,
+      averages: 1,
+      depth: traits.depths[0] ?? 1000,
+    };
   }
 
   report(fault: ScpiFault): void {
@@ -101,7 +112,9 @@ export class ScopeModel {
       voltsPerDiv: tidy(channel.voltsPerDiv * factor),
       offsetV: tidy(channel.offsetV * factor),
     });
-    if (this.trigger.channel === number) this.trigger.levelV = tidy(this.trigger.levelV * factor);
+    if (this.trigger.channel !== number) return;
+    for (const level of ["levelV", "upperLevelV"] as const)
+      this.trigger[level] = tidy(this.trigger[level] * factor);
   }
 
   setScale(number: number, voltsPerDiv: number): void {
@@ -149,6 +162,26 @@ export class ScopeModel {
     return this.#record;
   }
 
+  get rateHz(): number {
+    const { depth, secondsPerDiv } = this.record ?? this.setup;
+    return depth / (this.traits.divisions * secondsPerDiv);
+  }
+
+  get acquisitionsSinceArming(): number {
+    return (this.record?.number ?? this.#acquisitions) - this.#acquisitionsAt.arming;
+  }
+
+  /** Whether there has been an acquisition since this was last asked. */
+  takeAcquisitionEvent(): boolean {
+    const before = this.#acquisitionsAt.lastAsked;
+    this.#acquisitionsAt.lastAsked = this.record?.number ?? before;
+    return this.#acquisitionsAt.lastAsked > before;
+  }
+
+  clearRecord(): void {
+    this.#record = undefined;
+  }
+
   run(): void {
     this.#mode = "run";
   }
@@ -161,6 +194,7 @@ export class ScopeModel {
   single(): void {
     const wasStopped = this.state === "stopped";
     this.#mode = "single";
+    this.#acquisitionsAt.arming = this.#acquisitions;
     this.#armedAtMs = performance.now() + (wasStopped ? this.traits.armingMs : 0);
   }
 
@@ -196,10 +230,9 @@ export class ScopeModel {
   }
 
   #triggerS(): number | undefined {
-    const { channel, levelV, slope } = this.trigger;
-    const key = JSON.stringify([this.trigger, this.channel(channel).coupling]);
+    const key = JSON.stringify([this.trigger, this.channel(this.trigger.channel).coupling]);
     if (this.#search?.key !== key)
-      this.#search = { key, triggerS: firstCrossingS(this.#source, levelV, slope === "rising") };
+      this.#search = { key, triggerS: triggerTimeS(this.#source, this.trigger) };
     return this.#search.triggerS;
   }
 }

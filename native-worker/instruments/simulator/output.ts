@@ -1,6 +1,7 @@
 // What the simulator sends that is not text: converter codes and pictures.
 import type { ChannelSettings } from "../../../protocols/model/instruments.js";
 import type { Waveform } from "../../../services/signals/index.js";
+import { illegal } from "./commands.js";
 import { clamp, voltsAt, type Acquisition, type ScopeModel } from "./model.js";
 
 export interface Converter {
@@ -80,16 +81,43 @@ export function* block(
   yield Buffer.from(end);
 }
 
+interface Page {
+  from?: number;
+  most?: number;
+  /** The header wrongly counts samples, and not bytes. */
+  countsSamples?: boolean;
+}
+
 /** Up to `most` codes. The block is empty where there is nothing to send, as real scopes have it. */
 export function codeBlock(
   source: Stored | undefined,
   converter: Converter,
-  { from = 0, most = Infinity, ...framing }: Framing & { from?: number; most?: number },
+  { from = 0, most = Infinity, countsSamples, ...framing }: Framing & Page,
 ): Iterable<Buffer> {
   const count = Math.max(0, Math.min(most, (source?.record.depth ?? 0) - from));
   const parts = source ? codes(source, converter, from, count) : [];
-  return block(count * converter.bytes, parts, framing);
+  return block(countsSamples ? count : count * converter.bytes, parts, framing);
 }
+
+const MEASURED_POINTS = 2000;
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+
+/** The scope's own measurement. It looks at scattered samples, and knows nothing of their codes. */
+export function measured(scope: ScopeModel, number: number, item: string): number | undefined {
+  const source = stored(scope, number);
+  if (!source) return undefined;
+  const { startTimeS, sampleIntervalS, depth } = source.record;
+  const volts = voltsAt(source.record, source.channel);
+  const values = Array.from({ length: MEASURED_POINTS }, (_, at) =>
+    volts(startTimeS + Math.floor(((at * GOLDEN_RATIO) % 1) * depth) * sampleIntervalS),
+  );
+  if (/^V?MAX(IMUM)?$/i.test(item)) return Math.max(...values);
+  if (/^V?MIN(IMUM)?$/i.test(item)) return Math.min(...values);
+  throw illegal();
+}
+
+/** What SCPI scopes answer where they have no measurement. */
+export const NO_VALUE = 9.9e37;
 
 const SCREEN_POINTS = 1200;
 

@@ -1,4 +1,5 @@
 // The pieces that drivers are made of.
+import { BrokerError } from "../../../protocols/errors.js";
 import type { AcquisitionState } from "../../../protocols/model/instruments.js";
 import { parseNumber, wordOf, type ScpiClient } from "../scpi/client.js";
 import { shown, wrongReply } from "../scpi/replies.js";
@@ -34,6 +35,59 @@ export const toggle = (header: string): Setting<boolean> => ({
   write: (on) => [`${header} ${on ? "ON" : "OFF"}`],
 });
 
+/** A switch whose two positions have these words. */
+export const twoWay = (header: string, on: string, off: string): Setting<boolean> => ({
+  async read(scpi) {
+    const position = await choice(header, { on, off }).read(scpi);
+    return position && position === "on";
+  },
+  write: (isOn) => [`${header} ${isOn ? on : off}`],
+});
+
+export const polarity = (header: string): Setting<"rising" | "falling"> =>
+  choice(header, { rising: "POS", falling: "NEG" });
+
+/** A setting that holds only while `header` is set to `word`. */
+const under = (header: string, word: string, setting: Setting<number>): Setting<number> => ({
+  ...after(`${header} ${word}`, setting),
+  read: async (scpi) => (await choice(header, { word }).read(scpi)) && setting.read(scpi),
+});
+
+type WidthLimit = [conditionWord: string, widthHeader: string];
+
+export const widthLimits = (
+  conditionHeader: string,
+  narrower: WidthLimit,
+  wider: WidthLimit,
+): Record<"narrowerThanS" | "widerThanS", Setting<number>> => ({
+  narrowerThanS: under(conditionHeader, narrower[0], numeric(narrower[1])),
+  widerThanS: under(conditionHeader, wider[0], numeric(wider[1])),
+});
+
+/** A count of 1 is plain sampling. Any other kind of acquisition, such as peak detect, has no count. */
+export const averaging = (
+  header: string,
+  off: string,
+  on: string,
+  count: Setting<number>,
+): Setting<number> => ({
+  async read(scpi) {
+    const kind = await choice(header, { off, on }).read(scpi);
+    return kind && (kind === "off" ? 1 : count.read(scpi));
+  },
+  write: (value, scpi) =>
+    value === 1 ? [`${header} ${off}`] : after(`${header} ${on}`, count).write(value, scpi),
+});
+
+export const inPairs = (): BrokerError =>
+  new BrokerError(
+    "INSTRUMENT_ERROR",
+    "The instrument is in peak detect, which gives pairs and not samples.",
+    {
+      remedy: "Set averages to 1 with device_configure, and capture again.",
+    },
+  );
+
 export const source = (header: string, prefix: string): Setting<number> => ({
   read: async (scpi) => channelIn(wordOf(await scpi.query(`${header}?`))),
   write: (channel) => [`${header} ${prefix}${channel}`],
@@ -47,15 +101,15 @@ export const depth = (
   header: string,
   format: (samples: number) => string = String,
 ): Setting<number> => ({
-  read: async (scpi) => Math.round(parseNumber(await scpi.query(`${header}?`)) ?? 0) || undefined,
+  read: async (scpi) => Math.round((await scpi.numberIfAny(`${header}?`)) ?? 0) || undefined,
   write: (samples) => [`${header} ${format(samples)}`],
 });
 
 /** The setting, with a command that must come before each change. */
 export const after = <Value>(command: string, setting: Setting<Value>): Setting<Value> => ({
   ...setting,
-  write(value) {
-    const commands = setting.write(value);
+  async write(value, scpi) {
+    const commands = await setting.write(value, scpi);
     return commands && [command, ...commands];
   },
 });
@@ -127,9 +181,9 @@ export async function* dataBlock(
   scpi: ScpiClient,
   query: string,
   length: number,
-  { lineEnds = 1, mayBeShorter = false } = {},
+  { lineEnds = 1, mayBeShorter = false, bytesPerCount = 1 } = {},
 ): AsyncGenerator<Buffer> {
-  const announced = await scpi.ask(query).blockLength();
+  const announced = bytesPerCount * (await scpi.ask(query).blockLength());
   if (announced === 0) throw wrongReply(`answered ${query} with an empty block`);
   if (announced > length || (announced < length && !mayBeShorter)) {
     throw wrongReply(`answered ${query} with a block of ${announced} bytes, not ${length}`);

@@ -1,11 +1,11 @@
 import type { SimulatorDialect } from "../simulator/commands.js";
-import type { Driver } from "./driver.js";
+import type { Dialect } from "./driver.js";
 
 /** The worker and the command line read this list as they start, so its code loads only on use. */
 interface Vendor {
   /** The port of the maker's own socket server. */
   port: number;
-  loadDriver(): Promise<{ driver: Driver }>;
+  loadDriver(): Promise<{ dialect: Dialect }>;
   loadSimulator(): Promise<{ simulator: SimulatorDialect }>;
 }
 

@@ -37,7 +37,7 @@ export function addInstrumentCommands(program: Command): void {
       "0 takes a free one (default: the maker's own, or 111 for VXI-11)",
       port,
     )
-    .option("--model <name>", 'a 12-bit model: DHO804 for rigol, "SDS824X HD" for siglent')
+    .option("--model <name>", "one of the dialect's models, such as DHO804 for rigol")
     .option(
       "--signal <signal>",
       'for the next channel: a waveform file, or a kind with any options, as "uart,baud=9600"; repeatable',

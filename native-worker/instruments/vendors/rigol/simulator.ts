@@ -7,37 +7,55 @@ import {
   scientific,
   slot,
   wordSetting,
+  type Command,
   type Commands,
   type SimulatorDialect,
 } from "../../simulator/commands.js";
 import { ScpiFault, type ScopeModel } from "../../simulator/model.js";
 import {
   codeBlock,
+  measured,
+  NO_VALUE,
   screenBlock,
   stored,
   type Converter,
   type Stored,
 } from "../../simulator/output.js";
-import { errorQueue, panel, whileRunning } from "../../simulator/panel.js";
+import { errorQueue, ofType, panel, whileRunning, widthWhen } from "../../simulator/panel.js";
 
-const SCREEN_POINTS = 1200;
 const PAGE_BYTES = 250_000;
 const statusWords = { stopped: "STOP", waiting: "WAIT", triggered: "TD", free: "AUTO" };
 
+const ds1000z = { divisions: 12, depths: [12e3, 120e3, 1.2e6, 12e6, 24e6], armingMs: 60 };
+const newer = { divisions: 10, depths: [10e3, 100e3, 1e6, 10e6, 25e6], armingMs: 60 };
+/** This firmware's preamble always gives the screen's points. */
+const SCREEN_COUNTING_FIRMWARE = "00.04.02.SP4";
+
 export const simulator: SimulatorDialect = {
-  identity: (model, serial) => `RIGOL TECHNOLOGIES,${model},${serial},00.04.05`,
-  models: ["DS1104Z", "DHO804"],
-  divisions: 12,
-  depths: [12e3, 120e3, 1.2e6, 12e6, 24e6],
-  armingMs: 60,
+  maker: "RIGOL TECHNOLOGIES",
+  models: {
+    DS1104Z: { ...ds1000z, firmware: "00.04.05" },
+    DS1054Z: { ...ds1000z, firmware: SCREEN_COUNTING_FIRMWARE },
+    MSO5074: { ...newer, firmware: "00.01.03.00.03" },
+    DHO804: { ...newer, firmware: "00.01.03" },
+    MHO98: { ...newer, firmware: "00.01.00" },
+  },
   commands(scope, model) {
     const knobs = panel(scope, {
       enabled: { 1: true, ON: true, 0: false, OFF: false },
       coupling: { DC: "dc", AC: "ac", GND: "gnd" },
       slope: { POSitive: "rising", NEGative: "falling" },
+      bandwidthLimit: { "20M": true, OFF: false },
+      type: { EDGE: "edge", PULSe: "pulse", RUNT: "runt" },
+      when: { LESS: "narrower", GREater: "wider" },
+      acquisition: ["NORMal", "AVERages"],
       channel: "CHANnel",
       offsetSign: -1,
     });
+    const isDs1000z = model.endsWith("Z");
+    // An MSO5000 stays in single sweep until it is given another.
+    const staysSingle = model.startsWith("MSO5");
+    let isSingleSweep = false;
     return {
       "CHANnel#:DISPlay": knobs.enabled,
       "CHANnel#:PROBe": knobs.probe,
@@ -48,26 +66,84 @@ export const simulator: SimulatorDialect = {
       "TIMebase[:MAIN]:SCALe": knobs.secondsPerDiv,
       "TIMebase[:MAIN]:OFFSet": knobs.delayS,
       "ACQuire:MDEPth": whileRunning(scope, knobs.depth),
-      "TRIGger:MODE": only("EDGE"),
-      "TRIGger:EDGe:SOURce": knobs.source,
-      "TRIGger:EDGe:SLOPe": knobs.slope,
-      "TRIGger:EDGe:LEVel": knobs.levelV,
-      "TRIGger:SWEep": knobs.sweep,
+      "CHANnel#:BWLimit": knobs.bandwidthLimit,
+      "ACQuire:SRATe": knobs.rate,
+      "ACQuire:TYPE": knobs.acquisition,
+      "ACQuire:AVERages": knobs.averages,
+      "TRIGger:MODE": knobs.type,
+      ...ofType(scope, "edge", "TRIGger:EDGe", {
+        SOURce: knobs.source,
+        SLOPe: knobs.slope,
+        LEVel: knobs.levelV,
+      }),
+      ...ofType(scope, "pulse", "TRIGger:PULSe", {
+        SOURce: knobs.source,
+        LEVel: knobs.levelV,
+        ...(isDs1000z
+          ? { WHEN: polarityAndCondition(scope), WIDTh: knobs.widthS }
+          : {
+              POLarity: knobs.polarity,
+              WHEN: knobs.when,
+              UWIDth: widthWhen(scope, "narrower", knobs.widthS),
+              LWIDth: widthWhen(scope, "wider", knobs.widthS),
+            }),
+      }),
+      ...ofType(scope, "runt", "TRIGger:RUNT", {
+        ...{ SOURce: knobs.source, POLarity: knobs.polarity, WHEN: only("NONE") },
+        ...{ ALEVel: knobs.upperLevelV, BLEVel: knobs.levelV },
+      }),
+      "TRIGger:SWEep": {
+        query: (suffix, argument) =>
+          isSingleSweep ? "SING" : (knobs.sweep.query?.(suffix, argument) ?? ""),
+        set(argument, suffix) {
+          knobs.sweep.set?.(argument, suffix);
+          isSingleSweep = false;
+        },
+      },
+      ...(isDs1000z && {
+        "TRIGger:POSition": {
+          query: () => String(scope.acquisitionsSinceArming > 0 ? scope.setup.depth / 2 : -2),
+        },
+      }),
+      "MEASure:ITEM": {
+        query(_, argument) {
+          const [item = "", source = ""] = argument.split(",");
+          return scientific(measured(scope, Number(source.at(-1)), item) ?? NO_VALUE);
+        },
+      },
+      CLEar: action(() => scope.clearRecord()),
       "TRIGger:STATus": { query: () => statusWords[scope.state] },
-      RUN: action(() => scope.run()),
+      RUN: action(() => (isSingleSweep ? scope.single() : scope.run())),
       STOP: action(() => scope.stop()),
-      SINGle: action(() => scope.single()),
+      SINGle: action(() => {
+        isSingleSweep = staysSingle;
+        scope.single();
+      }),
       TFORce: action(() => scope.force()),
       "SYSTem:ERRor[:NEXT]": errorQueue(scope),
       "DISPlay:DATA": { query: () => screenBlock(scope, 9) },
-      ...waveformCommands(scope, model.startsWith("DHO")),
+      ...waveformCommands(scope, /^[DM]HO/.test(model)),
     };
   },
 };
 
+const polarityAndCondition = ({ trigger }: ScopeModel): Command =>
+  remembered(
+    {
+      get: () =>
+        (trigger.slope === "rising" ? "P" : "N") + (trigger.when === "wider" ? "GR" : "LES"),
+      set(word) {
+        trigger.slope = word.startsWith("P") ? "rising" : "falling";
+        trigger.when = word.endsWith("GR") ? "wider" : "narrower";
+      },
+    },
+    ...["PGReater", "PLESs", "NGReater", "NLESs"],
+  );
+
 function waveformCommands(scope: ScopeModel, isDho: boolean): Commands {
+  const screenPoints = 100 * scope.traits.divisions;
   const transfer = { channel: 1, mode: "NORM", format: "BYTE" };
-  const page = { start: 1, stop: SCREEN_POINTS, wasRead: false };
+  const page = { start: 1, stop: screenPoints, wasRead: false };
   const converter = (): Converter =>
     transfer.format === "WORD"
       ? { bytes: 2, middle: 32_768, codesPerDiv: 7500, range: [0, 65_535] }
@@ -78,7 +154,7 @@ function waveformCommands(scope: ScopeModel, isDho: boolean): Commands {
     const source = stored(
       scope,
       transfer.channel,
-      transfer.mode === "RAW" ? Infinity : SCREEN_POINTS,
+      transfer.mode === "RAW" ? Infinity : screenPoints,
     );
     if (!source) return undefined;
     const perCode = source.channel.voltsPerDiv / converter().codesPerDiv;
@@ -91,10 +167,11 @@ function waveformCommands(scope: ScopeModel, isDho: boolean): Commands {
     const { depth = 0, sampleIntervalS = 0, startTimeS = 0 } = source?.record ?? {};
     const { voltsPerDiv = 1, offsetV = 0 } = source?.channel ?? {};
     const perCode = voltsPerDiv / converter().codesPerDiv;
+    const points = scope.traits.firmware === SCREEN_COUNTING_FIRMWARE ? screenPoints : depth;
     return [
       transfer.format === "WORD" ? 1 : 0,
       transfer.mode === "RAW" ? 2 : 0,
-      isDho && page.wasRead ? page.stop - page.start + 1 : depth,
+      isDho && page.wasRead ? page.stop - page.start + 1 : points,
       1,
       scientific(sampleIntervalS),
       scientific(startTimeS),
@@ -117,7 +194,7 @@ function waveformCommands(scope: ScopeModel, isDho: boolean): Commands {
 
   const mode = slot(transfer, "mode", (word) => {
     if (word !== transfer.mode)
-      Object.assign(page, { start: 1, stop: SCREEN_POINTS, wasRead: false });
+      Object.assign(page, { start: 1, stop: screenPoints, wasRead: false });
     transfer.mode = word;
   });
   const fields = ["XINCrement", "XORigin", "XREFerence", "YINCrement", "YORigin", "YREFerence"];
