@@ -50,7 +50,7 @@ function isSure(period: Period, { isSquare }: Outline, durationS: number): boole
 function isBetter(found: Period, best: Period): boolean {
   const ratio = found.periodS / best.periodS;
   // A signal that repeats closely at one period also does so at each multiple of it.
-  if (ratio < 0.8 && found.mismatch <= CLOSE_MISMATCH / 2) return true;
+  if (ratio < 0.8 && found.breaks === 0 && found.mismatch <= CLOSE_MISMATCH / 2) return true;
   if (Math.abs(ratio - 1) > 0.2)
     return best.mismatch > CLOSE_MISMATCH && found.mismatch < best.mismatch / 2;
   if (best.mismatch > CLOSE_MISMATCH / 2 && found.mismatch < best.mismatch / 2) return true;
