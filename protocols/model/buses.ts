@@ -63,7 +63,10 @@ export type FrameError = z.infer<typeof frameError>;
 export const frameFilter = z.strictObject({
   address: z.int().min(0).optional().describe("i2c."),
   id: z.int().min(0).optional().describe("can, lin."),
-  error: z.union([z.boolean(), frameError]).optional().describe("Any, or one kind."),
+  error: z
+    .union([z.boolean(), frameError], `Use true, false, ${frameError.options.join(", ")}`)
+    .optional()
+    .describe("Any, or one kind."),
 });
 export type FrameFilter = z.infer<typeof frameFilter>;
 
