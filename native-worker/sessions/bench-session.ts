@@ -25,6 +25,7 @@ import type { FileCache } from "../file-cache.js";
 import type { Reporter } from "../link/reporter.js";
 import { SessionFolder } from "./session-folder.js";
 import { LineStepper } from "./line-stepper.js";
+import { withBracesEscaped } from "./log-message.js";
 import { StepRecorder } from "./step-recorder.js";
 import { withUsersPaths } from "./users-paths.js";
 
@@ -249,7 +250,11 @@ export class BenchSession {
   }
 
   #onBench(breakpoints: BenchBreakpoint[]): BenchBreakpoint[] {
-    return breakpoints.map((each) => ({ ...each, source: this.#files.onBench(each.source) }));
+    return breakpoints.map((each) => ({
+      ...each,
+      source: this.#files.onBench(each.source),
+      ...(each.logMessage && { logMessage: withBracesEscaped(each.logMessage) }),
+    }));
   }
 
   #inUsersWords({ code, message, remedy, cause }: BrokerError): BrokerError {

@@ -1,7 +1,7 @@
 // Wording for the catalog's rows that is too long to stand in a row.
 import type { Breakpoint } from "../model/breakpoints.js";
 import type { SessionCommand } from "../engine-requests.js";
-import type { Position } from "../model/debug.js";
+import type { Position, Write } from "../model/debug.js";
 import { baseName } from "../text/paths.js";
 import { clip, counted } from "../text/phrases.js";
 
@@ -75,3 +75,6 @@ export const fieldsOf = (data: unknown): string =>
 
 export const expressionsOf = (watches: { expression: string }[]): string =>
   watches.map(({ expression }) => expression).join(", ") || "nothing";
+
+export const describeWrite = ({ before, after }: Write): string =>
+  `This line changes the value from ${before} to ${after}.`;

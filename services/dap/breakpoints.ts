@@ -7,6 +7,7 @@ import { parseHitCondition } from "../../protocols/model/hit-condition.js";
 import type { ExceptionMode } from "../../protocols/model/debug.js";
 import { baseName, matchPath, pathKey } from "../../protocols/text/paths.js";
 import type { Client } from "../client/index.js";
+import { EditorDataBreakpoints } from "./data-breakpoints.js";
 import type { Editor } from "./editor.js";
 import { explain } from "./failure.js";
 import type { Arguments } from "./requests.js";
@@ -34,6 +35,7 @@ const unbound = ({ spec: { line } }: Entry, message: string): Binding => ({
 
 /** One editor's breakpoints, and what it has been told of each. */
 export class EditorBreakpoints {
+  readonly data: EditorDataBreakpoints;
   readonly #client: Client;
   readonly #editor: Editor;
   readonly #files = new Map<string, { source: string; entries: Entry[] }>();
@@ -43,6 +45,7 @@ export class EditorBreakpoints {
   constructor(client: Client, editor: Editor) {
     this.#client = client;
     this.#editor = editor;
+    this.data = new EditorDataBreakpoints(client, editor, () => ++this.#lastId);
   }
 
   /** With no `sessionId`, the breakpoints are kept for the launch. Each one shows any refusal. */
@@ -89,6 +92,7 @@ export class EditorBreakpoints {
         this.#update(entry, binding);
       }
     }
+    await this.data.setAgain(sessionId);
     if (this.#exceptions) await this.setExceptions(sessionId, [this.#exceptions]);
   }
 
@@ -124,13 +128,15 @@ export class EditorBreakpoints {
       const entry = byId.get(binding.id);
       if (entry) this.#update(entry, binding);
     }
+    this.data.bound(bindings);
   }
 
   /** The editor's ids for those of the session's breakpoints that are its own. */
   ownIds(sessionIds: readonly number[]): number[] {
     return this.#entries()
       .filter(({ binding }) => binding.id !== undefined && sessionIds.includes(binding.id))
-      .map(({ id }) => id);
+      .map(({ id }) => id)
+      .concat(this.data.ownIds(sessionIds));
   }
 
   #entries(): Entry[] {

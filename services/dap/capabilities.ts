@@ -21,7 +21,9 @@ export function sessionCapabilities(
     supportsEvaluateForHovers: role === "replay" || engine.includes("evaluate"),
     supportsSetVariable: role !== "replay" && engine.includes("setVariable"),
     exceptionBreakpointFilters: engine.includes("exceptionBreakpoints") ? exceptionFilters : [],
-    supportsStepBack: role === "replay",
+    supportsStepBack: role === "replay" || engine.includes("timeTravel"),
+    supportsRestartFrame: engine.includes("timeTravel"),
+    supportsDataBreakpoints: engine.includes("timeTravel"),
     supportsRestartRequest: role !== "attached",
   };
 }

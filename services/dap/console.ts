@@ -1,13 +1,14 @@
 // Commands typed in the debug console, for what the protocol has no request for.
 import { describeControl } from "../../protocols/events/wording.js";
 import { BrokerError } from "../../protocols/errors.js";
+import { parseSeekPlace, SEEK_USAGE } from "../../protocols/text/seek-place.js";
 import type { Debuggee } from "./debuggee.js";
 import { click, describeDialog, dismiss, fill, openDialog } from "./dialogs.js";
 
 interface ConsoleCommand {
   takes?: string;
   does: string;
-  run(debuggee: Debuggee, words: string): string | Promise<string>;
+  run(debuggee: Debuggee, words: string, frameId?: number): string | Promise<string>;
 }
 
 const commands: Record<string, ConsoleCommand> = {
@@ -23,23 +24,41 @@ const commands: Record<string, ConsoleCommand> = {
   ok: { does: "Close the dialog with OK", run: (debuggee) => dismiss(debuggee, "ok") },
   cancel: { does: "Close the dialog with Cancel", run: (debuggee) => dismiss(debuggee, "cancel") },
   back: {
-    does: "In a replay, step back",
-    run: (debuggee) => debuggee.move("debug_step_back").then(() => ""),
+    takes: "[over|out]",
+    does: "Go back one statement, over a call, or out of one",
+    run: back,
   },
   rewind: {
-    does: "In a replay, run backwards to a breakpoint",
-    run: (debuggee) => debuggee.move("debug_reverse_continue").then(() => ""),
+    does: "Run backwards to a breakpoint",
+    run: (debuggee) => debuggee.travel("debug_reverse_continue", {}).then(() => ""),
   },
+  seek: {
+    takes: "PLACE",
+    does: `Go to a statement: ${SEEK_USAGE}`,
+    run: (debuggee, words) =>
+      debuggee.travel("replay_seek", parseSeekPlace(".seek", words)).then(() => ""),
+  },
+  write: {
+    takes: "EXPRESSION",
+    does: "Go back to the statement that last wrote a value",
+    run: (debuggee, expression, frameId) =>
+      debuggee.travel("debug_last_write", { expression, frameId }).then(() => ""),
+  },
+  record: { takes: "on|off", does: "Record each statement, from the next move on", run: record },
   help: { does: "List these commands", run: help },
 };
 
 /** No language that we debug begins an expression with a dot and a letter. */
 export const isConsoleCommand = (line: string): boolean => /^\s*\.[a-z]/i.test(line);
 
-export async function runConsoleCommand(debuggee: Debuggee, line: string): Promise<string> {
+export async function runConsoleCommand(
+  debuggee: Debuggee,
+  line: string,
+  frameId?: number,
+): Promise<string> {
   const [, name = "", words = ""] = /^\s*\.(\S+)\s*(.*)$/s.exec(line) ?? [];
   const command = Object.hasOwn(commands, name) ? commands[name] : undefined;
-  if (command) return command.run(debuggee, words.trimEnd());
+  if (command) return command.run(debuggee, words.trimEnd(), frameId);
   throw new BrokerError("INVALID_ARGUMENT", `There is no command .${name}.`, {
     remedy: "Type .help to list them.",
   });
@@ -47,8 +66,29 @@ export async function runConsoleCommand(debuggee: Debuggee, line: string): Promi
 
 function help(): string {
   return Object.entries(commands)
-    .map(([name, { takes = "", does }]) => `.${name} ${takes}`.padEnd(18) + does)
+    .map(([name, { takes = "", does }]) => `.${name} ${takes}`.padEnd(19) + does)
     .join("\n");
+}
+
+function oneOf<Word extends string>(typed: string, ...words: Word[]): Word {
+  const word = words.find((each) => each === typed);
+  if (word !== undefined) return word;
+  throw new BrokerError("INVALID_ARGUMENT", `The command takes ${words.join(" or ")}.`, {
+    remedy: "Type .help to list the commands.",
+  });
+}
+
+async function back(debuggee: Debuggee, word: string): Promise<string> {
+  await debuggee.travel("debug_step_back", { mode: word ? oneOf(word, "over", "out") : "into" });
+  return "";
+}
+
+function record(debuggee: Debuggee, word: string): string {
+  const isOn = oneOf(word, "on", "off") === "on";
+  if (debuggee.can("timeTravel")) return "Every statement of this run can be reached already.";
+  if (!debuggee.can("recordSteps")) return "This session cannot record statements.";
+  debuggee.recordSteps = isOn;
+  return `Recording is ${word} from the next move.`;
 }
 
 async function setControl(debuggee: Debuggee, control: boolean): Promise<string> {

@@ -42,6 +42,7 @@ export async function scopes(
   { signal }: Request,
 ): Body<DebugProtocol.ScopesResponse> {
   const { scopes } = await debuggee.call("debug_scopes", { frameId }, { signal });
+  debuggee.shown.addScopes(frameId, scopes);
   return {
     scopes: scopes.map(({ name, variablesReference, expensive = false }, index) => ({
       name,
@@ -58,7 +59,7 @@ export async function variables(
   { signal }: Request,
 ): Body<DebugProtocol.VariablesResponse> {
   // The broker has one list: an array's elements, then its named members.
-  const elements = debuggee.arrayLengths.get(variablesReference) ?? 0;
+  const elements = debuggee.shown.arrayLengths.get(variablesReference) ?? 0;
   const first = filter === "named" ? elements + start : start;
   let end = Math.min(first + (count || Infinity), filter === "indexed" ? elements : Infinity);
 
@@ -72,6 +73,10 @@ export async function variables(
     end = variables.length === 0 ? from : Math.min(end, total);
   }
 
+  for (const member of found) {
+    const access = debuggee.shown.accessTo(variablesReference, member.name);
+    debuggee.shown.addValue(member.variablesReference, member.value, access);
+  }
   const shown = found.map(({ name, value, ...rest }) => ({
     name,
     value,
@@ -86,7 +91,7 @@ type Shape = Pick<DebugProtocol.Variable, "type" | "variablesReference" | "index
 
 /** Notes an array's length on the way, to tell its elements from its members later. */
 function shape(
-  { arrayLengths }: Debuggee,
+  { shown: { arrayLengths } }: Debuggee,
   { type, variablesReference = 0, indexedVariables }: Omit<Variable, "name" | "value">,
 ): Shape {
   if (indexedVariables !== undefined) arrayLengths.set(variablesReference, indexedVariables);
@@ -110,10 +115,14 @@ export async function evaluate(
   const context = asked === "hover" ? "hover" : (asked ?? "repl") === "repl" ? "repl" : "watch";
   if (context === "repl" && isConsoleCommand(expression)) {
     await takeTurn();
-    return { result: await runConsoleCommand(debuggee, expression), variablesReference: 0 };
+    return {
+      result: await runConsoleCommand(debuggee, expression, frameId),
+      variablesReference: 0,
+    };
   }
   const args = { expression, frameId, context } as const;
   const evaluated = await debuggee.call("debug_evaluate", args, { signal });
+  debuggee.shown.addValue(evaluated.variablesReference, evaluated.result, { expression, frameId });
   return { result: evaluated.result, ...shape(debuggee, evaluated) };
 }
 

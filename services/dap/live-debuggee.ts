@@ -1,7 +1,7 @@
 import { describeControl } from "../../protocols/events/wording.js";
 import { ContinuedEvent, ExitedEvent, InvalidatedEvent } from "@vscode/debugadapter";
 import { Condition } from "../../protocols/runtime/async.js";
-import { BrokerError, cancelled, hasCode, unsupported } from "../../protocols/errors.js";
+import { BrokerError, cancelled, hasCode } from "../../protocols/errors.js";
 import type { SessionEvent } from "../../protocols/events/session.js";
 import { timeouts } from "../../protocols/limits.js";
 import type { Ending, Stop } from "../../protocols/model/debug.js";
@@ -23,6 +23,9 @@ type Event = Watched<SessionEvent>;
 
 /** How many of the log's earlier output events someone who joins is shown. */
 const EARLIER_OUTPUT_EVENTS = 1000;
+
+const IN_THE_PAST =
+  "You are looking at the past. The script waits where it was, and continuing takes you back there.";
 
 /** A session on a bench. All that the editor hears of it comes from its log, whoever caused it. */
 export class LiveDebuggee extends Debuggee {
@@ -96,11 +99,18 @@ export class LiveDebuggee extends Debuggee {
   }
 
   async move(move: Move, threadId?: number): Promise<void> {
-    if (move === "debug_step_back" || move === "debug_reverse_continue") {
-      const remedy = `Attach with "replay": "${this.sessionId}"; the session need not have ended.`;
-      throw unsupported("Going backwards in a live session", remedy);
-    }
-    await this.call(move, { threadId: this.thread(threadId), timeoutMs: 0 });
+    if (this.isInPast) return this.travel(move, {});
+    const { recordSteps } = this;
+    const args = { threadId: this.thread(threadId), timeoutMs: 0 };
+    if (move === "debug_pause") return void (await this.call(move, args));
+    await this.call(move, { ...args, recordSteps });
+    this.recordSteps = undefined;
+  }
+
+  protected arrive(stop: Stop): void {
+    if (stop.state !== "paused") return;
+    if (this.isInPast && !stop.past) this.context.editor.say("You are back in the present.");
+    this.#stopped(stop);
   }
 
   async end(): Promise<void> {
@@ -195,6 +205,9 @@ export class LiveDebuggee extends Debuggee {
       case "breakpoints.set":
         if (event.data.owner !== client.id) return;
         return breakpoints.placed(event.data.source, event.data.breakpoints);
+      case "watches.set":
+        if (event.data.owner !== client.id) return;
+        return breakpoints.data.placed(event.data.watches);
       case "breakpoints.bound":
         return breakpoints.bound(event.data.bindings);
       case "session.ended":
@@ -216,10 +229,19 @@ export class LiveDebuggee extends Debuggee {
   #stopped(stop: StopDetails): void {
     this.#stoppedThread = stop.threadId ?? ONLY_THREAD.id;
     this.#resumeId = undefined;
+    this.#setPast(stop.past === true);
     this.sendStopped(stop);
   }
 
+  #setPast(isInPast: boolean): void {
+    if (isInPast === this.isInPast) return;
+    this.isInPast = isInPast;
+    if (isInPast) this.context.editor.say(IN_THE_PAST);
+    this.sendStatus();
+  }
+
   #continued(): void {
+    this.#setPast(false);
     if (this.#stoppedThread === undefined) return;
     this.context.editor.emit(new ContinuedEvent(this.#stoppedThread, true));
     this.#stoppedThread = undefined;

@@ -57,9 +57,11 @@ export async function open(
     if (start.args.noDebug) await context.breakpoints.setExceptions(undefined, []);
     return LiveDebuggee.launch(context, launchArguments(context, start.args), signal);
   }
-  const { sessionId, control = false, replay, at } = start.args;
-  if (replay !== undefined)
-    return ReplayDebuggee.open(context, { ...(await recordingIn(context, replay)), at }, signal);
+  const { sessionId, control = false, replay, at, point, trust } = start.args;
+  if (replay !== undefined) {
+    const recording = await recordingIn(context, replay);
+    return ReplayDebuggee.open(context, { ...recording, at, point, trust }, signal);
+  }
   return LiveDebuggee.attach(
     context,
     sessionId ?? (await onlyLiveSession(context.client)),

@@ -29,12 +29,11 @@ export class ReplayDebuggee extends Debuggee {
   show(): Promise<void> {
     this.context.editor.say("This is a replay. Type .help for the commands of this console.");
     this.sendStatus();
-    return this.#arrive(this.#first);
+    return this.arrive(this.#first);
   }
 
-  async move(move: Move): Promise<void> {
-    const stop = await this.call(move, {});
-    this.context.editor.channel.inTurn(() => this.#arrive(stop));
+  move(move: Move): Promise<void> {
+    return this.travel(move, {});
   }
 
   /** A recording knows each thread by its id, whatever the engine was. */
@@ -53,14 +52,14 @@ export class ReplayDebuggee extends Debuggee {
     await this.call("debug_disconnect", {});
   }
 
-  async #arrive(stop: Stop): Promise<void> {
+  protected async arrive(stop: Stop): Promise<void> {
     if (this.isOver) return;
     const { editor } = this.context;
     await this.#printUpToHere();
-    if (stop.state === "paused") {
+    if (stop.state === "paused" || stop === this.#first) {
       for (const warning of stop.warnings ?? []) editor.say(warning);
-      return this.sendStopped(stop);
     }
+    if (stop.state === "paused") return this.sendStopped(stop);
 
     // An editor that is told of the end closes the session, and there would be no going back.
     const last = await this.call("debug_step_back", {});
@@ -70,10 +69,7 @@ export class ReplayDebuggee extends Debuggee {
       editor.say("The recording ends here. This is its last stop.");
       return this.sendStopped({ ...last, reason: "end of recording" });
     }
-    editor.say(
-      "The script never stopped, so there is nothing to step through. See recordSteps.",
-      "important",
-    );
+    editor.say("The script never stopped, so there is nothing to step through.", "important");
     this.sendTerminated();
   }
 

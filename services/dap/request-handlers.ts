@@ -30,6 +30,13 @@ const CONFIGURATION_MS = 2_000;
 const outOfOrder = (message: string, remedy: string): BrokerError =>
   new BrokerError("INVALID_ARGUMENT", message, { remedy });
 
+const allIgnored = (asked: unknown[]): object => ({
+  breakpoints: asked.map(() => ({
+    verified: false,
+    message: "The script runs without debugging.",
+  })),
+});
+
 /** One editor's way through the protocol: initialize, launch or attach, configure, debug, leave. */
 export class DapRequestHandlers {
   readonly #channel: Channel;
@@ -60,13 +67,25 @@ export class DapRequestHandlers {
 
     setBreakpoints: this.#inTurn((args) => this.#setBreakpoints(args)),
     setExceptionBreakpoints: this.#inTurn(({ filters }) => this.#setExceptions(filters)),
+    dataBreakpointInfo: (args) =>
+      this.#requireContext().breakpoints.data.info(this.#debuggee, args),
+    setDataBreakpoints: this.#inTurn((args) => this.#setDataBreakpoints(args)),
 
     continue: this.#moving("debug_continue", { allThreadsContinued: true }),
     next: this.#moving("debug_step_over"),
     stepIn: this.#moving("debug_step_into"),
     stepOut: this.#moving("debug_step_out"),
-    stepBack: this.#moving("debug_step_back"),
-    reverseContinue: this.#moving("debug_reverse_continue"),
+    // An editor has one button for going back, so it undoes a step over unless told to go finer.
+    stepBack: this.#inTurn(({ granularity = "line" }, { signal }) => {
+      const mode = granularity === "line" ? "over" : "into";
+      return this.#requireDebuggee().travel("debug_step_back", { mode }, { signal });
+    }),
+    reverseContinue: this.#inTurn((_, { signal }) =>
+      this.#requireDebuggee().travel("debug_reverse_continue", {}, { signal }),
+    ),
+    restartFrame: this.#inTurn(({ frameId }, { signal }) =>
+      this.#requireDebuggee().travel("debug_restart_frame", { frameId }, { signal }),
+    ),
     pause: this.#moving("debug_pause"),
 
     threads: () => this.#debuggee?.call("debug_threads", {}) ?? { threads: [ONLY_THREAD] },
@@ -257,11 +276,14 @@ export class DapRequestHandlers {
   async #setBreakpoints(args: Arguments<"setBreakpoints">): Promise<object> {
     const { sources, breakpoints } = this.#requireContext();
     const source = sources.remote(args.source, "named");
-    if (this.#isWithoutDebugging) {
-      const message = "The script runs without debugging.";
-      return { breakpoints: (args.breakpoints ?? []).map(() => ({ verified: false, message })) };
-    }
+    if (this.#isWithoutDebugging) return allIgnored(args.breakpoints ?? []);
     return { breakpoints: await breakpoints.set(this.#debuggee?.sessionId, source, args) };
+  }
+
+  async #setDataBreakpoints(args: Arguments<"setDataBreakpoints">): Promise<object> {
+    const { breakpoints } = this.#requireContext();
+    if (this.#isWithoutDebugging) return allIgnored(args.breakpoints);
+    return { breakpoints: await breakpoints.data.set(this.#debuggee?.sessionId, args) };
   }
 
   /** The choice holds for the whole session, so a watcher's editor must not make it by joining. */

@@ -58,6 +58,8 @@ const requests = {
     control: flag,
     replay: arg.path.optional(),
     at: natural,
+    point: natural,
+    trust: flag,
   }),
   configurationDone: nothing,
   restart: z.object({ arguments: z.record(z.string(), z.unknown()).optional() }),
@@ -74,13 +76,26 @@ const requests = {
     lines: z.array(z.int()).max(limits.breakpointsPerSource).optional(),
   }),
   setExceptionBreakpoints: z.object({ filters: z.array(z.string()).max(20).default([]) }),
+  dataBreakpointInfo: z.object({
+    name: z.string(),
+    variablesReference: natural,
+    frameId: z.int().optional(),
+  }),
+  setDataBreakpoints: z.object({
+    breakpoints: z
+      .array(
+        z.object({ dataId: z.string(), accessType: text, condition: text, hitCondition: text }),
+      )
+      .max(limits.breakpointsPerSource),
+  }),
 
   continue: onThread,
   next: onThread,
   stepIn: onThread,
   stepOut: onThread,
-  stepBack: onThread,
+  stepBack: onThread.extend({ granularity: text }),
   reverseContinue: onThread,
+  restartFrame: z.object({ frameId: z.int() }),
   pause: onThread,
 
   threads: nothing,

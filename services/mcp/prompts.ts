@@ -9,27 +9,41 @@ interface Recipe extends Prompt {
   steps(args: Record<string, string | undefined>): string[];
 }
 
+const findWrongValue = (steps: string[]): Recipe => ({
+  name: "find-wrong-value",
+  title: "Find a wrong value",
+  description: "Trace a wrong value in an analyzer's result back to the line that makes it.",
+  arguments: [
+    { name: "program", description: "The script's path.", required: true },
+    { name: "symptom", description: "What is wrong, and what you expected.", required: true },
+    { name: "dataFile", description: "The waveform's path." },
+  ],
+  steps: ({ program, symptom, dataFile }) => [
+    `Find why ${program}${dataFile ? `, run over ${dataFile},` : ""} goes wrong: ${symptom}`,
+    ...steps,
+    "5. Name the line, the values that prove it and the fix. End with debug_disconnect.",
+  ],
+});
+
+/** Of two recipes with one name, the first that can be followed is offered. */
 const recipes: Recipe[] = [
-  {
-    name: "find-wrong-value",
-    title: "Find a wrong value",
-    description: "Trace a wrong value in an analyzer's result back to the line that makes it.",
-    arguments: [
-      { name: "program", description: "The script's path.", required: true },
-      { name: "symptom", description: "What is wrong, and what you expected.", required: true },
-      { name: "dataFile", description: "The waveform's path." },
-    ],
-    steps: ({ program, symptom, dataFile }) => [
-      `Find why ${program}${dataFile ? `, run over ${dataFile},` : ""} goes wrong: ${symptom}`,
-      "1. Read the script, and find the line that reports the value.",
-      "2. Call debug_launch with a breakpoint there. If the Stop has modals, answer them with " +
-        "ui_modal_fill and ui_modal_click, then call debug_wait_for_paused.",
-      "3. Read the Stop's locals, and try your guesses with debug_evaluate.",
-      "4. Follow the first wrong input back: use debug_set_breakpoints, with a condition inside " +
-        "a loop, then debug_continue and debug_step_over. Launch again to get to an earlier point.",
-      "5. Name the line, the values that prove it and the fix. End with debug_disconnect.",
-    ],
-  },
+  findWrongValue([
+    "1. Call debug_launch with stopOnEntry: false, and let the script run to its end. If the Stop has " +
+      "modals, answer them with ui_modal_fill and ui_modal_click, then call debug_wait_for_paused.",
+    "2. Call replay_seek with the wrong text as output. That goes back to the statement that printed it.",
+    "3. Read the Stop's locals, and try your guesses with debug_evaluate. Call debug_last_write with the " +
+      "variable or member that is wrong. Where it lands, ask the same of whichever input is wrong.",
+    "4. To see how a value developed, call session_history. debug_trace shows expressions at each pass " +
+      "through a line, and debug_coverage shows which lines never ran. None of these needs a new launch.",
+  ]),
+  findWrongValue([
+    "1. Read the script, and find the line that reports the value.",
+    "2. Call debug_launch with a breakpoint there. If the Stop has modals, answer them with " +
+      "ui_modal_fill and ui_modal_click, then call debug_wait_for_paused.",
+    "3. Read the Stop's locals, and try your guesses with debug_evaluate.",
+    "4. Follow the first wrong input back: use debug_set_breakpoints, with a condition inside " +
+      "a loop, then debug_continue and debug_step_over. Launch again to get to an earlier point.",
+  ]),
   {
     name: "explain-failed-run",
     title: "Explain a failed run",
@@ -67,14 +81,23 @@ const toolsNamedBy = (recipe: Recipe): string[] =>
     .join(" ")
     .match(/\b[a-z]+(?:_[a-z]+)+\b/g) ?? [];
 
+const canFollow = (recipe: Recipe, tools: readonly string[]): boolean =>
+  toolsNamedBy(recipe).every((name) => tools.includes(name));
+
 /** The prompts that can be followed with the tools on offer. */
 export const listPrompts = (tools: readonly string[]): Prompt[] =>
   recipes
-    .filter((recipe) => toolsNamedBy(recipe).every((name) => tools.includes(name)))
+    .filter((recipe) => canFollow(recipe, tools))
+    .filter(({ name }, at, offered) => offered[at - 1]?.name !== name)
     .map(({ steps, ...prompt }) => prompt);
 
-export function getPrompt(name: string, args: Record<string, string> = {}): GetPromptResult {
-  const recipe = recipes.find((each) => each.name === name);
+export function getPrompt(
+  tools: readonly string[],
+  name: string,
+  args: Record<string, string> = {},
+): GetPromptResult {
+  const named = recipes.filter((each) => each.name === name);
+  const recipe = named.find((each) => canFollow(each, tools)) ?? named[0];
   if (!recipe) throw new McpError(ErrorCode.InvalidParams, `There is no prompt ${name}.`);
   const missing = recipe.arguments?.find((arg) => arg.required && !args[arg.name]);
   if (missing) throw new McpError(ErrorCode.InvalidParams, `${name} needs ${missing.name}.`);

@@ -69,11 +69,10 @@ function progressOf(extra: Extra, args: Record<string, unknown>): ProgressRelay 
 }
 
 function addPrompts(server: Server, offered: readonly Operation[]): void {
-  server.setRequestHandler(mcp.ListPromptsRequestSchema, () => ({
-    prompts: listPrompts(offered.map(({ name }) => name)),
-  }));
+  const tools = offered.map(({ name }) => name);
+  server.setRequestHandler(mcp.ListPromptsRequestSchema, () => ({ prompts: listPrompts(tools) }));
   server.setRequestHandler(mcp.GetPromptRequestSchema, ({ params }) =>
-    getPrompt(params.name, params.arguments),
+    getPrompt(tools, params.name, params.arguments),
   );
 }
 

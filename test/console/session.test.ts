@@ -261,13 +261,20 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
   });
 
   test("the recorded statements of a live session can be visited", async () => {
-    const { path } = await launch("steps.js", `${SUM}total = -1;\n`, [8], { recordSteps: true });
+    const text = `def add(n):
+    double = n * 2
+    return double
+for i in range(1, 4):
+    add(i)
+total = -1
+`;
+    const { path } = await launch("steps.py", text, [6], { engine: "python", recordSteps: true });
     const ada = await suite.visit(path);
     await ada.seesLine("total = -1");
-    await ada.panel("Events").getByText("steps.js:4").nth(1).click();
-    await ada.seesLine("total += pair.double");
+    await ada.panel("Events").getByText("steps.py:3").nth(1).click();
+    await ada.seesLine("return double");
     await ada.seesLocal("n", "2");
-    await ada.sees("Stack", /add.*steps\.js:4.*steps\.js:7/);
+    await ada.sees("Stack", /add.*steps\.py:3.*steps\.py:5/);
     expect(await ada.button("Take control").count()).toBe(0);
 
     await ada.button("Back to live").click();

@@ -20,7 +20,6 @@ beforeAll(async () => {
 test("a replay advertises only what a recording can do", async () => {
   const editor = await lab.editor();
   await editor.initialize();
-  expect(editor.capabilities.supportsStepBack).toBe(false);
   await editor.begin("attach", { replay: recorded });
   expect(editor.capabilities).toMatchObject({
     supportsStepBack: true,

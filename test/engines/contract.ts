@@ -237,6 +237,12 @@ export function engineContract(name: string, setup: () => EngineSetup | Promise<
         expect(logged).toEqual([1, 4, 9, 16].map((part) => `part is ${part}`));
       }));
 
+    test("a logpoint's expression may have a brace in a string", () =>
+      givenBreakpoint("logpoints", { logMessage: '<{"a}b"}> {part}' }, async () => {
+        await call("debug_continue");
+        expect(await output()).toMatch(/<.*a}b"?> 16/);
+      }));
+
     test("exceptionBreakpoints: an exception stops it, unless turned off", async () => {
       await launch([engine.lines.call]);
       const turnOff = () => call("debug_set_exception_breakpoints", { mode: "none" });

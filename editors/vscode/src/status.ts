@@ -7,6 +7,7 @@ interface Status {
   role: "launched" | "attached" | "replay";
   controller: string | null;
   isInControl: boolean;
+  past?: true;
 }
 
 /** Shows who controls the active session. A click takes control, or hands it back. */
@@ -41,10 +42,11 @@ export class StatusItem {
 
   #draw(): void {
     if (!this.#active) return this.#item.hide();
-    const { sessionId, bench, role, controller, isInControl } = this.#active;
+    const { sessionId, bench, role, controller, isInControl, past } = this.#active;
     const holder = isInControl ? "you have control" : `${controller ?? "nobody"} has control`;
     const click = isInControl ? "Click to hand control back." : "Click to take control.";
-    const live = { text: `$(pulse) ${bench}: ${holder}`, command: "scopebus.toggleControl" };
+    const place = past ? `$(history) ${bench}, in the past` : `$(pulse) ${bench}`;
+    const live = { text: `${place}: ${holder}`, command: "scopebus.toggleControl" };
     const replay = { text: "$(history) replay", command: undefined };
     Object.assign(this.#item, role === "replay" ? replay : live, {
       name: "scopebus",

@@ -37,7 +37,7 @@ export async function windowsPlugin(
     if (launch.recordSteps && !profile.calls.stepInto) {
       throw unsupported(
         `With the profile ${profile.name}, recordSteps`,
-        "Add stepInto to its calls.",
+        "Give the profile a call that steps into.",
       );
     }
     return new ComRun(bench, launch, emit);

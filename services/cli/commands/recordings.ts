@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { endpointOptions, withClient, type EndpointFlags } from "../connect.js";
 import type { CheckFlags } from "../recordings.js";
+import type { ReplayFlags } from "../stepper/step-through.js";
 
 function nonNegative(text: string): number {
   if (text.trim() !== "" && Number(text) >= 0) return Number(text);
@@ -20,10 +21,12 @@ export function addRecordingCommands(program: Command): void {
   endpointOptions(program.command("replay <file>"))
     .description("Step through a recording, or a session by its id, in the terminal")
     .option("--at <seq>", "the event to open it at", nonNegative)
-    .action(async (recording: string, flags: EndpointFlags & { at?: number }) => {
-      const { stepThrough } = await import("../stepper/replay-prompt.js");
+    .option("--point <number>", "the statement to open it at", nonNegative)
+    .option("--trust", "run the file's script without asking")
+    .action(async (recording: string, flags: EndpointFlags & ReplayFlags) => {
+      const { stepThrough } = await import("../stepper/step-through.js");
       const options = { label: "replay", autostart: true };
-      await withClient(flags, (client) => stepThrough(client, recording, flags.at), options);
+      await withClient(flags, (client) => stepThrough(client, recording, flags), options);
     });
 
   endpointOptions(program.command("check <file>"))

@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { describeWrite } from "../../../protocols/events/wording.js";
 import { printable as printableLine } from "../../../protocols/text/audit-export.js";
 import type { Stop, Variable } from "../../../protocols/model/debug.js";
 import { baseName } from "../../../protocols/text/paths.js";
@@ -31,16 +32,21 @@ export function renderSource(text: string, line: number, around: number): string
     .join("\n");
 }
 
+/** A point reaches any statement of a run that was counted, and an event only a recorded one. */
+export const momentName = ({ point, seq }: Pick<Stop, "point" | "seq">): string =>
+  point === undefined ? `event ${seq}` : `point ${point}`;
+
 export function renderStop(stop: Stop, source: string | undefined): string {
   const [top] = stop.frames ?? [];
   const heading = top
-    ? `${baseName(top.source)}:${top.line} in ${top.name} (${stop.reason}, event ${stop.seq})`
+    ? `${baseName(top.source)}:${top.line} in ${top.name} (${stop.reason}, ${momentName(stop)})`
     : `The session ended: ${stop.reason ?? "it had not stopped yet"}.`;
   return [
     stop.output && styled("green", plainReport(stop.output).trimEnd()),
     styled("cyan", heading),
     stop.exception && styled("red", `${stop.exception.name}: ${stop.exception.message}`),
     top && (source === undefined ? printable(stop.text ?? "") : renderSource(source, top.line, 2)),
+    stop.write && styled("yellow", describeWrite(stop.write)),
     stop.locals && renderVariables(stop.locals),
     ...(stop.warnings ?? []).map(printable),
   ]

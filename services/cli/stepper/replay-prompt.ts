@@ -1,17 +1,17 @@
-// `scopebus replay`: a terminal debugger over a recording.
-import { createInterface } from "node:readline";
-import { BrokerError } from "../../../protocols/errors.js";
+// The commands of `scopebus replay`.
+import type { BrokerError } from "../../../protocols/errors.js";
 import { withShellCalls } from "../../../protocols/operations/shell-calls.js";
 import type { BreakpointSpec } from "../../../protocols/model/breakpoints.js";
 import { baseName, matchPath } from "../../../protocols/text/paths.js";
+import { counted } from "../../../protocols/text/phrases.js";
 import { plainReport } from "../../../protocols/text/report-markup.js";
+import { parseSeekPlace, SEEK_USAGE } from "../../../protocols/text/seek-place.js";
 import type { Client, Stop } from "../../client/index.js";
-import { recordingArgs } from "../recordings.js";
 import { table } from "../table.js";
-import { printable, renderSource, renderStop, renderVariables } from "./render.js";
+import { momentName, printable, renderSource, renderStop, renderVariables } from "./render.js";
 
 type MoveName =
-  `debug_${"continue" | "reverse_continue" | `step_${"over" | "into" | "out" | "back"}`}`;
+  `debug_${"continue" | "reverse_continue" | "restart_frame" | `step_${"over" | "into" | "out" | "back"}`}`;
 
 interface StepperCommand {
   names: string[];
@@ -20,20 +20,57 @@ interface StepperCommand {
   run(argument: string): Promise<string> | string;
 }
 
-class ReplayPrompt {
+export const TRUST = "If you trust the file, open it again with scopebus replay --trust.";
+
+export class ReplayPrompt {
   readonly #client: Client;
   readonly #session: { sessionId: string | undefined };
   readonly #breakpoints = new Map<string, BreakpointSpec[]>();
+  readonly #isUntrusted: boolean;
+  #watched: string[] = [];
   #stop: Stop;
 
   readonly commands: StepperCommand[] = [
     this.#moving(["next", "n"], "debug_step_over", "Step over"),
     this.#moving(["step", "s"], "debug_step_into", "Step into"),
     this.#moving(["out", "finish"], "debug_step_out", "Step out"),
-    this.#moving(["back", "rs"], "debug_step_back", "Step back"),
+    {
+      names: ["back", "rs"],
+      usage: "[over|out]",
+      does: "Go back one statement, over a call, or out of one",
+      run: (mode) => this.#back(mode),
+    },
+    this.#moving(["restart"], "debug_restart_frame", "Go back to the start of this call"),
     this.#moving(["continue", "c"], "debug_continue", "Run to a breakpoint"),
     this.#moving(["reverse", "rc"], "debug_reverse_continue", "Run backwards to a breakpoint"),
-    { names: ["goto", "g"], usage: "SEQ", does: "Go to an event", run: (seq) => this.#seek(seq) },
+    { names: ["goto", "g"], usage: "SEQ", does: "Go to an event", run: (seq) => this.#goto(seq) },
+    {
+      names: ["seek"],
+      usage: "PLACE",
+      does: `Go to a statement: ${SEEK_USAGE}`,
+      run: async (words) => {
+        const place = parseSeekPlace("seek", words);
+        return this.show(await this.#client.call("replay_seek", { ...this.#session, ...place }));
+      },
+    },
+    {
+      names: ["write", "w"],
+      usage: "EXPRESSION",
+      does: "Go back to the statement that last wrote a value",
+      run: (expression) => this.#lastWrite(expression),
+    },
+    {
+      names: ["watch"],
+      usage: "EXPRESSION",
+      does: "Stop at each write of a value, or no longer",
+      run: (expression) => this.#watch(expression),
+    },
+    {
+      names: ["trace"],
+      usage: "[FILE:]LINE A; B [if CONDITION]",
+      does: "Show expressions each time that a line ran",
+      run: (words) => this.#trace(words),
+    },
     {
       names: ["break", "b"],
       usage: "[FILE:]LINE [if CONDITION]",
@@ -43,13 +80,13 @@ class ReplayPrompt {
     {
       names: ["print", "p"],
       usage: "EXPRESSION",
-      does: "Show a recorded value",
+      does: "Show a value",
       run: (text) => this.#print(text),
     },
     {
       names: ["history"],
-      usage: "NAME",
-      does: "List a variable's changes",
+      usage: "EXPRESSION",
+      does: "List the changes of a variable or member",
       run: (name) => this.#history(name),
     },
     {
@@ -67,7 +104,8 @@ class ReplayPrompt {
     },
   ];
 
-  constructor(client: Client, first: Stop) {
+  constructor(client: Client, first: Stop, isUntrusted: boolean) {
+    this.#isUntrusted = isUntrusted;
     this.#client = client;
     this.#stop = first;
     this.#session = { sessionId: first.sessionId };
@@ -80,6 +118,7 @@ class ReplayPrompt {
 
   /** The broker's remedies name its tools, which cannot be typed here. */
   explain({ message, code, remedy }: BrokerError): string {
+    if (code === "FORBIDDEN" && this.#isUntrusted) return `${message} [${code}]\n${TRUST}`;
     const isAtEnd = code === "NO_SESSION" && this.#stop.state !== "paused";
     return `${message} [${code}]\n${isAtEnd ? "Go to a stop with back, reverse or goto." : withShellCalls(remedy)}`;
   }
@@ -92,7 +131,58 @@ class ReplayPrompt {
     };
   }
 
-  async #seek(seq: string): Promise<string> {
+  async #back(word: string): Promise<string> {
+    const mode = word || "into";
+    if (mode !== "into" && mode !== "over" && mode !== "out")
+      return "Type back, back over or back out.";
+    return this.show(await this.#client.call("debug_step_back", { ...this.#session, mode }));
+  }
+
+  async #lastWrite(expression: string): Promise<string> {
+    if (expression === "") return "Give a variable or member, as in: write state.gain";
+    return this.show(await this.#client.call("debug_last_write", { ...this.#session, expression }));
+  }
+
+  async #watch(expression: string): Promise<string> {
+    if (expression === "") return "Give a variable or member, as in: watch state.gain";
+    const others = this.#watched.filter((each) => each !== expression);
+    const removing = others.length < this.#watched.length;
+    const watch = removing ? others : [...others, expression];
+    const { watches = [] } = await this.#client.call("debug_set_breakpoints", {
+      ...this.#session,
+      watch,
+    });
+    this.#watched = watches.filter(({ verified }) => verified).map((each) => each.expression);
+    if (removing) return printable(`No longer watching ${expression}.`);
+    return printable(watches.at(-1)?.message ?? `Watching ${expression}.`);
+  }
+
+  async #trace(words: string): Promise<string> {
+    const [, file, digits, list = "", where] =
+      /^(?:(.+?):)??(\d+)\s+(.+?)(?:\s+if\s+(.+))?$/.exec(words) ?? [];
+    if (digits === undefined)
+      return "Give a line and expressions, as in: trace 12 i; total if i > 3";
+    const expressions = list
+      .split(";")
+      .map((each) => each.trim())
+      .filter(Boolean);
+    const { line, hits, matches, rows } = await this.#client.call("debug_trace", {
+      ...this.#session,
+      ...{ source: await this.#sourceNamed(file), line: Number(digits), expressions, where },
+    });
+    const shown = rows.map(({ point, values }) => [String(point), ...values]);
+    const counts = `Line ${line} ran ${counted(hits, "time")}. ${rows.length} of ${matches} shown.`;
+    return printable(`${table([["point", ...expressions], ...shown])}\n${counts}`);
+  }
+
+  /** By default, the file of this stop. */
+  async #sourceNamed(file: string | undefined): Promise<string> {
+    const { program, sources } = await this.#client.call("session_describe", this.#session);
+    const named = file ?? this.#stop.frames?.[0]?.source ?? program;
+    return matchPath(named, sources) ?? named;
+  }
+
+  async #goto(seq: string): Promise<string> {
     if (!/^\d+$/.test(seq)) return "Give an event's number, as in: goto 12";
     return this.show(await this.#client.call("replay_seek", { ...this.#session, at: Number(seq) }));
   }
@@ -118,9 +208,7 @@ class ReplayPrompt {
     const [, file, digits, condition] = /^(?:(.+):)?(\d+)(?:\s+if\s+(.+))?$/.exec(place) ?? [];
     if (digits === undefined) return "Give a line, as in: break 12, or break main.ts:12 if i > 3";
     const line = Number(digits);
-    const { program, sources } = await this.#client.call("session_describe", this.#session);
-    const named = file ?? this.#stop.frames?.[0]?.source ?? program;
-    const source = matchPath(named, sources) ?? named;
+    const source = await this.#sourceNamed(file);
     const before = this.#breakpoints.get(source) ?? [];
     const others = before.filter((spec) => spec.line !== line);
     const removing = others.length < before.length && condition === undefined;
@@ -148,8 +236,8 @@ class ReplayPrompt {
       ...this.#session,
       variable,
     });
-    const rows = changes.map(({ seq, source, line, value }) => [
-      `event ${seq}`,
+    const rows = changes.map(({ source, line, value, ...at }) => [
+      momentName(at),
       `${baseName(source)}:${line}`,
       value,
     ]);
@@ -184,43 +272,4 @@ class ReplayPrompt {
       this.commands.map(({ names, usage = "", does }) => [`${names.join(", ")} ${usage}`, does]),
     );
   }
-}
-
-export async function stepThrough(client: Client, recording: string, at?: number): Promise<void> {
-  const first = await client.call("session_replay", {
-    ...(await recordingArgs(client, recording)),
-    at,
-  });
-  const stepper = new ReplayPrompt(client, first);
-  console.log(`${await stepper.show()}\nType help to see the commands.`);
-
-  // A replay that nobody calls on or watches is closed.
-  const watch = await client.watchSession(first.sessionId ?? "", { onEvent: () => undefined });
-
-  const terminal = createInterface({
-    input: process.stdin,
-    output: process.stdout,
-    prompt: "(replay) ",
-  });
-  let [last, isOpen] = ["help", true];
-  terminal.on("close", () => (isOpen = false)).prompt();
-  for await (const typed of terminal) {
-    last = typed.trim() || last;
-    const [, name = "", argument = ""] = /^(\S+)\s*(.*)$/.exec(last) ?? [];
-    if (["quit", "q", "exit"].includes(name)) break;
-    const command = stepper.commands.find(({ names }) => names.includes(name));
-    try {
-      console.log(
-        command
-          ? await command.run(argument)
-          : `There is no command ${printable(name)}. Type help.`,
-      );
-    } catch (error) {
-      console.log(printable(stepper.explain(BrokerError.from(error))));
-    }
-    if (isOpen) terminal.prompt();
-  }
-  terminal.close();
-  watch.stop();
-  await client.call("debug_disconnect", { sessionId: first.sessionId });
 }

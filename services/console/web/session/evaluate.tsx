@@ -15,7 +15,7 @@ interface Answer {
   outcome: Variable | Failure;
 }
 
-/** On the bench it runs code, which a viewer may not. In a replay it only looks values up. */
+/** On the bench it runs code, which a viewer may not. A replay gives a viewer what was recorded. */
 export function Evaluate({
   view,
   frameId,
@@ -49,9 +49,7 @@ export function Evaluate({
         <input
           class="mono"
           aria-label="Expression"
-          placeholder={
-            isNow ? "An expression, run on the bench" : "A name or a path that was recorded"
-          }
+          placeholder={isNow ? "An expression, run on the bench" : "An expression, at this moment"}
           required
           autocomplete="off"
           spellcheck={false}
