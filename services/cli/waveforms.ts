@@ -1,5 +1,5 @@
-// The commands on waveforms. They work here, and need a stack only to fetch a handle.
-import { createWriteStream } from "node:fs";
+// The commands on waveforms. They work here, and need a stack only to fetch a stored waveform.
+import { createWriteStream, existsSync } from "node:fs";
 import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -16,6 +16,7 @@ import {
 } from "../../protocols/model/signals.js";
 import { operationNamed, type Args } from "../../protocols/operations/index.js";
 import { baseName } from "../../protocols/text/paths.js";
+import { handleNamed } from "../client/library.js";
 import { writeCsv } from "../signals/export-csv.js";
 import { formatSi } from "../signals/format.js";
 import { compareWithPicture, readWaveform, type Waveform } from "../signals/index.js";
@@ -132,8 +133,9 @@ async function load(
 ): Promise<{ waveform: Waveform; whole: Waveform; name: string }> {
   const options = parseFlags(readOptions, flags);
   return inFlags(async () => {
-    const { waveform, name } = isFileHandle(file)
-      ? await loadStored(file, flags)
+    const handle = isFileHandle(file) ? file : await inLibrary(file, flags);
+    const { waveform, name } = handle
+      ? await loadStored(handle, flags)
       : { waveform: await readWaveform(file, options), name: baseName(file) };
     return { waveform: select(waveform, flags), whole: waveform, name };
   });
@@ -148,6 +150,15 @@ async function inFlags<T>(work: () => Promise<T>): Promise<T> {
     const message = thrown.code === "BAD_FILE" ? thrown.message : withFlags(thrown.message);
     throw new BrokerError(thrown.code, message, { remedy: withFlags(thrown.remedy) });
   }
+}
+
+/** With no stack to ask, a missing file is only that. */
+async function inLibrary(name: string, flags: WaveformFlags): Promise<string | undefined> {
+  if (existsSync(name)) return undefined;
+  return withClient(flags, (client) => handleNamed(client, name)).catch((thrown: unknown) => {
+    if (hasCode(thrown, "INVALID_ARGUMENT")) throw thrown;
+    return undefined;
+  });
 }
 
 function loadStored(

@@ -45,6 +45,11 @@ describe("a capture", () => {
     expect(JSON.stringify(output)).toContain(`"${captured.sampleCount}"`);
   });
 
+  test("is measured in the shell by its name", async () => {
+    const { stdout } = await stack.run(["measure", "idle ripple", "--json"]);
+    expect(JSON.parse(stdout).sampleCount).toBe(captured.sampleCount);
+  });
+
   test("is listed with its note, maker, settings and sessions", async () => {
     expect((await mcp.call("data_list", { search: "RIPPLE fan" })).waveforms).toEqual([
       expect.objectContaining({
