@@ -1,12 +1,19 @@
 """Reads channel 2 of a stopped Rigol with pyvisa-py. Usage: RESOURCE POINTS."""
 import json
+import re
 import sys
 import time
 
 import pyvisa
+from pyvisa_py.protocols import rpc
 
 resource, points = sys.argv[1], int(sys.argv[2])
 PAGE = 250_000
+
+# Debian 12's pyvisa-py takes no port in an address.
+if port := re.search(r",(\d+)", resource):
+    rpc.PMAP_PORT = int(port[1])
+    resource = resource.replace(port[0], "")
 
 manager = pyvisa.ResourceManager("@py")
 start = time.perf_counter()

@@ -31,6 +31,7 @@ interface Program {
 }
 
 const [LINK_ID, NO_ABORT_PORT] = [1, 0];
+/** A new link also gives this as the most for a write, since some clients read no more at a time. */
 const MAX_READ_BYTES = MiB;
 const MAX_WAIT_MS = 60_000;
 const NOTHING = Buffer.alloc(0);
@@ -80,7 +81,7 @@ const core = (link: Link): Program => ({
     [procedures.createLink](args) {
       const [, , , device] = [args.uint(), args.uint(), args.uint(), args.opaque()];
       const error = /^inst0$/i.test(device.toString()) ? "none" : "notAccessible";
-      return [deviceErrors[error], LINK_ID, NO_ABORT_PORT, MAX_LINE_CHARS];
+      return [deviceErrors[error], LINK_ID, NO_ABORT_PORT, MAX_READ_BYTES];
     },
     [procedures.write](args) {
       const [, , , flag, data] = [
