@@ -1,6 +1,6 @@
 // What a call's `channel` may be: one of the waveform's, or arithmetic on them.
 import { BrokerError } from "../../protocols/errors.js";
-import { checkValueCount } from "./formats/problems.js";
+import { checkLogicAsNumbers } from "./formats/problems.js";
 import { CODES, isLogic, NO_UNIT, valueAt, type Channel, type Waveform } from "./waveform.js";
 
 type Sign = "+" | "-" | "*" | "/";
@@ -25,7 +25,7 @@ export function channelOf(waveform: Waveform, wanted: string): Channel {
     });
   }
   const unit = unitOf(term) ?? NO_UNIT;
-  checkValueCount(sampleCount);
+  if (channels.every(isLogic)) checkLogicAsNumbers(sampleCount, "Arithmetic");
   const compute = compile(term);
   const samples = new Float64Array(sampleCount);
   for (let at = 0; at < sampleCount; at++) samples[at] = compute(at);

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { PassThrough } from "node:stream";
 import { text as textOf } from "node:stream/consumers";
 import fc from "fast-check";
-import { Bits, BitsUnpacker } from "../../services/signals/bits.js";
+import { Bits, BitsBuilder, BitsUnpacker } from "../../services/signals/bits.js";
 import { analyse, bytesOf, readWaveform, writeCsv } from "../../services/signals/index.js";
 import { fuzzing } from "../rigs/fuzz.js";
 import { describeWith, program } from "../rigs/needs.js";
@@ -95,6 +95,18 @@ describe("a sigrok session", () => {
     expect(channels).toMatchObject([{ min: [1, 1, 0], max: [1, 1, 1] }]);
   });
 
+  test.each([
+    ["data_measure", { channel: "a*2" }],
+    ["data_spectrum", { window: "hann", peaks: 1 }],
+  ] as const)("is not blown up into numbers by %s", async (operation, args) => {
+    const sampleCount = 1e9;
+    const channels = [{ name: "a", unit: "", bits: new BitsBuilder().finish(sampleCount) }];
+    const waveform = { sampleCount, sampleIntervalS: 1, startTimeS: 0, notes: [], channels };
+    await expect(analyse(operation, waveform, args, "")).rejects.toMatchObject({
+      code: "TOO_LARGE",
+    });
+  });
+
   /** The last member's field at `offset` in the archive's directory is changed. */
   function lying(file: Buffer, offset: number, value: number) {
     file.writeUInt32LE(value, file.lastIndexOf("PK\x01\x02") + offset);
@@ -108,6 +120,12 @@ describe("a sigrok session", () => {
   test.each([
     ["is cut short", small().subarray(0, -30), "BAD_FILE", /damaged or cut short/],
     ["understates a size", lying(small(), SIZE, 10), "BAD_FILE", /larger than it says/],
+    [
+      "hides a large member",
+      lying(sessionFile(oneLine, { "logic-1-1": Buffer.alloc(2e6) }), SIZE, 3e5),
+      "BAD_FILE",
+      /larger than it says/,
+    ],
     ["overstates a size", lying(small(), SIZE, 1e9), "BAD_FILE", /smaller than it says/],
     ["has a wrong checksum", lying(small(), CHECKSUM, 1), "BAD_FILE", /checksum/],
     [

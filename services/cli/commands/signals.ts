@@ -11,7 +11,7 @@ const waveformCommand = (program: Command, name: string): Command =>
   endpointOptions(
     program
       .command(name)
-      .argument("<file>", "a CSV, TSV or WAV file, or the sha256:… handle of a capture")
+      .argument("<file>", "a waveform file, or the sha256:… handle of a capture")
       .option(
         "--channel <name>",
         "only this channel, by name or number, or arithmetic such as CH1-CH2",

@@ -1,8 +1,9 @@
 import { BrokerError } from "../../../protocols/errors.js";
 import type { Args, Result } from "../../../protocols/operations/index.js";
+import { checkLogicAsNumbers } from "../formats/problems.js";
 import { tidy } from "../numbers.js";
 import { gridOf } from "../resample.js";
-import type { Channel, Waveform } from "../waveform.js";
+import { isLogic, type Channel, type Waveform } from "../waveform.js";
 import { amplitudeSpectrum, MAX_LENGTH, type Amplitudes } from "./amplitudes.js";
 import { extremes } from "./envelope.js";
 import { statisticsOf } from "./statistics.js";
@@ -19,6 +20,7 @@ export function spectrum(
   channel: Channel,
   query: Pick<Args<"data_spectrum">, "window" | "peaks" | "buckets">,
 ): Spectrum {
+  if (isLogic(channel)) checkLogicAsNumbers(waveform.sampleCount, "A spectrum");
   const { count, min, max, rms } = statisticsOf(waveform, channel);
   if (count < MIN_SAMPLES) {
     throw new BrokerError(

@@ -65,3 +65,16 @@ export function checkExpansion(memoryBytes: number, fileBytes: number, mostRatio
       `A file of ${fileBytes} bytes may unpack to ${Math.round(mostBytes / MiB)} MiB; this is packed tighter.`,
     );
 }
+
+/** Work that needs a number for each sample must not undo what keeping logic as bits has saved. */
+export function checkLogicAsNumbers(sampleCount: number, work: string): void {
+  const most = limits.packedWaveformBytes / 8;
+  if (sampleCount <= most) return;
+  throw new BrokerError(
+    "TOO_LARGE",
+    `${work} takes up to ${most} logic samples; there are ${sampleCount}.`,
+    {
+      remedy: "Narrow the span with fromS and toS.",
+    },
+  );
+}

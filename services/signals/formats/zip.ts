@@ -1,11 +1,11 @@
 // The members of a ZIP file, unpacked a piece at a time.
 import type { FileHandle } from "node:fs/promises";
 import { pipeline, Readable } from "node:stream";
-import { crc32, createInflateRaw } from "node:zlib";
+import { crc32, createInflateRaw, inflateRawSync } from "node:zlib";
 import type { Entry } from "yauzl";
 import { messageOf } from "../../../protocols/errors.js";
 import { KiB, limits } from "../../../protocols/limits.js";
-import { batches } from "./binary.js";
+import { batches, readBytes } from "./binary.js";
 import { Unreadable } from "./problems.js";
 
 export interface Member {
@@ -47,18 +47,21 @@ async function* unpacked(
   entry: Entry,
   start: () => Promise<number>,
 ): AsyncGenerator<Buffer> {
+  const { compressedSize: count, uncompressedSize, compressionMethod } = entry;
+  const position = await start();
   async function* packed(): AsyncGenerator<Buffer> {
-    const span = { position: await start(), count: entry.compressedSize, recordBytes: 1 };
-    for await (const { bytes } of batches(file, span)) yield bytes;
+    for await (const { bytes } of batches(file, { position, count, recordBytes: 1 })) yield bytes;
   }
-  if (entry.compressionMethod === STORED) return yield* packed();
-  const chunkSize = Math.min(PIECE_BYTES, entry.uncompressedSize + KiB);
-  // A failure of either stream reaches the reader through the last.
-  yield* pipeline(
-    Readable.from(packed(), { objectMode: false }),
-    createInflateRaw({ chunkSize }),
-    () => undefined,
-  );
+  if (compressionMethod === STORED) {
+    yield* packed();
+  } else if (Math.max(count, uncompressedSize) < PIECE_BYTES) {
+    // A session may have thousands of small members, and a stream for each costs more than its bytes.
+    yield inflateRawSync(await readBytes(file, position, count), { maxOutputLength: PIECE_BYTES });
+  } else {
+    const source = Readable.from(packed(), { objectMode: false });
+    // A failure of either stream reaches the reader through the last.
+    yield* pipeline(source, createInflateRaw({ chunkSize: PIECE_BYTES }), () => undefined);
+  }
 }
 
 async function* checked(entry: Entry, pieces: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {

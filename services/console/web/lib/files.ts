@@ -17,7 +17,7 @@ export async function download(file: string, name: string): Promise<void> {
 export type FileKind = "recording" | "waveform";
 
 export const kindOf = ({ name }: File): FileKind =>
-  /\.(csv|tsv|txt|dat|wav|mwf)$/i.test(name) ? "waveform" : "recording";
+  /\.(csv|tsv|txt|dat|lvm|wav|sr|vcd|isf|wfm|bin|trc|mwf)$/i.test(name) ? "waveform" : "recording";
 
 /** Stores a file, and goes to its view. */
 export async function open(file: File, kind: FileKind): Promise<void> {

@@ -28,7 +28,7 @@ export function DropZone(): VNode | null {
       onDrop={drop}
     >
       <Empty icon="upload" title="Drop a recording to replay it">
-        <p>Or a CSV or WAV file, to see its waveform.</p>
+        <p>Or an instrument's file, to see its waveform.</p>
       </Empty>
     </div>
   );

@@ -135,7 +135,7 @@ function useAnalysis(
 const NoWaveform = (): VNode => (
   <Empty icon="wave" title="No waveform is open">
     <p>
-      Drop a CSV or WAV file on this page, {may("device_capture") && "capture from an instrument, "}
+      Drop a waveform file on this page, {may("device_capture") && "capture from an instrument, "}
       or follow a link in a <Link href="/">session's</Link> report.
     </p>
   </Empty>

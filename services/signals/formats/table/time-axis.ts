@@ -126,7 +126,7 @@ function fromTimes(
   const even = holding === "always" ? undefined : evenAxis(times);
   if (!even) {
     if (holding !== "never") {
-      notes.push("Each row holds until the next; sampleIntervalS is their mean spacing.");
+      notes.push("The rows are a list of changes: each holds until the next.");
       return heldAxis(times, spanS);
     }
     notes.push("The samples are not evenly spaced; sampleIntervalS is their mean spacing.");
