@@ -177,7 +177,8 @@ describe.each([
 
 test("a paused session waits while one client visits its past, and is live again at the present", async () => {
   const breakpoints = [{ source, lines: [{ line: 21, condition: "i >= 3" }] }];
-  const present = await mcp.call("debug_launch", { program: source, breakpoints });
+  await mcp.call("debug_launch", { program: source, breakpoints });
+  const present = await mcp.call("debug_current_state");
   const { sessionId, point } = present;
   const logged = (await allEvents(mcp, sessionId)).length;
   expect(await mcp.call("debug_step_back")).toMatchObject({ past: true, point: point - 1 });

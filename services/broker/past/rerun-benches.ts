@@ -57,8 +57,9 @@ export class RerunBenches {
     checkRepeatable(run.recording);
     checkRole(call.caller, "operator", "Running a script again");
     checkTrusted(run);
-    const bench = await this.choose(call, run.recording);
-    return new Past(this.#context, { ...run, call, bench, timeoutMs });
+    const { recording, origin } = run;
+    const bench = await this.choose(call, recording);
+    return new Past(this.#context, { recording, origin, call, bench, timeoutMs });
   }
 
   /** Like `open`, for a caller who can make do with what was recorded: it gives the reason. */
