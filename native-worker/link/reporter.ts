@@ -58,14 +58,14 @@ export class Reporter {
     this.#uplink.report({ type: "gap", data }, this.#sessionId);
   }
 
-  #print({ category, text }: OutputEntry): void {
+  #print({ category, text, point }: OutputEntry): void {
     // A very long text goes as several entries, never parted within a surrogate pair.
     let from = 0;
     do {
       let to = from + OUTPUT_BATCH.chars;
       if (/[\udc00-\udfff]/.test(text[to] ?? "")) to++;
       const piece = text.slice(from, to);
-      this.#entries.push({ category, text: piece });
+      this.#entries.push({ category, text: piece, point });
       this.#chars += piece.length;
       const full =
         this.#entries.length >= OUTPUT_BATCH.entries || this.#chars >= OUTPUT_BATCH.chars;
