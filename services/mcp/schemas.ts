@@ -4,17 +4,38 @@ import { z } from "zod";
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 type ObjectSchema = { type: "object"; properties: Record<string, object>; required?: string[] };
 
-/** Keywords of checks that hardly any call fails. We still make those checks, and then say what was wrong. */
-const UNLISTED = ["$schema", "pattern", "minLength", "maxLength", "maxItems", "propertyNames"];
-
-export function inputSchemaOf(input: z.ZodObject): ObjectSchema {
-  const json = JSON.stringify(z.toJSONSchema(input, { io: "input" }), (key, value: unknown) => {
-    const isKeyword = key === "propertyNames" || typeof value !== "object";
-    const isUnbounded = Math.abs(Number(isKeyword && value)) === Number.MAX_SAFE_INTEGER;
-    return isKeyword && (UNLISTED.includes(key) || isUnbounded) ? undefined : value;
-  });
-  return JSON.parse(json) as ObjectSchema;
+/**
+ * An input is listed with these keywords alone. Gemini's API refuses a whole tool list over one
+ * that it does not know, such as exclusiveMinimum or additionalProperties. We still make the
+ * checks that are not listed, and then say what was wrong.
+ */
+function listed(schema: JsonSchema): JsonSchema {
+  const { type, description, required, minimum, maximum, properties, items } = schema;
+  const choices = schema.const === undefined ? schema.enum : [schema.const];
+  const bound = (value?: number): number | undefined =>
+    Math.abs(value ?? 0) === Number.MAX_SAFE_INTEGER ? undefined : value;
+  return {
+    type,
+    description,
+    // Gemini takes only strings as choices.
+    enum: type === "string" ? choices : undefined,
+    minimum: bound(minimum),
+    maximum: bound(maximum),
+    // A flag that is left out is off, which goes without saying.
+    default: schema.default === false ? undefined : schema.default,
+    anyOf: (schema.anyOf ?? schema.oneOf)?.map(listed),
+    items: items && listed(items as JsonSchema),
+    properties:
+      properties &&
+      Object.fromEntries(
+        Object.entries(properties).map(([name, each]) => [name, listed(each as JsonSchema)]),
+      ),
+    required,
+  };
 }
+
+export const inputSchemaOf = (input: z.ZodObject): ObjectSchema =>
+  listed(z.toJSONSchema(input, { io: "input" })) as ObjectSchema;
 
 /**
  * The result's fields and their types; docs/reference.md has what lies within them. Clients hold
@@ -22,14 +43,8 @@ export function inputSchemaOf(input: z.ZodObject): ObjectSchema {
  */
 export function outputSchemaOf(output: z.ZodObject): ObjectSchema {
   const { properties = {}, required = [] } = z.toJSONSchema(output, { unrepresentable: "any" });
-  // An image travels beside the JSON.
-  const inJson = (name: string): boolean => name !== "image";
-  const fields = Object.entries(properties as Record<string, JsonSchema>)
-    .filter(([name]) => inJson(name))
-    .map(([name, { type }]) => [name, type ? { type } : {}] as const);
-  return {
-    type: "object",
-    properties: Object.fromEntries(fields),
-    required: required.filter(inJson),
-  };
+  const fields = Object.entries(properties as Record<string, JsonSchema>).map(
+    ([name, { type }]) => [name, type ? { type } : {}] as const,
+  );
+  return { type: "object", properties: Object.fromEntries(fields), required };
 }

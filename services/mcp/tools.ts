@@ -9,7 +9,8 @@ export const toTool = ({ name, summary, effect, input, output }: Operation): Too
   name,
   description: summary,
   inputSchema: inputSchemaOf(input),
-  outputSchema: outputSchemaOf(output),
+  // A tool with an output schema must give structuredContent, which a picture comes without.
+  ...(!("image" in output.shape) && { outputSchema: outputSchemaOf(output) }),
   annotations: {
     readOnlyHint: effect === "reads",
     destructiveHint: effect === "destroys",
@@ -21,8 +22,9 @@ export const toTool = ({ name, summary, effect, input, output }: Operation): Too
 export function toToolResult(result: object): CallToolResult {
   const { image, ...json } = result as Record<string, unknown>;
   const content: CallToolResult["content"] = [{ type: "text", text: JSON.stringify(json) }];
-  if (image !== undefined) content.push({ type: "image", ...imageSchema.parse(image) });
-  return { content, structuredContent: json };
+  if (image === undefined) return { content, structuredContent: json };
+  // Given structuredContent, some clients pass on nothing else, and the model would see no picture.
+  return { content: [...content, { type: "image", ...imageSchema.parse(image) }] };
 }
 
 export function toToolFailure(thrown: unknown): CallToolResult {

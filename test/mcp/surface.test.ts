@@ -65,8 +65,21 @@ test("an input schema keeps every argument, with its type, range and default", (
       sessionId: { type: "string", description },
     },
     required: ["variablesReference"],
-    additionalProperties: false,
   });
+});
+
+test("input schemas keep to the keywords that Gemini's API takes", () => {
+  const taken = "type description enum minimum maximum default anyOf items properties required";
+  const within = (schema) => [
+    schema,
+    ...[schema.items ?? [], schema.anyOf ?? [], Object.values(schema.properties ?? {})]
+      .flat()
+      .flatMap(within),
+  ];
+  const schemas = tools.flatMap(({ inputSchema }) => within(inputSchema));
+  expect(new Set(schemas.flatMap(Object.keys))).toEqual(new Set(taken.split(" ")));
+  expect(schemas.filter(({ type, anyOf }) => typeof type !== "string" && !anyOf)).toEqual([]);
+  expect(schemas.filter(({ type, items }) => type === "array" && !items)).toEqual([]);
 });
 
 test("output schemas name their fields and are open to more", () => {
@@ -75,7 +88,7 @@ test("output schemas name their fields and are open to more", () => {
     properties: { variables: { type: "array" }, total: { type: "integer" } },
     required: ["variables", "total"],
   });
-  for (const { outputSchema } of tools) expect(outputSchema.additionalProperties).toBeUndefined();
+  for (const { outputSchema } of tools) expect(outputSchema?.additionalProperties).toBeUndefined();
 });
 
 test("annotations tell reading from changing from ending", () => {
@@ -135,15 +148,16 @@ test("the server outlives a request that it refuses as TOO_LARGE", async () => {
   await expect(mcp.client.ping()).resolves.toEqual({});
 });
 
-test("an image goes beside the JSON, not in it", () => {
+test("a picture comes with no structuredContent, which some clients would pass on alone", () => {
   const image = { mimeType: "image/png", data: "iVBORw==" };
   expect(toToolResult({ width: 2, image })).toEqual({
     content: [
       { type: "text", text: '{"width":2}' },
       { type: "image", ...image },
     ],
-    structuredContent: { width: 2 },
   });
+  const pictured = tools.filter(({ outputSchema }) => !outputSchema).map(({ name }) => name);
+  expect(pictured).toEqual(["device_screenshot", "data_plot", "data_compare"]);
 });
 
 test("--toolsets narrows what the server offers", async () => {

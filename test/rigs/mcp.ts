@@ -35,7 +35,7 @@ export class Mcp<T extends Transport = Transport> {
   async call(name: string, args: object = {}, options?: RequestOptions): Promise<any> {
     const { isError, content, structuredContent } = await this.raw(name, args, options);
     if (isError) throw BrokerError.fromWire(JSON.parse(content[0].text).error);
-    return structuredContent;
+    return structuredContent ?? JSON.parse(content[0].text);
   }
 
   /** As it came over the wire. */
