@@ -8,7 +8,11 @@ import { explain } from "../../services/dap/failure.js";
 import { remediesIn, type Remedy } from "./remedies.js";
 
 const SERVERS = ["up", "serve"];
-const WAVEFORM_COMMANDS = ["measure", "decode", "plot", "csv"];
+/** The commands that can show the remedies of a file of services/signals. */
+function waveformCommandsOf(file: string) {
+  if (file.includes("/compare/")) return ["compare"];
+  return file.endsWith("/edges.ts") ? ["edges"] : ["measure", "edges", "decode", "plot", "csv"];
+}
 
 /** Who reads the remedies of a file. The first row that fits counts. */
 const readers: [RegExp, "editor" | "browser" | "shell", commands?: string[]][] = [
@@ -123,7 +127,7 @@ function faultsOf({ file, text }: Remedy): string[] {
       else if (reader === "shell") faults.push(`the shell has flags, and no ${word}`);
       // The waveform commands show these remedies with each argument turned into its flag.
       else if (file.startsWith("services/signals/")) {
-        const commands = WAVEFORM_COMMANDS.flatMap((name) => commandsMeant([name]));
+        const commands = waveformCommandsOf(file).flatMap((name) => commandsMeant([name]));
         if (!commands.every((command) => hasFlag(command, flagFor(word)))) {
           faults.push(`the waveform commands have no ${flagFor(word)}`);
         }
@@ -143,7 +147,7 @@ test("every remedy names only what its reader has", () => {
 test.each([
   ["a property", "Ids expire when the script resumes."],
   ["a table", "Name a shorter path."],
-  ["a function's argument", "the session need not have ended"],
+  ["a function's argument", "An adapter is added in the bench's configuration."],
   ["a constructor's argument", "--max-store"],
 ])("a remedy that is given as %s is found", (_, words) => {
   expect(remedies.filter(({ text }) => text.includes(words))).not.toEqual([]);

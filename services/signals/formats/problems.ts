@@ -17,7 +17,7 @@ export class Unreadable extends BrokerError {
 /** Throws again, reworded for an operation that takes no read options. */
 export function referToExport(thrown: unknown): never {
   if (!(thrown instanceof Unreadable && thrown.option)) throw thrown;
-  const remedy = `${thrown.remedy} That is an argument of data_export; then use the dataFile that it gives.`;
+  const remedy = `${thrown.remedy} That is an argument of data_export; then use the handle that it gives.`;
   throw new BrokerError("BAD_FILE", thrown.message, { remedy });
 }
 
