@@ -1,4 +1,5 @@
 // recordSteps, which the worker does for every engine that cannot run a script again.
+import { connectDap } from "../rigs/dap.js";
 import { startMcp, type Mcp } from "../rigs/mcp.js";
 import { describeWith } from "../rigs/needs.js";
 import { lineOf, localsOf } from "../rigs/sessions.js";
@@ -72,6 +73,8 @@ describeWith(needsDebugpy, "recordSteps on debugpy", () => {
     expect((await mcp.call("debug_continue")).state).toBe("terminated");
     expect(localsOf(await mcp.call("debug_reverse_continue")).i).toBe("2");
     expect(localsOf(await mcp.call("debug_reverse_continue")).i).toBe("0");
+    expect(lineOf(await mcp.call("debug_step_over"))).toBe(7);
+    expect(lineOf(await mcp.call("debug_step_back", { mode: "over" }))).toBe(9);
   });
 
   test("it is turned on and off at a stop, and the stack is true from its first statement", async () => {
@@ -90,6 +93,20 @@ describeWith(needsDebugpy, "recordSteps on debugpy", () => {
       "bubble:9",
       "<module>:14",
     ]);
+  });
+
+  test("an editor turns it on from its debug console", async () => {
+    const editor = await connectDap(stack);
+    await editor.begin("launch", { engine: "python", program: source }, { [source]: [15] });
+    await editor.stopped();
+    expect(editor.capabilities.supportsStepBack).toBe(false);
+    await editor.type(".record on");
+    expect((await editor.step("next")).line).toBe(16);
+    const [{ sessionId }] = (await mcp.call("session_list")).sessions;
+    const { events } = await mcp.call("session_events", { sessionId, types: ["step.recorded"] });
+    expect(events.map(({ data }) => data.line)).toEqual([12, 13, 12, 13, 12]);
+    await editor.ask("disconnect");
+    editor.vanish();
   });
 
   test("a breakpoint on the first line is not lost to it", async () => {

@@ -38,6 +38,28 @@ describeWith(labPcNeeds, "the com engine", () => {
     expect((await lab.call("debug_continue")).reason).toBe("exited");
   });
 
+  test("recordSteps: a line of several statements is hit once a call, in each direction", async () => {
+    const clip = ["function clip(v) {", "if (v > 1) return 1;", "return v;", "}"];
+    const source = lab.script(
+      "clip.ajs",
+      ...clip,
+      "clip(0);",
+      "clip(5);",
+      "var done;",
+      "done = 1;",
+    );
+    const launch = { bench: "first", program: source, stopOnEntry: false, recordSteps: true };
+    await lab.call("debug_launch", launch);
+    await lab.call("session_replay");
+    await lab.call("debug_set_breakpoints", { source, lines: [2] });
+    const seen = [];
+    for (const move of ["debug_continue", "debug_reverse_continue"]) {
+      for (let stop; (stop = await lab.call(move)).reason === "breakpoint";)
+        seen.push(localsOf(stop).v);
+    }
+    expect(seen).toEqual(["0", "5", "5", "0"]);
+  });
+
   describe.each(["first", "second"])("with the %s profile", (bench) => {
     engineContract("com", () => ({
       call: (operation, args) => lab.call(operation, args),
