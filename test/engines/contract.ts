@@ -273,20 +273,23 @@ export function engineContract(name: string, setup: () => EngineSetup | Promise<
       });
     });
 
-    test("pause: an endless loop stays under the caller's control", async () => {
-      let stop = await launch([], engine.endless, { timeoutMs: 0 });
-      for (let waits = 0; !(await output()).includes("spinning"); waits++) {
-        expect(waits).toBeLessThan(500);
-        stop = await call("debug_wait_for_paused", { timeoutMs: 100 });
-      }
-      expect(stop.state).not.toBe("paused");
-      await failsWith(call("debug_step_over"), "NOT_PAUSED");
-      await given("pause", call("debug_pause"), async (paused) => {
-        expect(paused).toMatchObject({ state: "paused", reason: "pause" });
-        expect((await call("debug_continue", { timeoutMs: 100 })).state).toBe("running");
-      });
-      expect(await call("debug_disconnect")).toMatchObject({ state: "terminated" });
-    });
+    test.each([false, true])(
+      "pause: an endless loop stays under control (recordSteps %s)",
+      async (recordSteps) => {
+        let stop = await launch([], engine.endless, { timeoutMs: 0, recordSteps });
+        for (let waits = 0; !(await output()).includes("spinning"); waits++) {
+          expect(waits).toBeLessThan(500);
+          stop = await call("debug_wait_for_paused", { timeoutMs: 100 });
+        }
+        expect(stop.state).not.toBe("paused");
+        await failsWith(call("debug_step_over"), "NOT_PAUSED");
+        await given("pause", call("debug_pause"), async (paused) => {
+          expect(paused).toMatchObject({ state: "paused", reason: "pause" });
+          expect((await call("debug_continue", { timeoutMs: 100 })).state).toBe("running");
+        });
+        expect(await call("debug_disconnect")).toMatchObject({ state: "terminated" });
+      },
+    );
 
     test("customRequest", async () => {
       await launch([engine.lines.call]);
