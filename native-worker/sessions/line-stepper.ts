@@ -151,7 +151,9 @@ export class LineStepper {
     const { threadId } = move.command;
     // Another thread may have stopped since, and a recording follows the one that is shown.
     const isFirst = move.steps++ === 0;
-    return this.#run.resume(isRecording ? "into" : nextMode(move, at), {
+    const leavesLibrary = !isFirst && at.totalFrames > 1 && this.#recorder?.isInLibrary(at);
+    const recordedMode = leavesLibrary ? "out" : "into";
+    return this.#run.resume(isRecording ? recordedMode : nextMode(move, at), {
       threadId: isFirst || !move.isRecorded ? threadId : undefined,
       through: isRecording ? undefined : move.through,
       isRecording,

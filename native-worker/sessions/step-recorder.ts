@@ -17,6 +17,8 @@ export class StepRecorder {
   readonly #calls = new Map<number, Call>();
   #last: BenchSnapshot | undefined;
   #isWanted = false;
+  /** Whether the engine has given the text of any line. Some never do. */
+  #readsSources = false;
   #recorded = 0;
 
   constructor(reporter: Reporter, cap: number) {
@@ -44,6 +46,11 @@ export class StepRecorder {
     return isSamePlace(caller, top) ? caller : undefined;
   }
 
+  /** Code whose source the bench cannot read, such as the C library's, is not worth stepping through. */
+  isInLibrary({ text }: BenchSnapshot): boolean {
+    return this.#readsSources && text === undefined;
+  }
+
   /** A stop is logged whole by its own report, and later statements are told apart from it. */
   noteStop(snapshot: BenchSnapshot): void {
     if (!this.isOn) this.forget();
@@ -57,7 +64,7 @@ export class StepRecorder {
     const returnedTo = this.returnedTo(snapshot);
     const call = this.#moveTo(snapshot);
     // Some debuggers stop again at a statement when its call returns. It has begun only once.
-    if (!top || returnedTo?.column === top.column) return;
+    if (!top || this.isInLibrary(snapshot) || returnedTo?.column === top.column) return;
 
     const callerIsLogged = depth === 1 || isSamePlace(this.#calls.get(depth - 1)?.top, callers[0]);
     const isChanged = ({ name, value }: Variable): boolean => call?.values.get(name) !== value;
@@ -87,6 +94,7 @@ export class StepRecorder {
     } = snapshot;
     if (threadId !== this.#last?.threadId) this.forget();
     this.#last = snapshot;
+    this.#readsSources ||= snapshot.text !== undefined;
     for (const depth of this.#calls.keys()) if (depth > totalFrames) this.#calls.delete(depth);
     const call = this.#calls.get(totalFrames);
     return call && call.top.name === top?.name && call.top.source === top.source ? call : undefined;
