@@ -39,7 +39,7 @@ export async function configure(
   const moved = [...took].filter(([path, value]) => had.get(path) !== value);
   const overstep = breach(moved, limits, "The earlier settings were put back.");
   if (overstep) {
-    await write(scope, before, settings);
+    await write(scope, before, before);
     // An answer shows that the instrument has got that far.
     await scope.driver.errors(scope.scpi);
     throw overstep;

@@ -66,8 +66,9 @@ function completed(change: Trigger, now: Trigger): Trigger & Pick<TriggerSetting
     ...change,
     type,
   };
-  const widths = [wanted.narrowerThanS, wanted.widerThanS].filter(Boolean);
-  if (widths.length !== (type === "pulse" ? 1 : 0)) {
+  const widths = [wanted.narrowerThanS, wanted.widerThanS].filter(Boolean).length;
+  // A pulse trigger that was set at the panel may have a condition that we have no name for.
+  if (type === "pulse" ? widths > 1 || (widths === 0 && now.type !== type) : widths > 0) {
     throw refusal(
       "A pulse trigger has one width, and other triggers have none.",
       'Give either trigger.narrowerThanS or trigger.widerThanS, and only with the type "pulse".',

@@ -248,6 +248,13 @@ test.each([
   ).rejects.toMatchObject({ code });
 });
 
+test("a pulse trigger is put back when a new probe ratio carries its level past a limit", async () => {
+  const call = (args) => client.call("device_configure", { instrument: "limited", ...args });
+  const { settings } = await call({ trigger: { slope: "falling", levelV: 1, widerThanS: 1e-4 } });
+  await expect(call({ channels: [{ channel: 2, probe: 10 }] })).rejects.toThrow("were put back");
+  expect((await call({})).settings).toEqual(settings);
+});
+
 describe("Tektronix", () => {
   const { call, panel, onSine } = scope("MSO64");
 
