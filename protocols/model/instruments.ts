@@ -11,16 +11,16 @@ export const channelSettings = z.strictObject({
   offsetV: z.number().describe("Volts at mid-screen."),
   coupling: z.enum(["dc", "ac", "gnd"]).describe("Of the input."),
   probe: z.number().positive().describe("10 for a 10x probe."),
-  bandwidthLimit: z.boolean().describe("To about 20 MHz."),
+  bandwidthLimit: z.boolean().describe("To 20 MHz."),
 });
 export type ChannelSettings = z.infer<typeof channelSettings>;
 
 export const triggerSettings = z.strictObject({
-  type: z.enum(["edge", "pulse", "runt"]).describe("Default: as the rest implies."),
+  type: z.enum(["edge", "pulse", "runt"]).describe("Default: implied."),
   channel: channelNumber.describe("The source."),
-  slope: z.enum(["rising", "falling"]).describe("Of the first edge."),
+  slope: z.enum(["rising", "falling"]).describe("Of the edge."),
   levelV: z.number().describe("The threshold."),
-  upperLevelV: z.number().describe("A runt's other one."),
+  upperLevelV: z.number().describe("For a runt."),
   narrowerThanS: z.number().positive().describe("For a pulse."),
   widerThanS: z.number().positive().describe("For a pulse."),
   sweep: z.enum(["auto", "normal"]).describe("normal waits for a trigger."),
