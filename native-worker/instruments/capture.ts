@@ -23,7 +23,7 @@ export interface Capture {
 type Request = Pick<Args<"device_capture">, "channels" | "mode" | "timeoutMs">;
 
 const HELD_NOTE =
-  "This record triggered before this call, while the scope was left armed. Capture again for a new one.";
+  "This record triggered before this call, and nobody had read it. Capture again for a new one.";
 
 export async function capture(
   instrument: Instrument,
@@ -46,12 +46,14 @@ export async function capture(
       throw thrown;
     });
   }
-  if (!wasHeld) unread.forget();
-  const record = await instrument.checkedTurn(call.signal, (scope) =>
-    readRecord(scope, channels, { ...config, isFresh }, call),
-  );
+  const record = await instrument
+    .checkedTurn(call.signal, (scope) => readRecord(scope, channels, { ...config, isFresh }, call))
+    .catch((thrown: unknown) => {
+      unread.markFailedRead();
+      throw thrown;
+    });
   unread.forget();
-  if (wasHeld && request.mode !== "current") record.header.notes.unshift(HELD_NOTE);
+  if (wasHeld) record.header.notes.unshift(HELD_NOTE);
   return record;
 }
 
@@ -79,13 +81,11 @@ async function chooseChannels(
 async function begin(
   { config, unread }: Instrument,
   scope: ConnectedInstrument,
-  { mode }: Request,
+  { mode, timeoutMs }: Request,
 ): Promise<boolean> {
-  const earlier = await unread.look(scope);
-  if (earlier === "held") return true;
   if (mode === "current") await stop(scope, config.readOnly);
-  // Arming a scope that is still armed could discard a trigger that comes at that moment.
-  else if (earlier === "none") await unread.act(scope, "single");
+  else if (await unread.settle(scope, timeoutMs)) return true;
+  else await unread.act(scope, "single");
   return false;
 }
 
@@ -131,7 +131,7 @@ async function awaitTrigger(
     `No trigger came in ${timeoutMs} ms. The scope is still armed.`,
     {
       remedy:
-        'Check the trigger\'s channel and level with device_status, or use mode "force". The next device_capture goes on waiting, and returns a record that has triggered meanwhile.',
+        'Check the trigger\'s channel and level with device_status, or use mode "force". The next device_capture returns any record that has triggered meanwhile.',
     },
   );
 }

@@ -24,7 +24,7 @@ export interface Screen {
 const disagreement = (what: string): BrokerError =>
   new BrokerError("INSTRUMENT_ERROR", `The capture disagrees with the scope: ${what}.`, {
     remedy:
-      "Nothing was stored. If a knob has moved since the trigger, capture afresh. If this persists, the driver does not fit this model or firmware.",
+      'Nothing was stored. If a knob has moved since the trigger, call device_acquisition with the action "run", and capture afresh. If this persists, the driver does not fit this model or firmware.',
   });
 
 const figure = (value: number): number => tidy(value, 4);

@@ -1,6 +1,7 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { BrokerError } from "../../protocols/errors.js";
 import type { AcquisitionAction, AcquisitionState } from "../../protocols/model/instruments.js";
-import { act } from "./acquisition.js";
+import { act, POLL_MS } from "./acquisition.js";
 import type { ConnectedInstrument } from "./identify.js";
 
 interface Arming {
@@ -8,6 +9,7 @@ interface Arming {
   hasTriggered: boolean;
   /** A capture was waiting for the record, and gave up. */
   wasMissed: boolean;
+  hasFailedRead?: true;
 }
 
 /** Follows a single acquisition from its arming until it is read, across calls and connections. */
@@ -32,6 +34,33 @@ export class UnreadRecord {
     if ((await scope.driver.state(scope.scpi)) !== "stopped") return "awaited";
     arming.hasTriggered ||= await scope.driver.hasTriggered(scope.scpi);
     return arming.hasTriggered ? "held" : "none";
+  }
+
+  /**
+   * Ends an earlier wait, and gives whether it has left a record. The wait cannot simply go on,
+   * because someone may have set the scope running since, and then no trigger would stop it.
+   */
+  async settle(scope: ConnectedInstrument, timeoutMs: number): Promise<boolean> {
+    const { driver, scpi } = scope;
+    const found = await this.look(scope);
+    if (found !== "awaited") return found === "held";
+    // A scope that has just triggered runs on until its screen is full.
+    const screenMs =
+      1000 * driver.divisions * ((await driver.timebase.secondsPerDiv.read(scpi)) ?? 0);
+    const giveUpAt = performance.now() + Math.min(screenMs, timeoutMs);
+    while ((await driver.state(scpi)) === "running") {
+      if (performance.now() > giveUpAt) return false;
+      await delay(POLL_MS);
+    }
+    await act(scope, "stop");
+    return (await this.look(scope)) === "held";
+  }
+
+  /** The next capture reads the record again, but only once, since the record itself may be at fault. */
+  markFailedRead(): void {
+    if (!this.#arming || this.#arming.wasMissed) return;
+    if (this.#arming.hasFailedRead) this.forget();
+    else this.#arming.hasFailedRead = true;
   }
 
   markMissed(): void {

@@ -200,6 +200,29 @@ describe("a held record", () => {
   });
 });
 
+describe("after a capture has failed", () => {
+  const { call, panel, onSine, forge } = scope("MSO24");
+
+  test("a scope that someone has set running is armed afresh", async () => {
+    await onSine(4);
+    await expect(call("device_capture", { timeoutMs: 100 })).rejects.toThrow("No trigger");
+    await panel("TRIG:A:LEV:CH2 0", "ACQ:STOPA RUNST", "ACQ:STATE ON", "*IDN?");
+    expect((await call("device_capture")).notes).toBeUndefined();
+  });
+
+  test.each([
+    [1, [expect.stringContaining("triggered before this call")]],
+    [2, undefined],
+  ])("a record is read again after one failure, but not after two: %i", async (failures, notes) => {
+    await onSine();
+    for (let count = 0; count < failures; count++) {
+      forge(/CURV\?/, "Busy");
+      await expect(call("device_capture")).rejects.toThrow("in place of a block");
+    }
+    expect((await call("device_capture")).notes).toEqual(notes);
+  });
+});
+
 describe("a record's length", () => {
   const { call, onSine, forge } = scope("DS1104Z");
   beforeEach(() => onSine());
