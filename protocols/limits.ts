@@ -31,6 +31,9 @@ export const limits = {
   tracedExpressions: 16,
   /** A re-run is checked against this many of the output entries, evenly spread. */
   checkedOutputEntries: 20_000,
+  /** The processes that run scripts again: on one bench, and for one run. */
+  rerunsPerBench: 6,
+  rerunsPerRun: 3,
   recordedSteps: 200_000,
   sessionsPerBench: 64,
   /** However many users share a bench, each may have this many of its sessions. */
@@ -104,6 +107,7 @@ export const timeouts = {
   /** A file that nothing refers to stays this long after it was last stored or used. */
   unusedFileMs: 3_600_000,
   editorTokenMs: 30_000,
+  rerunIdleMs: 60_000,
   waveformIdleMs: 120_000,
 } as const;
 

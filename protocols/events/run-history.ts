@@ -1,6 +1,7 @@
 import { limits } from "../limits.js";
 import type { RunHistory } from "../model/inputs.js";
 import { digestOf } from "../text/digest.js";
+import { isMasked } from "../text/secrets.js";
 import type { SessionEvent, SessionReport } from "./session.js";
 
 /** Gathers from a session's events, in order, what a re-run needs. */
@@ -24,7 +25,7 @@ export class RunHistoryReader {
         return void history.inputs.push(...event.data.inputs);
       case "output":
         for (const { category, text, point } of event.data.entries) {
-          if (point !== undefined && category === "stdout") this.#printed(point, text);
+          if (point !== undefined && category === "stdout" && !isMasked(text)) this.#printed(point, text);
         }
         return;
       case "stopped": {

@@ -32,7 +32,7 @@ export type Inspection = z.infer<typeof inspection>;
 
 export const runInput = z.discriminatedUnion("kind", [
   /** The answer to the next form or prompt. */
-  z.object({ kind: z.literal("answer"), button: z.int(), texts: z.array(z.string()) }),
+  z.object({ kind: z.literal("answer"), button: z.int(), fields: z.array(z.object({ label: z.string(), text: z.string() })) }),
   /** The timers that fired next, each as [its id, how many times in a row]. */
   z.object({ kind: z.literal("timers"), fired: z.array(z.tuple([z.int(), z.int()])) }),
   /** The conditions and log messages that run after this point. They may have side effects. */
@@ -47,6 +47,8 @@ export const runInput = z.discriminatedUnion("kind", [
     at: moment,
     /** It was made within the statement: just after a watched write, or at no repeatable place. */
     within: z.enum(["write", "unknown"]).optional(),
+    /** After a write: the point at which the running call began. */
+    call: z.int().optional(),
     /** What the clock read. */
     ms: z.number(),
     firstReference: z.int(),

@@ -1,3 +1,4 @@
+import { BrokerError, type WireError } from "../../../protocols/errors.js";
 import type { Ending } from "../../../protocols/model/debug.js";
 import { scriptLimits } from "./messages.js";
 
@@ -53,3 +54,19 @@ export const uncaught = (message: string): Ending => ({
 });
 
 export const stackOverflow: Ending = uncaught("RangeError: Maximum call stack size exceeded");
+
+/** A re-run has parted from the log. */
+export const divergence = (message: string): WireError => ({
+  code: "DIVERGED",
+  message,
+  remedy:
+    "The script depends on something that is not recorded, such as how deep its stack can grow. " +
+    "Earlier points may still be asked about; for later ones, launch it again with a breakpoint.",
+});
+
+export function checkPoint(point: number, lastPoint: number): void {
+  if (point >= 1 && point <= lastPoint) return;
+  throw new BrokerError("INVALID_ARGUMENT", `The run has no point ${point}.`, {
+    remedy: lastPoint > 0 ? `Give one from 1 to ${lastPoint}.` : "It ran no statement.",
+  });
+}

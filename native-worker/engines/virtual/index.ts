@@ -3,6 +3,7 @@ import { limits } from "../../../protocols/limits.js";
 import { packageVersion } from "../../../protocols/runtime/installation.js";
 import type { PluginFactory } from "../../plugin.js";
 import type { Engine, EngineEvent } from "../engine.js";
+import type { PastRuns } from "./past/runs.js";
 import { loadWaveform } from "./staged-waveform.js";
 import { SpareChild } from "./spare.js";
 import { VirtualRun } from "./run.js";
@@ -42,14 +43,18 @@ export const virtualPlugin: PluginFactory<typeof virtualSettings> = (context) =>
       // Starting a process blocks us for a moment, which the report of the end need not wait for.
       if (event.type === "session.ended") setTimeout(() => spare.prepare(), REPORT_FIRST_MS);
     };
-    return new VirtualRun({ ...launch, recordedSteps: context.config.recordedSteps }, hear, () =>
-      spare.take(),
-    );
+    return new VirtualRun(launch, hear, () => spare.take());
+  };
+
+  let past: Promise<PastRuns> | undefined;
+  const answer: Engine["answer"] = async (request, signal) => {
+    past ??= import("./past/runs.js").then(({ PastRuns }) => new PastRuns(context, spare));
+    return (await past).answer(request, signal);
   };
 
   return {
-    engines: [{ ...virtualEngine, create }],
-    close: () => spare.close(),
+    engines: [{ ...virtualEngine, create, answer }],
+    close: async () => void (await Promise.all([spare.close(), past?.then((runs) => runs.close())])),
     operations: {
       system_preflight_check: () => ({
         ok: true,

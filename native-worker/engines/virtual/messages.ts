@@ -2,10 +2,14 @@
 // runs the script. This is what they say to each other.
 import type { WireError } from "../../../protocols/errors.js";
 import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
-import type { Ending, Range } from "../../../protocols/model/debug.js";
+import type { Ending, Range, ResumeMode } from "../../../protocols/model/debug.js";
+import type { RunHistory, RunInput } from "../../../protocols/model/inputs.js";
 import type { WitnessedFact } from "../../../protocols/model/witness.js";
 import { baseName } from "../../../protocols/text/paths.js";
 import type { EngineEvent, EngineLaunch, EngineRun } from "../engine.js";
+import type { ScriptFunction, Site } from "./counting.js";
+import type { Probe } from "./probes.js";
+import type { RerunApi, Survey, TrailRequest, Watch } from "./rerun-messages.js";
 
 export type Dialect = "jscript" | "modern";
 
@@ -15,14 +19,14 @@ export const METHOD_DOT = "·";
 export interface Program {
   path: string;
   dialect: Dialect;
-  /** What V8 runs. Every statement is on the line and in the column that the user wrote it. */
+  /** What V8 runs: the user's text, with marked pieces of ours in it. */
   code: string;
-  /** Run once the functions are declared, before the first statement. It may be empty. */
-  prelude: string;
+  sites: Site[];
+  functions: ScriptFunction[];
+  /** Whether the script may have a variable of its own named Host. */
+  bindsHost: boolean;
   /** The places where a throw is caught by the same function. */
   guarded: Range[];
-  /** The `debugger` statements. V8 does not tell a pause at one from the end of a step. */
-  debuggers: Range["start"][];
 }
 
 /** Where a channel lies in `samplesFile`: as 64-bit floats, or as the serialized parts of `Bits`. */
@@ -45,12 +49,62 @@ export interface ScriptSetup extends Pick<EngineLaunch, "seed" | "clock" | "witn
   waveform: StagedWaveform;
   /** What the script sees as C:\. */
   driveFolder: string;
+  /** The program has hooks for these. */
+  watches: Watch[];
+  /** Answers to give in place of showing dialogs, while they last. */
+  answers?: Extract<RunInput, { kind: "answer" }>[];
+  /** An earlier run, to be repeated in silence. A fork logs its inputs again. */
+  replay?: { history: RunHistory; isLogged: boolean };
+  survey?: Survey;
 }
 
+export interface Configuration extends Pick<EngineLaunch, "breakpoints" | "exceptions"> {
+  watches: Watch[];
+}
+
+/** A step, from a stop in the call that began at the point `call`. */
+export interface Stride {
+  mode: Exclude<ResumeMode, "continue">;
+  call: number;
+  site: number | undefined;
+  hasCaller: boolean;
+  /** The sites of that call at which it does not end. */
+  through: number[];
+  /** It starts in code that has no source, and passes those sites in any call. */
+  isFromGap?: boolean;
+}
+
+/** Where the script is to halt. What is left out stays as it was. */
+export interface Orders {
+  until?: number | undefined;
+  sites?: number[];
+  stride?: Stride | null;
+  trail?: TrailRequest | undefined;
+}
+
+/** The probes and watches that are in force. */
+export interface Activation {
+  probes: Probe[];
+  watches: number[];
+}
+
+/** What a process that takes a live run over must know, beside the run's history. */
+export interface Handover {
+  point: number;
+  goal: Goal | undefined;
+  nextFrameId: number;
+  nextReference: number;
+}
+
+/** A step, and how many frames deep it began. */
+export type Goal = Stride & { depth: number };
+
 export type RunSetup = ScriptSetup &
-  Pick<EngineLaunch, "stopOnEntry" | "breakpoints" | "exceptions"> & {
-    /** How many statements to record at most. */
-    recordSteps: number;
+  Configuration &
+  Pick<EngineLaunch, "stopOnEntry"> & {
+    /** A fork stops at this point of its replay. */
+    forkPoint?: number | undefined;
+    handover?: Handover;
   };
 
 export interface Field {
@@ -73,16 +127,22 @@ export interface Answer {
   texts: string[];
 }
 
-type Shared = "configure" | "resume" | "pause" | "stackTrace" | "scopes" | "variables" | "evaluate";
+type Shared = "resume" | "pause" | "stackTrace" | "scopes" | "variables" | "evaluate";
 
-/** What the worker can ask of the child. */
-export interface ChildApi extends Required<Pick<EngineRun, Shared | "setVariable" | "hold">> {
+/** What the worker can ask of the child that has a live run. */
+export interface LiveApi extends Required<Pick<EngineRun, Shared | "setVariable" | "hold">> {
+  launch(setup: RunSetup): Promise<void>;
+  configure(configuration: Configuration): Promise<void>;
+  /** Runs on, after a handover to this process, or one from it that failed. */
+  carryOn(): void;
+  answer(answer: Answer): void;
+  /** Sends on whatever the script has written so far, and gives a point that it has reached. */
+  flush(): number | undefined;
+}
+
+export interface ChildApi extends LiveApi, RerunApi {
   /** Sets the title that people see in a list of processes. */
   name(title: string): void;
-  launch(setup: RunSetup): Promise<void>;
-  answer(answer: Answer): void;
-  /** Sends on whatever the script has written so far. */
-  flush(): void;
 }
 
 /** Without an id, no reply is wanted. */
@@ -95,20 +155,27 @@ export interface ToChild {
 export type FromChild =
   | { events: EngineEvent[] }
   | { question: Question }
+  | { handover: Handover }
   | { id: number; result?: unknown; error?: WireError };
 
-/** When to read the ring; or why the script did not compile. */
-export type FromThread = "soon" | "now" | { fault: string };
-
-export type Step = Extract<EngineEvent, { type: "steps.recorded" }>["data"]["steps"][number];
+export type FromThread =
+  /** When to read the ring. */
+  | "soon"
+  | "now"
+  /** The script has compiled, and this is its counter's memory. */
+  | { loaded: [Int32Array, Float64Array] }
+  /** A re-run is over, with these findings. */
+  | { ended: unknown }
+  | { error: WireError };
 
 /** What the script's thread writes to the ring. Tuples, because there may be millions. */
 export type Note =
-  | ["output", category: string, text: string]
+  | ["output", category: string, text: string, point?: number]
   | ["point", series: number, x: number | null, y: number | null, colour?: number | null]
   | ["analyzer", AnalyzerUpdate]
   | ["clock", ms: number]
-  | ["step", Step]
+  | ["timer", id: number]
+  | ["input", RunInput]
   | ["text", digest: string, piece: string]
   | ["fact", WitnessedFact]
   | ["thrown"]
@@ -120,6 +187,9 @@ export const AGENT = "__scopebus";
 
 /** The file name of our code that is compiled in the script's realm. */
 export const REALM_FILE = "scopebus:realm";
+
+/** The same, for our code in which the script halts. V8 would not pause in the other. */
+export const HALT_FILE = "scopebus:halt";
 
 /** What stack traces call the script. */
 export const scriptName = ({ program }: ScriptSetup): string => baseName(program.path);
@@ -139,6 +209,5 @@ export const scriptLimits = {
   formFields: 100,
   factNameChars: 1000,
   conditionMs: 2_000,
-  /** V8 describes the whole stack at each step, so recording slows with depth. */
-  recordedDepth: 100,
+  tracedValues: 20_000_000,
 } as const;

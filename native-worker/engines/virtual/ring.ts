@@ -6,7 +6,7 @@ const CAPACITY = 2 ** 20;
 const HEADER_BYTES = 32;
 
 /** `written` and `read` count bytes, and wrap around together. */
-const cell = { written: 0, read: 1, rung: 2, answers: 3, condition: 4, blocked: 5 } as const;
+const cell = { written: 0, read: 1, rung: 2, answers: 3, blocked: 4 } as const;
 
 export class Ring {
   readonly memory: SharedArrayBuffer;
@@ -59,15 +59,6 @@ export class Ring {
   giveAnswer(): void {
     Atomics.store(this.#cells, cell.answers, 1);
     Atomics.notify(this.#cells, cell.answers);
-  }
-
-  /** The number of the breakpoint test that is running, or 0. V8 cannot interrupt one. */
-  get condition(): number {
-    return Atomics.load(this.#cells, cell.condition);
-  }
-
-  set condition(serial: number) {
-    Atomics.store(this.#cells, cell.condition, serial);
   }
 
   /** Whether the script waits for room or for an answer: the only safe place to stop in our code. */

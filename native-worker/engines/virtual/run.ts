@@ -1,16 +1,18 @@
 import { join } from "node:path";
-import { BrokerError, cancelled } from "../../../protocols/errors.js";
-import { limits, timeouts } from "../../../protocols/limits.js";
+import { BrokerError, cancelled, messageOf } from "../../../protocols/errors.js";
+import { timeouts } from "../../../protocols/limits.js";
 import type { Capability } from "../../../protocols/engine-requests.js";
+import { RunHistoryReader } from "../../../protocols/events/run-history.js";
 import type { Ending } from "../../../protocols/model/debug.js";
 import type { EngineEvent, EngineLaunch, EngineRun } from "../engine.js";
 import { Child, type Exit, type Unasked } from "./child-process.js";
 import { VirtualDialogs } from "./dialogs.js";
-import { engineFailed, killed, outOfMemory, stackOverflow } from "./endings.js";
-import type { RunSetup } from "./messages.js";
+import { checkPoint, engineFailed, killed, outOfMemory, stackOverflow } from "./endings.js";
+import { LiveWatches } from "./live-watches.js";
+import type { Handover, Program, RunSetup } from "./messages.js";
+import { bind } from "./probes.js";
+import type { Watch } from "./rerun-messages.js";
 import { stageWaveform } from "./staged-waveform.js";
-
-type VirtualLaunch = EngineLaunch & { recordedSteps?: number };
 
 const REPLY_MS = 10_000;
 const FLUSH_MS = 1_000;
@@ -26,16 +28,27 @@ export class VirtualRun implements EngineRun {
     "logpoints",
     "exceptionBreakpoints",
     "recordSteps",
+    "timeTravel",
   ];
   readonly dialogs: VirtualDialogs;
-  readonly #launch: VirtualLaunch;
+  readonly #launch: EngineLaunch;
   readonly #emit: (event: EngineEvent) => void;
   readonly #takeChild: () => Child;
+  readonly #watches = new LiveWatches((expression, frame) => this.#evaluateForWatch(expression, frame));
+  /** What the run has been given so far, for a process that takes it over. */
+  readonly #past = new RunHistoryReader();
   #child?: Child;
+  #setup?: RunSetup;
+  /** A process that is catching up with the run. Commands wait for it. */
+  #successor: Child | undefined;
+  #handedOver: Promise<void> = Promise.resolve();
+  #topFrameId = 0;
+  #isHeld = false;
+  #endPoint: number | undefined;
   #state: "running" | "paused" | "ending" | "ended" = "running";
 
   constructor(
-    launch: VirtualLaunch,
+    launch: EngineLaunch,
     emit: (event: EngineEvent) => void,
     takeChild = () => new Child(),
   ) {
@@ -48,39 +61,45 @@ export class VirtualRun implements EngineRun {
   async start(): Promise<void> {
     if (this.#isOver) throw cancelled();
     // The process boots while the script and the waveform are read.
-    const child = this.#takeChild();
-    child.assign(this.#launch.sessionId, (message) => this.#hear(message));
+    const child = this.#newChild();
     const files = await this.#prepare().catch(async (error: unknown) => {
       child.kill();
       await child.exited;
       throw error;
     });
     this.#child = child;
-    void child.exited.then((exit) => this.#finish(this.#endingOf(exit)));
+    this.#follow(child);
     if (this.#isOver) {
       child.kill();
       await child.exited;
       throw cancelled();
     }
-    const { stopOnEntry, breakpoints, exceptions, seed, clock, witness } = this.#launch;
-    const cap = witness?.recordedSteps ?? this.#launch.recordedSteps ?? limits.recordedSteps;
-    const recordSteps = this.#launch.recordSteps ? cap : 0;
-    const setup = {
+    const { stopOnEntry, breakpoints, exceptions, seed, clock, witness, fork } = this.#launch;
+    const forkPoint = fork?.point;
+    this.#setup = {
       ...files,
-      stopOnEntry,
-      recordSteps,
-      breakpoints,
-      exceptions,
-      seed,
-      clock,
-      witness,
+      ...{ stopOnEntry, breakpoints, exceptions, seed, clock, witness, forkPoint },
+      ...(fork && forkPoint !== undefined && { replay: { history: fork.history, isLogged: true } }),
+      ...(fork &&
+        forkPoint === undefined && {
+          clock: fork.history.clock,
+          answers: fork.history.inputs.filter((input) => input.kind === "answer"),
+        }),
     };
-    await child.ask(timeouts.launchMs, "launch", setup);
+    if (fork && forkPoint !== undefined) checkPoint(forkPoint, fork.history.lastPoint);
+    this.#reportBindings(files.program);
+    await child.ask(timeouts.launchMs, "launch", this.#setup);
   }
 
-  configure: EngineRun["configure"] = async (configuration) => {
-    if (this.#child) await this.#child.ask(REPLY_MS, "configure", configuration);
-    else Object.assign(this.#launch, configuration);
+  configure: EngineRun["configure"] = async ({ breakpoints, exceptions, watches = [] }) => {
+    await this.#handedOver;
+    Object.assign(this.#launch, { breakpoints, exceptions, watches });
+    if (!this.#setup) return;
+    const configuration = { breakpoints, exceptions, watches: await this.#watches.resolve(watches) };
+    Object.assign(this.#setup, configuration);
+    await this.#handedOver;
+    await this.#child?.ask(REPLY_MS, "configure", configuration);
+    this.#reportBindings(this.#setup.program);
   };
 
   resume: EngineRun["resume"] = async (mode, options) => {
@@ -89,6 +108,7 @@ export class VirtualRun implements EngineRun {
   };
 
   pause: EngineRun["pause"] = async () => {
+    await this.#handedOver;
     if (this.#child) this.#child.tell("pause");
     else this.#launch.stopOnEntry = true;
   };
@@ -108,6 +128,7 @@ export class VirtualRun implements EngineRun {
     this.#paused().ask(REPLY_MS, "setVariable", request);
 
   hold(held: boolean): void {
+    this.#isHeld = held;
     this.#child?.tell("hold", held);
   }
 
@@ -115,26 +136,87 @@ export class VirtualRun implements EngineRun {
     if (!this.#isOver) {
       this.#state = "ending";
       // A child that cannot answer is killed all the same.
-      await this.#child?.ask(FLUSH_MS, "flush").catch(() => undefined);
+      this.#endPoint = await this.#child?.ask(FLUSH_MS, "flush").catch(() => undefined);
     }
-    this.#finish({ reason: "disconnected" });
-    await this.#child?.exited;
+    this.#finish({ reason: "disconnected", point: this.#endPoint });
+    await Promise.all([this.#child?.exited, this.#successor?.exited]);
   }
 
   get #isOver(): boolean {
     return this.#state === "ending" || this.#state === "ended";
   }
 
-  async #prepare(): Promise<Pick<RunSetup, "program" | "waveform" | "driveFolder">> {
-    const { readProgram } = await import("./syntax/program.js");
-    const { program, folder, dataFile } = this.#launch;
+  async #prepare(): Promise<Pick<RunSetup, "program" | "waveform" | "driveFolder" | "watches">> {
+    const { folder, dataFile } = this.#launch;
+    // No moment has come yet, so these are meant among the globals.
+    const given = (this.#launch.watches ?? []).map(({ id, expression }) => ({ id, expression }));
+    const watches = await this.#watches.resolve(given);
     return {
-      program: await readProgram(program),
+      watches,
+      program: await this.#readProgram(watches),
       waveform: await stageWaveform(folder, dataFile, (text) =>
         this.#emit({ type: "output", data: { entries: [{ category: "console", text }] } }),
       ),
       driveFolder: join(folder, ".drive"),
     };
+  }
+
+  async #readProgram(watches: Watch[]): Promise<Program> {
+    const { readProgram } = await import("./syntax/program.js");
+    return readProgram(this.#launch.program, watches.map(({ key }) => key));
+  }
+
+  #newChild(): Child {
+    const child = this.#takeChild();
+    child.assign(this.#launch.sessionId, (message) => {
+      if (child === this.#successor) child.kill();
+      else this.#hear(message);
+    });
+    return child;
+  }
+
+  #follow(child: Child): void {
+    void child.exited.then((exit) => child === this.#child && this.#finish(this.#endingOf(exit)));
+  }
+
+  #reportBindings(program: Program): void {
+    const bindings = this.#launch.breakpoints.map((each) => bind(program, each).binding);
+    this.#emit({
+      type: "breakpoints.bound",
+      data: { bindings: [...bindings, ...this.#watches.bindings] },
+    });
+  }
+
+  async #evaluateForWatch(expression: string, frame: number): Promise<string> {
+    const frameId = this.#topFrameId + frame;
+    const request = { expression, frameId, context: "hover", timeoutMs: timeouts.evaluateMs } as const;
+    return (await this.evaluate(request)).result;
+  }
+
+  /** Conditions and watches are quick only if compiled in, so the script is run again with them. */
+  async #handOver(handover: Handover): Promise<void> {
+    const successor = (this.#successor = this.#newChild());
+    const setup = this.#setup as RunSetup;
+    try {
+      await successor.ask(timeouts.longestWaitMs, "launch", {
+        ...setup,
+        ...{ handover, clock: undefined, answers: [] },
+        program: await this.#readProgram(setup.watches),
+        driveFolder: `${setup.driveFolder}-${handover.point}-${handover.nextFrameId}`,
+        replay: { history: { ...this.#past.history, lastPoint: handover.point }, isLogged: false },
+      });
+      const former = this.#child;
+      this.#child = successor;
+      this.#follow(successor);
+      former?.kill();
+      successor.tell("hold", this.#isHeld);
+    } catch (error) {
+      successor.kill();
+      const text = `New watches will not stop the script, and new conditions are slow. ${messageOf(error)}\n`;
+      if (!this.#isOver) this.#emit({ type: "output", data: { entries: [{ category: "console", text }] } });
+    }
+    this.#successor = undefined;
+    this.#child?.tell("carryOn");
   }
 
   #paused(): Child {
@@ -147,9 +229,12 @@ export class VirtualRun implements EngineRun {
   #hear(message: Unasked): void {
     if (this.#state === "ended") return;
     if ("question" in message) return this.dialogs.open(message.question);
+    if ("handover" in message) return void (this.#handedOver = this.#handOver(message.handover));
     for (const event of message.events) {
       if (event.type === "session.ended") return this.#finish(event.data);
       if (event.type === "stopped" && !this.#isOver) this.#state = "paused";
+      if (event.type === "stopped") this.#topFrameId = event.data.frames[0]?.id ?? 0;
+      this.#past.add(event);
       this.#emit(event);
     }
   }
@@ -168,6 +253,7 @@ export class VirtualRun implements EngineRun {
     if (this.#state === "ended") return;
     this.#state = "ended";
     this.#child?.kill();
+    this.#successor?.kill();
     this.dialogs.abandon();
     this.#emit({ type: "session.ended", data: ending });
   }

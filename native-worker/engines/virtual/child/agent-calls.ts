@@ -5,7 +5,7 @@ import type { ScriptInspector } from "../script/inspector.js";
 import type { V8Inspector } from "./inspector.js";
 
 /** The agent's methods that take a request as JSON, then values of the script's. */
-export type AgentMethod = Exclude<keyof ScriptInspector, "call" | "hit" | "assign" | "refresh">;
+export type AgentMethod = Exclude<keyof ScriptInspector, "call" | "assign" | "refresh">;
 export type RequestOf<M extends AgentMethod> = Parameters<ScriptInspector[M]>[0];
 
 const functionDeclaration = `function () { return ${AGENT}.call(arguments); }`;
@@ -23,7 +23,7 @@ const contextOf = (frame: Debugger.CallFrame): Runtime.RemoteObject | undefined 
   frame.functionName === "<static_initializer>" ? frame.this : frame.scopeChain.at(-1)?.object;
 
 /** The parameters of Runtime.callFunctionOn. `frame` only picks the script's context. */
-export function agentCall<M extends AgentMethod>(
+function agentCall<M extends AgentMethod>(
   frame: Debugger.CallFrame,
   method: M,
   request: RequestOf<M>,

@@ -1,5 +1,5 @@
 import type { AnalyzerUpdate } from "../../../../protocols/model/analyzer.js";
-import type { ClockRuns } from "../../../../protocols/model/inputs.js";
+import type { ClockRuns, RunInput } from "../../../../protocols/model/inputs.js";
 import type { Witnessed } from "../../../../protocols/model/witness.js";
 import type { EngineEvent } from "../../engine.js";
 import type { Note } from "../messages.js";
@@ -13,8 +13,8 @@ const POINTS_PER_UPDATE = 1000;
 const CLOCK_RUNS_PER_EVENT = 1000;
 
 /**
- * Turns many small notes into a few events. Output and steps keep their order. Analyzer updates
- * and clock readings follow them, or a script that alternates would make an event of each.
+ * Turns many small notes into a few events. Output keeps its order. Analyzer updates
+ * and inputs follow it, or a script that alternates would make an event of each.
  */
 export class Batch {
   #events: EngineEvent[] = [];
@@ -23,19 +23,22 @@ export class Batch {
   #openPoints = new Map<number, Points>();
   #lastProgress?: AnalyzerUpdate & { kind: "progress" };
   #clock: ClockRuns = [];
+  #inputs: RunInput[] = [];
 
   add(note: Exclude<Note, NoteOf<"end" | "question">>): void {
     switch (note[0]) {
       case "output":
         return this.#addOutput(note);
-      case "step":
-        return this.#addStep(note);
+      case "timer":
+        return this.#addTimer(note[1]);
+      case "input":
+        return void this.#inputs.push(note[1]);
       case "point":
         return this.#addPoint(note);
       case "analyzer":
         return this.#addUpdate(note[1]);
       case "clock":
-        return this.#addReading(note[1]);
+        return extend(this.#clock, note[1]);
       case "text":
         return void this.#witnessed(note[2].length + 100).texts.push({
           digest: note[1],
@@ -48,7 +51,7 @@ export class Batch {
     }
   }
 
-  /** Nobody waits for clock readings, so they may gather until there is a reason to send them. */
+  /** Nobody waits for inputs, so they may gather until there is a reason to send them. */
   take({ withClock }: { withClock: boolean }): EngineEvent[] {
     const events = [...this.#events, ...analyzerEvents(this.#updates)];
     this.#events = [];
@@ -59,19 +62,24 @@ export class Batch {
       const runs = this.#clock.splice(0, CLOCK_RUNS_PER_EVENT);
       events.push({ type: "clock.read", data: { runs } });
     }
+    if (withClock || this.#inputs.length > 1) {
+      for (const input of this.#inputs.splice(0)) {
+        events.push({ type: "inputs.taken", data: { inputs: [input] } });
+      }
+    }
     return events;
   }
 
-  #addOutput([, category, text]: NoteOf<"output">): void {
-    const last = this.#lastWithRoom(text.length + 32);
-    if (last?.type === "output") last.data.entries.push({ category, text });
-    else this.#events.push({ type: "output", data: { entries: [{ category, text }] } });
+  #addOutput([, category, text, point]: NoteOf<"output">): void {
+    const last = this.#lastWithRoom(text.length + 50);
+    if (last?.type === "output") last.data.entries.push({ category, text, point });
+    else this.#events.push({ type: "output", data: { entries: [{ category, text, point }] } });
   }
 
-  #addStep([, step]: NoteOf<"step">): void {
-    const last = this.#lastWithRoom(JSON.stringify(step).length);
-    if (last?.type === "steps.recorded") last.data.steps.push(step);
-    else this.#events.push({ type: "steps.recorded", data: { steps: [step] } });
+  #addTimer(id: number): void {
+    const last = this.#inputs.at(-1);
+    if (last?.kind === "timers" && last.fired.length < CLOCK_RUNS_PER_EVENT) extend(last.fired, id);
+    else this.#inputs.push({ kind: "timers", fired: [[id, 1]] });
   }
 
   #witnessed(chars: number): Witnessed {
@@ -113,12 +121,12 @@ export class Batch {
     }
     this.#updates.push(update);
   }
+}
 
-  #addReading(ms: number): void {
-    const last = this.#clock.at(-1);
-    if (last?.[0] === ms) last[1]++;
-    else this.#clock.push([ms, 1]);
-  }
+function extend(runs: ClockRuns, value: number): void {
+  const last = runs.at(-1);
+  if (last?.[0] === value) last[1]++;
+  else runs.push([value, 1]);
 }
 
 function analyzerEvents(updates: AnalyzerUpdate[]): EngineEvent[] {

@@ -1,15 +1,16 @@
-import type { Runtime } from "node:inspector";
-import { deferred, SerialQueue } from "../../../../protocols/runtime/async.js";
+import { deferred, SerialQueue, type Deferred } from "../../../../protocols/runtime/async.js";
 import { BrokerError, messageOf } from "../../../../protocols/errors.js";
 import type { ExceptionMode } from "../../../../protocols/model/debug.js";
-import { engineFailed, outOfMemory } from "../endings.js";
-import type { Answer, ChildApi, RunSetup } from "../messages.js";
-import { V8Breakpoints } from "./breakpoints.js";
-import { V8Inspector } from "./inspector.js";
-import type { LoadedScript, Paused, Where } from "./loaded-script.js";
-import { V8Stepper } from "./stepper.js";
+import type { RunInput } from "../../../../protocols/model/inputs.js";
+import { endlessCondition, engineFailed } from "../endings.js";
+import type { Answer, Configuration, Goal, LiveApi, RunSetup } from "../messages.js";
+import { isWithin } from "../places.js";
+import { LiveBreakpoints } from "./live-breakpoints.js";
 import { V8Pause } from "./pause.js";
-import { ScriptThread } from "./thread.js";
+import { ProbeSet } from "./probe-set.js";
+import { Replayer } from "./replayer.js";
+import { Runner, type Halt } from "./runner.js";
+import type { ScriptThread } from "./thread.js";
 import type { WorkerChannel } from "./worker-channel.js";
 
 /** How long a pause waits for the next statement before it stops wherever the script is. */
@@ -21,91 +22,106 @@ const MANY_CAUGHT_ADVICE =
   `The script has caught ${MANY_CAUGHT} exceptions, and the debugger looks at each. ` +
   'For full speed, call debug_set_exception_breakpoints with mode "none".\n';
 
-interface Run {
-  script: LoadedScript;
-  breakpoints: V8Breakpoints;
-  stepper: V8Stepper;
-}
-
-/** Decides which of V8's pauses are stops, and serves the worker's commands. */
-export class Debugger implements ChildApi {
-  readonly #inspector = new V8Inspector();
+/** Decides which halts of a live run are stops, and serves the worker's commands. */
+export class LiveDebugger implements LiveApi {
   readonly #workerChannel: WorkerChannel;
   readonly #thread: ScriptThread;
-  readonly #run = deferred<Run>();
   /** Keeps a resume from overtaking an evaluation, and one configuration another. */
   readonly #queue = new SerialQueue();
+  #runner!: Runner;
+  #breakpoints!: LiveBreakpoints;
   #exceptions: ExceptionMode = "none";
-  #stop?: { view: V8Pause; where: Where };
+  #stop: V8Pause | undefined;
+  #goal: Goal | undefined;
   #nextFrameId = 1;
   #caught = 0;
   #witness: RunSetup["witness"];
-  /** A stop that is due at the next statement; `now` once waiting for one has failed. */
-  #wanted?: { reason: "entry" | "pause"; now?: boolean };
-  /** An interrupt lands in optimized code, whose variables cannot be changed. A step undoes that. */
-  #interrupting = false;
+  /** A stop that is due at the next statement. */
+  #wanted: "entry" | "pause" | undefined;
   #pauseTimer?: NodeJS.Timeout;
+  /** Resolved when the worker says that this process is to run on. */
+  #handover: Deferred<void> | undefined;
 
-  constructor(threadFile: string, workerChannel: WorkerChannel) {
+  constructor(thread: ScriptThread, workerChannel: WorkerChannel) {
     this.#workerChannel = workerChannel;
-    this.#thread = new ScriptThread(threadFile, this.#inspector, workerChannel);
-  }
-
-  name(title: string): void {
-    // On Windows this would be the title of the worker's console window.
-    if (process.platform !== "win32") process.title = title;
+    this.#thread = thread;
   }
 
   launch(setup: RunSetup): Promise<void> {
     return this.#queue.run(async () => {
-      const inspector = this.#inspector;
+      const { forkPoint, handover } = setup;
+      const log = (input: RunInput): void => this.#workerChannel.log(input);
+      const probes = new ProbeSet(setup, setup.breakpoints);
+      const runner = (this.#runner = await Runner.load(this.#thread, probes.setup));
       this.#witness = setup.witness;
-      const { script, entry } = await this.#thread.enter(setup);
-      const { prelude: expression } = setup.program;
-      const callFrameId = entry.callFrames[0]?.callFrameId;
-      if (expression) inspector.send("Debugger.evaluateOnCallFrame", { callFrameId, expression });
-      const stepper = new V8Stepper(inspector, script, this.#workerChannel, setup.recordSteps);
-      const run = { script, stepper, breakpoints: new V8Breakpoints(inspector, script) };
-      this.#run.resolve(run);
-      inspector.on("Debugger.paused", (paused: Paused) => void this.#onPaused(run, paused));
-      await this.#configure(setup);
-      if (setup.stopOnEntry) this.#wanted = { reason: "entry" };
-      const hitBreakpoints = await run.breakpoints.hitAt(entry);
-      void this.#onPaused(run, { ...entry, hitBreakpoints });
+      this.#breakpoints = new LiveBreakpoints(runner, probes, log, !setup.replay);
+      if (setup.replay) {
+        const replayer = new Replayer(runner, probes, setup.replay.isLogged ? log : undefined);
+        await replayer.runTo({ point: handover?.point ?? forkPoint ?? 1 });
+        if (handover) await replayer.leave();
+        await runner.ask("goLive", null);
+      }
+      await this.#configure(setup, true);
+      if (handover) {
+        [this.#goal, this.#nextFrameId] = [handover.goal, handover.nextFrameId];
+        await runner.ask("numberFrom", handover.nextReference);
+        void (this.#handover = deferred()).promise.then(() => this.#runOn());
+      } else if (runner.halt) {
+        await this.#stopAt(runner.halt, "entry");
+      } else {
+        this.#wanted = setup.stopOnEntry ? "entry" : undefined;
+        void this.#runOn();
+      }
     });
   }
 
-  configure: ChildApi["configure"] = (configuration) =>
-    this.#queue.run(() => this.#configure(configuration));
+  configure: LiveApi["configure"] = (configuration) =>
+    this.#queue.run(() => this.#configure(configuration, this.#stop !== undefined));
 
-  resume: ChildApi["resume"] = (mode, { through = [] }) =>
+  resume: LiveApi["resume"] = (mode, { through = [] }) =>
     this.#queue.run(async () => {
-      const { stepper } = await this.#run.promise;
-      if (!this.#stop) return;
-      const { where } = this.#stop;
-      this.#stop = undefined;
-      stepper.goal = { mode, depth: where.depth, through };
-      stepper.move(where);
+      const { halt, script } = this.#runner;
+      if (!this.#stop || !halt) return;
+      this.#stop = this.#goal = undefined;
+      if (mode !== "continue") {
+        const { sites } = script.program;
+        const depth = halt.frames.length;
+        this.#goal = {
+          ...{ mode, depth, site: halt.site, hasCaller: depth > 1 },
+          call: await this.#runner.callOf(0),
+          through: through.length > 0 ? sites.flatMap(({ place }, at) => (isWithin(through, place) ? [at] : [])) : [],
+        };
+      }
+      void this.#runOn();
     });
 
-  pause: ChildApi["pause"] = () =>
+  pause: LiveApi["pause"] = () =>
     this.#queue.run(() => {
       if (this.#stop || this.#wanted) return;
-      this.#wanted = { reason: "pause" };
-      this.#interrupting = true;
-      this.#thread.interrupt();
-      this.#pauseTimer = setInterval(() => {
-        this.#wanted = { reason: "pause", now: true };
-        this.#thread.interrupt();
-      }, PAUSE_PATIENCE_MS);
+      this.#wanted = "pause";
+      this.#runner.order({ until: 0 });
+      this.#pauseTimer = setInterval(() => this.#thread.interrupt(), PAUSE_PATIENCE_MS);
     });
 
-  stackTrace: ChildApi["stackTrace"] = (page) => this.#inspect((stop) => stop.stackTrace(page));
-  scopes: ChildApi["scopes"] = ({ frameId }) => this.#inspect((stop) => stop.scopes(frameId));
-  variables: ChildApi["variables"] = (page) => this.#inspect((stop) => stop.variables(page));
-  evaluate: ChildApi["evaluate"] = (request) => this.#inspect((stop) => stop.evaluate(request));
-  setVariable: ChildApi["setVariable"] = (request) =>
-    this.#inspect((stop) => stop.setVariable(request));
+  stackTrace: LiveApi["stackTrace"] = (page) => this.#inspect((stop) => stop.stackTrace(page));
+
+  scopes: LiveApi["scopes"] = ({ frameId }) =>
+    this.#inspect((stop) => stop.inspect({ kind: "scopes", frame: stop.indexOf(frameId) }));
+
+  variables: LiveApi["variables"] = ({ variablesReference, start, count }) =>
+    this.#inspect((stop) => stop.inspect({ kind: "variables", variablesReference, start, count }));
+
+  evaluate: LiveApi["evaluate"] = ({ expression, frameId, context, timeoutMs }) =>
+    this.#inspect((stop) =>
+      stop.inspect({ kind: "evaluate", frame: stop.indexOf(frameId), expression, context, timeoutMs }),
+    );
+
+  setVariable: LiveApi["setVariable"] = ({ variablesReference, name, value }) =>
+    this.#inspect((stop) => stop.inspect({ kind: "setVariable", variablesReference, name, value }));
+
+  carryOn(): void {
+    this.#handover?.resolve();
+  }
 
   hold(held: boolean): void {
     this.#workerChannel.hold(held);
@@ -115,104 +131,108 @@ export class Debugger implements ChildApi {
     this.#thread.answer(answer);
   }
 
-  flush(): void {
+  flush(): number | undefined {
+    // Read first, so that all the inputs up to it are sent.
+    const point = this.#runner?.point;
     this.#workerChannel.emit();
+    return point;
   }
 
-  async #configure({ breakpoints, exceptions }: Parameters<ChildApi["configure"]>[0]) {
-    const run = await this.#run.promise;
-    this.#exceptions = exceptions;
-    const [bindings] = await Promise.all([
-      run.breakpoints.replace(breakpoints),
-      this.#watchExceptions(),
-    ]);
-    this.#workerChannel.emit({ type: "breakpoints.bound", data: { bindings } });
+  async #configure(configuration: Configuration, isStill: boolean): Promise<void> {
+    this.#exceptions = configuration.exceptions;
+    const needsHalt = this.#breakpoints.replace(configuration);
+    if (isStill) await this.#breakpoints.activate(this.#runner.point);
+    else if (needsHalt) this.#runner.order({ until: 0 });
+    await this.#watchExceptions();
   }
 
   /** A witnessed run counts them, even if it is to stop at none. */
-  #watchExceptions(): Promise<unknown> {
+  #watchExceptions(): Promise<void> {
     const isCounting = this.#caught < (this.#witness?.countedExceptions ?? 0);
-    const state = this.#exceptions !== "none" || isCounting ? "all" : "none";
-    return this.#inspector.call("Debugger.setPauseOnExceptions", { state });
+    return this.#runner.watchExceptions(this.#exceptions !== "none" || isCounting);
   }
 
   #inspect<T>(read: (stop: V8Pause) => T | Promise<T>): Promise<T> {
     return this.#queue.run(() => {
-      if (this.#stop) return read(this.#stop.view);
+      if (this.#stop) return read(this.#stop);
       throw new BrokerError("NOT_PAUSED", "The script has resumed.", { remedy: "Pause it first." });
     });
   }
 
-  async #onPaused(run: Run, paused: Paused): Promise<void> {
-    // Resuming from this pause would abort the process.
-    if (paused.reason === "OOM") return this.#thread.end(outOfMemory);
-    this.#thread.hideOurCode();
-    const { script, stepper } = run;
-    const where = script.whereIs(paused);
-
-    if (paused.reason === "exception" || paused.reason === "promiseRejection") {
-      const uncaught = script.isUncaught(paused);
-      if (this.#witness && where.depth > 0) this.#workerChannel.countThrown();
-      const isWanted = uncaught ? this.#exceptions !== "none" : this.#exceptions === "all";
-      if (where.depth > 0 && isWanted) {
-        const value = paused.data as Runtime.RemoteObject;
-        return this.#stopAt(run, paused, "exception", { value, uncaught });
-      }
-      if (++this.#caught === this.#witness?.countedExceptions) void this.#watchExceptions();
-      if (this.#caught === MANY_CAUGHT && !this.#witness) {
-        const entries = [{ category: "console", text: MANY_CAUGHT_ADVICE }];
-        this.#workerChannel.emit({ type: "output", data: { entries } });
-      }
-    } else {
-      const reason = this.#reasonToStop(run, paused, where);
-      if (reason) return this.#stopAt(run, paused, reason);
-      if (where.kind === "statement" && !this.#wanted) return stepper.pass(where);
+  async #runOn(): Promise<void> {
+    const runner = this.#runner;
+    runner.order({ stride: this.#goal ?? null, until: this.#wanted ? 0 : undefined });
+    for (;;) {
+      if (this.#breakpoints.isOutgrown && !this.#wanted) await this.#handOver();
+      const halt = await runner.go();
+      const reason = halt.kind === "site" ? await this.#atSite(halt) : this.#withinStatement(halt);
+      if (reason) return this.#queue.run(() => this.#stopAt(halt, reason));
     }
-    if (this.#wanted) stepper.toNextStatement(where);
-    else stepper.move(where);
   }
 
-  #reasonToStop({ script, stepper }: Run, paused: Paused, where: Where): string | undefined {
-    const mayBeOptimized = this.#interrupting && !stepper.isRecording;
-    this.#interrupting = false;
-    if (where.kind !== "statement") {
-      const isStuck =
-        where.kind === "eval" ? this.#wanted?.now : this.#workerChannel.ring.isBlocked;
-      return isStuck && where.depth > 0 ? this.#wanted?.reason : undefined;
-    }
-    if (paused.hitBreakpoints?.length) return "breakpoint";
-    const isDebugger = script.isDebuggerStatement(where.top.location);
-    if (this.#wanted && (isDebugger || !mayBeOptimized)) return this.#wanted.reason;
-    if (isDebugger) return "breakpoint";
-    return stepper.hasArrived(where) ? "step" : undefined;
+  /** Asks the worker for a process with the breakpoints compiled in. If it gets one, ours is killed. */
+  async #handOver(): Promise<void> {
+    const runner = this.#runner;
+    if (runner.halt?.kind !== "site") return runner.order({ until: 0 });
+    const nextReference = await runner.ask("nextReference", null);
+    const { point } = runner;
+    this.#handover = deferred();
+    this.#workerChannel.emit();
+    this.#workerChannel.send({
+      handover: { point, nextReference, goal: this.#goal, nextFrameId: this.#nextFrameId },
+    });
+    await this.#handover.promise;
+    this.#breakpoints.stay();
   }
 
-  async #stopAt(
-    { script, breakpoints }: Run,
-    paused: Paused,
-    ...why: Parameters<V8Pause["snapshot"]>
-  ) {
+  async #atSite({ site = 0, point, frames }: Halt): Promise<string | undefined> {
+    const runner = this.#runner;
+    await this.#breakpoints.activate(point - 1);
+    await this.#breakpoints.test(site).catch(() => this.#thread.end(endlessCondition));
+    if (runner.has("hit") || this.#breakpoints.plainAt(site).length > 0) return "breakpoint";
+    if (this.#wanted) return this.#wanted;
+    if (runner.script.program.sites[site]?.kind === "debugger") return "breakpoint";
+    const goal = this.#goal;
+    if (!goal || !runner.has("step")) return undefined;
+    // A generator that began before the step's call may be resumed beneath it.
+    const isBeneath = frames.length > goal.depth && (await runner.callOf(0)) < goal.call;
+    return isBeneath && goal.mode !== "into" ? undefined : "step";
+  }
+
+  #withinStatement({ kind, exception }: Halt): string | undefined {
+    if (!exception) return kind === "write" ? "data breakpoint" : this.#wanted;
+    if (this.#witness) this.#workerChannel.countThrown();
+    if (exception.uncaught ? this.#exceptions !== "none" : this.#exceptions === "all") {
+      return "exception";
+    }
+    if (++this.#caught === this.#witness?.countedExceptions) void this.#watchExceptions();
+    if (this.#caught === MANY_CAUGHT && !this.#witness) {
+      const entries = [{ category: "console", text: MANY_CAUGHT_ADVICE }];
+      this.#workerChannel.emit({ type: "output", data: { entries } });
+    }
+    return undefined;
+  }
+
+  async #stopAt(halt: Halt, reason: string): Promise<void> {
     clearInterval(this.#pauseTimer);
     this.#wanted = undefined;
-    this.#interrupting = false;
-    const frames = script.framesOf(paused);
+    this.#runner.order({ until: Infinity });
     const view = new V8Pause({
-      inspector: this.#inspector,
-      source: script.program.path,
-      frames,
-      plainHits: breakpoints.plainHits(paused),
+      runner: this.#runner,
       firstFrameId: this.#nextFrameId,
       isWitnessed: this.#witness !== undefined,
-      emit: (...events) => this.#workerChannel.emit(...events),
+      workerChannel: this.#workerChannel,
     });
-    this.#nextFrameId += frames.length;
-    this.#stop = { view, where: script.whereIs(paused) };
+    this.#nextFrameId += halt.frames.length;
+    this.#stop = view;
     try {
-      if (this.#witness) await view.witness(why[1]?.value);
+      if (this.#witness) await view.witness();
     } catch (error) {
       // To go on would leave these values out of the comparison, unnoticed.
       return this.#thread.end(engineFailed(messageOf(error)));
     }
-    this.#workerChannel.emit({ type: "stopped", data: await view.snapshot(...why) });
+    const data = await view.snapshot(reason, { plainHits: this.#breakpoints.plainAt(halt.site) });
+    await this.#breakpoints.activate(halt.point);
+    this.#workerChannel.emit({ type: "stopped", data });
   }
 }

@@ -2,8 +2,10 @@
 import { join } from "node:path";
 import { BrokerError, messageOf } from "../../../../protocols/errors.js";
 import { engineFailed } from "../endings.js";
-import type { ChildApi, ToChild } from "../messages.js";
-import { Debugger } from "./debugger.js";
+import type { ToChild } from "../messages.js";
+import { LiveDebugger } from "./debugger.js";
+import { RerunDebugger } from "./rerun.js";
+import { ScriptThread } from "./thread.js";
 import { WorkerChannel } from "./worker-channel.js";
 
 // An orphan must not run on, and process.exit() would hang on a paused thread.
@@ -18,12 +20,25 @@ const workerChannel = new WorkerChannel();
 process.on("uncaughtException", (error) =>
   workerChannel.emit({ type: "session.ended", data: engineFailed(messageOf(error)) }),
 );
-const api: ChildApi = new Debugger(join(__dirname, "../script/main.cjs"), workerChannel);
+const thread = new ScriptThread(join(__dirname, "../script/main.cjs"), workerChannel);
+const naming = {
+  name(title: string): void {
+    // On Windows this would be the title of the worker's console window.
+    if (process.platform !== "win32") process.title = title;
+  },
+};
+const servers = [naming, new LiveDebugger(thread, workerChannel), new RerunDebugger(thread)];
 
-async function serve({ id, method, args }: ToChild): Promise<void> {
-  if (id === undefined) return Reflect.apply(api[method], api, args) as Promise<void>;
+function call({ method, args }: ToChild): unknown {
+  const server = servers.find((each) => method in each) as object;
+  return Reflect.apply(Reflect.get(server, method) as () => unknown, server, args);
+}
+
+async function serve(message: ToChild): Promise<void> {
+  const { id } = message;
+  if (id === undefined) return call(message) as Promise<void>;
   try {
-    workerChannel.send({ id, result: await Reflect.apply(api[method], api, args) });
+    workerChannel.send({ id, result: await call(message) });
   } catch (error) {
     workerChannel.send({ id, error: BrokerError.from(error).toWire() });
   }

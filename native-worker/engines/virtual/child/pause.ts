@@ -3,137 +3,201 @@ import { Script } from "node:vm";
 import { BrokerError, hasCode, messageOf, staleReference } from "../../../../protocols/errors.js";
 import { limits, timeouts } from "../../../../protocols/limits.js";
 import type * as debug from "../../../../protocols/model/debug.js";
-import type { EngineEvent } from "../../engine.js";
-import { AGENT, type ChildApi } from "../messages.js";
+import type { Inspection, RunInput } from "../../../../protocols/model/inputs.js";
+import { AGENT } from "../messages.js";
 import type { ScriptInspector } from "../script/inspector.js";
-import { asArgument, askAgent, chainOf, nameOf, valuesOf } from "./agent-calls.js";
-import type { AgentMethod, RequestOf } from "./agent-calls.js";
-import type { V8Inspector } from "./inspector.js";
-import { placeOf } from "./places.js";
+import { asArgument, chainOf, nameOf, valuesOf } from "./agent-calls.js";
+import type { Halt, Runner } from "./runner.js";
+import type { WorkerChannel } from "./worker-channel.js";
 
-type Params<M extends keyof ChildApi> = Parameters<ChildApi[M]>[0];
+type InspectionOf<K> = Extract<Inspection, { kind: K }>;
+type Change = Extract<RunInput, { kind: "change" }>;
 
-export interface StopContext {
-  inspector: V8Inspector;
-  source: string;
-  /** The script's own frames. There is at least one. */
-  frames: Debugger.CallFrame[];
-  firstFrameId: number;
-  plainHits: number[];
-  isWitnessed: boolean;
-  emit(...events: EngineEvent[]): void;
+interface Results {
+  scopes: debug.Scope[];
+  variables: debug.VariablePage;
+  evaluate: debug.Evaluation;
+  setVariable: debug.Evaluation;
 }
 
-/** All that can be read or changed while the script is paused in one place. */
+export interface StopContext {
+  runner: Runner;
+  firstFrameId: number;
+  isWitnessed?: boolean;
+  /** Only a live run has anyone to tell of its changes. */
+  workerChannel?: WorkerChannel;
+}
+
+/** V8 is slow when it looks for side effects, so a longer evaluation is taken to have them. */
+const PURE_MS = 100;
+/** A change that ended in time once must not fail to for want of a quiet machine. */
+const REPEAT_PATIENCE = 10;
+
+/** All that can be read or changed while the script is halted in one place. */
 export class V8Pause {
+  firstReference = 0;
+  hasChanged = false;
   readonly #context: StopContext;
-  /** The scopes of the frames that have been looked at, by frame id. */
+  readonly #runner: Runner;
+  readonly #halt: Halt;
+  /** The scopes of the frames that have been looked at. */
   readonly #scopes = new Map<number, debug.Scope[]>();
+  /** What has been asked since the last change. A re-run needs it to get the same references. */
+  #unlogged: Inspection[] = [];
+  #repeatedMs: number | undefined;
   #shownLocals = "";
-  #hasEvaluated = false;
 
   constructor(context: StopContext) {
     this.#context = context;
+    this.#runner = context.runner;
+    this.#halt = context.runner.halt as Halt;
   }
 
   /** Takes one round trip, however many scopes and objects there are. */
   async snapshot(
     reason: string,
-    thrown?: { value: Runtime.RemoteObject; uncaught: boolean },
+    { firstReference, plainHits = [] }: { firstReference?: number; plainHits?: number[] },
   ): Promise<debug.BenchSnapshot> {
-    const frameId = this.#context.firstFrameId;
-    const top = this.#frame(frameId);
-    const depth = this.#context.frames.length;
-    const request = { frameId, chain: chainOf(top), depth, returning: "returnValue" in top };
-    const [{ scopes, locals, hits: tested }, exception] = await Promise.all([
-      this.#ask("stop", request, valuesOf(top)),
-      thrown && this.#ask("exception", null, [thrown.value]),
+    const { kind, point, thrown, exception: raised } = this.#halt;
+    const top = this.#frame(0);
+    const request = { frameId: 0, chain: chainOf(top), firstReference };
+    const [{ scopes, locals, hits: tested, write }, exception] = await Promise.all([
+      this.#runner.ask("stop", request, valuesOf(top)),
+      raised && this.#runner.ask("exception", null, [raised.value]),
     ]).catch((error: unknown) => [this.#withoutVariables(error), undefined] as const);
-    const hits = [...this.#context.plainHits, ...tested];
-    this.#scopes.set(frameId, scopes);
+    const hits = [...plainHits, ...tested];
+    this.firstReference = scopes[0]?.variablesReference ?? 0;
+    this.#scopes.set(0, scopes);
     this.#shownLocals = shown(locals);
     const { frames, total } = this.stackTrace({ start: 0, count: limits.stopFrames });
     return {
-      reason,
-      frames,
+      ...{ reason, point, thrown, write, frames, scopes },
+      midStatement: kind === "stuck" || undefined,
       totalFrames: total,
-      scopes,
       locals: locals.variables,
       totalLocals: locals.total,
-      exception: exception && { ...exception, uncaught: thrown?.uncaught },
+      exception: exception && { ...exception, uncaught: raised?.uncaught },
       hitBreakpointIds: hits.length > 0 ? hits : undefined,
     };
   }
 
   /** Has the whole value of every variable reported, of every frame. */
-  async witness(thrown: Runtime.RemoteObject | undefined): Promise<void> {
-    const { frames } = this.#context;
+  async witness(): Promise<void> {
+    const { frames, exception } = this.#halt;
     await Promise.all(
-      frames.map((frame) => this.#ask("witnessFrame", chainOf(frame), valuesOf(frame))),
+      frames.map((frame) => this.#runner.ask("witnessFrame", chainOf(frame), valuesOf(frame))),
     );
-    await this.#ask("witnessStop", null, thrown ? [thrown] : []);
+    await this.#runner.ask("witnessStop", null, exception ? [exception.value] : []);
   }
 
-  stackTrace({ start, count }: Params<"stackTrace">): {
+  stackTrace({ start, count }: { start: number; count: number }): {
     frames: debug.BenchFrame[];
     total: number;
   } {
-    const { frames, firstFrameId, source } = this.#context;
+    const { frames, site } = this.#halt;
+    const { script } = this.#runner;
     const page = frames.slice(start, start + count).map((frame, index) => {
-      const [line, column] = placeOf(frame.location);
-      return { id: firstFrameId + start + index, name: nameOf(frame), source, line, column };
+      const counted = start + index === 0 ? script.program.sites[site ?? -1] : undefined;
+      const [line, column] = counted?.place ?? script.placeOf(frame.location);
+      const id = this.#context.firstFrameId + start + index;
+      return { id, name: nameOf(frame), source: script.program.path, line, column };
     });
     return { frames: page, total: frames.length };
   }
 
-  async scopes(frameId: number): Promise<debug.Scope[]> {
-    const known = this.#scopes.get(frameId);
+  /** How far from the top a frame is. */
+  indexOf(frameId = this.#context.firstFrameId): number {
+    return frameId - this.#context.firstFrameId;
+  }
+
+  async inspect<I extends Inspection>(inspection: I): Promise<Results[I["kind"]]> {
+    const unlogged = this.#unlogged;
+    const result = await this.#answer(inspection);
+    // A change has logged itself.
+    if (unlogged === this.#unlogged) unlogged.push(inspection);
+    return result as Results[I["kind"]];
+  }
+
+  /** Makes a logged change again. What failed then fails now. */
+  async repeat({ inspections, ms }: Change): Promise<void> {
+    this.#repeatedMs = ms;
+    for (const inspection of inspections) {
+      await this.inspect(inspection).catch((error: unknown) => {
+        if (hasCode(error, "TIMEOUT")) throw error;
+      });
+    }
+  }
+
+  #answer(inspection: Inspection): Promise<unknown> {
+    switch (inspection.kind) {
+      case "scopes":
+        return this.#scopesOf(inspection.frame);
+      case "variables":
+        return this.#variables(inspection);
+      case "evaluate":
+        return this.#evaluate(inspection);
+      case "setVariable":
+        return this.#setVariable(inspection);
+    }
+  }
+
+  async #scopesOf(index: number): Promise<debug.Scope[]> {
+    const known = this.#scopes.get(index);
     if (known) return known;
-    const frame = this.#frame(frameId);
-    const scopes = await this.#ask("scopes", { frameId, chain: chainOf(frame) }, valuesOf(frame));
-    this.#scopes.set(frameId, scopes);
-    if (this.#hasEvaluated) await this.#refresh(frameId);
+    const frame = this.#frame(index);
+    const request = { frameId: index, chain: chainOf(frame) };
+    const scopes = await this.#runner.ask("scopes", request, valuesOf(frame));
+    this.#scopes.set(index, scopes);
+    if (this.hasChanged) await this.#refresh(index);
     return scopes;
   }
 
-  async variables(page: Params<"variables">): Promise<debug.VariablePage> {
-    const found = await this.#ask("variables", page);
+  async #variables(page: InspectionOf<"variables">): Promise<debug.VariablePage> {
+    const found = await this.#runner.ask("variables", page);
     if (!found) throw staleReference("variablesReference", page.variablesReference);
     return found;
   }
 
-  evaluate(request: Params<"evaluate">): Promise<debug.Evaluation> {
-    const { expression, frameId = this.#context.firstFrameId, context, timeoutMs } = request;
-    return this.#changing(async () => {
-      const options = { timeoutMs, pure: context === "hover" };
-      const value = await this.#run(frameId, asValue(expression), options);
-      if (this.#context.isWitnessed) await this.#ask("witnessEvaluation", expression, [value]);
-      return this.#ask("describe", null, [value]);
-    });
+  /** It is first tried with side effects forbidden, since most evaluations need not be logged. */
+  async #evaluate(request: InspectionOf<"evaluate">): Promise<debug.Evaluation> {
+    const { frame, expression, context, timeoutMs } = request;
+    const evaluate = async (options: { timeoutMs: number; pure?: boolean }) => {
+      const value = await this.#run(frame, asValue(expression), options);
+      if (this.#context.isWitnessed) await this.#runner.ask("witnessEvaluation", expression, [value]);
+      return this.#runner.ask("describe", null, [value]);
+    };
+    if (context === "hover") return evaluate({ timeoutMs, pure: true });
+    try {
+      return await evaluate({ timeoutMs: Math.min(timeoutMs, PURE_MS), pure: true });
+    } catch (error) {
+      const isSlow = hasCode(error, "TIMEOUT");
+      if (!isSlow && !messageOf(error).includes("Possible side-effect")) throw error;
+      return this.#change(request, () => evaluate({ timeoutMs }), isSlow);
+    }
   }
 
-  async setVariable(request: Params<"setVariable">): Promise<debug.Evaluation> {
+  async #setVariable(request: InspectionOf<"setVariable">): Promise<debug.Evaluation> {
     const { variablesReference, name } = request;
-    const home = await this.#ask("locate", { variablesReference, name });
+    const home = await this.#runner.ask("locate", { variablesReference, name });
     if (!home) throw staleReference("variablesReference", variablesReference);
     if (home.refusal) {
       throw new BrokerError("INVALID_ARGUMENT", home.refusal, {
         remedy: "Name a member that debug_variables lists, or assign with debug_evaluate.",
       });
     }
-    const { frameId = this.#context.firstFrameId, scopeNumber } = home;
+    const { frameId: frame = 0, scopeNumber } = home;
     const assignment = `${AGENT}.assign(${variablesReference}, ${JSON.stringify(name)}, (${request.value}\n))`;
-    return this.#changing(async () => {
-      const value = await this.#run(frameId, assignment, { timeoutMs: timeouts.evaluateMs });
+    return this.#change(request, async () => {
+      const value = await this.#run(frame, assignment, { timeoutMs: timeouts.evaluateMs });
       if (scopeNumber !== undefined) {
-        await this.#context.inspector.call("Debugger.setVariableValue", {
-          callFrameId: this.#frame(frameId).callFrameId,
+        await this.#runner.inspector.call("Debugger.setVariableValue", {
+          callFrameId: this.#frame(frame).callFrameId,
           scopeNumber,
           variableName: name,
           newValue: asArgument(value),
         });
       }
-      return this.#ask("describe", null, [value]);
+      return this.#runner.ask("describe", null, [value]);
     });
   }
 
@@ -141,76 +205,82 @@ export class V8Pause {
   #withoutVariables(error: unknown): ReturnType<ScriptInspector["stop"]> {
     if (!hasCode(error, "TOO_LARGE")) throw error;
     const entries = [{ category: "console", text: `${error.message}\n` }];
-    this.#context.emit({ type: "output", data: { entries } });
+    this.#context.workerChannel?.emit({ type: "output", data: { entries } });
     return { scopes: [], locals: { variables: [], total: 0 }, hits: [] };
   }
 
-  /** Does work that may change variables, even if it fails, and reports what it changed. */
-  async #changing<T>(work: () => Promise<T>): Promise<T> {
-    this.#hasEvaluated = true;
+  /** Does work that may change the script, even if it fails, and logs it as an input. */
+  async #change<T>(request: Inspection, work: () => Promise<T>, seemedPure = false): Promise<T> {
+    const ms = this.#repeatedMs ?? Date.now();
+    const inspections = [...this.#unlogged, request];
+    let isCutShort = false;
+    this.hasChanged = true;
+    await this.#runner.deoptimize();
+    await this.#runner.ask("changeAt", ms);
     try {
       return await work();
+    } catch (error) {
+      isCutShort = hasCode(error, "TIMEOUT");
+      throw error;
     } finally {
-      await Promise.all([...this.#scopes.keys()].map((frameId) => this.#refresh(frameId)));
-      const locals = await this.#ask("locals", null);
-      const data = { locals: locals.variables, totalLocals: locals.total };
-      if (shown(locals) === this.#shownLocals) this.#context.emit();
-      else this.#context.emit({ type: "locals.changed", data });
-      this.#shownLocals = shown(locals);
+      await this.#runner.ask("changeAt", null);
+      // An endless loop that changed nothing while V8 was looking is no input.
+      if (!(isCutShort && seemedPure)) await this.#log(inspections, ms, isCutShort);
+      await this.#reportLocals();
     }
   }
 
-  /** V8's scope objects are copies, made when it paused. */
-  #refresh(frameId: number): Promise<unknown> {
-    return this.#context.inspector.call("Debugger.evaluateOnCallFrame", {
-      callFrameId: this.#frame(frameId).callFrameId,
-      expression: `${AGENT}.refresh(${frameId}, (${AGENT}) => eval(${AGENT}))`,
-      timeout: timeouts.evaluateMs,
+  async #log(inspections: Inspection[], ms: number, isCutShort: boolean): Promise<void> {
+    const { kind, point, thrown } = this.#halt;
+    this.#unlogged = [];
+    this.#context.workerChannel?.log({
+      ...{ kind: "change", at: { point, thrown }, ms, inspections },
+      ...(kind === "write" && { within: "write", call: await this.#runner.callOf(0) }),
+      ...((isCutShort || kind === "stuck") && { within: "unknown" }),
+      firstReference: this.firstReference,
     });
   }
 
+  async #reportLocals(): Promise<void> {
+    await Promise.all([...this.#scopes.keys()].map((frame) => this.#refresh(frame)));
+    const locals = await this.#runner.ask("locals", null);
+    const data = { locals: locals.variables, totalLocals: locals.total };
+    if (shown(locals) === this.#shownLocals) this.#context.workerChannel?.emit();
+    else this.#context.workerChannel?.emit({ type: "locals.changed", data });
+    this.#shownLocals = shown(locals);
+  }
+
+  /** V8's scope objects are copies, made when it paused. */
+  #refresh(frame: number): Promise<unknown> {
+    const expression = `${AGENT}.refresh(${frame}, (${AGENT}) => eval(${AGENT}))`;
+    return this.#runner.evaluate(frame, expression, { timeout: timeouts.evaluateMs });
+  }
+
   async #run(
-    frameId: number,
+    frame: number,
     expression: string,
     { timeoutMs, pure = false }: { timeoutMs: number; pure?: boolean },
   ): Promise<Runtime.RemoteObject> {
-    const { callFrameId } = this.#frame(frameId);
-    await this.#ask("evaluating", true);
-    const { result, exceptionDetails } = await this.#context.inspector
-      .call<Debugger.EvaluateOnCallFrameReturnType>("Debugger.evaluateOnCallFrame", {
-        callFrameId,
-        expression,
-        timeout: timeoutMs,
-        throwOnSideEffect: pure,
-        // V8 lets go of this group when the script resumes.
-        objectGroup: "backtrace",
-      })
+    this.#frame(frame);
+    const timeout = this.#repeatedMs === undefined || pure ? timeoutMs : REPEAT_PATIENCE * timeoutMs;
+    const { result, exceptionDetails } = await this.#runner
+      .evaluate(frame, expression, { timeout, throwOnSideEffect: pure })
       .catch((error: unknown) => {
         throw /terminated/.test(messageOf(error)) ? tookTooLong(timeoutMs) : error;
-      })
-      .finally(() => this.#ask("evaluating", false));
+      });
     if (!exceptionDetails) return result;
-    const { name, message } = await this.#ask("exception", null, [result]);
+    const { name, message } = await this.#runner.ask("exception", null, [result]);
     throw new BrokerError("SCRIPT_ERROR", `${name}: ${message}`, {
-      remedy: pure
+      remedy: message.includes("side-effect")
         ? "Check the expression. A hover runs nothing that may have side effects; context repl does."
         : "Check the expression against the frame's variables. The script is still paused.",
     });
   }
 
-  #frame(frameId: number): Debugger.CallFrame {
-    const frame = this.#context.frames[frameId - this.#context.firstFrameId];
-    if (!frame) throw staleReference("frameId", frameId);
+  #frame(index: number): Debugger.CallFrame {
+    const frame = this.#halt.frames[index];
+    if (!frame) throw staleReference("frameId", this.#context.firstFrameId + index);
     return frame;
-  }
-
-  #ask<M extends AgentMethod>(
-    method: M,
-    request: RequestOf<M>,
-    values: Runtime.RemoteObject[] = [],
-  ) {
-    const { inspector, firstFrameId } = this.#context;
-    return askAgent<M>(inspector, this.#frame(firstFrameId), method, request, values);
   }
 }
 

@@ -1,53 +1,60 @@
-import type { Debugger } from "node:inspector";
 import { MessageChannel, Worker, type MessagePort } from "node:worker_threads";
-import { deferred } from "../../../../protocols/runtime/async.js";
-import { BrokerError } from "../../../../protocols/errors.js";
 import { MiB } from "../../../../protocols/limits.js";
 import type { Ending } from "../../../../protocols/model/debug.js";
 import { endlessCondition, engineFailed, outOfMemory } from "../endings.js";
 import {
   REALM_FILE,
   scriptLimits,
-  scriptName,
+  type Activation,
+  type Orders,
   type Answer,
   type FromThread,
   type ScriptSetup,
 } from "../messages.js";
-import type { V8Inspector } from "./inspector.js";
-import { LoadedScript, type Paused } from "./loaded-script.js";
+import { V8Inspector } from "./inspector.js";
 import type { WorkerChannel } from "./worker-channel.js";
 
 const OUR_CODE = ["^node:", "^file:", `^${REALM_FILE}$`];
 const WATCH_MS = 50;
-const ENTRY_PATIENCE_MS = 1_000;
 
 export interface ThreadData {
   memory: SharedArrayBuffer;
   /** Brings the answers of dialogs, which the thread takes without its event loop. */
   answers: MessagePort;
+  orders: MessagePort;
+}
+
+export type ThreadNews = Exclude<FromThread, string>;
+
+interface Listener {
+  hear(news: ThreadNews): void;
+  /** The point at which a running script's counter is frozen, which means that a probe runs. */
+  frozenAt(): number | undefined;
 }
 
 /** The thread that the script runs on, kept within its limits. */
 export class ScriptThread {
+  readonly inspector = new V8Inspector();
   readonly #worker: Worker;
   readonly #answers = new MessageChannel();
-  readonly #inspector: V8Inspector;
+  readonly #orders = new MessageChannel();
   readonly #workerChannel: WorkerChannel;
   readonly #debuggable: Promise<unknown>;
   #showsOurCode = false;
 
-  constructor(file: string, inspector: V8Inspector, workerChannel: WorkerChannel) {
-    this.#inspector = inspector;
+  constructor(file: string, workerChannel: WorkerChannel) {
+    const { inspector } = this;
     this.#workerChannel = workerChannel;
     const workerData: ThreadData = {
       memory: workerChannel.ring.memory,
       answers: this.#answers.port2,
+      orders: this.#orders.port2,
     };
     this.#worker = new Worker(file, {
       workerData,
       // For Realm.seal. Node warns of its internals on stderr, which is kept for real faults.
       execArgv: ["--expose-internals", "--no-warnings"],
-      transferList: [workerData.answers],
+      transferList: [workerData.answers, workerData.orders],
       resourceLimits: {
         maxOldGenerationSizeMb: scriptLimits.heapMiB,
         stackSizeMb: scriptLimits.stackMiB,
@@ -63,46 +70,42 @@ export class ScriptThread {
     });
   }
 
-  /** Runs up to the script's first statement. V8 has no id for a script until it runs. */
-  async enter(setup: ScriptSetup): Promise<{ script: LoadedScript; entry: Paused }> {
-    const entered = deferred<{ script: LoadedScript; entry: Paused }>();
-    let script: LoadedScript | undefined;
-    let impatience: NodeJS.Timeout | undefined;
-    this.#inspector.on("Debugger.scriptParsed", (parsed: Debugger.ScriptParsedEventDataType) => {
-      if (parsed.url.startsWith("node:")) script?.library.add(parsed.scriptId);
-      if (script || parsed.url !== scriptName(setup)) return;
-      script = new LoadedScript(setup.program, parsed);
-      // A script that begins with `for (;;);` has no statement for a step to reach.
-      impatience = setInterval(() => this.interrupt(), ENTRY_PATIENCE_MS);
-    });
-    this.#inspector.on("Debugger.paused", (entry: Paused) => {
-      this.hideOurCode();
-      if (script?.framesOf(entry).length) entered.resolve({ script, entry });
-      else this.#inspector.send("Debugger.stepInto");
-    });
+  get isBlocked(): boolean {
+    return this.#workerChannel.ring.isBlocked;
+  }
+
+  /** Has the script compiled. It does not run until `begin`. */
+  async load(setup: ScriptSetup, { hear, frozenAt }: Listener): Promise<void> {
     this.#worker.on("message", (message: FromThread) => {
       if (message === "soon") return this.#workerChannel.wake();
-      if (message === "now") return this.#workerChannel.emit();
-      entered.reject(new BrokerError("SCRIPT_ERROR", message.fault, { remedy: "Mend that line." }));
+      return message === "now" ? this.#workerChannel.emit() : hear(message);
     });
     await this.#debuggable;
     this.#worker.postMessage(setup);
-    this.#watch(setup.waveform.channels.reduce((sum, { byteLength }) => sum + byteLength, 0));
-    return entered.promise.finally(() => clearInterval(impatience));
+    const { channels } = setup.waveform;
+    this.#watch(channels.reduce((sum, { byteLength }) => sum + byteLength, 0), frozenAt);
   }
 
-  /** V8 ignores a pause in code that steps pass over, so for the moment they pass over none. */
+  begin(activation: Activation): void {
+    this.#worker.postMessage(activation);
+  }
+
+  order(orders: Orders): void {
+    this.#orders.port1.postMessage(orders);
+  }
+
+  /** V8 ignores a pause in code that is hidden from it, so for the moment none is. */
   interrupt(): void {
     this.#showsOurCode = true;
-    this.#inspector.send("Debugger.setBlackboxPatterns", { patterns: [] });
-    this.#inspector.send("Debugger.pause");
+    this.inspector.send("Debugger.setBlackboxPatterns", { patterns: [] });
+    this.inspector.send("Debugger.pause");
   }
 
   /** Undoes what `interrupt` did. */
   hideOurCode(): void {
     if (!this.#showsOurCode) return;
     this.#showsOurCode = false;
-    this.#inspector.send("Debugger.setBlackboxPatterns", { patterns: OUR_CODE });
+    this.inspector.send("Debugger.setBlackboxPatterns", { patterns: OUR_CODE });
   }
 
   answer(answer: Answer): void {
@@ -115,12 +118,11 @@ export class ScriptThread {
     this.#workerChannel.emit({ type: "session.ended", data: ending });
   }
 
-  #watch(waveformBytes: number): void {
-    let seen = { condition: 0, ticks: 0 };
+  #watch(waveformBytes: number, frozenAt: Listener["frozenAt"]): void {
+    let seen: { point?: number | undefined; ticks: number } = { ticks: 0 };
     setInterval(() => {
-      const { condition } = this.#workerChannel.ring;
-      const isSame = condition !== 0 && condition === seen.condition;
-      seen = { condition, ticks: isSame ? seen.ticks + 1 : 0 };
+      const point = this.isBlocked ? undefined : frozenAt();
+      seen = { point, ticks: point !== undefined && point === seen.point ? seen.ticks + 1 : 0 };
       if (seen.ticks * WATCH_MS > scriptLimits.conditionMs) this.end(endlessCondition);
       const usedBytes = process.memoryUsage.rss() - waveformBytes;
       if (usedBytes > scriptLimits.memoryMiB * MiB) this.end(outOfMemory);

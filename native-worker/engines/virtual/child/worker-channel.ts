@@ -1,3 +1,4 @@
+import type { RunInput } from "../../../../protocols/model/inputs.js";
 import type { EngineEvent } from "../../engine.js";
 import type { FromChild, Note } from "../messages.js";
 import { Ring } from "../ring.js";
@@ -41,6 +42,11 @@ export class WorkerChannel {
   /** Counts an exception. The count goes with whatever is sent next. */
   countThrown(): void {
     this.#batch.add(["thrown"]);
+  }
+
+  /** Logs an input, after those that the script has written. */
+  log(input: RunInput): void {
+    this.#forward([...this.ring.drain(), ["input", input]]);
   }
 
   hold(held: boolean): void {

@@ -23,6 +23,8 @@ export const automationName = (object: object): string | undefined => names.get(
 
 /** Makes objects that behave in a script as COM's do. */
 export class Automation {
+  /** A file's time is an input of the run, as the clock is. */
+  fileTime = (ms: number): number => ms;
   readonly #realm: Realm;
 
   constructor(realm: Realm) {
@@ -58,7 +60,7 @@ export class Automation {
   }
 
   date(ms: number): Date {
-    return new this.#realm.global.Date(ms);
+    return new this.#realm.global.Date(this.fileTime(ms));
   }
 
   /** Like COM's, it has no `call` or `apply`. */

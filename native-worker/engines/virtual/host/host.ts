@@ -19,6 +19,7 @@ export function hostMembers(
   automation: Automation,
   scriptChannel: ScriptChannel,
   waveform: StagedWaveform,
+  onSamplesRead?: (first: number, last: number) => void,
 ): Members {
   const report = (update: AnalyzerUpdate): void => scriptChannel.write(["analyzer", update]);
   const fileVariables = automation.object("FileVD", variableMembers());
@@ -32,7 +33,7 @@ export function hostMembers(
     CurFileName: waveform.name,
     CurPath: SCRIPT_FOLDER,
     Version: VERSION,
-    ...sampleMembers(realm, waveform),
+    ...sampleMembers(realm, waveform, onSamplesRead),
     CanContinue: () => true,
     GetCurLanguage: () => ENGLISH,
     GetFileVD: () => fileVariables,
@@ -44,6 +45,7 @@ export function hostMembers(
         kind: "marker",
         position: finite("Host.SetMarker: the position", position),
         label: label(value),
+        point: scriptChannel.counter.point,
       }),
     ...progressMembers(report),
     ...chartMembers(automation, scriptChannel),

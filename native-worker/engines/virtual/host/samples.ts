@@ -9,7 +9,7 @@ import { ComError, type Members } from "./automation.js";
 
 const READ_BYTES = 2 ** 30;
 
-export function sampleMembers(realm: Realm, waveform: StagedWaveform): Members {
+export function sampleMembers(realm: Realm, waveform: StagedWaveform, onRead?: (first: number, last: number) => void): Members {
   const { channels, sampleCount } = waveform;
   /** By channel number. The script's realm reads `floats` itself. */
   const floats: (Float64Array | undefined)[] = [];
@@ -23,7 +23,7 @@ export function sampleMembers(realm: Realm, waveform: StagedWaveform): Members {
       throw new ComError(INVALID_ARGUMENT, `Host.${member}: ${why}.`);
     }
     const samples = (loaded[number] ??= readChannel(waveform.samplesFile, staged));
-    if (samples instanceof Float64Array) floats[number] = samples;
+    if (samples instanceof Float64Array && !onRead) floats[number] = samples;
     return samples;
   };
 
@@ -35,8 +35,11 @@ export function sampleMembers(realm: Realm, waveform: StagedWaveform): Members {
     throw new ComError(INVALID_ARGUMENT, `Host.${member}: ${why}.`);
   };
 
-  const valueAt = (channel: unknown, position: unknown): unknown =>
-    samplesOf("ValueAt", channel).at(indexOf("ValueAt", position));
+  const valueAt = (channel: unknown, position: unknown): unknown => {
+    const [samples, index] = [samplesOf("ValueAt", channel), indexOf("ValueAt", position)];
+    onRead?.(index, index);
+    return samples.at(index);
+  };
 
   return {
     ValueAt: realm.compile(sampleReader)(floats, realm.gate(valueAt)),
@@ -49,6 +52,7 @@ export function sampleMembers(realm: Realm, waveform: StagedWaveform): Members {
       const start = indexOf("AveValueAt", position, width - half - 1, half) - half;
       const samples = samplesOf("AveValueAt", channel);
       const [from, to] = [Math.max(0, start), Math.min(sampleCount, start + width)];
+      onRead?.(from, to - 1);
       let sum = 0;
       for (let at = from; at < to; at++) sum += samples.at(at) as number;
       return sum / (to - from);

@@ -1,48 +1,103 @@
+import { hidden, INSERTED } from "../counting.js";
 import { activeXGlobals } from "../host/activex.js";
 import { Automation } from "../host/automation.js";
 import { hostMembers } from "../host/host.js";
-import { AGENT, scriptName, type ScriptSetup } from "../messages.js";
+import { AGENT, scriptName, type Activation, type FromThread, type ScriptSetup } from "../messages.js";
+import { userPlaces } from "../places.js";
 import type { Witness } from "../witness/index.js";
+import type { ScriptChannel } from "./channel.js";
+import { Inputs } from "./inputs.js";
+import { firstArgument } from "./inside.js";
 import { ScriptInspector } from "./inspector.js";
 import { keepToJScript } from "./jscript-built-ins.js";
 import { modernGlobals } from "./modern-globals.js";
-import type { ScriptChannel } from "./channel.js";
+import { Probes } from "./probes.js";
 import type { Realm } from "./realm.js";
-import { connectInputs, recordedInputs } from "./inputs.js";
+import { startReplay } from "./replay.js";
+import { Timers } from "./timers.js";
+import { Writes } from "./writes.js";
+
+export interface Furnishing {
+  realm: Realm;
+  channel: ScriptChannel;
+  setup: ScriptSetup;
+  witness: Witness | undefined;
+  post(message: FromThread): void;
+}
 
 /** Gives the realm all that a script of its dialect may use, and takes the rest away. */
-export function furnish(
-  realm: Realm,
-  scriptChannel: ScriptChannel,
-  setup: ScriptSetup,
-  witness?: Witness,
-): void {
-  realm.seal(scriptName(setup));
+export function furnish(furnishing: Furnishing): { begin(activation: Activation): void; finish(): void } {
+  const { realm, channel, setup, witness } = furnishing;
+  const { counter } = channel;
+  const { program } = setup;
+  realm.seal(scriptName(setup), stackTranslator(setup));
+  hideInsertedCode(realm);
+
+  const probes = new Probes(realm, counter, channel);
+  const writes = new Writes(realm, counter, setup.watches);
+  const timers = new Timers(channel);
+  const tally = new realm.global.Float64Array(program.sites.length + program.functions.length);
+  realm.declare({
+    [hidden.cells]: counter.memory.cells,
+    [hidden.halt]: counter.halt,
+    [hidden.first]: realm.compile(firstArgument),
+    [hidden.call]: 1,
+    [hidden.probes]: probes.api,
+    [hidden.writes]: writes.api,
+    [hidden.tally]: tally,
+  });
+  const replay = startReplay(furnishing, { probes, writes, timers, tally });
+
+  const inputs = new Inputs(realm, channel, setup);
   const automation = witness?.automation ?? new Automation(realm);
-  const Host = automation.object(
-    "Host",
-    hostMembers(realm, automation, scriptChannel, setup.waveform),
-  );
-  realm.add({ ...Host, Host, ...activeXGlobals(automation, scriptChannel, setup.driveFolder) });
-  connectInputs(realm, scriptChannel, recordedInputs(scriptChannel, setup));
+  automation.fileTime = (ms) => inputs.read(ms);
+  const members = hostMembers(realm, automation, channel, setup.waveform, replay.onSamplesRead);
+  const Host = automation.object("Host", members);
+  realm.add({ ...Host, Host, ...activeXGlobals(automation, channel, setup.driveFolder) });
+  // V8 reaches the global object's own members several times faster than those it inherits.
+  if (!program.bindsHost) {
+    Object.defineProperty(realm.global, "Host", { value: Host, writable: true, configurable: true });
+  }
 
   Reflect.deleteProperty(realm.global, "console");
-  if (setup.program.dialect === "jscript") keepToJScript(realm);
-  else realm.add(modernGlobals(realm, scriptChannel));
+  if (program.dialect === "jscript") keepToJScript(realm);
+  else realm.add({ ...modernGlobals(realm, channel), ...timers.globals });
 
   const agent = new ScriptInspector({
-    realm,
-    scriptChannel,
-    Host,
+    ...{ realm, channel, Host, witness, probes, writes, inputs },
     scriptName: scriptName(setup),
-    witness,
+    goLive: replay.goLive,
   });
   const value = realm.object({
     call: agent.call.bind(agent),
-    hit: agent.hit.bind(agent),
     assign: agent.assign.bind(agent),
     refresh: agent.refresh.bind(agent),
+    idle: () => counter.idle(),
   });
   Object.defineProperty(realm.added, AGENT, { value: Object.freeze(value) });
   witness?.begin();
+  const begin = (activation: Activation): void => {
+    agent.activate(activation);
+    if (setup.replay) timers.playBack();
+  };
+  return { begin, finish: replay.finish };
+}
+
+/** Gives what puts the user's columns in a line of a stack trace. */
+function stackTranslator(setup: ScriptSetup): (line: string) => string {
+  const name = scriptName(setup);
+  const pattern = new RegExp(`${name.replace(/[^\w ]/g, "\\$&")}:(\\d+):(\\d+)`, "g");
+  const userPlace = userPlaces(setup.program.code);
+  return (text) =>
+    text.replace(
+      pattern,
+      (_, line: string, column: string) => `${name}:${userPlace([+line, +column]).join(":")}`,
+    );
+}
+
+function hideInsertedCode(realm: Realm): void {
+  const { prototype } = realm.global.Function;
+  prototype.toString = realm.proxy(prototype.toString, {
+    apply: (toString, self) => Reflect.apply(toString, self, []).replace(INSERTED, ""),
+  });
 }

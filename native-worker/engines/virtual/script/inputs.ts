@@ -1,46 +1,59 @@
 // What a script learns from outside, and so what may differ between two of its runs. The log keeps
 // all of it, so that a later run can be given the same.
-import type { ClockRuns } from "../../../../protocols/model/inputs.js";
 import type { ScriptSetup } from "../messages.js";
 import type { ScriptChannel } from "./channel.js";
+import { unrolled } from "./playback.js";
 import type { Realm } from "./realm.js";
 
-export interface ScriptInputs {
-  nowMs(): number;
-  random(): number;
-}
+/** Makes `Date` and `Math.random` repeatable. */
+export class Inputs {
+  readonly #channel: ScriptChannel;
+  /** Readings that the launch gave, and how far the clock is to be set off after them. */
+  readonly #given: Iterator<number, undefined>;
+  #offsetMs = 0;
+  /** For the debugger's expressions, which must neither use up nor add to the run's inputs. */
+  #aside: { ms: number | undefined; random(): number };
+  readonly #forConditions: () => number;
 
-/** For an expression of the debugger's, which must neither use up nor add to the run's inputs. */
-const unrecorded: ScriptInputs = { nowMs: Date.now, random: Math.random };
-
-/** Plays back what an earlier run recorded, if the launch has that, and records this run's inputs. */
-export function recordedInputs(channel: ScriptChannel, { seed, clock }: ScriptSetup): ScriptInputs {
-  const readClock = playBack(clock);
-  return {
-    nowMs() {
-      const ms = readClock();
-      channel.write(["clock", ms]);
-      return ms;
-    },
+  constructor(realm: Realm, channel: ScriptChannel, { seed, clock = [] }: ScriptSetup) {
+    this.#channel = channel;
+    this.#given = unrolled(clock);
+    this.#forConditions = randomFrom(seed + 1);
+    this.#aside = { ms: undefined, random: this.#forConditions };
     // The launch's seed is in the log, so the numbers need not be.
-    random: randomFrom(seed),
-  };
-}
+    const random = randomFrom(seed);
+    const now = (): number => this.read(this.#nowMs());
 
-/** Makes `Date` and `Math.random` read from `inputs`. */
-export function connectInputs(realm: Realm, channel: ScriptChannel, inputs: ScriptInputs): void {
-  const current = (): ScriptInputs => (channel.evaluating ? unrecorded : inputs);
-  const now = (): number => current().nowMs();
+    const { global } = realm;
+    const RealDate = global.Date;
+    global.Math.random = realm.gate(() => (channel.evaluating ? this.#aside.random() : random()));
+    RealDate.now = realm.gate(now);
+    global.Date = RealDate.prototype.constructor = realm.proxy(RealDate, {
+      apply: () => new RealDate(now()).toString(),
+      construct: (target, args, newTarget) =>
+        Reflect.construct(target, args.length > 0 ? args : [now()], newTarget) as object,
+    });
+  }
 
-  const { global } = realm;
-  const RealDate = global.Date;
-  global.Math.random = realm.gate(() => current().random());
-  RealDate.now = realm.gate(now);
-  global.Date = RealDate.prototype.constructor = realm.proxy(RealDate, {
-    apply: () => new RealDate(now()).toString(),
-    construct: (target, args, newTarget) =>
-      Reflect.construct(target, args.length > 0 ? args : [now()], newTarget) as object,
-  });
+  /** Logs a time that the script is about to learn. In a playback it gives the logged one. */
+  read(realMs: number): number {
+    if (this.#channel.evaluating) return realMs;
+    const { playback } = this.#channel;
+    const given = playback ? playback.nowMs() : this.#given.next().value;
+    if (!playback && given !== undefined) this.#offsetMs = given - Date.now();
+    const ms = given ?? realMs;
+    this.#channel.log(["clock", ms]);
+    return ms;
+  }
+
+  /** A change that a debugger makes is logged with one time, which is also its seed. */
+  changeAt(ms: number | undefined): void {
+    this.#aside = { ms, random: ms === undefined ? this.#forConditions : randomFrom(ms) };
+  }
+
+  #nowMs(): number {
+    return this.#channel.evaluating ? (this.#aside.ms ?? Date.now()) : Date.now() + this.#offsetMs;
+  }
 }
 
 /** A Weyl sequence through MurmurHash3's finalizer. Recordings depend on it: never change it. */
@@ -55,15 +68,3 @@ function randomFrom(seed: number): () => number {
   return () => ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53;
 }
 
-/** The recorded readings; after them, a clock that goes on from the last. */
-function playBack(recorded: ClockRuns = []): () => number {
-  let [index, used, offsetMs] = [0, 0, 0];
-  return () => {
-    const run = recorded[index];
-    if (!run) return Date.now() + offsetMs;
-    const [ms, count] = run;
-    if (++used >= count) [index, used] = [index + 1, 0];
-    if (index === recorded.length) offsetMs = ms - Date.now();
-    return ms;
-  };
-}

@@ -33,7 +33,7 @@ export function gates(
  * V8 makes the argument list or the descriptor that a proxy's trap receives in the realm of the
  * code that touched the proxy, which may be ours. From here on, traps receive copies.
  */
-export function copyTrapArguments(): void {
+export function copyTrapArguments(isHidden: (key: unknown) => boolean): void {
   const [RealProxy, { apply }, { revocable }] = [Proxy, Reflect, Proxy];
   const list = (...items: unknown[]): unknown[] => items;
   const bare = <T extends object>(members: T): T => ({ __proto__: null, ...members });
@@ -46,6 +46,8 @@ export function copyTrapArguments(): void {
       const trap = handler[name];
       if (typeof trap !== "function") return trap;
       return (...args: object[]): unknown => {
+        // In a `with`, a proxy is asked for the counter's variables too.
+        if (name === "has" && isHidden(args[1])) return false;
         if (name === "apply") args[2] = apply(list, undefined, args[2] as []);
         if (name === "construct") args[1] = apply(list, undefined, args[1] as []);
         if (name === "defineProperty") args[2] = { ...args[2] };
@@ -65,13 +67,21 @@ export function copyTrapArguments(): void {
 /** Gives what writes an error's `stack`. Frames in files other than the script are left out. */
 export function stackWriter(
   scriptName: string,
+  translate: (line: string) => string,
 ): (global: unknown, error: unknown, sites: NodeJS.CallSite[]) => string {
   const [{ apply }, { toString }] = [Reflect, Error.prototype];
   return (_global, error, sites) => {
     let stack = apply(toString, error, []) as string;
     for (let index = 0; index < sites.length; index++) {
       const site = sites[index] as NodeJS.CallSite & { toString(): string };
-      if ((site.getFileName() || scriptName) === scriptName) stack += `\n    at ${site.toString()}`;
+      if ((site.getFileName() || scriptName) !== scriptName) continue;
+      let line = site.toString();
+      try {
+        line = translate(line);
+      } catch {
+        // The stack is too full for that. The line is right, though the column is not.
+      }
+      stack += `\n    at ${line}`;
     }
     return stack;
   };
@@ -94,4 +104,102 @@ export function sampleReader(
     (typeof channel === "number" && typeof position === "number"
       ? loaded[channel]?.[position]
       : undefined) ?? checked(channel, position);
+}
+
+/** Gives what a site calls when the count has reached its limit. `cells` is the counter's memory. */
+export function halter(
+  cells: Int32Array,
+  frozen: number,
+  passed: Float64Array,
+  marked: Uint8Array,
+  reached: (site: number, call: number) => boolean,
+): (site: number, call: number) => (() => void) | undefined {
+  const nothing = (): void => undefined;
+  return (site, call) => {
+    const count = cells[0] as number;
+    if (count === frozen) return undefined;
+    cells[0] = count + 1;
+    const isPassed = call > (passed[0] as number) && count < (passed[1] as number);
+    if (isPassed && marked[site] === 0 && cells[3] === 0) return undefined;
+    if (!reached(site, call)) return undefined;
+    // eslint-disable-next-line no-debugger -- this is how a script halts
+    debugger;
+    return nothing;
+  };
+}
+
+export interface ProbeState {
+  isActive: boolean;
+  /** How often its site was reached, and how often its condition held. */
+  reached: number;
+  matches: number;
+  first: number;
+  last: number;
+  every: number;
+}
+
+/** Gives what the code of a probe calls. The part that runs at each pass is here, to be inlined. */
+export function prober(
+  cells: Int32Array,
+  frozen: number,
+  states: Record<number, ProbeState>,
+  told: object,
+): object {
+  return Object.freeze({
+    ...told,
+    begin(slot: number): boolean {
+      const state = states[slot];
+      const count = cells[0] as number;
+      if (count === frozen || !state?.isActive) return false;
+      state.reached++;
+      cells[2] = count;
+      cells[0] = frozen;
+      return true;
+    },
+    counts(slot: number): boolean {
+      const state = states[slot] as ProbeState;
+      const matches = ++state.matches;
+      return matches >= state.first && matches <= state.last && matches % state.every === 0;
+    },
+    end(): void {
+      cells[0] = cells[2] as number;
+    },
+  });
+}
+
+export type WriteKind = "set" | "put" | "made" | "touched" | "evaluated";
+
+/** Gives what the hooks of a script with watches call. Each gives back its first argument. */
+export function writeReporter(
+  cells: Int32Array,
+  frozen: number,
+  keys: object,
+  told: (...write: [WriteKind, unknown, unknown, unknown, number, number, boolean]) => boolean,
+): object {
+  const tell: typeof told = (kind, owner, key, value, statement, site, onlyIfChanged) => {
+    const isHeard = cells[0] !== frozen || kind === "evaluated";
+    // eslint-disable-next-line no-debugger -- this is how a script halts
+    if (isHeard && told(kind, owner, key, value, statement, site, onlyIfChanged)) debugger;
+    return true;
+  };
+  type Hook = (result: unknown, ...args: never[]) => unknown;
+  const hooks: Record<WriteKind, Hook> = {
+    set: (result, owner, key, value, statement, site, onlyIfChanged) =>
+      tell("set", owner, key, value, statement, site, onlyIfChanged) && result,
+    put(result, owner, key, statement, site, onlyIfChanged) {
+      const isWatched = (typeof key === "number" || typeof key === "string") && key in keys;
+      if (isWatched) tell("put", owner, key, undefined, statement, site, onlyIfChanged);
+      return result;
+    },
+    made: (result, statement, site) => tell("made", result, "", 0, statement, site, true) && result,
+    touched: (result, owner, statement, site) =>
+      tell("touched", owner, "", 0, statement, site, true) && result,
+    evaluated: (result, owner, key, read, statement, site) =>
+      tell("evaluated", owner, key, read, statement, site, true) && result,
+  };
+  return Object.freeze(hooks);
+}
+
+export function firstArgument(value: unknown): unknown {
+  return value;
 }

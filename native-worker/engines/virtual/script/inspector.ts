@@ -1,18 +1,26 @@
 import { types } from "node:util";
 import { limits } from "../../../../protocols/limits.js";
-import type { Evaluation, Scope, VariablePage } from "../../../../protocols/model/debug.js";
+import type { Evaluation, Scope, VariablePage, Write } from "../../../../protocols/model/debug.js";
+import { isHidden } from "../counting.js";
+import type { Activation } from "../messages.js";
+import type { Footprint, Identity } from "../rerun-messages.js";
 import type { Witness } from "../witness/index.js";
 import { describeThrown, type Thrown } from "./exceptions.js";
-import { Hits, type BreakpointTest } from "./hits.js";
+import type { Inputs } from "./inputs.js";
+import type { Probes } from "./probes.js";
+import type { Writes } from "./writes.js";
 import type { ScriptChannel } from "./channel.js";
 import type { Realm } from "./realm.js";
-import { Recorder, type StepPosition } from "./recorder.js";
 import { ScriptReferences, type Referent } from "./references.js";
 import { isCopy, ScopeReader, type Chain, type Layer, type ScopeView } from "./scopes.js";
 
 interface ScriptEnvironment {
   realm: Realm;
-  scriptChannel: ScriptChannel;
+  channel: ScriptChannel;
+  probes: Probes;
+  writes: Writes;
+  inputs: Inputs;
+  goLive(): void;
   Host: object;
   scriptName: string;
   witness: Witness | undefined;
@@ -23,13 +31,8 @@ interface FrameRequest {
   chain: Chain;
 }
 
-interface Progress {
-  depth: number;
-  returning: boolean;
-}
-
 /** The methods that are called directly, with values of the script's. */
-const TAKE_VALUES = ["call", "hit", "assign", "refresh"];
+const TAKE_VALUES = ["call", "assign", "refresh"];
 
 /**
  * The debugger's hands on the script's thread. Reading values here, and not through the inspector,
@@ -38,17 +41,14 @@ const TAKE_VALUES = ["call", "hit", "assign", "refresh"];
 export class ScriptInspector {
   readonly #environment: ScriptEnvironment;
   readonly #reader: ScopeReader;
-  readonly #hits: Hits;
   readonly #references = new ScriptReferences();
-  readonly #recorder = new Recorder();
   /** The scopes of the frames that have been looked at in this stop, by frame id. */
   readonly #frames = new Map<number, ScopeView[]>();
-  #top?: Progress & { locals: Referent };
+  #locals: Referent | undefined;
 
   constructor(environment: ScriptEnvironment) {
     this.#environment = environment;
     this.#reader = new ScopeReader(environment.realm.global);
-    this.#hits = new Hits(environment.scriptChannel);
   }
 
   /** Takes [method, request] as JSON, then values of the script's. Answers in JSON. */
@@ -61,23 +61,32 @@ export class ScriptInspector {
   }
 
   stop(
-    { depth, returning, ...frame }: FrameRequest & Progress,
+    { firstReference, ...frame }: FrameRequest & { firstReference: number | undefined },
     values: unknown[],
-  ): { scopes: Scope[]; locals: VariablePage; hits: number[] } {
+  ): { scopes: Scope[]; locals: VariablePage; hits: number[]; write?: Write } {
     this.#references.expire();
     this.#frames.clear();
+    if (firstReference !== undefined) this.numberFrom(firstReference);
     const scopes = this.scopes(frame, values);
-    const locals = this.#references.get(scopes[0]?.variablesReference ?? 0);
-    this.#top = locals && { depth, returning, locals };
-    return { scopes, locals: this.locals(null), hits: this.#hits.take() };
+    this.#locals = this.#references.get(scopes[0]?.variablesReference ?? 0);
+    const stop = { scopes, locals: this.locals(null), hits: this.#environment.probes.takeHits() };
+    const written = this.#environment.writes.takeHit();
+    if (!written) return stop;
+    return { ...stop, hits: [written.id], write: { before: written.before, after: written.after } };
   }
 
   /** The locals of the top frame. */
   locals(_request: null): VariablePage {
-    if (!this.#top) return { variables: [], total: 0 };
-    const page = this.#references.page(this.#top.locals, 0, limits.stopLocals);
-    this.#recorder.saw(this.#top.depth, page.variables, this.#top.returning);
-    return page;
+    if (!this.#locals) return { variables: [], total: 0 };
+    return this.#references.page(this.#locals, 0, limits.stopLocals);
+  }
+
+  numberFrom(firstReference: number): void {
+    this.#references.numberFrom(firstReference);
+  }
+
+  nextReference(_request: null): number {
+    return this.#references.next;
   }
 
   scopes({ frameId, chain }: FrameRequest, values: unknown[]): Scope[] {
@@ -111,19 +120,26 @@ export class ScriptInspector {
     return describeThrown(thrown, this.#environment.scriptName);
   }
 
-  evaluating(isEvaluating: boolean): void {
-    this.#environment.scriptChannel.evaluating = isEvaluating;
+  activate({ probes, watches }: Activation): void {
+    this.#environment.probes.activate(probes);
+    this.#environment.writes.active = new Set(watches);
   }
 
-  record(
-    request: { step: StepPosition; chain: Chain; returning: boolean },
-    values: unknown[],
-  ): void {
-    const [locals] = this.#reader.read(request.chain, values);
-    this.#environment.scriptChannel.write([
-      "step",
-      this.#recorder.step(request.step, locals, request.returning),
-    ]);
+  /** Begins a change that is made at this time or, with null, ends it. */
+  changeAt(ms: number | null): void {
+    this.#environment.inputs.changeAt(ms ?? undefined);
+  }
+
+  bindWatch(id: number, [owner]: unknown[]): Identity | null {
+    return this.#environment.writes.bind(id, owner);
+  }
+
+  trail(_request: null): Footprint[] {
+    return this.#environment.channel.counter.takeTrail();
+  }
+
+  goLive(_request: null): void {
+    this.#environment.goLive();
   }
 
   witnessFrame(chain: Chain, [self, ...objects]: unknown[]): void {
@@ -137,10 +153,6 @@ export class ScriptInspector {
 
   witnessEvaluation(expression: string, [value]: unknown[]): void {
     this.#environment.witness?.evaluated(expression, value);
-  }
-
-  hit(tests: ArrayLike<BreakpointTest>): boolean {
-    return this.#hits.test(tests);
   }
 
   /** Where a variable lives. With a `scopeNumber`, only V8 can change it. */
@@ -172,7 +184,7 @@ export class ScriptInspector {
     for (const layer of this.#frames.get(frameId)?.flatMap(({ layers }) => layers) ?? []) {
       if (layer.type === "global" || types.isProxy(layer.object)) continue;
       for (const name of Object.keys(layer.object)) {
-        if (isCopy(layer) && !hidden.has(name)) copyVariable(layer, name, read);
+        if (isCopy(layer) && !hidden.has(name) && !isHidden(name)) copyVariable(layer, name, read);
         hidden.add(name);
       }
     }

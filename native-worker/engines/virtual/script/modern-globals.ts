@@ -3,15 +3,13 @@ import { prompt } from "../host/prompts.js";
 import { OK } from "../buttons.js";
 import type { ScriptChannel } from "./channel.js";
 import type { Realm } from "./realm.js";
-import { timerGlobals } from "./timers.js";
 
-/** What a .js script has beside the language itself and Host. */
+/** What a .js script has beside the language itself, its timers and Host. */
 export function modernGlobals(realm: Realm, scriptChannel: ScriptChannel): Record<string, unknown> {
   return {
     console: realm.object(consoleOn(scriptChannel)),
     alert: (text: unknown) => void prompt(scriptChannel, text),
     confirm: (text: unknown) => prompt(scriptChannel, text, "Script", 1) === OK,
-    ...timerGlobals(),
   };
 }
 

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { inspect, types } from "node:util";
 import { constants, createContext, runInContext } from "node:vm";
+import { isHidden } from "../counting.js";
 import { REALM_FILE } from "../messages.js";
 import * as inside from "./inside.js";
 import type { Failure, Method } from "./inside.js";
@@ -52,14 +53,14 @@ export class Realm {
     // V8 does not pause at a throw in code that steps pass over, as they do over a gate.
     const raise = runInContext('"use strict"; (error) => { throw error; }', this.global) as never;
     this.#gate = this.compile(inside.gates)(call, failure, raise);
-    this.compile(inside.copyTrapArguments)();
+    this.compile(inside.copyTrapArguments)(this.gate((key) => typeof key === "string" && isHidden(key)));
   }
 
   /** Closes the ways in which Node itself would hand the script an object. */
-  seal(scriptName: string): void {
+  seal(scriptName: string, translateStack: (line: string) => string): void {
     // Node's own hooks run in Node's realm, so on a full stack they throw Node's RangeError.
     internalBinding("errors").setPrepareStackTraceCallback(
-      this.compile(inside.stackWriter)(scriptName),
+      this.compile(inside.stackWriter)(scriptName, this.gate(translateStack)),
     );
     internalBinding("module_wrap").setImportModuleDynamicallyCallback(
       this.compile(inside.importRefuser)(),
@@ -73,9 +74,9 @@ export class Realm {
   }
 
   /** One of inside.ts's functions, as the realm's own. */
-  compile<F extends Method>(code: F): F {
+  compile<F extends Method>(code: F, filename = REALM_FILE): F {
     const source = `"use strict"; (${code.toString()})`;
-    return runInContext(source, this.global, { filename: REALM_FILE }) as F;
+    return runInContext(source, this.global, { filename }) as F;
   }
 
   /** A function of ours as one that the script may hold. */
@@ -94,6 +95,14 @@ export class Realm {
   proxy<T extends object>(target: T, traps: ProxyHandler<T>): T {
     const handler = this.object({ ...traps });
     return new Proxy(target, Object.setPrototypeOf(handler, null) as object);
+  }
+
+  /** Declares constants that V8 can fold into the script's code, and that no object has. */
+  declare(constants: Record<string, unknown>): void {
+    this.add({ constants: this.object(constants) });
+    const code = `const { ${Object.keys(constants).join()} } = constants`;
+    runInContext(code, this.global, { filename: REALM_FILE });
+    Reflect.deleteProperty(this.added, "constants");
   }
 
   add(globals: Record<string, unknown>): void {

@@ -19,6 +19,16 @@ export class ScriptReferences {
     this.#ofObjects.clear();
   }
 
+  get next(): number {
+    return this.#last + 1;
+  }
+
+  /** A re-run numbers its references as the run that it repeats did, or as the worker says. */
+  numberFrom(first: number): void {
+    this.#last = first - 1;
+    this.#ofObjects.clear();
+  }
+
   add(referent: Referent): number {
     this.#referents.set(++this.#last, referent);
     return this.#last;

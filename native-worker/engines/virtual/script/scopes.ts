@@ -1,4 +1,5 @@
 import { types } from "node:util";
+import { isHidden } from "../counting.js";
 import { isObject, ownValue } from "./reflect.js";
 import type { Global } from "./realm.js";
 
@@ -40,7 +41,7 @@ export class ScopeView {
     for (const layer of this.layers) {
       if (types.isProxy(layer.object)) continue;
       for (const name of Object.keys(layer.object)) {
-        if (found.has(name) || (layer.type === "global" && this.#builtIns.has(name))) continue;
+        if (found.has(name) || isHidden(name) || (layer.type === "global" && this.#builtIns.has(name))) continue;
         found.set(name, { name, value: ownValue(layer.object, name), layer });
       }
     }

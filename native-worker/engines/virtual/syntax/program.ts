@@ -10,6 +10,7 @@ import { extensionOf } from "../../../../protocols/text/paths.js";
 import { decodeText } from "../../../../protocols/text/decode.js";
 import type { Dialect, Program } from "../messages.js";
 import { analyse, type Analysis, type Source } from "./analysis.js";
+import type { Watched } from "./write-hooks.js";
 
 /** Acorn and its walkers recurse once for each level and each term. This holds the most of both. */
 const PARSER_STACK_MIB = 128;
@@ -28,8 +29,8 @@ const remedies: Record<Dialect, string> = {
   modern: "Mend that line. The file is run as a script, so it cannot import or export.",
 };
 
-/** Reads a script and checks its syntax. */
-export async function readProgram(path: string): Promise<Program> {
+/** Reads a script checks its syntax, and compiles the counter into it. */
+export async function readProgram(path: string, watched: Watched = []): Promise<Program> {
   const name = basename(path);
   const dialect = dialects[extensionOf(path)];
   if (!dialect) {
@@ -45,8 +46,8 @@ export async function readProgram(path: string): Promise<Program> {
   });
   checkSize(name, bytes.length, limits.scriptBytes, "Split the script, or minify it.");
   const text = decodeText(bytes, name);
-  let analysis = analyse({ text, dialect });
-  if ("fault" in analysis && analysis.isTooDeep) analysis = await onLargeStack({ text, dialect });
+  let analysis = analyse({ text, dialect, watched });
+  if ("fault" in analysis && analysis.isTooDeep) analysis = await onLargeStack({ text, dialect, watched });
   if (!("fault" in analysis)) return { path, dialect, ...analysis };
 
   const { line, column } = getLineInfo(text, analysis.offset);

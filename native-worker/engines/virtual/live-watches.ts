@@ -1,0 +1,46 @@
+import { hasCode, messageOf } from "../../../protocols/errors.js";
+import type { BenchBinding, BenchWatch } from "../../../protocols/model/breakpoints.js";
+import type { Watch } from "./rerun-messages.js";
+
+type Resolved = { binding: BenchBinding; watch?: Watch };
+
+/** The watches of a live run. Each keeps the meaning that it had at the stop where it was set. */
+export class LiveWatches {
+  readonly #evaluate: (expression: string, frame: number) => Promise<string>;
+  #resolved = new Map<string, Resolved>();
+
+  constructor(evaluate: (expression: string, frame: number) => Promise<string>) {
+    this.#evaluate = evaluate;
+  }
+
+  get bindings(): BenchBinding[] {
+    return [...this.#resolved.values()].map(({ binding }) => binding);
+  }
+
+  async resolve(watches: BenchWatch[]): Promise<Watch[]> {
+    const resolved = new Map<string, Resolved>();
+    for (const watch of watches) {
+      const key = `${watch.id} ${watch.expression}`;
+      resolved.set(key, this.#resolved.get(key) ?? (await this.#resolveNew(watch)));
+    }
+    this.#resolved = resolved;
+    return [...resolved.values()].flatMap(({ watch }) => watch ?? []);
+  }
+
+  async #resolveNew(given: BenchWatch): Promise<Resolved> {
+    const { id, expression, at, frame = 0 } = given;
+    const { resolveWatch, meansNothing } = await import("./syntax/watch.js");
+    try {
+      const watch = await resolveWatch(given, (code) => this.#evaluate(code, frame));
+      const exists = watch.isVariable ? expression : `(${watch.owner}).constructor`;
+      if (at) {
+        await this.#evaluate(exists, frame).catch((error: unknown) => {
+          if (hasCode(error, "SCRIPT_ERROR")) throw meansNothing(expression, error);
+        });
+      }
+      return { watch, binding: { id, verified: true } };
+    } catch (error) {
+      return { binding: { id, verified: false, message: messageOf(error) } };
+    }
+  }
+}

@@ -1,0 +1,232 @@
+import { randomUUID } from "node:crypto";
+import { rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { BrokerError, hasCode } from "../../../../protocols/errors.js";
+import type { BenchWatch } from "../../../../protocols/model/breakpoints.js";
+import type { BenchSnapshot, Evaluation, Moment, Position } from "../../../../protocols/model/debug.js";
+import type { PastKind, PastParams, PastQuestion, PastResult } from "../../../../protocols/past-questions.js";
+import { timeouts } from "../../../../protocols/limits.js";
+import { maskResult } from "../../../../protocols/text/secrets.js";
+import type { Files } from "../../../../protocols/wire/file-transfer.js";
+import type { Place, Site } from "../counting.js";
+import type { Program } from "../messages.js";
+import { compare } from "../places.js";
+import { bind } from "../probes.js";
+import { pastIds, type Watch } from "../rerun-messages.js";
+import { checkChangesNothing, meansNothing, resolveWatch } from "../syntax/watch.js";
+import { DEBUGGER_ID, Hits, type Found } from "./hits.js";
+import { Inspections } from "./inspections.js";
+import { Recent } from "./recent.js";
+import type { RecordedRun } from "./recorded-run.js";
+import { Steps } from "./steps.js";
+
+type Answerers = { [K in PastKind]: (params: PastParams<K>) => Promise<PastResult<K>> };
+
+/** The questions about one run. */
+export class Questions implements Answerers {
+  readonly #run: RecordedRun;
+  readonly #folder: string;
+  readonly #files: Pick<Files, "putFile">;
+  readonly #inspections: Inspections;
+  readonly #watches = new Recent<Watch & { isGlobal?: boolean }>(100);
+  #program!: Program;
+  #steps!: Steps;
+  #hits!: Hits;
+
+  constructor(run: RecordedRun, folder: string, files: Pick<Files, "putFile">) {
+    this.#run = run;
+    this.#folder = folder;
+    this.#files = files;
+    this.#inspections = new Inspections(run);
+  }
+
+  async answer<K extends PastKind>(question: PastQuestion<K>): Promise<PastResult<K>> {
+    this.#program ??= await this.#run.program();
+    this.#steps ??= new Steps(this.#run, this.#program);
+    this.#hits ??= new Hits(this.#run, this.#program, (watch) => this.#resolve(watch));
+    return (this as Answerers)[question.kind](question);
+  }
+
+  seek: Answerers["seek"] = async ({ at, effect }) =>
+    this.#stopAt(effect ? { point: await this.#steps.statementAt(at.point) } : at);
+
+  seekSample: Answerers["seekSample"] = async ({ sample }) => {
+    const { point } = await this.#run.survey({ kind: "sample", sample, until: this.#run.end });
+    if (point !== undefined) return this.seek({ at: { point }, effect: true });
+    throw new BrokerError("NOT_FOUND", `The script never read sample ${sample}.`, {
+      remedy: "Give a position that it passed to Host.ValueAt or Host.AveValueAt.",
+    });
+  };
+
+  move: Answerers["move"] = async ({ at, mode, backwards, breakpoints, watches, exceptions }) => {
+    const stopping = { breakpoints, watches, exceptions };
+    if (backwards) {
+      const point = mode === "continue" ? undefined : await this.#steps.backward(at, mode);
+      const found = await this.#hits.before(at, point ?? 0, stopping);
+      if (found) return { stop: await this.#stopAtHit(found, watches) };
+      return { stop: await this.#stopAt({ point: point ?? 1 }, point === undefined ? "entry" : undefined) };
+    }
+    if (at.point > this.#run.history.lastPoint) return {};
+    const stop = mode === "continue" ? undefined : (await this.#steps.forward(at, mode))?.snapshot;
+    const ceiling = stop?.point ?? Number.MAX_SAFE_INTEGER;
+    const { found, logged } = await this.#hits.after(at, ceiling, stopping);
+    return { stop: found ? await this.#stopAtHit(found, watches) : stop, logged };
+  };
+
+  restartFrame: Answerers["restartFrame"] = async ({ at, frameId }) => {
+    const frame = frameIndex(at, frameId);
+    const point = frame === 0 ? (await this.#run.land(at)).call : await (await this.#run.rerunAt(at)).ask("callOf", frame);
+    return this.#stopAt({ point }, "restart");
+  };
+
+  bind: Answerers["bind"] = async ({ breakpoints }) =>
+    breakpoints.map((breakpoint) => bind(this.#program, breakpoint).binding);
+
+  stackTrace: Answerers["stackTrace"] = async ({ at, start, count }) =>
+    (await this.#run.rerunAt(at)).ask("frames", { start, count });
+
+  scopes: Answerers["scopes"] = ({ at, frameId }) =>
+    this.#inspections.answer(at, { kind: "scopes", frame: frameIndex(at, frameId) });
+
+  variables: Answerers["variables"] = ({ at, variablesReference, start, count }) =>
+    this.#inspections.answer(at, { kind: "variables", variablesReference, start, count });
+
+  evaluate: Answerers["evaluate"] = async ({ at, frameId, expression, context, timeoutMs }) => {
+    const frame = frameIndex(at, frameId);
+    const inspection = { kind: "evaluate", frame, expression, context, timeoutMs } as const;
+    const evaluation = await this.#inspections.answer<Evaluation>(at, inspection);
+    return { ...evaluation, result: maskResult(expression, evaluation.result) };
+  };
+
+  lastWrite: Answerers["lastWrite"] = async ({ at, watch }) => {
+    const stopping = { breakpoints: [], watches: [watch], exceptions: "none" as const };
+    const found = await this.#hits.before(at, 0, stopping, false);
+    if (found) return { ...(await this.#stopAtHit(found, [watch])), hitBreakpointIds: undefined };
+    throw new BrokerError("NOT_FOUND", `No statement wrote ${watch.expression} before this point.`, {
+      remedy: "Check its spelling. If it is a member, ask for the last write of the object that holds it.",
+    });
+  };
+
+  history: Answerers["history"] = async ({ watch: given, start, count }) => {
+    const watch = await this.#overWholeRun(given);
+    const survey = { kind: "history", start, count, until: this.#run.end } as const;
+    const { changes, total } = await this.#run.survey(survey, [watch]);
+    if (total === 0) {
+      throw new BrokerError("NOT_FOUND", `No statement of the run wrote ${given.expression}.`, {
+        remedy: "Name a variable, or a member of an object that is global or in scope at this stop.",
+      });
+    }
+    const shown = changes.map(({ point, site, value }) => ({
+      ...this.#positionOf((this.#program.sites[site] as Site).place),
+      point: Math.max(1, point),
+      value: maskResult(given.expression, value),
+    }));
+    return { changes: shown, total };
+  };
+
+  trace: Answerers["trace"] = async ({ place, expressions, where, asWaveform, start, count }) => {
+    for (const expression of where ? [...expressions, where] : expressions) checkChangesNothing(expression);
+    const { binding, site } = bind(this.#program, { id: 0, ...place });
+    if (site === undefined || !binding.at) {
+      throw new BrokerError("NOT_FOUND", binding.message ?? "", { remedy: "Name a line that has a statement." });
+    }
+    const range = asWaveform ? { first: 1, last: Number.MAX_SAFE_INTEGER } : { first: start + 1, last: start + count };
+    const probe = { slot: 0, id: 0, site, condition: where, expressions, range: { ...range, every: 1 } };
+    const csvFile = asWaveform ? join(this.#folder, `${randomUUID()}.csv`) : undefined;
+    try {
+      if (csvFile) await writeFile(csvFile, `time,${expressions.map(columnName).join(",")}\n`);
+      const found = await this.#run.survey({ kind: "trace", probe, start, count, csvFile, until: this.#run.end });
+      const rows = found.rows.map(({ point, values }) => ({
+        point,
+        values: values.map((value, at) => maskResult(expressions[at] ?? "", value)),
+      }));
+      const stored = csvFile && found.matches > 0 ? await this.#files.putFile("trace.csv", csvFile) : undefined;
+      return { ...found, rows, at: binding.at, dataFile: stored && { path: "trace.csv", hash: stored.hash } };
+    } finally {
+      if (csvFile) await rm(csvFile, { force: true });
+    }
+  };
+
+  coverage: Answerers["coverage"] = async () => {
+    const { sites, functions } = this.#program;
+    const tally = await this.#run.survey({ kind: "coverage", until: this.#run.end });
+    const counted = sites
+      .map((site, at) => ({ ...site, hits: tally[at] ?? 0 }))
+      .filter(({ kind, isEnd }) => kind !== "resume" && !isEnd)
+      .sort((a, b) => compare(a.place, b.place));
+    const totals = functions.map(() => 0);
+    for (const { owner, hits } of counted) totals[owner] = (totals[owner] ?? 0) + hits;
+    return {
+      statements: counted.map(({ place, hits }) => [...place, hits]),
+      functions: functions.map(({ name, place }, at) => ({
+        ...this.#positionOf(place),
+        name,
+        calls: tally[sites.length + at] ?? 0,
+        statements: totals[at] ?? 0,
+      })),
+    };
+  };
+
+  #positionOf([line, column]: Place): Position {
+    return { source: this.#program.path, line, column };
+  }
+
+  async #stopAt(at: Moment, reason?: string): Promise<BenchSnapshot> {
+    const { snapshot } = await this.#run.land(at);
+    return { ...snapshot, reason: reason ?? snapshot.reason };
+  }
+
+  async #stopAtHit({ at, hits }: Found, watches: BenchWatch[]): Promise<BenchSnapshot> {
+    const ids = [...new Set(hits.flatMap(({ id }) => (id === undefined || id === DEBUGGER_ID ? [] : [id])))];
+    const hitBreakpointIds = ids.length > 0 ? ids : undefined;
+    const { write, id } = hits.findLast((hit) => hit.write) ?? {};
+    if (!write) return { ...(await this.#stopAt(at, at.thrown ? undefined : "breakpoint")), hitBreakpointIds };
+    const { expression = "" } = watches.find((watch) => watch.id === id) ?? {};
+    // A parameter is written as its call begins, which may be just after another has returned.
+    const point = write.statement === at.point ? await this.#steps.statementAt(at.point) : at.point;
+    return {
+      ...(await this.#stopAt({ point }, "data breakpoint")),
+      hitBreakpointIds,
+      write: { before: maskResult(expression, write.before), after: maskResult(expression, write.after) },
+    };
+  }
+
+  /** Finds which variable or member a watch means, in a form that any re-run can follow. */
+  #resolve(given: BenchWatch): Promise<Watch & { isGlobal?: boolean }> {
+    return this.#watches.take(JSON.stringify(given), async () => {
+      const { lastPoint } = this.#run.history;
+      const isGlobal = !given.at || given.at.point > lastPoint;
+      const { at = { point: lastPoint }, frame = 0 } = isGlobal ? { frame: -1 } : given;
+      const watch = await resolveWatch({ ...given, at, frame }, async (expression) => {
+        const request = { expression, context: "hover", timeoutMs: timeouts.evaluateMs } as const;
+        const inspection = { kind: "evaluate", frame: Math.max(0, frame), ...request } as const;
+        return (await this.#inspections.answer<Evaluation>(at, inspection)).result;
+      });
+      if (isGlobal && watch.isVariable) return { ...watch, at: undefined };
+      const identity = await this.#run.identify(watch);
+      if (identity) return { ...watch, ...identity };
+      // The last statement may be the one that makes the object.
+      if (isGlobal) return { ...watch, at: undefined };
+      throw meansNothing(given.expression);
+    });
+  }
+
+  /** A local's history is that of every call's, and a name that is out of scope may be any variable. */
+  async #overWholeRun(given: BenchWatch): Promise<Watch> {
+    const here = await this.#resolve(given).catch((error: unknown) => {
+      if (hasCode(error, "NOT_FOUND")) return undefined;
+      throw error;
+    });
+    const watch = here ?? (await this.#resolve({ id: given.id, expression: given.expression }));
+    if (!watch.isVariable || watch.isGlobal) return watch;
+    return { ...watch, at: undefined, spread: watch.at ? "locals" : "all" };
+  }
+}
+
+function frameIndex(at: Moment, frameId: number | undefined): number {
+  return frameId === undefined ? 0 : frameId - pastIds(at).firstFrameId;
+}
+
+/** An expression as the name of a CSV column, which a spreadsheet must take for text. */
+const columnName = (expression: string): string =>
+  expression.replace(/[",;\s]+/g, " ").trim().replace(/^(?=[^\p{L}_$])/u, "_");

@@ -1,0 +1,174 @@
+import type { Moment } from "../../../../protocols/model/debug.js";
+import type { RunHistory } from "../../../../protocols/model/inputs.js";
+import type { PastRun } from "../../../../protocols/past-questions.js";
+import { checkPoint } from "../endings.js";
+import type { Program, StagedWaveform, Stride } from "../messages.js";
+import { compare } from "../places.js";
+import type { Findings, Footprint, Identity, Landing } from "../rerun-messages.js";
+import type { Survey, TrailRequest, Watch } from "../rerun-messages.js";
+import { readProgram } from "../syntax/program.js";
+import { Recent } from "./recent.js";
+import type { Rerun, Reruns } from "./reruns.js";
+
+interface RunFiles {
+  script(): Promise<string>;
+  waveform(): Promise<StagedWaveform>;
+}
+
+/** Consecutive footprints up to the point `to`: of all calls, or of one. */
+interface Trail {
+  call: number | undefined;
+  to: number;
+  footprints: Footprint[];
+}
+
+const KEPT_LANDINGS = 256;
+const KEPT_TRAILS = 16;
+/** Every fresh re-run notes this many points before its landing, which costs it next to nothing. */
+const SHORT_TRAIL = 2000;
+const LONG_TRAIL = 2_000_000;
+
+export const compareMoments = (a: Moment, b: Moment): number =>
+  compare([a.point, a.thrown ?? 0], [b.point, b.thrown ?? 0]);
+
+const keyOf = ({ point, thrown = 0 }: Moment): string => `${point} ${thrown}`;
+
+/** One run, and the re-runs that go through it. It remembers what they have seen. */
+export class RecordedRun {
+  readonly history: RunHistory;
+  readonly sourceLines: PastRun["sourceLines"];
+  readonly #given: PastRun;
+  readonly #reruns: Reruns;
+  readonly #files: RunFiles;
+  readonly #programs = new Recent<Program>(4);
+  readonly #landings = new Recent<Landing>(KEPT_LANDINGS);
+  #trails: Trail[] = [];
+
+  constructor(given: PastRun, reruns: Reruns, files: RunFiles) {
+    this.history = given.history;
+    this.sourceLines = given.sourceLines;
+    this.#given = given;
+    this.#reruns = reruns;
+    this.#files = files;
+  }
+
+  /** How far a survey of the whole run goes. A run that ended by itself is checked to its end. */
+  get end(): number {
+    return this.history.ending ? Number.MAX_SAFE_INTEGER : this.history.lastPoint;
+  }
+
+  get reruns(): Rerun[] {
+    return this.#reruns.of(this);
+  }
+
+  program(watches: Watch[] = []): Promise<Program> {
+    const keys = watches.map(({ key }) => key);
+    return this.#programs.take(JSON.stringify(keys), async () => ({
+      ...(await readProgram(await this.#files.script(), keys)),
+      path: this.#given.script.path,
+    }));
+  }
+
+  hasSeen(at: Moment): boolean {
+    return this.#landings.has(keyOf(at));
+  }
+
+  land(at: Moment): Promise<Landing> {
+    return this.#landings.take(keyOf(at), async () => (await this.#visit(at)).landing);
+  }
+
+  /** A re-run that stands at a moment, as it was recorded. */
+  async rerunAt(at: Moment): Promise<Rerun> {
+    return this.reruns.find((each) => !each.hasChanged && compareMoments(each.at, at) === 0) ?? (await this.#visit(at)).rerun;
+  }
+
+  /** Gives undefined if the step leads past the last point. */
+  async step(from: Moment, stride: Stride): Promise<Landing | undefined> {
+    const rerun = await this.rerunAt(from);
+    const landing = await rerun.ask("step", stride);
+    if (landing) this.#landed(rerun, landing);
+    else void rerun.end();
+    return landing ?? undefined;
+  }
+
+  /** The last footprint before a point: of any call, or of one that had begun by then. */
+  async footprintBefore(point: number, call?: number): Promise<Footprint | undefined> {
+    if (point <= (call ?? 1)) return undefined;
+    const requests: TrailRequest[] = [
+      { from: point - SHORT_TRAIL },
+      { call, from: point - LONG_TRAIL },
+      { call, from: call ?? 1 },
+    ];
+    const hasShort = this.#trails.some((trail) => trail.call === undefined && covers(trail, point));
+    for (const request of requests.slice(hasShort ? 1 : 0)) {
+      if (this.knownBefore(point, call)) break;
+      await this.#visit({ point }, request);
+    }
+    return this.knownBefore(point, call);
+  }
+
+  /** The same, if that needs no re-run. */
+  knownBefore(point: number, call?: number): Footprint | undefined {
+    for (const trail of this.#trails) {
+      if (!covers(trail, point) || (trail.call !== undefined && trail.call !== call)) continue;
+      const found = trail.footprints.findLast((each) => each[0] < point && each[2] === (call ?? each[2]));
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  survey<K extends Survey["kind"]>(survey: Survey & { kind: K }, watches: Watch[] = []): Promise<Findings[K]> {
+    return this.#once(watches, survey, (rerun) => rerun.ask("survey") as Promise<Findings[K]>);
+  }
+
+  identify(watch: Watch): Promise<Identity | null> {
+    checkPoint(watch.at?.point ?? 1, this.history.lastPoint);
+    return this.#once([watch], undefined, (rerun) => rerun.ask("identify"));
+  }
+
+  async #once<T>(watches: Watch[], survey: Survey | undefined, ask: (rerun: Rerun) => Promise<T>): Promise<T> {
+    const rerun = await this.#start(watches, survey);
+    try {
+      return await ask(rerun);
+    } finally {
+      void rerun.end();
+    }
+  }
+
+  async #start(watches: Watch[] = [], survey?: Survey): Promise<Rerun> {
+    const [program, waveform] = await Promise.all([this.program(watches), this.#files.waveform()]);
+    const { seed, history } = this.#given;
+    return this.#reruns.start(this, {
+      ...{ program, waveform, seed, watches, survey },
+      replay: { history, isLogged: false },
+    });
+  }
+
+  async #visit(at: Moment, wanted?: TrailRequest): Promise<{ rerun: Rerun; landing: Landing }> {
+    // A script may throw before its first statement.
+    if (!at.thrown || at.point > 0) checkPoint(at.point, this.history.lastPoint);
+    const latest = wanted ? { point: wanted.from - 1 } : at;
+    const parked = this.reruns
+      .filter((each) => !each.hasChanged && compareMoments(each.at, latest) <= 0)
+      .sort((a, b) => compareMoments(b.at, a.at))[0];
+    const rerun = parked ?? (await this.#start());
+    const from = at.point - SHORT_TRAIL;
+    const request = wanted ?? (!parked || parked.at.point < from ? { from } : undefined);
+    const { trail: footprints, ...landing } = await rerun.ask("land", at, request);
+    if (footprints) {
+      this.#trails = [{ call: request?.call, to: at.point, footprints }, ...this.#trails].slice(0, KEPT_TRAILS);
+    }
+    this.#landed(rerun, landing);
+    return { rerun, landing };
+  }
+
+  #landed(rerun: Rerun, landing: Landing): void {
+    const { point, thrown } = landing.snapshot;
+    rerun.at = { point, thrown };
+    rerun.inspected.clear();
+    this.#landings.set(keyOf(rerun.at), landing);
+  }
+}
+
+const covers = ({ to, footprints: [first] }: Trail, point: number): boolean =>
+  first !== undefined && first[0] < point && point <= to + 1;

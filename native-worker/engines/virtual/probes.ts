@@ -1,0 +1,123 @@
+// A breakpoint that does more than stop is a probe: code that runs just before a site.
+import { Script } from "node:vm";
+import { messageOf } from "../../../protocols/errors.js";
+import type { BenchBinding, BenchBreakpoint } from "../../../protocols/model/breakpoints.js";
+import { hitRange, type HitRange } from "../../../protocols/model/hit-condition.js";
+import { baseName, pathKey } from "../../../protocols/text/paths.js";
+import { hidden, type Site } from "./counting.js";
+import type { Program } from "./messages.js";
+import { compare } from "./places.js";
+
+export interface Probe {
+  /** Tells it from every other probe of its run. */
+  slot: number;
+  id: number;
+  site: number;
+  condition: string | undefined;
+  /** Which of the times that the condition holds are hits. */
+  range: HitRange;
+  expressions: string[];
+  /** A logpoint's text, around its expressions. */
+  texts?: string[];
+}
+
+/** How many closing braces are tried as the end of one expression in a log message. */
+const MOST_BRACES = 20;
+
+export const isPlain = ({ condition, hitCondition, logMessage }: BenchBreakpoint): boolean =>
+  !condition?.trim() && !hitCondition && !logMessage;
+
+export function probeOf(breakpoint: BenchBreakpoint, site: number, slot: number): Probe {
+  const { id, condition, hitCondition, logMessage } = breakpoint;
+  const range = hitRange(hitCondition || ">=1") as HitRange;
+  const log = logMessage ? parseLogMessage(logMessage) : { expressions: [] };
+  return { slot, id, site, condition: condition?.trim() || undefined, range, ...log };
+}
+
+/** The code of a probe, for a frozen script. */
+export function probeCode({ slot, condition = "true", expressions }: Probe): string {
+  const { probes, thrown } = hidden;
+  const values = expressions.map(
+    (each) => `try{${probes}.value((${each}\n))}catch(${thrown}){${probes}.value(${thrown},true)}`,
+  );
+  const test = `if((${condition}\n)&&${probes}.counts(${slot}))`;
+  const hit = `${values.join("")}${probes}.hit(${slot})`;
+  return `try{${test}{${hit}}}catch(${thrown}){${probes}.threw(${slot},${thrown})}`;
+}
+
+/** The code of a probe, to be compiled in before its site. */
+export function compiledProbe(probe: Probe, { isInline }: Site): string {
+  const code = `if(${hidden.probes}.begin(${probe.slot})){${probeCode(probe)}${hidden.probes}.end()}`;
+  return isInline ? `(()=>{${code}})(),` : code;
+}
+
+/** The first site at or after a place. The middle of a statement takes no breakpoint. */
+export function siteFrom(
+  { sites }: Program,
+  { line, column = 1 }: Pick<BenchBreakpoint, "line" | "column">,
+): number | undefined {
+  let found: number | undefined;
+  for (const [index, { place, kind }] of sites.entries()) {
+    if (kind === "resume" || compare(place, [line, column]) < 0) continue;
+    if (compare(place, sites[found ?? -1]?.place ?? [Infinity, 0]) < 0) found = index;
+  }
+  return found;
+}
+
+export function bind(
+  program: Program,
+  breakpoint: BenchBreakpoint,
+): { binding: BenchBinding; site?: number } {
+  const { id, source, line } = breakpoint;
+  const { path } = program;
+  const refused = (message: string) => ({ binding: { id, verified: false, message } });
+  if (pathKey(source) !== pathKey(path)) {
+    return refused(`${baseName(source)} is not part of ${baseName(path)}.`);
+  }
+  const fault = faultIn(breakpoint);
+  if (fault) return refused(fault);
+  const site = siteFrom(program, breakpoint);
+  const place = program.sites[site ?? -1]?.place;
+  if (!place) return refused(`Line ${line} is past the last statement of ${baseName(path)}.`);
+
+  const moved = `Line ${line} has no statement, so the breakpoint moved to line ${place[0]}.`;
+  const at = { source: path, line: place[0], column: place[1] };
+  return { binding: { id, verified: true, at, ...(place[0] !== line && { message: moved }) }, site };
+}
+
+function faultIn({ condition, hitCondition, logMessage }: BenchBreakpoint): string | undefined {
+  if (hitCondition && !hitRange(hitCondition)) {
+    return `"${hitCondition}" is not a hit condition, such as 3, >=3 or %3.`;
+  }
+  const { expressions } = parseLogMessage(logMessage ?? "");
+  return (condition?.trim() ? [condition, ...expressions] : expressions)
+    .map(faultInExpression)
+    .find(Boolean);
+}
+
+export function faultInExpression(expression: string): string | undefined {
+  try {
+    // Two kinds of bracket, so that the expression cannot close the one that it is put in.
+    new Script(`() => (${expression}\n)`);
+    new Script(`() => [${expression}\n]`);
+    return undefined;
+  } catch (error) {
+    return `"${expression}" is not an expression: ${messageOf(error)}.`;
+  }
+}
+
+/** An expression ends at the first closing brace that leaves it whole. */
+function parseLogMessage(message: string): { texts: string[]; expressions: string[] } {
+  const [texts, expressions]: [string[], string[]] = [[], []];
+  let rest = message;
+  for (let open; (open = rest.search(/\{(?!\})/)) >= 0; ) {
+    const pieces = rest.slice(open + 1).split("}", MOST_BRACES + 1);
+    const candidates = pieces.slice(1).map((_, last) => pieces.slice(0, last + 1).join("}"));
+    const expression = candidates.find((each) => !faultInExpression(each)) ?? candidates[0];
+    if (expression === undefined) break;
+    texts.push(rest.slice(0, open));
+    expressions.push(expression);
+    rest = rest.slice(open + expression.length + 2);
+  }
+  return { texts: [...texts, rest], expressions };
+}

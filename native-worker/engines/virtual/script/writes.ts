@@ -1,0 +1,150 @@
+import { types } from "node:util";
+import { runInContext } from "node:vm";
+import type { Write } from "../../../../protocols/model/debug.js";
+import { cause, FROZEN } from "../counting.js";
+import { HALT_FILE } from "../messages.js";
+import type { Identity, Watch } from "../rerun-messages.js";
+import type { Counter } from "./counter.js";
+import { writeReporter, type WriteKind } from "./inside.js";
+import { preview } from "./preview.js";
+import type { Realm } from "./realm.js";
+import { isObject, ownValue } from "./reflect.js";
+
+export interface SeenWrite {
+  id: number;
+  before: unknown;
+  after: unknown;
+  isFirst: boolean;
+  /** The point of the statement that wrote, and its site. */
+  statement: number;
+  site: number;
+}
+
+/** What is known of one owner's member. */
+interface Member {
+  serial: number;
+  value: unknown;
+}
+
+interface Followed {
+  watch: Watch;
+  members: WeakMap<object, Member>;
+  owners: number;
+  target?: object;
+  /** For a watch that is meant among the globals. */
+  findTarget?: () => unknown;
+}
+
+/** Follows the writes that a script with watches tells of. */
+export class Writes {
+  /** What the script's hooks call. */
+  readonly api: object;
+  /** Takes each write to what is watched. In a live run, such a write halts the script instead. */
+  listener: ((write: SeenWrite) => void) | undefined;
+  /** The watches that halt a live run. */
+  active: ReadonlySet<number> = new Set();
+  readonly #counter: Counter;
+  readonly #global: object;
+  readonly #followed: Followed[];
+  #halting: (Write & { id: number }) | undefined;
+
+  constructor(realm: Realm, counter: Counter, watches: Watch[]) {
+    this.#counter = counter;
+    this.#global = realm.global;
+    this.#followed = watches.map((watch) => ({
+      watch,
+      members: new WeakMap(),
+      owners: 0,
+      findTarget:
+        watch.at || watch.spread
+          ? undefined
+          : (runInContext(`() => (${watch.owner}\n)`, realm.global) as () => unknown),
+    }));
+    const keys = realm.object(Object.fromEntries(watches.map(({ key }) => [key, true])));
+    Object.setPrototypeOf(keys, null);
+    const told = realm.gate(this.#told.bind(this));
+    this.api = realm.compile(writeReporter, HALT_FILE)(counter.memory.cells, FROZEN, keys, told);
+  }
+
+  /** Says which object a watch is of. */
+  bind(id: number, owner: unknown): Identity | null {
+    const followed = this.#followed.find(({ watch }) => watch.id === id);
+    if (!followed || !isPlainOwner(owner)) return null;
+    followed.target = owner;
+    return { serial: followed.members.get(owner)?.serial, isGlobal: owner === this.#global };
+  }
+
+  /** The write that caused this stop. */
+  takeHit(): (Write & { id: number }) | undefined {
+    const write = this.#halting;
+    this.#halting = undefined;
+    return write;
+  }
+
+  /** Gives true if the script is to halt. */
+  #told(kind: WriteKind, owner: unknown, key: unknown, value: unknown, ...where: Where): boolean {
+    for (const followed of this.#followed) {
+      const { watch, target, members } = followed;
+      const isNamed = String(key) === watch.key;
+      if (kind === "set" || kind === "put") {
+        if (isNamed) this.#note(followed, owner, kind === "set" ? [value] : [], where);
+      } else if (kind === "evaluated") {
+        if (isNamed) this.#note(followed, owner, attempt(value as () => unknown), where);
+        if (!watch.isVariable) this.#note(followed, target, [], where);
+      } else if (kind === "touched" || !members.has(owner as object)) {
+        this.#note(followed, owner, [], where);
+      }
+    }
+    if (!this.#halting || this.#counter.memory.isFrozen) return false;
+    this.#counter.memory.setHalt(-1, -1, cause.write);
+    return true;
+  }
+
+  /** `given` holds a variable's value. A member's is read here. */
+  #note(followed: Followed, owner: unknown, given: unknown[], where: Where): void {
+    if (!isPlainOwner(owner)) return;
+    const { watch, members } = followed;
+    const [statement, site, onlyIfChanged] = where;
+    let member = members.get(owner);
+    const isFirst = !member;
+    if (isFirst && onlyIfChanged && !given.length && !Object.hasOwn(owner, watch.key)) return;
+    const after = given.length > 0 ? given[0] : ownValue(owner, watch.key);
+    const before = member?.value;
+    if (onlyIfChanged && Object.is(before, after) && (member || given.length > 0)) return;
+    if (!member) members.set(owner, (member = { serial: ++followed.owners, value: after }));
+    member.value = after;
+    if (member.serial === watch.serial) followed.target = owner;
+    if (!this.#isWatched(followed, owner, given.length > 0)) return;
+    if (this.listener) return this.listener({ id: watch.id, before, after, isFirst, statement, site });
+    if (this.active.has(watch.id) && !this.#counter.memory.isFrozen) {
+      this.#halting = { id: watch.id, before: preview(before), after: preview(after) };
+    }
+  }
+
+  #isWatched({ watch, target, findTarget }: Followed, owner: object, isVariable: boolean): boolean {
+    if (watch.spread) return isVariable && (watch.spread === "all" || owner !== this.#global);
+    return owner === (findTarget ? this.#frozen(findTarget) : target);
+  }
+
+  #frozen(read: () => unknown): unknown {
+    const { memory } = this.#counter;
+    if (memory.isFrozen) return attempt(read)[0];
+    memory.freeze();
+    const [value] = attempt(read);
+    memory.thaw();
+    return value;
+  }
+}
+
+type Where = [statement: number, site: number, onlyIfChanged: boolean];
+
+/** To look at a proxy would run the script's code. */
+const isPlainOwner = (owner: unknown): owner is object => isObject(owner) && !types.isProxy(owner);
+
+function attempt(read: () => unknown): unknown[] {
+  try {
+    return [read()];
+  } catch {
+    return [];
+  }
+}

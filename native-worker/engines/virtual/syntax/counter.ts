@@ -1,0 +1,302 @@
+// Compiles the statement counter into a script. Its sites are the places where V8's own debugger
+// stops: statements, the tests and updates of loops, and the return of each function.
+import type * as es from "acorn";
+import type { AnyNode } from "acorn";
+import { hidden, POINT_CODE, siteCode, type ScriptFunction, type Site } from "../counting.js";
+import { METHOD_DOT } from "../messages.js";
+import type { Lines } from "../places.js";
+import { childrenOf, hasOptionalLink, Insertions, isQuotedInErrors } from "./insertions.js";
+import type { Parsed } from "./jscript.js";
+import { WriteHooks, type Watched } from "./write-hooks.js";
+
+export interface Counted {
+  code: string;
+  sites: Site[];
+  functions: ScriptFunction[];
+  /** Whether the script declares or assigns a variable named Host. */
+  bindsHost: boolean;
+}
+
+/** The function that is being walked. */
+interface Context {
+  owner: number;
+  /** The site of the statement that is being walked. Parameters and fields have none. */
+  site?: number;
+  /** A call of the script's own in that statement, which needs a site if another call follows. */
+  returned?: (next: number) => void;
+}
+
+export function compileCounter(parsed: Parsed, lines: Lines, watched: Watched): Counted {
+  const compiler = new CounterCompiler(lines, watched);
+  compiler.program(parsed.tree as es.Program, parsed.prelude);
+  const { sites, functions, bindsHost } = compiler;
+  return { code: compiler.insertions.into(parsed.code), sites, functions, bindsHost };
+}
+
+class CounterCompiler {
+  readonly insertions = new Insertions();
+  readonly sites: Site[] = [];
+  readonly functions: ScriptFunction[] = [{ name: "(global)", place: [1, 1] }];
+  bindsHost = false;
+  readonly #lines: Lines;
+  readonly #hooks: WriteHooks | undefined;
+  readonly #functionNames = new Set<string>();
+  #context: Context = { owner: 0 };
+
+  constructor(lines: Lines, watched: Watched) {
+    this.#lines = lines;
+    const site = (): number | undefined => this.#context.site;
+    this.#hooks = watched.length > 0 ? new WriteHooks(this.insertions, watched, site) : undefined;
+  }
+
+  program(tree: es.Program, prelude: string): void {
+    this.#findFunctionNames(tree);
+    const declarations = this.#hooks?.enter(tree);
+    const start = afterDirectives(tree.body) ?? tree.body[0]?.start ?? tree.end;
+    this.insertions.add(start, () => `;${prelude}${declarations?.() ?? ""}`);
+    for (const statement of tree.body) this.#statement(statement);
+  }
+
+  #findFunctionNames(tree: AnyNode): void {
+    const waiting = [tree];
+    for (let parent = waiting.pop(); parent; parent = waiting.pop()) {
+      for (const node of childrenOf(parent)) {
+        if (isFunction(node)) this.#functionNames.add(nameOf(node, parent).replace(/^.*\./, ""));
+        waiting.push(node);
+      }
+    }
+  }
+
+  #site(offset: number, kind: Site["kind"], isInline?: true, isEnd?: true): string {
+    const { owner } = this.#context;
+    const site = this.sites.push({ place: this.#lines.placeOf(offset), kind, owner, isInline, isEnd }) - 1;
+    if (kind === "resume") return siteCode(site);
+    this.#context = { owner, site };
+    return siteCode(site) + (this.#hooks ? `,${hidden.statement}=${POINT_CODE}` : "");
+  }
+
+  /** `start` is where its labels begin, which must stay next to a loop. */
+  #statement(node: AnyNode, start = node.start): void {
+    if (node.type === "LabeledStatement") return this.#statement(node.body, start);
+    const offset = stoppingPlace(node);
+    if (offset !== undefined) this.insertions.add(start, `${this.#site(offset, kindOf(node))};`);
+    this.#parts(node);
+  }
+
+  /** The body of an `if` or a loop, which needs braces to hold a site too. */
+  #body(node: AnyNode, first = ""): void {
+    const needsBraces = first !== "" || !/^(Block|Empty|FunctionDecl)/.test(node.type);
+    if (needsBraces) this.insertions.add(node.start, `{${first}`);
+    this.#statement(node);
+    if (needsBraces) this.insertions.add(node.end, "}");
+  }
+
+  #counted(node: AnyNode, parent: AnyNode, offset = node.start): void {
+    this.insertions.add(node.start, `${this.#site(offset, "statement", true)},`);
+    this.#expression(node, parent);
+  }
+
+  #parts(node: AnyNode): void {
+    switch (node.type) {
+      case "DebuggerStatement":
+        // Its site halts in its stead.
+        return this.insertions.add(node.start, "if(0)");
+      case "ReturnStatement":
+        return node.argument ? this.#returned(node.argument, node) : undefined;
+      case "IfStatement":
+        this.#expression(node.test, node);
+        return this.#branches(node);
+      case "VariableDeclaration":
+        return this.#declaration(node);
+      case "ForStatement":
+        return this.#for(node);
+      case "ForInStatement":
+      case "ForOfStatement": {
+        this.#expression(node.right, node);
+        this.#expression(node.left, node);
+        const site = this.#site(node.left.start, "statement");
+        return this.#body(node.body, `${site};${this.#hooks?.iteration(node.left) ?? ""}`);
+      }
+      case "WhileStatement":
+        this.#counted(node.test, node);
+        return this.#body(node.body);
+      case "DoWhileStatement":
+        this.#body(node.body);
+        return this.#counted(node.test, node);
+      case "WithStatement": {
+        const leave = this.#hooks?.enterWith(node.object, () => this.#expression(node.object, node));
+        if (!leave) this.#expression(node.object, node);
+        this.#body(node.body);
+        return leave?.();
+      }
+      case "SwitchStatement":
+        this.#expression(node.discriminant, node);
+        for (const { test } of node.cases) if (test) this.#expression(test, node);
+        return node.cases.flatMap((each) => each.consequent).forEach((s) => this.#statement(s));
+      case "CatchClause":
+        if (node.param) this.#expression(node.param, node);
+        if (this.#hooks) this.insertions.add(node.body.start + 1, this.#hooks.caught(node));
+        return this.#parts(node.body);
+      case "BlockStatement":
+      case "TryStatement":
+        return childrenOf(node).forEach((child) => this.#statement(child));
+      case "FunctionDeclaration":
+        return this.#function(node, node);
+      default:
+        return childrenOf(node).forEach((child) => this.#expression(child, node));
+    }
+  }
+
+  #branches({ consequent, alternate }: es.IfStatement): void {
+    this.#body(consequent);
+    if (alternate?.type !== "IfStatement") return alternate ? this.#body(alternate) : undefined;
+    // Braces would make a long chain twice as deep.
+    this.#counted(alternate.test, alternate, alternate.start);
+    this.#branches(alternate);
+  }
+
+  #declaration(node: es.VariableDeclaration): void {
+    const first = node.declarations.find(({ init }) => init);
+    for (const declarator of node.declarations) {
+      const { init, start } = declarator;
+      // An empty pattern declares nothing, and leaves a function the name of its variable.
+      if (init && declarator !== first) {
+        this.insertions.add(start, `{}=(${this.#site(init.start, "statement", true)},0),`);
+      }
+      const after = this.#hooks?.declarator(declarator, node);
+      for (const child of childrenOf(declarator)) this.#expression(child, declarator);
+      after?.();
+    }
+  }
+
+  #for(node: es.ForStatement): void {
+    const { init, test, update, body } = node;
+    if (init?.type === "VariableDeclaration") this.#declaration(init);
+    else if (init) this.#expression(init, node);
+    if (test) this.#counted(test, node);
+    if (update) this.#counted(update, node);
+    this.#body(body, test || update ? "" : `${this.#site(node.start, "statement")};`);
+  }
+
+  #returned(value: AnyNode, statement: AnyNode): void {
+    this.insertions.add(value.start, `${hidden.first}((`);
+    this.#expression(value, statement);
+    this.insertions.add(value.end, `),(${this.#site(statement.end, "return", true, true)}))`);
+  }
+
+  #function(node: es.Function & AnyNode, parent: AnyNode): void {
+    const outer = this.#context;
+    const place = this.#lines.placeOf(node.start);
+    const owner = this.functions.push({ name: nameOf(node, parent), place, isAsync: node.async });
+    if (node.id?.name === "Host") this.bindsHost = true;
+    this.#context = { owner: owner - 1 };
+    for (const parameter of node.params) this.#expression(parameter, node);
+    const { body } = node;
+    if (body.type === "BlockStatement") this.#block(node, body.body, body.end - 1);
+    else {
+      this.#begin(node, body.start, "{");
+      this.insertions.add(body.start, `${this.#site(body.start, "statement")};return `);
+      this.#returned(body, node);
+      this.insertions.add(body.end, "}");
+    }
+    this.#hooks?.leave();
+    this.#context = outer;
+  }
+
+  #staticBlock(node: es.StaticBlock): void {
+    const outer = this.#context;
+    const place = this.#lines.placeOf(node.start);
+    this.#context = { owner: this.functions.push({ name: "<static_initializer>", place }) - 1 };
+    this.#block(node, node.body, node.end - 1);
+    this.#hooks?.leave();
+    this.#context = outer;
+  }
+
+  #block(owner: AnyNode, statements: AnyNode[], end: number): void {
+    this.#begin(owner, afterDirectives(statements) ?? statements[0]?.start ?? end, ";");
+    for (const statement of statements) this.#statement(statement);
+    if (/^(Return|Throw)/.test(statements.at(-1)?.type ?? "")) return;
+    this.insertions.add(end, `;${this.#site(end, "return", undefined, true)}`);
+  }
+
+  #begin(owner: AnyNode, at: number, opening: string): void {
+    const declarations = this.#hooks?.enter(owner, this.sites.length);
+    this.insertions.add(
+      at,
+      () => `${opening}var ${hidden.call}=${POINT_CODE}+1;${declarations?.() ?? ""}`,
+    );
+  }
+
+  #expression(node: AnyNode, parent: AnyNode): void {
+    if (isFunction(node)) return this.#function(node, parent);
+    if (node.type === "StaticBlock") return this.#staticBlock(node);
+    if (node.type === "Identifier" && node.name === "Host") this.bindsHost ||= isBound(node, parent);
+    const context = this.#context;
+    // A field is initialised by a call of its own, which has none of our variables.
+    if (node.type === "PropertyDefinition") this.#context = { owner: context.owner };
+    const isCall = node.type === "CallExpression" || node.type === "NewExpression";
+    const after = this.#hooks?.expression(node, parent);
+    const resume = isCall && this.#isOwnCall(node, parent) ? this.#resumeAfter(node) : undefined;
+    for (const child of childrenOf(node)) this.#expression(child, node);
+    this.#context = context;
+    if (isCall) {
+      context.returned?.(node.start);
+      context.returned = resume?.();
+    }
+    after?.();
+  }
+
+  #isOwnCall(node: es.CallExpression | es.NewExpression, parent: AnyNode): boolean {
+    const name = hasOptionalLink(node) ? undefined : lastNameIn(node.callee);
+    const mayHaveSite = this.#context.site !== undefined && !isQuotedInErrors(node, parent);
+    return mayHaveSite && name !== undefined && this.#functionNames.has(name);
+  }
+
+  /** Whether a call needs a site after it is known only once the next call has been found. */
+  #resumeAfter(node: AnyNode): () => (next: number) => void {
+    let site = "";
+    this.insertions.add(node.start, () => site && `${hidden.first}(`);
+    return () => {
+      this.insertions.add(node.end, () => site && `,(${site}))`);
+      return (next) => (site = this.#site(next, "resume", true));
+    };
+  }
+}
+
+const isFunction = (node: AnyNode): node is es.Function & AnyNode => /Function/.test(node.type);
+
+/** It errs towards yes, which costs only speed. */
+const isBound = (node: AnyNode, parent: AnyNode): boolean =>
+  parent.type !== "MemberExpression" && !("arguments" in parent) && !("init" in parent && parent.init === node);
+
+const afterDirectives = (statements: AnyNode[]): number | undefined =>
+  statements.findLast(isDirective)?.end;
+
+const isDirective = (node: AnyNode): boolean => "directive" in node;
+
+/** Where a statement's site is said to be, if it has one before it. */
+function stoppingPlace(node: AnyNode): number | undefined {
+  if (node.type === "VariableDeclaration") {
+    const value = node.declarations.find(({ init }) => init)?.init;
+    return value?.start ?? (node.kind === "var" ? undefined : node.start);
+  }
+  if (node.type === "ForStatement") return node.init ? stoppingPlace(node.init) : undefined;
+  if (node.type === "ForInStatement" || node.type === "ForOfStatement") return node.right.start;
+  const hasNone = /^(Block|Empty|Try|Catch|While|DoWhile|FunctionDecl)/.test(node.type);
+  return hasNone || isDirective(node) ? undefined : node.start;
+}
+
+function kindOf(node: AnyNode): Site["kind"] {
+  if (node.type === "DebuggerStatement") return "debugger";
+  return node.type === "ReturnStatement" && !node.argument ? "return" : "statement";
+}
+
+function lastNameIn(node: AnyNode): string | undefined {
+  if (node.type === "MemberExpression") return node.computed ? undefined : lastNameIn(node.property);
+  return node.type === "Identifier" ? node.name : undefined;
+}
+
+function nameOf(node: es.Function, parent: AnyNode): string {
+  const named = node.id || ("key" in parent && parent.key) || ("id" in parent && parent.id) || ("left" in parent && parent.left);
+  return ((named && lastNameIn(named)) || "(anonymous)").replaceAll(METHOD_DOT, ".");
+}

@@ -1,0 +1,54 @@
+import type { AnyNode, Node } from "acorn";
+import { base } from "acorn-walk";
+import { marked } from "../counting.js";
+
+/** Code that is added to a script. Where several pieces meet, they keep the order of the calls. */
+export class Insertions {
+  readonly #pieces: { at: number; code: string | (() => string) }[] = [];
+
+  /** A function is called once the whole script has been walked. */
+  add(at: number, code: string | (() => string)): void {
+    this.#pieces.push({ at, code });
+  }
+
+  into(source: string): string {
+    let [result, done] = ["", 0];
+    for (const { at, code } of this.#pieces.sort((a, b) => a.at - b.at)) {
+      const text = typeof code === "string" ? code : code();
+      if (text) [result, done] = [result + source.slice(done, at) + marked(text), at];
+    }
+    return result + source.slice(done);
+  }
+}
+
+type Visit = (node: AnyNode, state: unknown, as?: string) => void;
+const walkers = base as Record<string, (node: Node, state: unknown, visit: Visit) => void>;
+
+export function childrenOf(parent: AnyNode): AnyNode[] {
+  const children: AnyNode[] = [];
+  const visit: Visit = (node, _state, as) => {
+    if (node === parent) walkers[as ?? node.type]?.(node, undefined, visit);
+    else children.push(node);
+  };
+  visit(parent, undefined);
+  return children;
+}
+
+export const withoutParentheses = (node: AnyNode): AnyNode =>
+  node.type === "ParenthesizedExpression" ? withoutParentheses(node.expression) : node;
+
+/** Whether V8 would quote the node in an error's message, so that it must not be wrapped. */
+export const isQuotedInErrors = (node: AnyNode, parent: AnyNode): boolean =>
+  (parent.type === "MemberExpression" && parent.object === node) ||
+  ("callee" in parent && parent.callee === node) ||
+  (parent.type === "VariableDeclarator" && parent.id.type !== "Identifier") ||
+  (parent.type === "AssignmentExpression" &&
+    (parent.left === node || parent.left.type.endsWith("Pattern"))) ||
+  /^(ForOf|Spread|TaggedTemplate|Chain|Yield|Update)/.test(parent.type);
+
+/** Wrapping a part of an optional chain would cut the chain short. */
+export const hasOptionalLink = (node: AnyNode): boolean =>
+  ("optional" in node && node.optional === true) ||
+  (node.type === "MemberExpression" && hasOptionalLink(node.object)) ||
+  (node.type === "CallExpression" && hasOptionalLink(node.callee));
+

@@ -1,0 +1,59 @@
+import { parseExpressionAt, type AnyNode } from "acorn";
+import { full } from "acorn-walk";
+import { BrokerError, hasCode, messageOf } from "../../../../protocols/errors.js";
+import type { BenchWatch } from "../../../../protocols/model/breakpoints.js";
+import { hidden } from "../counting.js";
+import { faultInExpression } from "../probes.js";
+import type { Watch } from "../rerun-messages.js";
+
+/** Gives the display text of an expression that has no side effects, where the watch is meant. */
+export type Evaluator = (expression: string) => Promise<string>;
+
+function parse(expression: string): AnyNode {
+  const fault = faultInExpression(expression);
+  if (!fault) return parseExpressionAt(expression, 0, { ecmaVersion: "latest" });
+  throw new BrokerError("INVALID_ARGUMENT", fault, { remedy: "Mend the expression." });
+}
+
+/** Takes a watch's expression apart. */
+export async function resolveWatch(
+  { id, expression, at, frame }: BenchWatch,
+  evaluate: Evaluator,
+): Promise<Watch> {
+  const node = parse(expression);
+  if (node.type === "Identifier") {
+    return { id, at, frame, key: node.name, owner: hidden.ownerOf(node.name), isVariable: true };
+  }
+  if (node.type !== "MemberExpression" || node.property.type === "PrivateIdentifier") {
+    throw new BrokerError("INVALID_ARGUMENT", `The writes of ${expression} cannot be followed.`, {
+      remedy: "Name a variable, a public member or an element, such as gain, state.gain or order[1].",
+    });
+  }
+  const { object, property, computed } = node;
+  const textOf = ({ start, end }: AnyNode): string => expression.slice(start, end);
+  const watch = { id, at, frame, owner: textOf(object), isVariable: false };
+  if (property.type === "Literal") return { ...watch, key: String(property.value) };
+  if (!computed) return { ...watch, key: textOf(property) };
+  const key = await evaluate(`"" + (${textOf(property)})`).catch((error: unknown) => {
+    throw hasCode(error, "SCRIPT_ERROR", "NOT_PAUSED") ? meansNothing(expression, error) : error;
+  });
+  return { ...watch, key: JSON.parse(key) as string };
+}
+
+export const meansNothing = (expression: string, cause?: unknown): BrokerError =>
+  new BrokerError(
+    "NOT_FOUND",
+    `${expression} is no variable or member here${cause ? ` (${messageOf(cause)})` : ""}.`,
+    { remedy: "Check its spelling against debug_variables, at a stop where it is in scope." },
+  );
+
+/** Refuses an expression that would make a re-run differ from the run. */
+export function checkChangesNothing(expression: string): void {
+  full(parse(expression), (node) => {
+    const { type, operator } = node as { type: string; operator?: string };
+    if (!/^(Assignment|Update)Expression$/.test(type) && operator !== "delete") return;
+    throw new BrokerError("INVALID_ARGUMENT", `${expression} would change the run that it is about.`, {
+      remedy: "Give an expression that assigns nothing. To compare, write ===.",
+    });
+  });
+}
