@@ -1,5 +1,4 @@
 // What every engine implements. test/engines/contract.ts holds each of them to it.
-import type { DataOf } from "../../protocols/events/envelope.js";
 import type { SessionReport } from "../../protocols/events/session.js";
 import type { PastReply, PastRequest } from "../../protocols/past-questions.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
@@ -39,9 +38,10 @@ export interface EngineLaunch extends Omit<LaunchRequest, "engine" | "bundle" | 
  * marks changed locals and adds command ids. An engine emits `resumed` only when the script
  * moves on without having been asked to.
  */
-export type EngineEvent =
-  | Exclude<SessionReport, { type: `command.${string}` | "session.started" | "step.recorded" }>
-  | { type: "steps.recorded"; data: { steps: DataOf<SessionReport, "step.recorded">[] } };
+export type EngineEvent = Exclude<
+  SessionReport,
+  { type: `command.${string}` | "session.started" | `step${string}` }
+>;
 
 export interface ResumeOptions {
   threadId?: number;

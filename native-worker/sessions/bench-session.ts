@@ -159,7 +159,6 @@ export class BenchSession {
       (event) => this.#emitted(withUsersPaths(event, this.#files)),
     );
     this.#running = { run, stepper: new LineStepper(run, this.reporter, this.#recorder) };
-    this.#running.stepper.isRecording = request.recordSteps && !this.#recorder;
     if (passesEntry) this.#running.stepper.passEntry();
     this.reporter.canBeHeld = run.hold !== undefined;
     if (this.#held) run.hold?.(true);
@@ -204,12 +203,6 @@ export class BenchSession {
     switch (event.type) {
       case "session.ended":
         return void this.end(event.data);
-      case "steps.recorded":
-        for (const data of event.data.steps) this.reporter.report({ type: "step.recorded", data });
-        return;
-      case "steps.capped":
-        this.#running.stepper.isRecording = false;
-        return this.reporter.report(event);
       case "stopped":
         if (this.#ending) return;
         this.#sayStarted();

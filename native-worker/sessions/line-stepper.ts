@@ -36,9 +36,6 @@ const STEPS_IN_GAPS = 1000;
 
 /** Moves a script from stop to stop, and reports only the stops that a user would count. */
 export class LineStepper {
-  /** Whether the engine is recording statements. It leaves out those that it stops at. */
-  isRecording = false;
-
   readonly #run: EngineRun;
   readonly #reporter: Reporter;
   readonly #recorder: StepRecorder | undefined;
@@ -103,7 +100,6 @@ export class LineStepper {
     if (move.pauseWanted) return this.#arrive({ ...snapshot, reason: "pause" });
 
     if (this.#recorder?.isOn) this.#recorder.record(snapshot);
-    if (this.isRecording) this.#record(snapshot);
     this.#step(move, snapshot).catch(() => this.#move === move && this.#arrive(snapshot));
   }
 
@@ -158,15 +154,6 @@ export class LineStepper {
       through: isRecording ? undefined : move.through,
       isRecording,
     });
-  }
-
-  /** The next statement holds only what has changed since this stop, so the log needs it whole. */
-  #record({ frames: [top], totalFrames: depth, locals }: BenchSnapshot): void {
-    if (!top) return;
-    const { source, line, column, name } = top;
-    const changed = locals.map(({ name, value, type }) => ({ name, value, type }));
-    const data = { source, line, column, name, depth, entered: true, changed };
-    this.#reporter.report({ type: "step.recorded", data });
   }
 
   #arrive(snapshot: BenchSnapshot): void {

@@ -21,11 +21,6 @@ export function withUsersPaths(event: EngineEvent, files: SessionFolder): Engine
       }));
       return { type: event.type, data: { bindings } };
     }
-    case "steps.recorded":
-      return {
-        type: event.type,
-        data: { steps: event.data.steps.map((at) => files.atUsersPath(at)) },
-      };
     default:
       return event;
   }

@@ -25,7 +25,8 @@ export class RunHistoryReader {
         return void history.inputs.push(...event.data.inputs);
       case "output":
         for (const { category, text, point } of event.data.entries) {
-          if (point !== undefined && category === "stdout" && !isMasked(text)) this.#printed(point, text);
+          if (point !== undefined && category === "stdout" && !isMasked(text))
+            this.#printed(point, text);
         }
         return;
       case "stopped": {

@@ -32,7 +32,11 @@ export type Inspection = z.infer<typeof inspection>;
 
 export const runInput = z.discriminatedUnion("kind", [
   /** The answer to the next form or prompt. */
-  z.object({ kind: z.literal("answer"), button: z.int(), fields: z.array(z.object({ label: z.string(), text: z.string() })) }),
+  z.object({
+    kind: z.literal("answer"),
+    button: z.int(),
+    fields: z.array(z.object({ label: z.string(), text: z.string() })),
+  }),
   /** The timers that fired next, each as [its id, how many times in a row]. */
   z.object({ kind: z.literal("timers"), fired: z.array(z.tuple([z.int(), z.int()])) }),
   /** The conditions and log messages that run after this point. They may have side effects. */

@@ -1,4 +1,4 @@
-import { byName, endRuns, Run } from "./run.js";
+import { endRuns, Run } from "./run.js";
 
 afterEach(endRuns);
 
@@ -33,71 +33,6 @@ describe("output", () => {
     await run.go("continue");
     await run.runToEnd();
     expect(run.output).toHaveLength(5e6);
-  });
-});
-
-describe("recordSteps", () => {
-  const script = `function twice(n) {
-  return 2 * n;
-}
-var a = twice(1) + twice(1);
-ReportOut("between");
-var b = [a];
-b.push(5);
-var c = 0;`;
-
-  test("every statement between stops is recorded, with what changed, in order with output", async () => {
-    const run = await Run.start(script, { recordSteps: true, breakpoints: [7] });
-    await run.stop();
-    await run.runToEnd();
-    const story = run.events.flatMap(({ type, data }: any) => {
-      if (type !== "steps.recorded") return ["output", "stopped"].includes(type) ? [type] : [];
-      return data.steps.map((step: any) => [
-        step.line,
-        step.depth,
-        step.entered,
-        byName(step.changed),
-      ]);
-    });
-    const unset = { a: "undefined", b: "undefined", c: "undefined", twice: "function twice" };
-    const call = [
-      [2, 2, true, { n: "1" }],
-      [2, 2, undefined, {}],
-    ];
-    expect(story).toEqual([
-      [4, 1, true, unset],
-      ...call,
-      [4, 1, undefined, {}],
-      ...call,
-      [5, 1, undefined, { a: "4" }],
-      "output",
-      [6, 1, undefined, {}],
-      "stopped",
-      [8, 1, undefined, { b: "[4, 5]" }],
-    ]);
-  });
-
-  test("statements that a step passes over are recorded, in callbacks too", async () => {
-    const modern = `function f() {\n  { let inner = 1;\n inner++; }\n}\nf();
-      setTimeout(async () => {\n  await 1;\n  f();\n});`;
-    const run = await Run.start(modern, { name: "a.js", recordSteps: true, stopOnEntry: true });
-    await run.stop();
-    await run.go("over");
-    expect(run.steps.map(({ line }) => line)).toEqual([2, 3, 4]);
-    expect(run.steps[2].removed).toEqual(["inner"]);
-    await run.runToEnd();
-    expect(run.steps.map(({ line }) => line).join()).toMatch(/7,8,2,3,4,9$/);
-  });
-
-  test("a script runs on unrecorded once the log says that the cap is reached", async () => {
-    const deep =
-      "function f(n) { return n ? f(n - 1) : 0; }\nf(150);\nfor (var n = 0; n < 1e6; n++);\nn++;";
-    const run = await Run.start(deep, { recordSteps: true, breakpoints: [2] });
-    await run.stop();
-    expect((await run.go("over")).line).toBe(3);
-    await run.runToEnd();
-    expect(run.all("steps.capped")).toEqual([{ recorded: run.steps.length }]);
-    expect(run.steps.at(-1)?.depth).toBe(100);
   });
 });
 

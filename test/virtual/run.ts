@@ -73,10 +73,6 @@ export class Run {
     return this.all("output").flatMap(({ entries }) => entries);
   }
 
-  get steps() {
-    return this.all("steps.recorded").flatMap(({ steps }) => steps);
-  }
-
   all<T extends EngineEvent["type"]>(type: T) {
     return this.events.filter((event) => event.type === type).map(({ data }) => data as DataOf<T>);
   }

@@ -16,9 +16,9 @@ Host.ReportOut("total " + total);
 
 const wholeLine = (line: number) => [{ start: [line, 1], end: [line + 1, 1] }] as never;
 
-describe.each([false, true])("with recordSteps %s", (recordSteps) => {
+describe("steps", () => {
   test("each kind of step leads from the entry stop to its place", async () => {
-    const run = await Run.start(loop, { stopOnEntry: true, recordSteps });
+    const run = await Run.start(loop, { stopOnEntry: true });
     expect(await run.stop()).toMatchObject({ reason: "entry", line: 1 });
     expect(await run.go("over")).toMatchObject({ reason: "step", line: 7 });
     expect((await run.go("over", wholeLine(7))).line).toBe(8);
@@ -38,7 +38,6 @@ describe.each([false, true])("with recordSteps %s", (recordSteps) => {
   test("a step stops only in the script's own statements", async () => {
     const run = await Run.start("Host.ReportOut(1);\nHost.valueat(1, 0);\n", {
       stopOnEntry: true,
-      recordSteps,
     });
     await run.stop();
     expect((await run.go("into")).line).toBe(2);
@@ -48,7 +47,7 @@ describe.each([false, true])("with recordSteps %s", (recordSteps) => {
 
   test("a breakpoint and a debugger statement each end a step over a call", async () => {
     const script = "function f() {\n  var a = 1;\n  debugger;\n}\nf();\nvar done;";
-    const run = await Run.start(script, { breakpoints: [5, 2], recordSteps });
+    const run = await Run.start(script, { breakpoints: [5, 2] });
     await run.stop();
     expect(await run.go("over")).toMatchObject({ reason: "breakpoint", hitBreakpointIds: [2] });
     expect(await run.go("continue")).toMatchObject({ reason: "breakpoint", line: 3 });
@@ -59,7 +58,7 @@ describe.each([false, true])("with recordSteps %s", (recordSteps) => {
       var a = f();
       var b = eval("var c = 2; c");
       var d = 3;`;
-    const run = await Run.start(script, { breakpoints: [2], recordSteps });
+    const run = await Run.start(script, { breakpoints: [2] });
     await run.stop();
     expect(await run.go("over")).toMatchObject({ reason: "step", line: 3, values: { a: "1" } });
     expect(await run.go("into")).toMatchObject({ line: 4, values: { b: "2" } });
@@ -68,7 +67,7 @@ describe.each([false, true])("with recordSteps %s", (recordSteps) => {
   test.each(["for (;;);", "while (true) {}", "for (;;) Host.ValueAt(1, 1);", 'eval("for (;;);");'])(
     "%s can be paused, again and again, and ended",
     async (spin) => {
-      const run = await Run.start(`Host.ReportOut("begun");\n${spin}`, { recordSteps });
+      const run = await Run.start(`Host.ReportOut("begun");\n${spin}`);
       await run.until(() => run.output === "begun");
       for (let round = 0; round < 2; round++) {
         await run.target.pause();
@@ -265,10 +264,5 @@ class Probe {
     const run = await Run.start(script, { name: "a.js", breakpoints: [5] });
     await run.stop();
     expect((await run.evaluate("this.gain * factor")).result).toBe("20");
-  });
-
-  test("statements are recorded", async () => {
-    const { steps } = await Run.finish(script, { name: "a.js", recordSteps: true });
-    expect(steps.map(({ line }) => line)).toContain(5);
   });
 });

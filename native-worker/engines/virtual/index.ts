@@ -54,7 +54,8 @@ export const virtualPlugin: PluginFactory<typeof virtualSettings> = (context) =>
 
   return {
     engines: [{ ...virtualEngine, create, answer }],
-    close: async () => void (await Promise.all([spare.close(), past?.then((runs) => runs.close())])),
+    close: async () =>
+      void (await Promise.all([spare.close(), past?.then((runs) => runs.close())])),
     operations: {
       system_preflight_check: () => ({
         ok: true,

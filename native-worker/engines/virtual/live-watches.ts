@@ -1,5 +1,7 @@
 import { hasCode, messageOf } from "../../../protocols/errors.js";
 import type { BenchBinding, BenchWatch } from "../../../protocols/model/breakpoints.js";
+import type { Write } from "../../../protocols/model/debug.js";
+import { maskResult } from "../../../protocols/text/secrets.js";
 import type { Watch } from "./rerun-messages.js";
 
 type Resolved = { binding: BenchBinding; watch?: Watch };
@@ -44,3 +46,9 @@ export class LiveWatches {
     }
   }
 }
+
+/** Masked on the bench, because a stop does not say what its `write` is the value of. */
+export const maskWrite = (expression: string, { before, after }: Write): Write => ({
+  before: maskResult(expression, before),
+  after: maskResult(expression, after),
+});

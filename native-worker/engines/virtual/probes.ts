@@ -82,7 +82,10 @@ export function bind(
 
   const moved = `Line ${line} has no statement, so the breakpoint moved to line ${place[0]}.`;
   const at = { source: path, line: place[0], column: place[1] };
-  return { binding: { id, verified: true, at, ...(place[0] !== line && { message: moved }) }, site };
+  return {
+    binding: { id, verified: true, at, ...(place[0] !== line && { message: moved }) },
+    site,
+  };
 }
 
 function faultIn({ condition, hitCondition, logMessage }: BenchBreakpoint): string | undefined {
@@ -110,7 +113,7 @@ export function faultInExpression(expression: string): string | undefined {
 function parseLogMessage(message: string): { texts: string[]; expressions: string[] } {
   const [texts, expressions]: [string[], string[]] = [[], []];
   let rest = message;
-  for (let open; (open = rest.search(/\{(?!\})/)) >= 0; ) {
+  for (let open; (open = rest.search(/\{(?!\})/)) >= 0;) {
     const pieces = rest.slice(open + 1).split("}", MOST_BRACES + 1);
     const candidates = pieces.slice(1).map((_, last) => pieces.slice(0, last + 1).join("}"));
     const expression = candidates.find((each) => !faultInExpression(each)) ?? candidates[0];

@@ -95,7 +95,9 @@ export const REFERENCES_EACH = 1024;
 const FRAMES_EACH = 100_000;
 
 /** The ids of a stop in the past follow from its point, so that any re-run gives the same ones. */
-export const pastIds = ({ point }: debug.Moment): { firstFrameId: number; firstReference: number } => ({
+export const pastIds = ({
+  point,
+}: debug.Moment): { firstFrameId: number; firstReference: number } => ({
   firstFrameId: FIRST_PAST_ID + (point % 9973) * FRAMES_EACH,
   firstReference: FIRST_PAST_ID + (point % 99_991) * REFERENCES_EACH,
 });

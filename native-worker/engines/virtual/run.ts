@@ -3,12 +3,12 @@ import { BrokerError, cancelled, messageOf } from "../../../protocols/errors.js"
 import { timeouts } from "../../../protocols/limits.js";
 import type { Capability } from "../../../protocols/engine-requests.js";
 import { RunHistoryReader } from "../../../protocols/events/run-history.js";
-import type { Ending } from "../../../protocols/model/debug.js";
+import type { BenchSnapshot, Ending } from "../../../protocols/model/debug.js";
 import type { EngineEvent, EngineLaunch, EngineRun } from "../engine.js";
 import { Child, type Exit, type Unasked } from "./child-process.js";
 import { VirtualDialogs } from "./dialogs.js";
 import { checkPoint, engineFailed, killed, outOfMemory, stackOverflow } from "./endings.js";
-import { LiveWatches } from "./live-watches.js";
+import { LiveWatches, maskWrite } from "./live-watches.js";
 import type { Handover, Program, RunSetup } from "./messages.js";
 import { bind } from "./probes.js";
 import type { Watch } from "./rerun-messages.js";
@@ -34,7 +34,9 @@ export class VirtualRun implements EngineRun {
   readonly #launch: EngineLaunch;
   readonly #emit: (event: EngineEvent) => void;
   readonly #takeChild: () => Child;
-  readonly #watches = new LiveWatches((expression, frame) => this.#evaluateForWatch(expression, frame));
+  readonly #watches = new LiveWatches((expression, frame) =>
+    this.#evaluateForWatch(expression, frame),
+  );
   /** What the run has been given so far, for a process that takes it over. */
   readonly #past = new RunHistoryReader();
   #child?: Child;
@@ -95,7 +97,11 @@ export class VirtualRun implements EngineRun {
     await this.#handedOver;
     Object.assign(this.#launch, { breakpoints, exceptions, watches });
     if (!this.#setup) return;
-    const configuration = { breakpoints, exceptions, watches: await this.#watches.resolve(watches) };
+    const configuration = {
+      breakpoints,
+      exceptions,
+      watches: await this.#watches.resolve(watches),
+    };
     Object.assign(this.#setup, configuration);
     await this.#handedOver;
     await this.#child?.ask(REPLY_MS, "configure", configuration);
@@ -163,7 +169,10 @@ export class VirtualRun implements EngineRun {
 
   async #readProgram(watches: Watch[]): Promise<Program> {
     const { readProgram } = await import("./syntax/program.js");
-    return readProgram(this.#launch.program, watches.map(({ key }) => key));
+    return readProgram(
+      this.#launch.program,
+      watches.map(({ key }) => key),
+    );
   }
 
   #newChild(): Child {
@@ -189,7 +198,12 @@ export class VirtualRun implements EngineRun {
 
   async #evaluateForWatch(expression: string, frame: number): Promise<string> {
     const frameId = this.#topFrameId + frame;
-    const request = { expression, frameId, context: "hover", timeoutMs: timeouts.evaluateMs } as const;
+    const request = {
+      expression,
+      frameId,
+      context: "hover",
+      timeoutMs: timeouts.evaluateMs,
+    } as const;
     return (await this.evaluate(request)).result;
   }
 
@@ -213,7 +227,8 @@ export class VirtualRun implements EngineRun {
     } catch (error) {
       successor.kill();
       const text = `New watches will not stop the script, and new conditions are slow. ${messageOf(error)}\n`;
-      if (!this.#isOver) this.#emit({ type: "output", data: { entries: [{ category: "console", text }] } });
+      if (!this.#isOver)
+        this.#emit({ type: "output", data: { entries: [{ category: "console", text }] } });
     }
     this.#successor = undefined;
     this.#child?.tell("carryOn");
@@ -233,10 +248,17 @@ export class VirtualRun implements EngineRun {
     for (const event of message.events) {
       if (event.type === "session.ended") return this.#finish(event.data);
       if (event.type === "stopped" && !this.#isOver) this.#state = "paused";
-      if (event.type === "stopped") this.#topFrameId = event.data.frames[0]?.id ?? 0;
+      if (event.type === "stopped") this.#noteStop(event.data);
       this.#past.add(event);
       this.#emit(event);
     }
+  }
+
+  #noteStop(stop: BenchSnapshot): void {
+    this.#topFrameId = stop.frames[0]?.id ?? 0;
+    const { expression = "" } =
+      this.#launch.watches?.find(({ id }) => id === stop.hitBreakpointIds?.[0]) ?? {};
+    stop.write &&= maskWrite(expression, stop.write);
   }
 
   #endingOf({ code, signal, detail }: Exit): Ending {

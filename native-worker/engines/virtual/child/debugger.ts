@@ -89,7 +89,10 @@ export class LiveDebugger implements LiveApi {
         this.#goal = {
           ...{ mode, depth, site: halt.site, hasCaller: depth > 1 },
           call: await this.#runner.callOf(0),
-          through: through.length > 0 ? sites.flatMap(({ place }, at) => (isWithin(through, place) ? [at] : [])) : [],
+          through:
+            through.length > 0
+              ? sites.flatMap(({ place }, at) => (isWithin(through, place) ? [at] : []))
+              : [],
         };
       }
       void this.#runOn();
@@ -113,7 +116,13 @@ export class LiveDebugger implements LiveApi {
 
   evaluate: LiveApi["evaluate"] = ({ expression, frameId, context, timeoutMs }) =>
     this.#inspect((stop) =>
-      stop.inspect({ kind: "evaluate", frame: stop.indexOf(frameId), expression, context, timeoutMs }),
+      stop.inspect({
+        kind: "evaluate",
+        frame: stop.indexOf(frameId),
+        expression,
+        context,
+        timeoutMs,
+      }),
     );
 
   setVariable: LiveApi["setVariable"] = ({ variablesReference, name, value }) =>

@@ -54,11 +54,14 @@ export class LiveBreakpoints {
       return site === undefined ? [] : [{ breakpoint, site }];
     });
     const breakpoints = bound.map(({ breakpoint }) => breakpoint).filter((each) => !isPlain(each));
-    this.#plain = bound.filter(({ breakpoint }) => isPlain(breakpoint)).map(({ breakpoint: { id }, site }) => ({ id, site }));
+    this.#plain = bound
+      .filter(({ breakpoint }) => isPlain(breakpoint))
+      .map(({ breakpoint: { id }, site }) => ({ id, site }));
     const compiled = new Set(watches.map((watch) => JSON.stringify(watch)));
     this.#hasNewWatch = configuration.watches.some((watch) => !compiled.has(JSON.stringify(watch)));
     const isSame =
-      JSON.stringify(breakpoints) === this.#logged && JSON.stringify(configuration.watches) === this.#watches;
+      JSON.stringify(breakpoints) === this.#logged &&
+      JSON.stringify(configuration.watches) === this.#watches;
     this.#pending = isSame ? undefined : { ...configuration, breakpoints };
     this.#orderSites();
     return !isSame;
@@ -99,6 +102,8 @@ export class LiveBreakpoints {
     const { sites } = this.#probeSet.setup.program;
     const debuggers = sites.flatMap(({ kind }, site) => (kind === "debugger" ? [site] : []));
     const slow = this.#probes.filter((probe) => !this.#probeSet.isCompiled(probe));
-    this.#runner.order({ sites: [...debuggers, ...[...this.#plain, ...slow].map(({ site }) => site)] });
+    this.#runner.order({
+      sites: [...debuggers, ...[...this.#plain, ...slow].map(({ site }) => site)],
+    });
   }
 }

@@ -163,7 +163,8 @@ export class V8Pause {
     const { frame, expression, context, timeoutMs } = request;
     const evaluate = async (options: { timeoutMs: number; pure?: boolean }) => {
       const value = await this.#run(frame, asValue(expression), options);
-      if (this.#context.isWitnessed) await this.#runner.ask("witnessEvaluation", expression, [value]);
+      if (this.#context.isWitnessed)
+        await this.#runner.ask("witnessEvaluation", expression, [value]);
       return this.#runner.ask("describe", null, [value]);
     };
     if (context === "hover") return evaluate({ timeoutMs, pure: true });
@@ -262,7 +263,8 @@ export class V8Pause {
     { timeoutMs, pure = false }: { timeoutMs: number; pure?: boolean },
   ): Promise<Runtime.RemoteObject> {
     this.#frame(frame);
-    const timeout = this.#repeatedMs === undefined || pure ? timeoutMs : REPEAT_PATIENCE * timeoutMs;
+    const timeout =
+      this.#repeatedMs === undefined || pure ? timeoutMs : REPEAT_PATIENCE * timeoutMs;
     const { result, exceptionDetails } = await this.#runner
       .evaluate(frame, expression, { timeout, throwOnSideEffect: pure })
       .catch((error: unknown) => {

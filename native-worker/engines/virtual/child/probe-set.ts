@@ -15,7 +15,8 @@ export class ProbeSet {
 
   constructor(setup: ScriptSetup, breakpoints: BenchBreakpoint[] = []) {
     const { program, survey, replay } = setup;
-    const surveying = survey?.kind === "trace" ? [survey.probe] : survey?.kind === "hits" ? survey.probes : [];
+    const surveying =
+      survey?.kind === "trace" ? [survey.probe] : survey?.kind === "hits" ? survey.probes : [];
     const recorded = (replay?.history.inputs ?? []).flatMap((input) =>
       input.kind === "conditions" ? input.breakpoints : [],
     );
@@ -29,7 +30,8 @@ export class ProbeSet {
       const code = compiledProbe(probe, program.sites[probe.site] as Site);
       added.set(probe.site, code + (added.get(probe.site) ?? ""));
     }
-    const code = added.size > 0 ? beforeSites(program.code, (site) => added.get(site) ?? "") : program.code;
+    const code =
+      added.size > 0 ? beforeSites(program.code, (site) => added.get(site) ?? "") : program.code;
     this.setup = { ...setup, program: { ...program, code } };
   }
 
@@ -59,7 +61,9 @@ function tallies({ sites }: Program): Map<number, string> {
   const seen = new Set<number>();
   return new Map(
     sites.map(({ owner }, site) => {
-      const calls = seen.has(owner) ? "" : `,${call}>${POINT_CODE}&&${tally}[${sites.length + owner}]++`;
+      const calls = seen.has(owner)
+        ? ""
+        : `,${call}>${POINT_CODE}&&${tally}[${sites.length + owner}]++`;
       seen.add(owner);
       return [site, `${cells}[0]<${FROZEN}&&(${tally}[${site}]++${calls}),`];
     }),

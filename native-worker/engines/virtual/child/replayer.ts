@@ -68,7 +68,7 @@ export class Replayer {
   }
 
   async #runErrands(isWanted: (errand: Errand) => boolean): Promise<void> {
-    for (let errand; (errand = this.#errands[0]) && this.#isAt(errand.at) && isWanted(errand); ) {
+    for (let errand; (errand = this.#errands[0]) && this.#isAt(errand.at) && isWanted(errand);) {
       await this.#errands.shift()?.run();
     }
   }
@@ -109,7 +109,10 @@ export class Replayer {
   async #change(change: Change): Promise<void> {
     const runner = this.#runner;
     const { halt } = runner;
-    if (change.within === "unknown" || (change.within && change.call !== (await runner.callOf(0)))) {
+    if (
+      change.within === "unknown" ||
+      (change.within && change.call !== (await runner.callOf(0)))
+    ) {
       throw this.#diverged("cannot be given a change that a debugger made within a statement");
     }
     let view = this.#changed?.halt === halt ? this.#changed?.view : undefined;
@@ -121,7 +124,10 @@ export class Replayer {
     await view.repeat(change).catch((error: unknown) => {
       throw hasCode(error, "TIMEOUT") ? this.#diverged("did not finish an evaluation") : error;
     });
-    const frames = new Set([0, ...change.inspections.map((each) => ("frame" in each ? each.frame : 0))]);
+    const frames = new Set([
+      0,
+      ...change.inspections.map((each) => ("frame" in each ? each.frame : 0)),
+    ]);
     for (const { key } of this.#probes.setup.watches) {
       const where = `${change.at.point},${halt?.site ?? 0}`;
       const check = `${hidden.writes}.evaluated(0,${variableArguments(key)},${where})`;

@@ -76,11 +76,16 @@ export class RerunDebugger implements RerunApi {
         if (mode === "all" || exception?.uncaught) exceptions.push({ point, thrown });
       };
     }
-    const over = await this.#replayer.runTo({ point: Number.MAX_SAFE_INTEGER }).catch((thrown: unknown) => thrown);
+    const over = await this.#replayer
+      .runTo({ point: Number.MAX_SAFE_INTEGER })
+      .catch((thrown: unknown) => thrown);
     if (!(over instanceof RunOver)) throw over;
     if (exceptions.length === 0) return over.findings as Findings[keyof Findings];
     const found = over.findings as Findings["hits"];
-    return { ...found, hits: [...found.hits, ...exceptions.filter(({ point }) => point >= found.from)] };
+    return {
+      ...found,
+      hits: [...found.hits, ...exceptions.filter(({ point }) => point >= found.from)],
+    };
   };
 
   async #landAt(halt: Halt): Promise<Landing> {
@@ -93,7 +98,12 @@ export class RerunDebugger implements RerunApi {
       runner.callOf(0),
       halt.frames.length > 1 ? runner.callOf(1) : undefined,
     ]);
-    const landing = { snapshot: snapshot as typeof snapshot & Moment, site: halt.site, call, caller };
+    const landing = {
+      snapshot: snapshot as typeof snapshot & Moment,
+      site: halt.site,
+      call,
+      caller,
+    };
     this.#stop = { halt, view, landing };
     return landing;
   }

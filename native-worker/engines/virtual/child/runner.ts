@@ -140,7 +140,11 @@ export class Runner {
     });
   }
 
-  ask<M extends AgentMethod>(method: M, request: RequestOf<M>, values: Runtime.RemoteObject[] = []) {
+  ask<M extends AgentMethod>(
+    method: M,
+    request: RequestOf<M>,
+    values: Runtime.RemoteObject[] = [],
+  ) {
     const top = this.halt?.frames[0] as Debugger.CallFrame;
     return askAgent<M>(this.inspector, top, method, request, values);
   }

@@ -83,7 +83,10 @@ export class ScriptThread {
     await this.#debuggable;
     this.#worker.postMessage(setup);
     const { channels } = setup.waveform;
-    this.#watch(channels.reduce((sum, { byteLength }) => sum + byteLength, 0), frozenAt);
+    this.#watch(
+      channels.reduce((sum, { byteLength }) => sum + byteLength, 0),
+      frozenAt,
+    );
   }
 
   begin(activation: Activation): void {

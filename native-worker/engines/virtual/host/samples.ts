@@ -9,7 +9,11 @@ import { ComError, type Members } from "./automation.js";
 
 const READ_BYTES = 2 ** 30;
 
-export function sampleMembers(realm: Realm, waveform: StagedWaveform, onRead?: (first: number, last: number) => void): Members {
+export function sampleMembers(
+  realm: Realm,
+  waveform: StagedWaveform,
+  onRead?: (first: number, last: number) => void,
+): Members {
   const { channels, sampleCount } = waveform;
   /** By channel number. The script's realm reads `floats` itself. */
   const floats: (Float64Array | undefined)[] = [];

@@ -41,7 +41,12 @@ export class Hits {
   }
 
   /** The last hit before `at`, as far back as the point `floor`. */
-  async before(at: Moment, floor: number, stopping: Stopping, withDebuggers = true): Promise<Found | undefined> {
+  async before(
+    at: Moment,
+    floor: number,
+    stopping: Stopping,
+    withDebuggers = true,
+  ): Promise<Found | undefined> {
     const needed = at.thrown ? at.point + 1 : at.point;
     const pick = (hits: Hit[]): Found | undefined => {
       const earlier = hits.filter(({ text, write, ...hit }) =>
@@ -52,20 +57,28 @@ export class Hits {
     const key = JSON.stringify([stopping, withDebuggers]);
     let survey = this.#surveys.get(key);
     const isKnown = survey && survey.to >= needed && (survey.from <= floor || pick(survey.hits));
-    if (!survey || !isKnown) survey = await this.#survey(key, stopping, withDebuggers, needed, needed);
+    if (!survey || !isKnown)
+      survey = await this.#survey(key, stopping, withDebuggers, needed, needed);
     const found = pick(survey.hits);
     return found && found.at.point >= floor ? found : undefined;
   }
 
   /** The first hit after `at`, up to the point `ceiling`, and what logpoints print on the way. */
-  async after(at: Moment, ceiling: number, stopping: Stopping): Promise<{ found?: Found; logged: string[] }> {
+  async after(
+    at: Moment,
+    ceiling: number,
+    stopping: Stopping,
+  ): Promise<{ found?: Found; logged: string[] }> {
     const pick = (hits: Hit[]): Found | undefined => {
-      const later = hits.filter((hit) => hit.text === undefined && compareMoments(placeOf(hit, at), at) > 0);
+      const later = hits.filter(
+        (hit) => hit.text === undefined && compareMoments(placeOf(hit, at), at) > 0,
+      );
       return nearest(later, (hit) => placeOf(hit, at), 1);
     };
     const key = JSON.stringify([stopping, true]);
     let survey = this.#surveys.get(key);
-    const isKnown = survey && survey.around <= at.point && (survey.to >= ceiling || pick(survey.hits));
+    const isKnown =
+      survey && survey.around <= at.point && (survey.to >= ceiling || pick(survey.hits));
     if (!survey || !isKnown) {
       survey = await this.#survey(key, stopping, true, at.point, 2 * ceiling + BEYOND_STEP);
     }
@@ -78,7 +91,13 @@ export class Hits {
     return { found, logged };
   }
 
-  async #survey(key: string, stopping: Stopping, withDebuggers: boolean, around: number, wanted: number) {
+  async #survey(
+    key: string,
+    stopping: Stopping,
+    withDebuggers: boolean,
+    around: number,
+    wanted: number,
+  ) {
     const { ending, lastPoint } = this.#run.history;
     const probes = this.#probesOf(stopping, withDebuggers);
     const watches = await this.#watchesOf(stopping.watches, withDebuggers);
@@ -88,7 +107,10 @@ export class Hits {
       return { hits: [], from: 0, to: Infinity, around };
     }
     const until = wanted > lastPoint ? this.#run.end : wanted;
-    const found = await this.#run.survey({ kind: "hits", probes, exceptions, around, until }, watches);
+    const found = await this.#run.survey(
+      { kind: "hits", probes, exceptions, around, until },
+      watches,
+    );
     const isWhole = wanted > lastPoint && found.to >= lastPoint;
     return this.#surveys.set(key, { ...found, around, to: isWhole ? Infinity : found.to });
   }
@@ -109,13 +131,17 @@ export class Hits {
   #probesOf({ breakpoints }: Stopping, withDebuggers: boolean): Probe[] {
     const { sites, path } = this.#program;
     const debuggers = sites.flatMap(({ kind }, site) =>
-      kind === "debugger" && withDebuggers ? [{ site, breakpoint: { id: DEBUGGER_ID, source: path, line: 1 } }] : [],
+      kind === "debugger" && withDebuggers
+        ? [{ site, breakpoint: { id: DEBUGGER_ID, source: path, line: 1 } }]
+        : [],
     );
     const bound = breakpoints.flatMap((breakpoint) => {
       const { site } = bind(this.#program, breakpoint);
       return site === undefined ? [] : [{ site, breakpoint }];
     });
-    return [...debuggers, ...bound].map(({ breakpoint, site }, slot) => probeOf(breakpoint, site, slot));
+    return [...debuggers, ...bound].map(({ breakpoint, site }, slot) =>
+      probeOf(breakpoint, site, slot),
+    );
   }
 }
 

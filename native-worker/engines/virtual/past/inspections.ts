@@ -35,13 +35,17 @@ export class Inspections {
   }
 
   async answer<T>(at: Moment, inspection: Inspection): Promise<T> {
-    const entry = await this.#byRequest.take(JSON.stringify([at.point, at.thrown, inspection]), async () => ({
-      ...{ at, inspection },
-      parent: this.#parentOf(at, inspection),
-      block: (this.#block = (this.#block + 1) % BLOCKS),
-    }));
+    const entry = await this.#byRequest.take(
+      JSON.stringify([at.point, at.thrown, inspection]),
+      async () => ({
+        ...{ at, inspection },
+        parent: this.#parentOf(at, inspection),
+        block: (this.#block = (this.#block + 1) % BLOCKS),
+      }),
+    );
     const { parent } = this.#byBlock.set(String(entry.block), entry);
-    const changed = parent?.isOfChanged && this.#run.reruns.find((each) => each.inspected.has(parent));
+    const changed =
+      parent?.isOfChanged && this.#run.reruns.find((each) => each.inspected.has(parent));
     const rerun = changed || (await this.#run.rerunAt(at));
     return this.#make(entry, rerun) as Promise<T>;
   }
@@ -58,7 +62,11 @@ export class Inspections {
 
   async #make(entry: Entry, rerun: Rerun): Promise<unknown> {
     if (entry.parent && !rerun.inspected.has(entry.parent)) await this.#make(entry.parent, rerun);
-    const outcome = await rerun.ask("inspect", entry.inspection, first + entry.block * REFERENCES_EACH);
+    const outcome = await rerun.ask(
+      "inspect",
+      entry.inspection,
+      first + entry.block * REFERENCES_EACH,
+    );
     entry.isOfChanged = rerun.hasChanged = outcome.hasChanged;
     rerun.inspected.add(entry);
     if ("error" in outcome) throw BrokerError.fromWire(outcome.error);

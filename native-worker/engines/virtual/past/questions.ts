@@ -3,12 +3,23 @@ import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { BrokerError, hasCode } from "../../../../protocols/errors.js";
 import type { BenchWatch } from "../../../../protocols/model/breakpoints.js";
-import type { BenchSnapshot, Evaluation, Moment, Position } from "../../../../protocols/model/debug.js";
-import type { PastKind, PastParams, PastQuestion, PastResult } from "../../../../protocols/past-questions.js";
+import type {
+  BenchSnapshot,
+  Evaluation,
+  Moment,
+  Position,
+} from "../../../../protocols/model/debug.js";
+import type {
+  PastKind,
+  PastParams,
+  PastQuestion,
+  PastResult,
+} from "../../../../protocols/past-questions.js";
 import { timeouts } from "../../../../protocols/limits.js";
 import { maskResult } from "../../../../protocols/text/secrets.js";
 import type { Files } from "../../../../protocols/wire/file-transfer.js";
 import type { Place, Site } from "../counting.js";
+import { maskWrite } from "../live-watches.js";
 import type { Program } from "../messages.js";
 import { compare } from "../places.js";
 import { bind } from "../probes.js";
@@ -64,7 +75,9 @@ export class Questions implements Answerers {
       const point = mode === "continue" ? undefined : await this.#steps.backward(at, mode);
       const found = await this.#hits.before(at, point ?? 0, stopping);
       if (found) return { stop: await this.#stopAtHit(found, watches) };
-      return { stop: await this.#stopAt({ point: point ?? 1 }, point === undefined ? "entry" : undefined) };
+      return {
+        stop: await this.#stopAt({ point: point ?? 1 }, point === undefined ? "entry" : undefined),
+      };
     }
     if (at.point > this.#run.history.lastPoint) return {};
     const stop = mode === "continue" ? undefined : (await this.#steps.forward(at, mode))?.snapshot;
@@ -75,7 +88,10 @@ export class Questions implements Answerers {
 
   restartFrame: Answerers["restartFrame"] = async ({ at, frameId }) => {
     const frame = frameIndex(at, frameId);
-    const point = frame === 0 ? (await this.#run.land(at)).call : await (await this.#run.rerunAt(at)).ask("callOf", frame);
+    const point =
+      frame === 0
+        ? (await this.#run.land(at)).call
+        : await (await this.#run.rerunAt(at)).ask("callOf", frame);
     return this.#stopAt({ point }, "restart");
   };
 
@@ -102,9 +118,14 @@ export class Questions implements Answerers {
     const stopping = { breakpoints: [], watches: [watch], exceptions: "none" as const };
     const found = await this.#hits.before(at, 0, stopping, false);
     if (found) return { ...(await this.#stopAtHit(found, [watch])), hitBreakpointIds: undefined };
-    throw new BrokerError("NOT_FOUND", `No statement wrote ${watch.expression} before this point.`, {
-      remedy: "Check its spelling. If it is a member, ask for the last write of the object that holds it.",
-    });
+    throw new BrokerError(
+      "NOT_FOUND",
+      `No statement wrote ${watch.expression} before this point.`,
+      {
+        remedy:
+          "Check its spelling. If it is a member, ask for the last write of the object that holds it.",
+      },
+    );
   };
 
   history: Answerers["history"] = async ({ watch: given, start, count }) => {
@@ -113,7 +134,8 @@ export class Questions implements Answerers {
     const { changes, total } = await this.#run.survey(survey, [watch]);
     if (total === 0) {
       throw new BrokerError("NOT_FOUND", `No statement of the run wrote ${given.expression}.`, {
-        remedy: "Name a variable, or a member of an object that is global or in scope at this stop.",
+        remedy:
+          "Name a variable, or a member of an object that is global or in scope at this stop.",
       });
     }
     const shown = changes.map(({ point, site, value }) => ({
@@ -125,23 +147,48 @@ export class Questions implements Answerers {
   };
 
   trace: Answerers["trace"] = async ({ place, expressions, where, asWaveform, start, count }) => {
-    for (const expression of where ? [...expressions, where] : expressions) checkChangesNothing(expression);
+    for (const expression of where ? [...expressions, where] : expressions)
+      checkChangesNothing(expression);
     const { binding, site } = bind(this.#program, { id: 0, ...place });
     if (site === undefined || !binding.at) {
-      throw new BrokerError("NOT_FOUND", binding.message ?? "", { remedy: "Name a line that has a statement." });
+      throw new BrokerError("NOT_FOUND", binding.message ?? "", {
+        remedy: "Name a line that has a statement.",
+      });
     }
-    const range = asWaveform ? { first: 1, last: Number.MAX_SAFE_INTEGER } : { first: start + 1, last: start + count };
-    const probe = { slot: 0, id: 0, site, condition: where, expressions, range: { ...range, every: 1 } };
+    const range = asWaveform
+      ? { first: 1, last: Number.MAX_SAFE_INTEGER }
+      : { first: start + 1, last: start + count };
+    const probe = {
+      slot: 0,
+      id: 0,
+      site,
+      condition: where,
+      expressions,
+      range: { ...range, every: 1 },
+    };
     const csvFile = asWaveform ? join(this.#folder, `${randomUUID()}.csv`) : undefined;
     try {
       if (csvFile) await writeFile(csvFile, `time,${expressions.map(columnName).join(",")}\n`);
-      const found = await this.#run.survey({ kind: "trace", probe, start, count, csvFile, until: this.#run.end });
+      const found = await this.#run.survey({
+        kind: "trace",
+        probe,
+        start,
+        count,
+        csvFile,
+        until: this.#run.end,
+      });
       const rows = found.rows.map(({ point, values }) => ({
         point,
         values: values.map((value, at) => maskResult(expressions[at] ?? "", value)),
       }));
-      const stored = csvFile && found.matches > 0 ? await this.#files.putFile("trace.csv", csvFile) : undefined;
-      return { ...found, rows, at: binding.at, dataFile: stored && { path: "trace.csv", hash: stored.hash } };
+      const stored =
+        csvFile && found.matches > 0 ? await this.#files.putFile("trace.csv", csvFile) : undefined;
+      return {
+        ...found,
+        rows,
+        at: binding.at,
+        dataFile: stored && { path: "trace.csv", hash: stored.hash },
+      };
     } finally {
       if (csvFile) await rm(csvFile, { force: true });
     }
@@ -177,17 +224,23 @@ export class Questions implements Answerers {
   }
 
   async #stopAtHit({ at, hits }: Found, watches: BenchWatch[]): Promise<BenchSnapshot> {
-    const ids = [...new Set(hits.flatMap(({ id }) => (id === undefined || id === DEBUGGER_ID ? [] : [id])))];
+    const ids = [
+      ...new Set(hits.flatMap(({ id }) => (id === undefined || id === DEBUGGER_ID ? [] : [id]))),
+    ];
     const hitBreakpointIds = ids.length > 0 ? ids : undefined;
     const { write, id } = hits.findLast((hit) => hit.write) ?? {};
-    if (!write) return { ...(await this.#stopAt(at, at.thrown ? undefined : "breakpoint")), hitBreakpointIds };
+    if (!write)
+      return {
+        ...(await this.#stopAt(at, at.thrown ? undefined : "breakpoint")),
+        hitBreakpointIds,
+      };
     const { expression = "" } = watches.find((watch) => watch.id === id) ?? {};
     // A parameter is written as its call begins, which may be just after another has returned.
     const point = write.statement === at.point ? await this.#steps.statementAt(at.point) : at.point;
     return {
       ...(await this.#stopAt({ point }, "data breakpoint")),
       hitBreakpointIds,
-      write: { before: maskResult(expression, write.before), after: maskResult(expression, write.after) },
+      write: maskWrite(expression, write),
     };
   }
 
@@ -229,4 +282,7 @@ function frameIndex(at: Moment, frameId: number | undefined): number {
 
 /** An expression as the name of a CSV column, which a spreadsheet must take for text. */
 const columnName = (expression: string): string =>
-  expression.replace(/[",;\s]+/g, " ").trim().replace(/^(?=[^\p{L}_$])/u, "_");
+  expression
+    .replace(/[",;\s]+/g, " ")
+    .trim()
+    .replace(/^(?=[^\p{L}_$])/u, "_");

@@ -79,7 +79,10 @@ export class RecordedRun {
 
   /** A re-run that stands at a moment, as it was recorded. */
   async rerunAt(at: Moment): Promise<Rerun> {
-    return this.reruns.find((each) => !each.hasChanged && compareMoments(each.at, at) === 0) ?? (await this.#visit(at)).rerun;
+    return (
+      this.reruns.find((each) => !each.hasChanged && compareMoments(each.at, at) === 0) ??
+      (await this.#visit(at)).rerun
+    );
   }
 
   /** Gives undefined if the step leads past the last point. */
@@ -111,13 +114,18 @@ export class RecordedRun {
   knownBefore(point: number, call?: number): Footprint | undefined {
     for (const trail of this.#trails) {
       if (!covers(trail, point) || (trail.call !== undefined && trail.call !== call)) continue;
-      const found = trail.footprints.findLast((each) => each[0] < point && each[2] === (call ?? each[2]));
+      const found = trail.footprints.findLast(
+        (each) => each[0] < point && each[2] === (call ?? each[2]),
+      );
       if (found) return found;
     }
     return undefined;
   }
 
-  survey<K extends Survey["kind"]>(survey: Survey & { kind: K }, watches: Watch[] = []): Promise<Findings[K]> {
+  survey<K extends Survey["kind"]>(
+    survey: Survey & { kind: K },
+    watches: Watch[] = [],
+  ): Promise<Findings[K]> {
     return this.#once(watches, survey, (rerun) => rerun.ask("survey") as Promise<Findings[K]>);
   }
 
@@ -126,7 +134,11 @@ export class RecordedRun {
     return this.#once([watch], undefined, (rerun) => rerun.ask("identify"));
   }
 
-  async #once<T>(watches: Watch[], survey: Survey | undefined, ask: (rerun: Rerun) => Promise<T>): Promise<T> {
+  async #once<T>(
+    watches: Watch[],
+    survey: Survey | undefined,
+    ask: (rerun: Rerun) => Promise<T>,
+  ): Promise<T> {
     const rerun = await this.#start(watches, survey);
     try {
       return await ask(rerun);
@@ -156,7 +168,10 @@ export class RecordedRun {
     const request = wanted ?? (!parked || parked.at.point < from ? { from } : undefined);
     const { trail: footprints, ...landing } = await rerun.ask("land", at, request);
     if (footprints) {
-      this.#trails = [{ call: request?.call, to: at.point, footprints }, ...this.#trails].slice(0, KEPT_TRAILS);
+      this.#trails = [{ call: request?.call, to: at.point, footprints }, ...this.#trails].slice(
+        0,
+        KEPT_TRAILS,
+      );
     }
     this.#landed(rerun, landing);
     return { rerun, landing };

@@ -83,7 +83,9 @@ export class Reruns {
     const rerun = new Rerun(child, owner);
     const driveFolder = join(this.#folder, `drive-${++this.#serial}`);
     this.#reruns.push(rerun);
-    void child.exited.then(() => rm(driveFolder, { recursive: true, force: true })).catch(() => undefined);
+    void child.exited
+      .then(() => rm(driveFolder, { recursive: true, force: true }))
+      .catch(() => undefined);
     await rerun.ask("load", { ...setup, driveFolder });
     this.#spare.prepare();
     return rerun;
@@ -110,7 +112,9 @@ export class Reruns {
   async end(owner?: object): Promise<void> {
     if (owner) clearTimeout(this.#idleTimers.get(owner));
     if (owner) this.#idleTimers.delete(owner);
-    await Promise.all(this.#reruns.filter((each) => each.owner === (owner ?? each.owner)).map((each) => each.end()));
+    await Promise.all(
+      this.#reruns.filter((each) => each.owner === (owner ?? each.owner)).map((each) => each.end()),
+    );
   }
 
   #makeRoom(owner: object): void {
@@ -120,8 +124,12 @@ export class Reruns {
     if (this.#reruns.length < limits.rerunsPerBench) return;
     const idle = this.#reruns.find((each) => each.owner === owner || !this.#busy.has(each.owner));
     if (idle) return void idle.end();
-    throw new BrokerError("BENCH_BUSY", `The bench is already running ${limits.rerunsPerBench} scripts again.`, {
-      remedy: "Ask again in a moment.",
-    });
+    throw new BrokerError(
+      "BENCH_BUSY",
+      `The bench is already running ${limits.rerunsPerBench} scripts again.`,
+      {
+        remedy: "Ask again in a moment.",
+      },
+    );
   }
 }

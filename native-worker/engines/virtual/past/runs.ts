@@ -41,10 +41,15 @@ export class PastRuns {
     this.#context = context;
     this.#folder = join(context.folder, "past");
     this.#reruns = new Reruns(spare, this.#folder);
-    this.#ready = remove(this.#folder).then(() => mkdir(this.#folder, { recursive: true, mode: 0o700 }));
+    this.#ready = remove(this.#folder).then(() =>
+      mkdir(this.#folder, { recursive: true, mode: 0o700 }),
+    );
   }
 
-  async answer({ key, run: given, question }: PastRequest, signal: AbortSignal): Promise<PastReply> {
+  async answer(
+    { key, run: given, question }: PastRequest,
+    signal: AbortSignal,
+  ): Promise<PastReply> {
     await this.#ready;
     const known = this.#known.get(key) ?? (given && this.#learn(given));
     if (!known) return {};
@@ -101,9 +106,12 @@ export class PastRuns {
       if ([...this.#known.values()].some((each) => each.waveformKey === waveformKey)) return;
       const staged = this.#waveforms.get(waveformKey);
       this.#waveforms.delete(waveformKey);
-      await staged?.then(({ samplesFile }) => remove(join(samplesFile, ".."))).catch(() => undefined);
+      await staged
+        ?.then(({ samplesFile }) => remove(join(samplesFile, "..")))
+        .catch(() => undefined);
     });
   }
 }
 
-const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 5 });
+const remove = (path: string): Promise<void> =>
+  rm(path, { recursive: true, force: true, maxRetries: 5 });

@@ -28,7 +28,9 @@ export class Steps {
     this.#program = program;
     this.#lines =
       sourceLines &&
-      program.sites.map(({ place }) => sourceLines[lastAtMost(sourceLines, keyOf, keyOf(place))]?.[2] ?? 0);
+      program.sites.map(
+        ({ place }) => sourceLines[lastAtMost(sourceLines, keyOf, keyOf(place))]?.[2] ?? 0,
+      );
   }
 
   async forward(at: Moment, mode: Mode): Promise<Landing | undefined> {
@@ -36,7 +38,14 @@ export class Steps {
     const line = this.#lines?.[site ?? -1];
     const through = (this.#lines ?? []).flatMap((each, index) => (each === line ? [index] : []));
     const isFromGap = line === 0 && mode !== "out";
-    return this.#run.step(at, { mode, call, site, through, isFromGap, hasCaller: caller !== undefined });
+    return this.#run.step(at, {
+      mode,
+      call,
+      site,
+      through,
+      isFromGap,
+      hasCaller: caller !== undefined,
+    });
   }
 
   /** Gives the point that a step back leads to, or undefined if there is none before. */
@@ -85,7 +94,8 @@ export class Steps {
       this.#isOnLineOf(from, at) ||
       (mode !== "into" && this.#kindOf(at) === "resume");
     let at = await back(from, mode);
-    for (let left = LONGEST_LINE; at && left > 0 && isPassed(at); left--) at = await back(at, onward);
+    for (let left = LONGEST_LINE; at && left > 0 && isPassed(at); left--)
+      at = await back(at, onward);
     // A step forward would have stopped where the line began.
     for (let left = LONGEST_LINE; at && this.#lines && at[0] > at[2] && left > 0; left--) {
       const before = await back(at, onward);
@@ -96,7 +106,9 @@ export class Steps {
   }
 
   #isOnLineOf([, site, call]: Footprint, other: Footprint): boolean {
-    return this.#lines !== undefined && this.#lines[site] === this.#lines[other[1]] && call === other[2];
+    return (
+      this.#lines !== undefined && this.#lines[site] === this.#lines[other[1]] && call === other[2]
+    );
   }
 
   /** Lands at the places of the next steps back, in the order of the run. */

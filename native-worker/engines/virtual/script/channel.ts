@@ -79,7 +79,10 @@ export class ScriptChannel {
     if (this.evaluating) throw new Error("An evaluated expression cannot open a dialog.");
     const recorded = this.playback ? this.playback.answer() : this.#givenAnswers.shift();
     const { button, texts } = recorded ? answerFrom(recorded, question) : this.#show(question);
-    const fields = question.fields.map(({ label, text }, at) => ({ label, text: texts[at] ?? text }));
+    const fields = question.fields.map(({ label, text }, at) => ({
+      label,
+      text: texts[at] ?? text,
+    }));
     this.log(["input", { kind: "answer", button, fields }]);
     return { button, texts };
   }

@@ -110,14 +110,15 @@ export class Counter {
   }
 
   #leave(footprint: Footprint): void {
-    if (this.#footprints.push(footprint) > 2 * TRAIL_LENGTH) this.#footprints.splice(0, TRAIL_LENGTH);
+    if (this.#footprints.push(footprint) > 2 * TRAIL_LENGTH)
+      this.#footprints.splice(0, TRAIL_LENGTH);
   }
 
   #takeOrders(): boolean {
     const { cells } = this.memory;
     if (cells[cell.orders] === 0) return false;
     Atomics.store(cells, cell.orders, 0);
-    for (let orders; (orders = this.#nextOrders()); ) {
+    for (let orders; (orders = this.#nextOrders());) {
       const { until, sites, stride, trail } = orders;
       this.#until = until ?? this.#until;
       if (sites) this.#stopSites = new Set(sites);
@@ -138,7 +139,10 @@ export class Counter {
       ...this.#alarms.map(({ point }) => point),
     );
     const limit = Math.max(0, next - 1 - epochStart);
-    const deepest = Math.max(this.#step?.deepestCall ?? -1, trail?.isOn ? (trail.call ?? Infinity) : -1);
+    const deepest = Math.max(
+      this.#step?.deepestCall ?? -1,
+      trail?.isOn ? (trail.call ?? Infinity) : -1,
+    );
     [this.#passed[0], this.#passed[1]] = [deepest, limit];
     fill.call(cells, deepest < 0 ? limit : 0, cell.sites);
     fill.call(this.#marked, 0);

@@ -2,7 +2,13 @@ import { hidden, INSERTED } from "../counting.js";
 import { activeXGlobals } from "../host/activex.js";
 import { Automation } from "../host/automation.js";
 import { hostMembers } from "../host/host.js";
-import { AGENT, scriptName, type Activation, type FromThread, type ScriptSetup } from "../messages.js";
+import {
+  AGENT,
+  scriptName,
+  type Activation,
+  type FromThread,
+  type ScriptSetup,
+} from "../messages.js";
 import { userPlaces } from "../places.js";
 import type { Witness } from "../witness/index.js";
 import type { ScriptChannel } from "./channel.js";
@@ -26,7 +32,10 @@ export interface Furnishing {
 }
 
 /** Gives the realm all that a script of its dialect may use, and takes the rest away. */
-export function furnish(furnishing: Furnishing): { begin(activation: Activation): void; finish(): void } {
+export function furnish(furnishing: Furnishing): {
+  begin(activation: Activation): void;
+  finish(): void;
+} {
   const { realm, channel, setup, witness } = furnishing;
   const { counter } = channel;
   const { program } = setup;
@@ -56,7 +65,11 @@ export function furnish(furnishing: Furnishing): { begin(activation: Activation)
   realm.add({ ...Host, Host, ...activeXGlobals(automation, channel, setup.driveFolder) });
   // V8 reaches the global object's own members several times faster than those it inherits.
   if (!program.bindsHost) {
-    Object.defineProperty(realm.global, "Host", { value: Host, writable: true, configurable: true });
+    Object.defineProperty(realm.global, "Host", {
+      value: Host,
+      writable: true,
+      configurable: true,
+    });
   }
 
   Reflect.deleteProperty(realm.global, "console");

@@ -67,4 +67,3 @@ function randomFrom(seed: number): () => number {
   };
   return () => ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53;
 }
-

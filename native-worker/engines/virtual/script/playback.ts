@@ -102,6 +102,8 @@ export class Playback {
   }
 
   #diverge(what: string, place = this.#outcomes.place()): never {
-    this.#outcomes.diverged(`${place}: Run again, at point ${this.#counter.point} the script ${what}.`);
+    this.#outcomes.diverged(
+      `${place}: Run again, at point ${this.#counter.point} the script ${what}.`,
+    );
   }
 }

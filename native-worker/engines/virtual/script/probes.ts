@@ -10,7 +10,10 @@ import type { Realm } from "./realm.js";
 import { Unread } from "./reflect.js";
 
 /** Takes a probe's hit, with the values of its expressions; or what its condition threw. */
-export type ProbeListener = (probe: Probe, outcome: { values: unknown[] } | { threw: string }) => void;
+export type ProbeListener = (
+  probe: Probe,
+  outcome: { values: unknown[] } | { threw: string },
+) => void;
 
 /** Counts the hits of probes, and acts on those of the live breakpoints. */
 export class Probes {

@@ -53,7 +53,9 @@ export class Realm {
     // V8 does not pause at a throw in code that steps pass over, as they do over a gate.
     const raise = runInContext('"use strict"; (error) => { throw error; }', this.global) as never;
     this.#gate = this.compile(inside.gates)(call, failure, raise);
-    this.compile(inside.copyTrapArguments)(this.gate((key) => typeof key === "string" && isHidden(key)));
+    this.compile(inside.copyTrapArguments)(
+      this.gate((key) => typeof key === "string" && isHidden(key)),
+    );
   }
 
   /** Closes the ways in which Node itself would hand the script an object. */

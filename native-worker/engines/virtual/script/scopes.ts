@@ -41,7 +41,12 @@ export class ScopeView {
     for (const layer of this.layers) {
       if (types.isProxy(layer.object)) continue;
       for (const name of Object.keys(layer.object)) {
-        if (found.has(name) || isHidden(name) || (layer.type === "global" && this.#builtIns.has(name))) continue;
+        if (
+          found.has(name) ||
+          isHidden(name) ||
+          (layer.type === "global" && this.#builtIns.has(name))
+        )
+          continue;
         found.set(name, { name, value: ownValue(layer.object, name), layer });
       }
     }

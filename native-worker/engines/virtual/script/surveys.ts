@@ -39,7 +39,8 @@ export function startSurvey(survey: Survey, surveyed: Surveyed): () => Findings[
     case "trace":
       return trace(survey, surveyed);
     case "coverage":
-      return () => Array.from({ length: surveyed.tally.length }, (_, at) => surveyed.tally[at] ?? 0);
+      return () =>
+        Array.from({ length: surveyed.tally.length }, (_, at) => surveyed.tally[at] ?? 0);
     case "sample":
       return sample(survey, surveyed);
   }
@@ -72,7 +73,11 @@ function hits({ around, probes: wanted }: SurveyOf<"hits">, surveyed: Surveyed) 
     });
   }
   writes.listener = ({ id, before, after, statement }) =>
-    keep({ point: counter.point, id, values: { before: held(before), after: held(after), statement } });
+    keep({
+      point: counter.point,
+      id,
+      values: { before: held(before), after: held(after), statement },
+    });
 
   return (): Findings["hits"] => ({
     from,
@@ -84,11 +89,14 @@ function hits({ around, probes: wanted }: SurveyOf<"hits">, surveyed: Surveyed) 
   });
 }
 
-type Kept = Omit<Hit, "write"> & { values?: { before: unknown; after: unknown; statement: number } };
+type Kept = Omit<Hit, "write"> & {
+  values?: { before: unknown; after: unknown; statement: number };
+};
 
 /** An object may change later, so its text is made now. */
 const held = (value: unknown): unknown => (isObject(value) ? [preview(value)] : value);
-const shown = (value: unknown): string => (Array.isArray(value) ? String(value[0]) : preview(value));
+const shown = (value: unknown): string =>
+  Array.isArray(value) ? String(value[0]) : preview(value);
 
 function history({ start, count }: SurveyOf<"history">, { writes }: Surveyed) {
   const found: Findings["history"] = { changes: [], total: 0 };
@@ -116,12 +124,19 @@ function trace({ probe, start, count, csvFile }: SurveyOf<"trace">, surveyed: Su
     }
     const { matches } = probes.stateOf(probe.slot);
     if (matches > start && rows.length < count) {
-      rows.push({ point, values: outcome.values.map((value) => preview(value, limits.previewChars)) });
+      rows.push({
+        point,
+        values: outcome.values.map((value) => preview(value, limits.previewChars)),
+      });
     }
     if (!csvFile) return;
     if (matches * outcome.values.length > scriptLimits.tracedValues) {
       const message = `A trace's waveform holds at most ${scriptLimits.tracedValues} values.`;
-      return refuse("TOO_LARGE", message, "Narrow the trace with where, or trace fewer expressions.");
+      return refuse(
+        "TOO_LARGE",
+        message,
+        "Narrow the trace with where, or trace fewer expressions.",
+      );
     }
     csv += `${matches - 1},${outcome.values.map(asNumber).join(",")}\n`;
     if (csv.length > CSV_PIECE_CHARS) flush();

@@ -115,7 +115,8 @@ export class Writes {
     member.value = after;
     if (member.serial === watch.serial) followed.target = owner;
     if (!this.#isWatched(followed, owner, given.length > 0)) return;
-    if (this.listener) return this.listener({ id: watch.id, before, after, isFirst, statement, site });
+    if (this.listener)
+      return this.listener({ id: watch.id, before, after, isFirst, statement, site });
     if (this.active.has(watch.id) && !this.#counter.memory.isFrozen) {
       this.#halting = { id: watch.id, before: preview(before), after: preview(after) };
     }

@@ -25,7 +25,10 @@ export function analyse({ text, dialect, watched }: Source): Analysis {
     const parsed = dialect === "jscript" ? parseJScript(text) : parseModern(text);
     checkDepth(parsed.tree);
     const lines = new Lines(parsed.code);
-    return { ...compileCounter(parsed, lines, watched), guarded: guardedRanges(parsed.tree, lines) };
+    return {
+      ...compileCounter(parsed, lines, watched),
+      guarded: guardedRanges(parsed.tree, lines),
+    };
   } catch (thrown) {
     const fault = SyntaxFault.from(thrown);
     return { fault: fault.message, offset: fault.offset, isTooDeep: fault instanceof TooDeep };
@@ -60,7 +63,8 @@ function guardedRanges(tree: Node, lines: Lines): Range[] {
     if ("guards" in edge) open.push(edge.guards === true);
     else open.pop();
     const next = edges[index + 1];
-    return open.at(-1) && next ? [{ start: lines.placeOf(edge.at), end: lines.placeOf(next.at) }] : [];
+    return open.at(-1) && next
+      ? [{ start: lines.placeOf(edge.at), end: lines.placeOf(next.at) }]
+      : [];
   });
 }
-

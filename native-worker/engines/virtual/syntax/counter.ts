@@ -69,7 +69,8 @@ class CounterCompiler {
 
   #site(offset: number, kind: Site["kind"], isInline?: true, isEnd?: true): string {
     const { owner } = this.#context;
-    const site = this.sites.push({ place: this.#lines.placeOf(offset), kind, owner, isInline, isEnd }) - 1;
+    const site =
+      this.sites.push({ place: this.#lines.placeOf(offset), kind, owner, isInline, isEnd }) - 1;
     if (kind === "resume") return siteCode(site);
     this.#context = { owner, site };
     return siteCode(site) + (this.#hooks ? `,${hidden.statement}=${POINT_CODE}` : "");
@@ -124,7 +125,9 @@ class CounterCompiler {
         this.#body(node.body);
         return this.#counted(node.test, node);
       case "WithStatement": {
-        const leave = this.#hooks?.enterWith(node.object, () => this.#expression(node.object, node));
+        const leave = this.#hooks?.enterWith(node.object, () =>
+          this.#expression(node.object, node),
+        );
         if (!leave) this.#expression(node.object, node);
         this.#body(node.body);
         return leave?.();
@@ -230,7 +233,8 @@ class CounterCompiler {
   #expression(node: AnyNode, parent: AnyNode): void {
     if (isFunction(node)) return this.#function(node, parent);
     if (node.type === "StaticBlock") return this.#staticBlock(node);
-    if (node.type === "Identifier" && node.name === "Host") this.bindsHost ||= isBound(node, parent);
+    if (node.type === "Identifier" && node.name === "Host")
+      this.bindsHost ||= isBound(node, parent);
     const context = this.#context;
     // A field is initialised by a call of its own, which has none of our variables.
     if (node.type === "PropertyDefinition") this.#context = { owner: context.owner };
@@ -267,7 +271,9 @@ const isFunction = (node: AnyNode): node is es.Function & AnyNode => /Function/.
 
 /** It errs towards yes, which costs only speed. */
 const isBound = (node: AnyNode, parent: AnyNode): boolean =>
-  parent.type !== "MemberExpression" && !("arguments" in parent) && !("init" in parent && parent.init === node);
+  parent.type !== "MemberExpression" &&
+  !("arguments" in parent) &&
+  !("init" in parent && parent.init === node);
 
 const afterDirectives = (statements: AnyNode[]): number | undefined =>
   statements.findLast(isDirective)?.end;
@@ -292,11 +298,16 @@ function kindOf(node: AnyNode): Site["kind"] {
 }
 
 function lastNameIn(node: AnyNode): string | undefined {
-  if (node.type === "MemberExpression") return node.computed ? undefined : lastNameIn(node.property);
+  if (node.type === "MemberExpression")
+    return node.computed ? undefined : lastNameIn(node.property);
   return node.type === "Identifier" ? node.name : undefined;
 }
 
 function nameOf(node: es.Function, parent: AnyNode): string {
-  const named = node.id || ("key" in parent && parent.key) || ("id" in parent && parent.id) || ("left" in parent && parent.left);
+  const named =
+    node.id ||
+    ("key" in parent && parent.key) ||
+    ("id" in parent && parent.id) ||
+    ("left" in parent && parent.left);
   return ((named && lastNameIn(named)) || "(anonymous)").replaceAll(METHOD_DOT, ".");
 }

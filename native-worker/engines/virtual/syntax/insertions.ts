@@ -51,4 +51,3 @@ export const hasOptionalLink = (node: AnyNode): boolean =>
   ("optional" in node && node.optional === true) ||
   (node.type === "MemberExpression" && hasOptionalLink(node.object)) ||
   (node.type === "CallExpression" && hasOptionalLink(node.callee));
-

@@ -47,7 +47,8 @@ export async function readProgram(path: string, watched: Watched = []): Promise<
   checkSize(name, bytes.length, limits.scriptBytes, "Split the script, or minify it.");
   const text = decodeText(bytes, name);
   let analysis = analyse({ text, dialect, watched });
-  if ("fault" in analysis && analysis.isTooDeep) analysis = await onLargeStack({ text, dialect, watched });
+  if ("fault" in analysis && analysis.isTooDeep)
+    analysis = await onLargeStack({ text, dialect, watched });
   if (!("fault" in analysis)) return { path, dialect, ...analysis };
 
   const { line, column } = getLineInfo(text, analysis.offset);

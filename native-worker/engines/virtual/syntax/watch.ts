@@ -26,7 +26,8 @@ export async function resolveWatch(
   }
   if (node.type !== "MemberExpression" || node.property.type === "PrivateIdentifier") {
     throw new BrokerError("INVALID_ARGUMENT", `The writes of ${expression} cannot be followed.`, {
-      remedy: "Name a variable, a public member or an element, such as gain, state.gain or order[1].",
+      remedy:
+        "Name a variable, a public member or an element, such as gain, state.gain or order[1].",
     });
   }
   const { object, property, computed } = node;
@@ -52,8 +53,12 @@ export function checkChangesNothing(expression: string): void {
   full(parse(expression), (node) => {
     const { type, operator } = node as { type: string; operator?: string };
     if (!/^(Assignment|Update)Expression$/.test(type) && operator !== "delete") return;
-    throw new BrokerError("INVALID_ARGUMENT", `${expression} would change the run that it is about.`, {
-      remedy: "Give an expression that assigns nothing. To compare, write ===.",
-    });
+    throw new BrokerError(
+      "INVALID_ARGUMENT",
+      `${expression} would change the run that it is about.`,
+      {
+        remedy: "Give an expression that assigns nothing. To compare, write ===.",
+      },
+    );
   });
 }

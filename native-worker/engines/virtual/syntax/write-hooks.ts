@@ -3,7 +3,13 @@
 import type * as es from "acorn";
 import type { AnyNode } from "acorn";
 import { hidden, isName, POINT_CODE, variableArguments } from "../counting.js";
-import { childrenOf, hasOptionalLink, isQuotedInErrors, withoutParentheses, type Insertions } from "./insertions.js";
+import {
+  childrenOf,
+  hasOptionalLink,
+  isQuotedInErrors,
+  withoutParentheses,
+  type Insertions,
+} from "./insertions.js";
 
 /** The names of the watched variables and members. */
 export type Watched = string[];
@@ -94,7 +100,8 @@ export class WriteHooks {
   declarator(node: es.VariableDeclarator, declaration: es.VariableDeclaration): () => void {
     const names = this.#namesIn(node.id);
     const needsOwner = declaration.kind !== "var" && !this.#topLevel.includes(declaration);
-    for (const name of needsOwner ? names : []) this.#insertions.add(node.start, `${newOwner(name)},`);
+    for (const name of needsOwner ? names : [])
+      this.#insertions.add(node.start, `${newOwner(name)},`);
     const hooks = node.init ? names.map((name) => `,{}=${this.#assigned("1", name)}`) : [];
     return () => this.#insertions.add(node.end, hooks.join(""));
   }
@@ -152,7 +159,10 @@ export class WriteHooks {
         ? [first]
         : []),
     ];
-    const hooks = changed.map((owner): [string, string] => ["touched", `${this.#kept(owner)},${where}`]);
+    const hooks = changed.map((owner): [string, string] => [
+      "touched",
+      `${this.#kept(owner)},${where}`,
+    ]);
     return MAKES_OBJECT.test(name) ? [...hooks, ["made", where]] : hooks;
   }
 

@@ -4,7 +4,9 @@ import { isObject, ownValue, Unread } from "../script/reflect.js";
 export type Variable = [name: string, value: unknown];
 
 export const variablesOf = (scope: object): Variable[] =>
-  Object.getOwnPropertyNames(scope).filter((name) => !isHidden(name)).map((name) => [name, ownValue(scope, name)]);
+  Object.getOwnPropertyNames(scope)
+    .filter((name) => !isHidden(name))
+    .map((name) => [name, ownValue(scope, name)]);
 
 /** Gives a function that lists what has been put since on the global object, or on a built-in. */
 export function watchGlobals(global: object): () => Variable[] {
