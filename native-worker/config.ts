@@ -13,6 +13,8 @@ export const benchConfig = z.strictObject({
     .int()
     .min(64 * KiB)
     .default(limits.spoolBytes),
+  /** The most statements that recordSteps records in one session. */
+  recordedSteps: z.int().min(1).default(limits.recordedSteps),
   ...engineSettings,
   ...instrumentsSettings,
 });

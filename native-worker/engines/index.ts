@@ -3,9 +3,9 @@ import { adapterPlugin } from "./adapter/index.js";
 import { adapterSettings } from "./adapter/settings.js";
 import { comPlugin } from "./com/index.js";
 import { comSettings } from "./com/settings.js";
-import { virtualPlugin, virtualSettings } from "./virtual/index.js";
+import { virtualPlugin } from "./virtual/index.js";
 
 export const enginePlugins = [virtualPlugin, adapterPlugin, comPlugin];
 
 /** The keys that the engines add to the configuration of a bench. */
-export const engineSettings = { ...virtualSettings, ...adapterSettings, ...comSettings };
+export const engineSettings = { ...adapterSettings, ...comSettings };

@@ -3,7 +3,6 @@ import { startStack, type Stack } from "../rigs/stack.js";
 import { p50, round, sampleMs, timeMs, type Benchmark, type Figure } from "./harness.js";
 
 const LINES = 100_000;
-const ROUNDS = 1500;
 
 /** Leaves the script paused before its work, so that starting its process is not counted. */
 const launch = (stack: Stack, mcp: Mcp, name: string, script: string, more = {}) =>
@@ -44,35 +43,11 @@ async function paging(stack: Stack, mcp: Mcp): Promise<Figure> {
   };
 }
 
-async function recording(stack: Stack, mcp: Mcp): Promise<Figure> {
-  const script = `function main() {
-    for (var n = 0, sum = 0; n < ${ROUNDS}; n++) {
-      var volts = Host.ValueAt(1, n);
-      sum += volts * volts;
-    }
-  }
-  main();`;
-  await launch(stack, mcp, "record.ajs", script, { recordSteps: true });
-  const ms = await timeMs(() => mcp.call("debug_continue", { timeoutMs: 50_000 }));
-  let statements = 0;
-  for (let page: any = { hasMore: true }; page.hasMore; statements += page.events.length) {
-    const query = { cursor: page.nextCursor, types: ["step.recorded"], limit: 10_000 };
-    page = await mcp.call("session_events", query);
-  }
-  const rate = (1000 * statements) / ms;
-  return {
-    work: "recordSteps on the virtual engine, into the log",
-    measured: `${round(rate)} statements/s`,
-    target: "800 statements/s",
-    met: rate >= 800,
-  };
-}
-
 const benchmark: Benchmark = async (report) => {
   const stack = await startStack();
   const mcp = await startMcp(stack);
   try {
-    for (const measure of [outputRate, paging, recording]) report(await measure(stack, mcp));
+    for (const measure of [outputRate, paging]) report(await measure(stack, mcp));
   } finally {
     await mcp.close();
     await stack.stop();

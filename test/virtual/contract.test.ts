@@ -20,6 +20,7 @@ engineContract("virtual", async () => {
       "logpoints",
       "exceptionBreakpoints",
       "recordSteps",
+      "timeTravel",
     ],
   };
 });

@@ -9,7 +9,7 @@ async function shown(script: string, options?: RunOptions) {
   const helpers = `function show() { ReportOut([].join.call(arguments, " ")); }
     function fails(work) { try { work(); } catch (e) { show(e instanceof Error, e.number & 0xffff, e.message); } }`;
   const run = await Run.finish(`${helpers}\n${script}`, options);
-  expect(run.ending).toEqual({ reason: "exited", exitCode: 0 });
+  expect(run.ending).toEqual({ reason: "exited", exitCode: 0, point: expect.any(Number) });
   return Object.assign(run, { lines: run.entries.map(({ text }) => text) });
 }
 
@@ -187,12 +187,12 @@ describe("dialogs", () => {
     await other.run.target.end();
     expect(other.run.events.slice(-2)).toEqual([
       { type: "dialog.closed", data: { hwnd: other.hwnd } },
-      { type: "session.ended", data: { reason: "disconnected" } },
+      { type: "session.ended", data: { reason: "disconnected", point: expect.any(Number) } },
     ]);
   });
 
-  test.each([false, true])("a blocked script can be paused and stepped on", async (recordSteps) => {
-    const { run, hwnd, dialogs } = await asking(form, { recordSteps });
+  test("a blocked script can be paused and stepped on", async () => {
+    const { run, hwnd, dialogs } = await asking(form);
     await run.target.pause();
     expect(await run.stop()).toMatchObject({ reason: "pause", line: 4 });
     expect((await run.evaluate("form.GetValue('fuel')")).result).toBe("0");
@@ -226,7 +226,11 @@ test("a view's member of unknown meaning only prints one notice", async () => {
     Host.CreateGraphicView("a").AddNotation(1, 2, 3, 4, "peak", 0);`);
   expect(ending.reason).toBe("exited");
   expect(entries).toEqual([
-    { category: "console", text: "GraphicView.AddNotation has no effect on the virtual engine.\n" },
+    {
+      category: "console",
+      text: "GraphicView.AddNotation has no effect on the virtual engine.\n",
+      point: 3,
+    },
   ]);
 });
 

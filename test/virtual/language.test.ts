@@ -84,7 +84,11 @@ test("a modern .js script runs until its timers and promises are done", async ()
   const run = await Run.start(script, { name: "a.js", breakpoints: [3] });
   await run.stop();
   expect((await run.go("over")).line).toBe(4);
-  expect(await run.runToEnd()).toEqual({ reason: "exited", exitCode: 0 });
+  expect(await run.runToEnd()).toEqual({
+    reason: "exited",
+    exitCode: 0,
+    point: expect.any(Number),
+  });
   expect(run.entries).toEqual([
     { category: "stdout", text: '5 V {"a":1}\n' },
     { category: "stderr", text: "undefined undefined\n" },

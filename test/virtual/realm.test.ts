@@ -45,7 +45,7 @@ async function verdictOn(script: string, name: string, options?: RunOptions) {
   const tell = name === "a.js" ? "setTimeout(tell, 30)" : "tell()";
   const told = 'function tell() { ReportOut("\\n" + verdict()); }';
   const run = await Run.finish(`${seeing}\n${script}\n${told} ${tell};`, { name, ...options });
-  expect(run.ending).toEqual({ reason: "exited", exitCode: 0 });
+  expect(run.ending).toEqual({ reason: "exited", exitCode: 0, point: expect.any(Number) });
   return run.output.split("\n").at(-1);
 }
 

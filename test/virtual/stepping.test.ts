@@ -31,7 +31,11 @@ describe("steps", () => {
     expect((await run.go("out")).frames).toHaveLength(1);
     expect((await run.go("over", wholeLine(7))).line).toBe(8);
     expect(await run.go("over")).toMatchObject({ line: 7, values: { total: "1", i: "1" } });
-    expect(await run.runToEnd()).toEqual({ reason: "exited", exitCode: 0 });
+    expect(await run.runToEnd()).toEqual({
+      reason: "exited",
+      exitCode: 0,
+      point: expect.any(Number),
+    });
     expect(run.output).toBe("total 10");
   });
 
@@ -75,7 +79,9 @@ describe("steps", () => {
         await run.target.resume("continue", {});
       }
       await run.target.end();
-      expect(run.all("session.ended")).toEqual([{ reason: "disconnected" }]);
+      expect(run.all("session.ended")).toEqual([
+        { reason: "disconnected", point: expect.any(Number) },
+      ]);
     },
   );
 });

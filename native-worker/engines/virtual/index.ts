@@ -1,5 +1,3 @@
-import { z } from "zod";
-import { limits } from "../../../protocols/limits.js";
 import { packageVersion } from "../../../protocols/runtime/installation.js";
 import type { PluginFactory } from "../../plugin.js";
 import type { Engine, EngineEvent } from "../engine.js";
@@ -7,11 +5,6 @@ import type { PastRuns } from "./past/runs.js";
 import { loadWaveform } from "./staged-waveform.js";
 import { SpareChild } from "./spare.js";
 import { VirtualRun } from "./run.js";
-
-export const virtualSettings = {
-  /** The most statements that recordSteps records in one session. */
-  recordedSteps: z.int().min(1).default(limits.recordedSteps),
-};
 
 const REPORT_FIRST_MS = 5;
 
@@ -25,7 +18,7 @@ export const virtualEngine: Engine = {
 };
 
 /** The engine, and a stand-in for a host program. The broker gives each launch its waveform. */
-export const virtualPlugin: PluginFactory<typeof virtualSettings> = (context) => {
+export const virtualPlugin: PluginFactory<Record<never, never>> = (context) => {
   let running = true;
   let openFile: string | undefined;
   const state = () => ({

@@ -28,7 +28,7 @@ export class ProbeSet {
     const added = survey?.kind === "coverage" ? tallies(program) : new Map<number, string>();
     for (const probe of probes) {
       const code = compiledProbe(probe, program.sites[probe.site] as Site);
-      added.set(probe.site, code + (added.get(probe.site) ?? ""));
+      added.set(probe.site, (added.get(probe.site) ?? "") + code);
     }
     const code =
       added.size > 0 ? beforeSites(program.code, (site) => added.get(site) ?? "") : program.code;
@@ -60,12 +60,12 @@ function tallies({ sites }: Program): Map<number, string> {
   const { cells, tally, call } = hidden;
   const seen = new Set<number>();
   return new Map(
-    sites.map(({ owner }, site) => {
+    sites.map(({ owner, isInline }, site) => {
       const calls = seen.has(owner)
         ? ""
         : `,${call}>${POINT_CODE}&&${tally}[${sites.length + owner}]++`;
       seen.add(owner);
-      return [site, `${cells}[0]<${FROZEN}&&(${tally}[${site}]++${calls}),`];
+      return [site, `${cells}[0]<${FROZEN}&&(${tally}[${site}]++${calls})${isInline ? "," : ";"}`];
     }),
   );
 }

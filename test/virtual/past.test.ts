@@ -1,0 +1,217 @@
+import { execFileSync } from "node:child_process";
+import { limits } from "../../protocols/limits.js";
+import { closePasts, Past } from "./past.js";
+import { byName, endRuns, Run } from "./run.js";
+
+afterEach(async () => {
+  await closePasts();
+  await endRuns();
+});
+
+const pastOf = async (script: string, options = {}) => new Past(await Run.finish(script, options));
+const lineOf = (stop) => stop.frames[0].line;
+
+const rerunPids = () =>
+  execFileSync("ps", ["-o", "pid=,args=", "--ppid", String(process.pid)], { encoding: "utf8" })
+    .split("\n")
+    .filter((line) => line.includes("re-run"))
+    .map((line) => parseInt(line));
+
+const loop = `function main() {
+  var sum = 0;
+  for (var i = 0; i < 3e6; i++) {
+    sum += i % 7;
+  }
+  ReportOut(sum);
+}
+main();`;
+
+test("the counter shows in no function's text, stack, list of names or result of eval", async () => {
+  const script = `function f(a) { if (a) return () => a; for (;;) break; }
+    var names = []; for (var name in this) names.push(name);
+    with (new Proxy({}, { has: (_, key) => key != "seen", get() {} })) var seen = 1;
+    console.log(String(f), String(f(1)), names.join(), eval("if (1) 5;"), new Error("x").stack);`;
+  expect((await Run.finish(script, { name: "a.js" })).output).toBe(
+    `${script.split("\n")[0]} () => a f,names,name,seen 5 Error: x\n    at a.js:4:75\n`,
+  );
+});
+
+test("the log of a long run is no larger than that of a short one", async () => {
+  const [short, long] = await Promise.all(
+    ["3e3", "3e7"].map((passes) => Run.finish(loop.replace("3e6", passes))),
+  );
+  expect(long.events.map(({ type }) => type)).toEqual(short.events.map(({ type }) => type));
+  expect(long.ending.point).toBe(3 * 3e7 + 6);
+});
+
+describe("a re-run", () => {
+  test.each([
+    [
+      "prints something else",
+      "ReportOut(sum)",
+      "ReportOut(sum + 1)",
+      /^a\.ajs:6:3: .*did not print/,
+    ],
+    ["ends sooner", "3e6", "2e6", /did not print/],
+    ["reads the clock", "sum = 0", "sum = +new Date()", /^a\.ajs:2:.*clock/],
+  ])("that %s has diverged", async (_how, from, to, message) => {
+    const run = await Run.finish(loop);
+    const past = new Past(run, run.folder.write("other/a.ajs", loop.replace(from, to)));
+    await expect(past.seek({ point: run.ending.point })).rejects.toMatchObject({
+      code: "DIVERGED",
+      message: expect.stringMatching(message),
+    });
+  });
+
+  test("that is killed is replaced, and its references still hold", async () => {
+    const past = await pastOf("var o = { inner: { list: [1, 2] } };\no.inner = 0;");
+    const at = { point: 2 };
+    const { variablesReference } = await past.evaluate(at, "o.inner");
+    for (const pid of rerunPids()) process.kill(pid, "SIGKILL");
+    const { variables } = await past.ask("variables", {
+      at,
+      variablesReference,
+      start: 0,
+      count: 9,
+    });
+    expect(byName(variables)).toEqual({ list: "[1, 2]" });
+  });
+
+  test("is not changed by an evaluation, nor held up by one that spins", async () => {
+    const past = await pastOf("var list = [1];\nlist.push(2);\nvar done = 1;");
+    const at = { point: 2 };
+    for (let turn = 0; turn < 4; turn++)
+      expect((await past.evaluate(at, `list.push(${turn})`)).result).toBe("2");
+    await expect(past.evaluate(at, "for (;;);", { timeoutMs: 50 })).rejects.toMatchObject({
+      code: "TIMEOUT",
+    });
+    expect(byName((await past.move(at, "over", false)).locals).list).toBe("[1, 2]");
+    expect(rerunPids().length).toBeLessThanOrEqual(limits.rerunsPerRun);
+  });
+
+  test("repeats the side effects of a condition", async () => {
+    const breakpoints = [{ line: 3, condition: "(extra += i) < 0" }];
+    const past = await pastOf("var extra = 0;\nfor (var i = 0; i < 4; i++)\n  i;\nvar done = 1;", {
+      breakpoints,
+    });
+    expect((await past.evaluate({ point: past.history.lastPoint }, "extra")).result).toBe("6");
+  });
+
+  test("reaches the exception that ended the run", async () => {
+    const past = await pastOf("function f(why) {\n  null.x;\n}\nf(7);");
+    const stop = await past.move({ point: 1 }, "continue", false, { exceptions: "uncaught" });
+    expect(stop).toMatchObject({
+      reason: "exception",
+      thrown: 1,
+      exception: { name: "TypeError" },
+    });
+    expect((await past.evaluate(stop, "why")).result).toBe("7");
+  });
+});
+
+test("a step back goes over a call, into it or out of it, however long the call was", async () => {
+  const past = await pastOf(`${loop}\nvar done = 1;`);
+  const last = { point: past.history.lastPoint };
+  expect(lineOf(await past.move(last, "over", true))).toBe(8);
+  const inside = await past.move(last, "into", true);
+  expect(lineOf(inside)).toBe(7);
+  expect(lineOf(await past.move(inside, "out", true))).toBe(8);
+});
+
+test("a trace of millions of matches gives one page of them", async () => {
+  const past = await pastOf(loop);
+  const place = { source: (await past.seek({ point: 1 })).frames[0].source, line: 4 };
+  const page = { place, expressions: ["i", "nope"], asWaveform: false, start: 10, count: 1 };
+  expect(await past.ask("trace", { ...page, where: "i % 2" })).toMatchObject({
+    hits: 3e6,
+    matches: 1.5e6,
+    rows: [{ point: 68, values: ["21", "<ReferenceError: nope is not defined>"] }],
+  });
+  await expect(past.ask("trace", { ...page, where: "i = 2" })).rejects.toMatchObject({
+    code: "INVALID_ARGUMENT",
+  });
+});
+
+describe("the last write", () => {
+  const script = `var list = [3, 1], o = { x: 1 }, x = 0;
+function counter(n) { return function () {
+  return ++n; }; }
+var first = counter(10), second = counter(20);
+first();
+list.push(2);
+list.sort();
+with (o) x = 5;
+eval("x = 6");
+second();
+[o.y, list[2]] = [4, 9];
+var done = 1;`;
+
+  test.each([
+    ["list[0]", [7, "3", "1"], [1, "undefined", "3"]],
+    ["list[x - 4]", [11, "3", "9"], [7, "2", "3"], [6, "undefined", "2"]],
+    ["o.x", [8, "1", "5"], [1, "undefined", "1"]],
+    ["x", [9, "0", "6"], [1, "undefined", "0"]],
+  ])("of %s is found, and then each one before", async (expression, ...expected) => {
+    const past = await pastOf(script, { name: "a.js" });
+    const watch = { id: 1, expression, at: { point: past.history.lastPoint } };
+    let { at } = watch;
+    for (const [line, before, after] of expected) {
+      const stop = await past.ask("lastWrite", { at, watch });
+      expect([lineOf(stop), stop.write]).toEqual([line, { before, after }]);
+      at = { point: stop.point };
+    }
+    await expect(past.ask("lastWrite", { at, watch })).rejects.toMatchObject({ code: "NOT_FOUND" });
+  });
+
+  test("of a closure's variable is that closure's own", async () => {
+    const past = await pastOf(script, { name: "a.js" });
+    const { point } = await past.move(past.end, "continue", true, { breakpoints: [{ line: 3 }] });
+    const watch = { id: 1, expression: "n", at: { point } };
+    const stop = await past.ask("lastWrite", { at: { point }, watch });
+    expect([lineOf(stop), stop.write.after]).toEqual([4, "20"]);
+  });
+});
+
+describe("in a live run", () => {
+  test("a condition that is set at a stop is soon compiled in, and the run is none the different", async () => {
+    const run = await Run.start(`ReportOut("once ");\n${loop}`, { breakpoints: [4] });
+    await run.stop();
+    await run.evaluate("sum = 1000");
+    await run.configure([{ line: 5, condition: "i == 2999999" }]);
+    expect((await run.go("continue")).values).toEqual({ sum: "9000991", i: "2999999" });
+    await run.evaluate("sum = 0");
+    await run.runToEnd();
+    expect(run.output).toBe("once 2");
+    expect((await new Past(run).ask("coverage")).statements).toContainEqual([5, 5, 3e6]);
+  });
+
+  test("a watch stops just after each write to its own object", async () => {
+    const script =
+      "var a = { v: 1 }, b = { v: 1 };\nvar alias = a;\nb.v = 2;\nalias.v = 3;\nvar done = 1;";
+    const run = await Run.start(script, { breakpoints: [2] });
+    const { point } = await run.stop();
+    const watches = [{ id: 9, expression: "a.v", at: { point } }];
+    await run.target.configure({ breakpoints: [], exceptions: "none", watches });
+    expect(await run.go("continue")).toMatchObject({
+      ...{ reason: "data breakpoint", line: 4, hitBreakpointIds: [9] },
+      write: { before: "1", after: "3" },
+    });
+    await run.evaluate("a.v = 8");
+    const { point: last } = await run.runToEnd();
+    expect((await new Past(run).evaluate({ point: last }, "a.v")).result).toBe("8");
+  });
+
+  test("a fork goes on from its point with the timers that were waiting, and has a past of its own", async () => {
+    const script =
+      'let n = Date.now();\nconsole.log("early");\nsetTimeout(() => console.log(n), 1);\nn += 0;';
+    const first = await Run.finish(script, { name: "a.js" });
+    const fork = await Run.start(script, {
+      name: "a.js",
+      fork: { history: new Past(first).history, point: 4 },
+    });
+    expect((await fork.stop()).line).toBe(4);
+    const { point } = await fork.runToEnd();
+    expect(`early\n${fork.output}`).toBe(first.output);
+    expect(`${(await new Past(fork).evaluate({ point }, "n")).result}\n`).toBe(fork.output);
+  });
+});

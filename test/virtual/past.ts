@@ -1,0 +1,67 @@
+// The engine's answers about a run's past, with real processes and no broker.
+import { readFileSync } from "node:fs";
+import { PastRuns } from "../../native-worker/engines/virtual/past/runs.js";
+import { SpareChild } from "../../native-worker/engines/virtual/spare.js";
+import { RunHistoryReader } from "../../protocols/events/run-history.js";
+import type { Run } from "./run.js";
+
+const open = new Set<Past>();
+
+export const closePasts = () => Promise.all([...open].map((past) => past.close()));
+
+export class Past {
+  readonly history;
+  /** The text of the last trace that was stored as a waveform. */
+  csv = "";
+  readonly #run: Run;
+  readonly #spare = new SpareChild();
+  readonly #runs: PastRuns;
+
+  /** With `script`, that is run in place of the one that was recorded. */
+  constructor(run: Run, script = run.program) {
+    const reader = new RunHistoryReader();
+    for (const event of JSON.parse(JSON.stringify(run.events))) reader.add(event);
+    this.history = reader.history;
+    this.#run = run;
+    const putFile = async (name: string, path: string) => {
+      this.csv = readFileSync(path, "utf8");
+      return { name, hash: "stored", size: this.csv.length };
+    };
+    const context = { folder: run.folder.path, fetch: async () => script, files: { putFile } };
+    this.#runs = new PastRuns(context, this.#spare);
+    open.add(this);
+  }
+
+  get end() {
+    return { point: this.history.lastPoint + 1 };
+  }
+
+  async ask(kind: string, params: object = {}): Promise<any> {
+    const run = { script: { path: this.#run.program, hash: "" }, seed: 1, history: this.history };
+    const request = { key: "run", run, question: { kind, ...params } as never };
+    return (await this.#runs.answer(request, new AbortController().signal)).answer;
+  }
+
+  seek({ point, thrown }: { point?: number; thrown?: number }) {
+    return this.ask("seek", { at: { point, thrown } });
+  }
+
+  async move({ point, thrown }: any, mode: string, backwards: boolean, more: any = {}) {
+    const breakpoints = (more.breakpoints ?? []).map((each, at) => ({
+      ...{ id: at + 1, source: this.#run.program },
+      ...each,
+    }));
+    const stopping = { watches: [], exceptions: "none", ...more, breakpoints };
+    return (await this.ask("move", { at: { point, thrown }, mode, backwards, ...stopping })).stop;
+  }
+
+  evaluate({ point, thrown }: any, expression: string, more = {}) {
+    const request = { expression, context: "repl", timeoutMs: 20_000, ...more };
+    return this.ask("evaluate", { at: { point, thrown }, ...request });
+  }
+
+  async close() {
+    open.delete(this);
+    await Promise.all([this.#spare.close(), this.#runs.close()]);
+  }
+}
