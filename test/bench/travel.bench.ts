@@ -35,16 +35,10 @@ async function runMs(mcp: Mcp, program: string, launch = {}, atEntry?: object) {
 }
 
 /** The first release has no counter. */
-async function releasedRunMs(script: string) {
+async function releasedRunMs(stack: Stack, mcp: Mcp, program: string) {
   buildRelease();
-  const stack = await startStack({ cli: releasedCli });
-  const mcp = await startMcp(stack, { cli: releasedCli });
-  try {
-    return await runMs(mcp, stack.temp.write("teeth.ajs", script));
-  } finally {
-    await mcp.close();
-    await stack.stop();
-  }
+  await stack.startWorker("released", { cli: releasedCli });
+  return runMs(mcp, program, { bench: "released" });
 }
 
 const ratio = (work: string, ms: number, baseMs: number, most: number, of: string): Figure => ({
@@ -128,7 +122,7 @@ const benchmark: Benchmark = async (report) => {
       ratio(
         "The run, counted",
         baseMs,
-        await releasedRunMs(analyzer(STATEMENTS)),
+        await releasedRunMs(stack, mcp, source),
         1,
         "the first release",
       ),

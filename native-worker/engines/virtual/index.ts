@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import { packageVersion } from "../../../protocols/runtime/installation.js";
 import type { PluginFactory } from "../../plugin.js";
 import type { Engine, EngineEvent } from "../engine.js";
@@ -18,7 +19,7 @@ export const virtualEngine: Engine = {
 };
 
 /** The engine, and a stand-in for a host program. The broker gives each launch its waveform. */
-export const virtualPlugin: PluginFactory<Record<never, never>> = (context) => {
+export const virtualPlugin: PluginFactory<z.ZodRawShape> = (context) => {
   let running = true;
   let openFile: string | undefined;
   const state = () => ({

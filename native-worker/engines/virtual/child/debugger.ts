@@ -172,7 +172,8 @@ export class LiveDebugger implements LiveApi {
     const runner = this.#runner;
     runner.order({ stride: this.#goal ?? null, until: this.#wanted ? 0 : undefined });
     for (;;) {
-      if (this.#breakpoints.isOutgrown && !this.#wanted) await this.#handOver();
+      if (this.#breakpoints.isOutgrown(this.#workerChannel.isHeld) && !this.#wanted)
+        await this.#handOver();
       const halt = await runner.go();
       const reason = halt.kind === "site" ? await this.#atSite(halt) : this.#withinStatement(halt);
       if (reason) return this.#queue.run(() => this.#stopAt(halt, reason));

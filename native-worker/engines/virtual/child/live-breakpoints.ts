@@ -34,11 +34,11 @@ export class LiveBreakpoints {
     this.#logged = isFresh ? "[]" : undefined;
   }
 
-  /** Whether only a new process can serve them well. */
-  get isOutgrown(): boolean {
+  /** Whether only a new process can serve them well. A handover sends on output that is held. */
+  isOutgrown(isHeld: boolean): boolean {
     // Roughly how long it takes to run again to here.
     const patienceMs = LEAST_PATIENCE_MS + this.#runner.point / 100_000;
-    return this.#canHandOver && (this.#hasNewWatch || this.#slowMs > patienceMs);
+    return this.#canHandOver && (this.#hasNewWatch || (!isHeld && this.#slowMs > patienceMs));
   }
 
   /** After a handover has failed. */

@@ -15,6 +15,10 @@ export class WorkerChannel {
   #unsent = 0;
   #held = false;
 
+  get isHeld(): boolean {
+    return this.#held;
+  }
+
   send(message: FromChild): void {
     this.#unsent++;
     process.send?.(message, undefined, undefined, () => this.#unsent--);
