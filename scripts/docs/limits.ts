@@ -119,6 +119,12 @@ export const limitsPage = (): string =>
       ["Fields in a form", count(scriptLimits.formFields), "Past it, the script gets an error."],
       ["The time for a breakpoint's condition or log message", time(scriptLimits.conditionMs), "Past it, the session ends with `TIMEOUT`."],
     ]),
+    ...section("Running a script again", [
+      ["Re-runs on one bench, and of one run", `${limits.rerunsPerBench} and ${limits.rerunsPerRun}`, "Each is a process with the memory limits of a script. The one used least recently makes room. If all are answering, the call gives `BENCH_BUSY`."],
+      ["A re-run that is not used", time(timeouts.rerunIdleMs), "It then ends. The next question starts another."],
+      ["Output entries that a re-run is checked against", count(limits.checkedOutputEntries), "In a run with more, they are spread evenly."],
+      ["Values in a trace that is saved as a waveform", count(scriptLimits.tracedValues)],
+    ]),
     ...section("Waveforms", [
       ["Columns in a file", count(limits.waveformColumns), "A file with more gives `BAD_FILE`."],
       ["Values in a file", count(limits.waveformValues), "Each value takes 8 bytes of memory."],

@@ -118,18 +118,11 @@ const benchmark: Benchmark = async (report) => {
   try {
     const source = stack.temp.write("teeth.ajs", analyzer(STATEMENTS));
     const baseMs = await runMs(mcp, source);
-    report(
-      ratio(
-        "The run, counted",
-        baseMs,
-        await releasedRunMs(stack, mcp, source),
-        1,
-        "the first release",
-      ),
-    );
     await past(mcp, source, baseMs, report);
     report(await sizes(stack, mcp));
     await live(mcp, source, baseMs, report);
+    const releasedMs = await releasedRunMs(stack, mcp, source);
+    report(ratio("The run, counted", baseMs, releasedMs, 1, "the first release"));
   } finally {
     await mcp.close();
     await stack.stop();

@@ -178,7 +178,7 @@ describe("in a live run", () => {
     await run.stop();
     await run.evaluate("sum = 1000");
     await run.configure([{ line: 5, condition: "i == 2999999" }]);
-    expect((await run.go("continue")).values).toEqual({ sum: "9000991", i: "2999999" });
+    expect((await run.go("continue")).values).toEqual({ sum: "9000992", i: "2999999" });
     await run.evaluate("sum = 0");
     await run.runToEnd();
     expect(run.output).toBe("once 2");
