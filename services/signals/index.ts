@@ -6,5 +6,6 @@ export { captureHead, type CaptureHeader, type Coding } from "./formats/capture.
 export { bytesPerCode } from "./formats/codes.js";
 export { readWaveform } from "./formats/index.js";
 export { checkValueCount, referToExport, Unreadable } from "./formats/problems.js";
+export { forScript, type EvenWaveform } from "./resample.js";
 export { select } from "./select.js";
 export { bytesOf, isLogic, valueAt, type Channel, type Waveform } from "./waveform.js";

@@ -1,5 +1,7 @@
 // Evenly spaced values from any channel, for a spectrum and for analyzer scripts.
 import { BitsBuilder, type Bits } from "./bits.js";
+import { formatSi } from "./format.js";
+import { checkValueCount } from "./formats/problems.js";
 import { tidy } from "./numbers.js";
 import {
   countBefore,
@@ -49,6 +51,27 @@ const MAX_LOGIC_POINTS = 100_000_000;
 export const scriptGridOf = (waveform: Waveform): ReturnType<typeof gridOf> =>
   gridOf(waveform, waveform.channels.every(isLogic) ? MAX_LOGIC_POINTS : undefined);
 
+export interface EvenWaveform extends Grid {
+  /** Each channel is resampled only when it is reached, so that one at a time takes memory. */
+  channels: Iterable<Float64Array | Bits>;
+  warning?: string | undefined;
+}
+
+export function forScript(waveform: Waveform): EvenWaveform {
+  const { losesSteps, ...grid } = scriptGridOf(waveform);
+  checkValueCount(grid.sampleCount * waveform.channels.filter((one) => !isLogic(one)).length);
+  function* channels(): Generator<Float64Array | Bits> {
+    for (const channel of waveform.channels)
+      yield isLogic(channel)
+        ? resampleLogic(waveform, channel, grid)
+        : resample(waveform, channel, grid, 0, grid.sampleCount);
+  }
+  const step = formatSi(grid.sampleIntervalS, "s");
+  const lost = losesSteps ? ", so a shorter pulse may be lost" : "";
+  const warning = `The samples are not evenly spaced. The script sees them resampled every ${step}${lost}.`;
+  return { ...grid, channels: channels(), warning: waveform.timesS && warning };
+}
+
 export function shortestStep(timesS: Float64Array): number {
   let shortestS = Infinity;
   for (let at = 1; at < timesS.length; at++) {
@@ -78,7 +101,7 @@ function roundedUp(value: number): number {
 }
 
 /** A logic channel on the grid, still as bits. */
-export function resampleLogic(waveform: Waveform, { bits }: LogicChannel, grid: Grid): Bits {
+function resampleLogic(waveform: Waveform, { bits }: LogicChannel, grid: Grid): Bits {
   if (!waveform.timesS) return bits;
   const builder = new BitsBuilder();
   for (let row = 0; row < bits.length; row = bits.nextChange(row)) {

@@ -19,7 +19,7 @@ export const labview = (...rows: string[]) =>
   ].join("\n");
 
 const gwInstek = (mode: string, rows: string) =>
-  `Memory Length,4,Memory Length,4,\nSource,CH1,Source,CH2,\nVertical Units,V,Vertical Units,A,\nVertical Scale,1.000E-01,Vertical Scale,5.000E+00,\nSampling Period,1.000E-03,Sampling Period,1.000E-03,\nMode,${mode},Mode,${mode},\nWaveform Data,,Waveform Data,,\n${rows}`;
+  `Memory Length,4,Memory Length,4,\nSource,CH1,Source,CH2,\nVertical Units,V,Vertical Units,A,\nVertical Scale,1.000E-01,Vertical Scale,5.000E+00,\nSampling Period,1.000E-03,Sampling Period,1.000E-03,\nTime,12-Jan-20 10:00:00,Time,12-Jan-20 10:00:00,\nMode,${mode},Mode,${mode},\nWaveform Data,,Waveform Data,,\n${rows}`;
 const gwSignals = {
   timesS: [0, 0.001, 0.002, 0.003],
   "CH1 (V)": [0.188, -0.1, 0, 0.004],
@@ -78,6 +78,14 @@ export const makers: Record<string, [text: string, signals: object]> = {
       "0,0.188,0,5,\n1e-3,-0.1,1e-3,0.2,\n2e-3,0,2e-3,-1,\n3e-3,0.004,3e-3,0.4,\n",
     ),
     gwSignals,
+  ],
+  "GW Instek's codes of one channel": [
+    "Memory Length,4,\nSource,CH1,\nVertical Units,V,\nVertical Scale,1.0E-01,\nSampling Period,1.0E-03,\nTime,12-Jan-20 10:00:00,\nWaveform Data,\n47, \n-25, \n0, \n1, \n",
+    { timesS: gwSignals.timesS, "CH1 (V)": gwSignals["CH1 (V)"] },
+  ],
+  "changes by the number of their sample": [
+    "Sample rate,1 kHz\nSample, Channel 0\n0, 1\n1200, 0\n1300, 1\n9000, 1\n",
+    { held: true, timesS: [0, 1.2, 1.3, 9], "Channel 0 (logic)": [1, 0, 1, 1] },
   ],
   "Owon HDS": [
     "Channel  :,CH1,CH2\nVoltage per ADC value:,20.00mV,20.00mV\nTime interval   :,2.00uS,2.00uS\n\nindex,CH1_Voltage(mV),CH2_Voltage(mV)\n1,1620.00,20.00\n2,-20.00,40.00\n3,0.00,20.00\n",

@@ -15,7 +15,7 @@ const FLOAT_BYTES = 4;
 export const sigrok: Format = {
   name: "a sigrok session",
   detect: (head) =>
-    /^PK\x03\x04.{26}(version|metadata|logic-1|analog-1)/s.test(head.toString("latin1", 0, 40)),
+    /^PK.{28}(version|metadata|logic-1|analog-1)/s.test(head.toString("latin1", 0, 40)),
   read: readSession,
 };
 

@@ -9,7 +9,7 @@ import {
 } from "../../waveform.js";
 import { LogicBuilder } from "../logic.js";
 import { saysNothing } from "./labels.js";
-import type { TableLayout } from "./layout.js";
+import type { TableLayout } from "./table-layout.js";
 import type { Filled, Roles } from "./roles.js";
 import type { Block } from "./segments.js";
 import { evenAxis } from "./spacing.js";
@@ -28,11 +28,13 @@ const voltageName =
   /^((c|ch|chan|channel|kanal|canal|канал|math|ref|a)[ _]?(\d+|[a-h])|\d+|v|u)$|volt|\d ?v\d?\b|^(ampl|probe|v_?(in|out|dc|ac|cc|dd)$)/i;
 /** Saleae's programs write this heading, and their analog channels are in volts. */
 const SALEAE_TIME = /^time ?\[s\]$/i;
+/** A mixed-signal oscilloscope writes a pod of lines as one number, under a heading such as D7-D0. */
+const POD = /^D(\d\d?)[-–_ ]+D(\d\d?)$/i;
 const GW_INSTEK_CODES_PER_DIV = 25;
 
 export function channelsOf(
   layout: TableLayout,
-  { channels: columns, time }: Roles,
+  { channels: columns, time, index }: Roles,
   blocks: Block[],
 ): { channels: Channel[]; holding: Holding } {
   const isCoded = layout.fields.has("waveformData") && layout.fields.has("other") && !time;
@@ -45,13 +47,18 @@ export function channelsOf(
     }),
   );
   const isSaleae = SALEAE_TIME.test(time?.label ?? "");
-  const levels = signals.map(({ unit = LOGIC, samples }) =>
-    unit === LOGIC ? levelCount(samples) : Infinity,
+  const levels = signals.map(({ name, unit = LOGIC, samples }) =>
+    unit === LOGIC && !POD.test(name) ? levelCount(samples) : Infinity,
   );
   const onlyBits = levels.every((count) => count <= 2) && (isSaleae || levels.includes(2));
   const isVoltage = ({ name }: Signal): boolean => isSaleae || voltageName.test(name);
   // An oscilloscope's channel may read 0 V and 1 V, but not at uneven times.
-  const areLogicNames = isSaleae || (onlyBits && time !== undefined && !evenAxis(time.values));
+  const isUneven = ({ values }: Filled): boolean => {
+    const even = evenAxis(values);
+    return !even || (even.coarse === true && mostRowsChange(signals));
+  };
+  const clock = time ?? index;
+  const areLogicNames = isSaleae || (onlyBits && clock !== undefined && isUneven(clock));
   const isLine = ({ name, unit }: Signal, at: number): boolean =>
     unit === LOGIC
       ? levels[at] !== Infinity
@@ -164,9 +171,8 @@ function lineOf(name: string, samples: Float64Array, bit: number): LogicChannel 
   return line.finish(name, samples.length);
 }
 
-/** A mixed-signal oscilloscope writes a pod of lines as one number, under a heading such as D7-D0. */
 function podLines({ name, samples }: Signal): LogicChannel[] | undefined {
-  const ends = /^D(\d\d?)[-–_ ]+D(\d\d?)$/i.exec(name)?.slice(1).map(Number) ?? [];
+  const ends = POD.exec(name)?.slice(1).map(Number) ?? [];
   const [lowest, length] = [Math.min(...ends), Math.max(...ends) - Math.min(...ends) + 1];
   const fits = (value: number): boolean =>
     isWholeOrMissing(value) && !(value < 0 || value >= 2 ** length);

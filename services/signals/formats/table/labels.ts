@@ -37,8 +37,14 @@ const channelName = /^(c|ch|chan|channel|kanal|canal|math|ref)[ _]?(\d+|[a-h])$|
 export const saysNothing = /^(values?|logic|-|)$/i;
 
 export function labelColumns(above: Row[], places: number[], notation: Notation): Column[] {
+  // GW Instek has no heading, and its key "Time" above "Waveform Data" would pass for one.
+  const start = above.findLastIndex(
+    ({ cells }) => fieldIn(cells[0] ?? "")?.name === "waveformData",
+  );
   const upwards = above
+    .slice(start + 1)
     .map((row) => ({ line: row.number, labels: labelsOf(row, places, notation) }))
+    .filter(({ labels }) => !labels?.every((label) => label === "-"))
     .reverse();
   const { names, units } = findHeading(upwards);
   const line = (units ?? names)?.line;

@@ -5,7 +5,7 @@ import { NO_UNIT } from "../../waveform.js";
 import type { Notation } from "./cells.js";
 import { HeaderFields } from "./header-fields.js";
 import type { Column, Row } from "./labels.js";
-import type { TableLayout } from "./layout.js";
+import type { TableLayout } from "./table-layout.js";
 import { unitOf } from "./units.js";
 
 const isTimeHeading = (cell = ""): boolean => /^x[_ ]value$/i.test(cell);

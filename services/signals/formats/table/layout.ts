@@ -17,18 +17,7 @@ import { labviewLayout } from "./labview.js";
 import { detectNotation } from "./notation.js";
 import { atLine, noSamples, quoted } from "../problems.js";
 import { secondsSince } from "./stamps.js";
-
-export interface TableLayout {
-  notation: Notation;
-  firstLine: number;
-  columns: Column[];
-  /** Places in a row that hold words or metadata, not samples. */
-  ignored: Set<number>;
-  fields: HeaderFields;
-  notes: string[];
-  /** Tells a header that comes again among the samples, where its numbers would pass for one. */
-  isHeader?: (cells: string[]) => boolean;
-}
+import type { TableLayout } from "./table-layout.js";
 
 const LINES_STUDIED = 500;
 

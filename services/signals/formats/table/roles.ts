@@ -1,7 +1,7 @@
 // Decides which columns are time and which are channels: by heading, and failing that by content.
 import type { ReadOptions } from "../../../../protocols/model/signals.js";
 import type { Column } from "./labels.js";
-import type { TableLayout } from "./layout.js";
+import type { TableLayout } from "./table-layout.js";
 import { atLine, Unreadable } from "../problems.js";
 import { countsByOne, evenAxis, restarts } from "./spacing.js";
 import type { Table } from "./table.js";

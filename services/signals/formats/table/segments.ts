@@ -1,5 +1,6 @@
 // A file may hold several acquisitions, or several channels, one below another.
-import { notANumber, type TableLayout } from "./layout.js";
+import { notANumber } from "./layout.js";
+import type { TableLayout } from "./table-layout.js";
 import { atLine, Unreadable } from "../problems.js";
 import type { Roles } from "./roles.js";
 import { restarts } from "./spacing.js";

@@ -3,7 +3,7 @@ import { heldAxis } from "../../held.js";
 import { shifted, tidy } from "../../numbers.js";
 import { shortestStep } from "../../resample.js";
 import type { TimeAxis } from "../../waveform.js";
-import type { TableLayout } from "./layout.js";
+import type { TableLayout } from "./table-layout.js";
 import { atLine, quoted } from "../problems.js";
 import type { Filled, Roles } from "./roles.js";
 import type { Block } from "./segments.js";
