@@ -1,8 +1,10 @@
 import { BrokerError } from "../../protocols/errors.js";
 import type { Args, Result } from "../../protocols/operations/index.js";
 import type { BenchCall, PluginContext } from "../plugin.js";
+import { CaptureAnalyst } from "./analysis/index.js";
 import { Instrument } from "./instrument.js";
 import { deviceOperations, type DeviceOperation } from "./operations.js";
+import { latestSearch } from "./search.js";
 import { BUILT_IN, type InstrumentConfig, type instrumentsSettings } from "./settings.js";
 import type { Simulator } from "./simulator/index.js";
 
@@ -11,6 +13,7 @@ export class BenchInstruments {
   readonly #context: PluginContext<typeof instrumentsSettings>;
   readonly #instruments = new Map<string, Promise<Instrument>>();
   readonly #simulators: Simulator[] = [];
+  readonly #analyst = new CaptureAnalyst();
 
   constructor(context: PluginContext<typeof instrumentsSettings>) {
     this.#context = context;
@@ -27,13 +30,20 @@ export class BenchInstruments {
     this.#instruments.set(name, opening);
     const instrument = await opening;
     const answer = await instrument.during(() =>
-      deviceOperations[operation](instrument, own, { ...call, bench: this.#context }),
+      deviceOperations[operation](instrument, own, {
+        ...call,
+        bench: this.#context,
+        analyst: this.#analyst,
+      }),
     );
     return { instrument: name, simulated: instrument.isSimulated, ...answer } as Result<N>;
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled(this.#instruments.values());
+    // A search tells the log that it has ended, which it can do only while the link is open.
+    const cancel = async (opening: Promise<Instrument>) => latestSearch(await opening)?.cancel();
+    await Promise.allSettled([...this.#instruments.values()].map(cancel));
+    await this.#analyst.close();
     await Promise.all(this.#simulators.map((simulator) => simulator.close()));
   }
 

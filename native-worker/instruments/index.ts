@@ -24,9 +24,11 @@ export const instrumentsPlugin: PluginFactory<typeof instrumentsSettings> = (con
       device_status: handler("device_status"),
       device_configure: handler("device_configure"),
       device_acquisition: handler("device_acquisition"),
+      device_autoscale: handler("device_autoscale"),
       device_capture: handler("device_capture"),
       device_screenshot: handler("device_screenshot"),
       device_scpi: handler("device_scpi"),
+      device_test: handler("device_test"),
     },
     close: async () => (await instruments)?.close(),
   };

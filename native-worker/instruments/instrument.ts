@@ -2,7 +2,7 @@ import { SerialQueue } from "../../protocols/runtime/async.js";
 import { BrokerError, cancelled, hasCode } from "../../protocols/errors.js";
 import { clip } from "../../protocols/text/phrases.js";
 import { identify, type ConnectedInstrument } from "./identify.js";
-import { ScpiClient } from "./scpi/client.js";
+import { ScpiClient, type Tap } from "./scpi/client.js";
 import type { InstrumentConfig } from "./settings.js";
 import { UnreadRecord } from "./unread-record.js";
 
@@ -21,9 +21,10 @@ export class Instrument {
   isCapturing = false;
   /** This is known once the instrument has answered *IDN?. */
   isSimulated = false;
-  readonly #address: string;
+  readonly address: string;
   readonly #turns = new SerialQueue();
   #scope: ConnectedInstrument | undefined;
+  #tap: Tap | undefined;
   #calls = 0;
   /** A turn failed, and what is in the error queue has been reported as that failure. */
   #hasOwnErrors = false;
@@ -31,7 +32,7 @@ export class Instrument {
   constructor(name: string, config: InstrumentConfig, address: string) {
     this.name = name;
     this.config = config;
-    this.#address = address;
+    this.address = address;
   }
 
   /** Keeps the connection open between the turns of `call`. */
@@ -42,6 +43,17 @@ export class Instrument {
     } finally {
       if (--this.#calls === 0) this.#disconnect();
     }
+  }
+
+  /** Shows `tap` all that is said during `call`, from the opening of a fresh connection. */
+  async tapped<T>(tap: Tap, call: () => Promise<T>): Promise<T> {
+    const use = (next: Tap | undefined): Promise<void> =>
+      this.#turns.run(() => {
+        this.#disconnect();
+        this.#tap = next;
+      });
+    await use(tap);
+    return call().finally(() => use(undefined));
   }
 
   turn<T>(signal: AbortSignal, work: (scope: ConnectedInstrument) => Promise<T>): Promise<T> {
@@ -71,7 +83,8 @@ export class Instrument {
 
   async #run<T>(signal: AbortSignal, work: (scope: ConnectedInstrument) => Promise<T>): Promise<T> {
     if (signal.aborted) throw cancelled();
-    const scpi = this.#scope?.scpi ?? new ScpiClient(this.#address, this.config.replyTimeoutMs);
+    const scpi =
+      this.#scope?.scpi ?? new ScpiClient(this.address, this.config.replyTimeoutMs, this.#tap);
     const cancel = (): void => scpi.abort(cancelled());
     const limit = setTimeout(() => scpi.abort(tooSlow()), TURN_LIMIT_MS);
     signal.addEventListener("abort", cancel);

@@ -1,24 +1,21 @@
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { BrokerError } from "../../protocols/errors.js";
 import { KiB, MiB } from "../../protocols/limits.js";
-import type { Args, Result } from "../../protocols/operations/index.js";
-import { withScratchFile } from "../../protocols/runtime/scratch.js";
-import { captureHead } from "../../services/signals/index.js";
-import type { BenchCall, PluginContext } from "../plugin.js";
+import type { Args, OperationName, Result } from "../../protocols/operations/index.js";
+import { autoscale } from "./autoscale/index.js";
 import { capture } from "./capture.js";
-import { configure, readSettings } from "./configure.js";
+import { change } from "./change.js";
+import { readSettings } from "./configure.js";
+import { store, type DeviceCall } from "./device-call.js";
+import { checkNotCapturing, checkRaw, checkWritable, occupy } from "./guards.js";
 import type { Instrument } from "./instrument.js";
+import { keep } from "./keep.js";
 import { asPng } from "./picture.js";
 import type { ScpiClient } from "./scpi/client.js";
+import { latestSearch, Search } from "./search.js";
+import { selfTest } from "./self-test/index.js";
 
-export type DeviceOperation =
-  `device_${"status" | "configure" | "acquisition" | "capture" | "screenshot" | "scpi"}`;
+export type DeviceOperation = Extract<OperationName, `device_${string}`>;
 type Answer<N extends DeviceOperation> = Omit<Result<N>, "instrument" | "simulated">;
-
-interface DeviceCall extends BenchCall {
-  bench: Pick<PluginContext, "files" | "folder">;
-}
 
 /** A result is logged, and as base64 this much still fits an agent's limit of 1 MiB. */
 const MAX_INLINE_PICTURE_BYTES = 700 * KiB;
@@ -31,46 +28,62 @@ export const deviceOperations: {
     call: DeviceCall,
   ) => Promise<Answer<N>>;
 } = {
-  device_status: (instrument, _args, { signal }) =>
-    instrument.turn(signal, async (scope) => ({
+  device_status: (instrument, _args, call) =>
+    instrument.turn(call.signal, async (scope) => ({
       identity: scope.identity,
       dialect: scope.dialect,
       readOnly: instrument.config.readOnly,
       state: await scope.driver.state(scope.scpi),
       settings: await readSettings(scope),
+      until: latestSearch(instrument)?.tell(call),
     })),
 
-  device_configure(instrument, change, { signal }) {
+  device_configure(instrument, wanted, { signal }) {
     checkWritable(instrument);
     checkNotCapturing(instrument);
-    return instrument.checkedTurn(signal, async (scope) => {
-      await instrument.unread.beforeChange(scope);
-      return configure(scope, change, instrument.config.limits);
-    });
+    return change(instrument, wanted, signal);
   },
 
-  async device_acquisition(instrument, { action }, { signal }) {
+  async device_acquisition(instrument, { action }, call) {
     checkWritable(instrument);
+    const search = latestSearch(instrument);
+    const cancelling = action === "stop" && search?.isRunning ? search : undefined;
+    await cancelling?.cancel();
     if (action !== "force") checkNotCapturing(instrument);
-    return {
-      state: await instrument.checkedTurn(signal, (scope) => instrument.unread.act(scope, action)),
-    };
+    const state = await instrument.checkedTurn(call.signal, (scope) =>
+      instrument.unread.act(scope, action),
+    );
+    return { state, until: cancelling?.tell(call) };
+  },
+
+  device_autoscale(instrument, { channels }, call) {
+    checkWritable(instrument);
+    return occupy(instrument, () => autoscale(instrument, channels, call));
   },
 
   async device_capture(instrument, request, call) {
-    if (request.mode !== "current") checkWritable(instrument);
-    checkNotCapturing(instrument);
-    instrument.isCapturing = true;
-    const { header, codes } = await capture(instrument, request, call).finally(
-      () => (instrument.isCapturing = false),
-    );
-    const { sampleCount, sampleIntervalS, startTimeS, channels, notes } = header;
-    return {
-      dataFile: await store(`${instrument.name}.capture`, [captureHead(header), ...codes], call),
-      ...{ sampleCount, sampleIntervalS, startTimeS },
-      channels: channels.map(({ name }) => name),
-      ...(notes.length > 0 && { notes }),
-    };
+    const { mode, settings, until, timeoutMs } = request;
+    if (mode !== "current") checkWritable(instrument);
+    else if (settings ?? until) throw oldRecord();
+    const apply = async (wanted = settings): Promise<Answer<"device_capture">["adjusted"]> =>
+      wanted && (await change(instrument, wanted, call.signal)).adjusted;
+    if (!until) {
+      const [adjusted, taken] = await occupy(instrument, async () => {
+        return [await apply(), await capture(instrument, request, call)] as const;
+      });
+      return { ...(await keep(instrument, taken, call)), adjusted };
+    }
+    const earlier = latestSearch(instrument);
+    if (earlier?.answers({ ...request, until }, call)) return earlier.wait(timeoutMs, call);
+    // Even with no settings, this refuses to search past a record that nobody has read.
+    const adjusted = await occupy(instrument, () => apply(settings ?? {}));
+    const search = new Search(instrument, { ...request, until }, call);
+    return { ...(await search.wait(timeoutMs, call)), ...(settings && { adjusted }) };
+  },
+
+  device_test(instrument, { channel }, call) {
+    checkWritable(instrument);
+    return occupy(instrument, () => selfTest(instrument, channel, call));
   },
 
   async device_screenshot(instrument, _args, call) {
@@ -98,37 +111,9 @@ async function exchange(scpi: ScpiClient, command: string): Promise<string | Buf
   return (await replies.isBlockNext()) ? replies.block(MAX_RAW_BLOCK_BYTES) : replies.line();
 }
 
-/** The bytes go by way of a file, which is hashed a piece at a time between other work. */
-function store(name: string, parts: Buffer[], { bench }: DeviceCall): Promise<string> {
-  return withScratchFile(join(bench.folder, "captures"), async (path) => {
-    await writeFile(path, parts, { mode: 0o600 });
-    return (await bench.files.putFile(name, path)).hash;
-  });
-}
-
-function checkWritable({ name, config }: Instrument): void {
-  if (!config.readOnly) return;
-  throw new BrokerError("FORBIDDEN", `The instrument ${name} is read-only on this bench.`, {
-    remedy: 'You may use device_status, device_screenshot, and device_capture with mode "current".',
-  });
-}
-
-function checkNotCapturing({ name, isCapturing }: Instrument): void {
-  if (!isCapturing) return;
-  throw new BrokerError("BENCH_BUSY", `The instrument ${name} is in the middle of a capture.`, {
-    remedy: "Wait for it, cancel it, or force its trigger with device_acquisition.",
-  });
-}
-
-function checkRaw({ name, config }: Instrument, command: string): void {
-  if (!config.allowRawScpi) {
-    throw new BrokerError("FORBIDDEN", `Raw SCPI is off for the instrument ${name}.`, {
-      remedy:
-        "Use the other device_* operations, or set allowRawScpi for it in the bench's configuration.",
-    });
-  }
-  if (/^[ -~]+$/.test(command)) return;
-  throw new BrokerError("INVALID_ARGUMENT", "command must be one line of printable ASCII.", {
-    remedy: "Part several commands with semicolons.",
-  });
-}
+const oldRecord = (): BrokerError =>
+  new BrokerError(
+    "INVALID_ARGUMENT",
+    'The mode "current" reads a record that has been made already, so it takes no settings and no until.',
+    { remedy: 'Use the mode "single" or "force".' },
+  );

@@ -36,7 +36,7 @@ const widths = z.object({
 });
 export type Widths = z.infer<typeof widths>;
 
-const measurements = z.object({
+export const measurements = z.object({
   ...channel,
   min: value,
   max: value,

@@ -25,7 +25,7 @@ export interface Operation {
   target: "session" | "bench" | "worker" | "replay" | "lab";
   input: z.ZodObject;
   output: z.ZodObject;
-  /** Arguments that are a path or a handle, which the client stores and attaches to the call. */
+  /** Arguments that are a path or a handle, which the client stores and attaches to the call. `a.b` is `b` within `a`. */
   files?: readonly string[];
   /** Like `files`, but one that is a session's id and no file's name is left as it is. */
   recordings?: readonly string[];

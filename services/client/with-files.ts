@@ -33,7 +33,7 @@ export async function withFiles(
   // The program first, so that nothing is stored for a launch that its sources get refused.
   const attached: Attachments = { files: {}, program: await attachProgram(workspace, op, args) };
   for (const name of op.files ?? []) {
-    const path = args[name];
+    const path = name.split(".").reduce((at: unknown, key) => (at as Arguments)?.[key], args);
     if (typeof path === "string") attached.files[name] = await fileOrNamed(workspace, path);
   }
   for (const name of op.recordings ?? []) {

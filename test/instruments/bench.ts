@@ -5,7 +5,12 @@ import { Process } from "../rigs/cli.js";
 import { relays, type Mischief } from "./relays.js";
 
 /** A real `scopebus simulate-scope`. */
-export async function simulate(dialect: string, model?: string, transport = "tcp") {
+export async function simulate(
+  dialect: string,
+  model?: string,
+  transport = "tcp",
+  flags: string[] = [],
+) {
   const process = Process.cli([
     "simulate-scope",
     "--dialect",
@@ -15,6 +20,7 @@ export async function simulate(dialect: string, model?: string, transport = "tcp
     "--port",
     "0",
     ...(model ? ["--model", model] : []),
+    ...flags,
   ]);
   const [, address, port] = await process.waitFor(/Listening on (\S*127\.0\.0\.1:(\d+))\n/);
   return { process, address, port: Number(port) };

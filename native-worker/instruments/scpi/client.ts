@@ -6,6 +6,12 @@ import { connectorFor } from "../transports/index.js";
 import type { Received, Transport } from "../transports/transport.js";
 import { Replies, shown, wrongReply } from "./replies.js";
 
+/** Sees what a client sends and receives. Bytes that arrive belong to the last query. */
+export interface Tap {
+  sent(command: string, isQuery: boolean): void;
+  received(bytes: Buffer): void;
+}
+
 /**
  * SCPI over one connection. Replies carry no id, so after any failure a late one would answer
  * the wrong question: whoever meets a failure must close this client, and open another.
@@ -17,11 +23,13 @@ export class ScpiClient {
   readonly #address: string;
   readonly #transport: Transport;
   readonly #timeoutMs: number;
+  readonly #tap: Tap | undefined;
   #asked = "";
   #allSent = Promise.resolve();
   #lastSentAtMs = 0;
 
-  constructor(address: string, timeoutMs: number) {
+  constructor(address: string, timeoutMs: number, tap?: Tap) {
+    this.#tap = tap;
     this.#address = address;
     this.#timeoutMs = timeoutMs;
     const connect = connectorFor(address);
@@ -71,6 +79,7 @@ export class ScpiClient {
     const waitMs = this.#lastSentAtMs + this.commandGapMs - performance.now();
     if (waitMs > 0) await delay(waitMs);
     this.#transport.write(Buffer.from(`${command}\n`, "latin1"));
+    this.#tap?.sent(command, command === this.#asked);
     this.#lastSentAtMs = performance.now();
   }
 
@@ -88,6 +97,7 @@ export class ScpiClient {
       },
     );
     if (!next) throw this.#lost(`it closed the connection during ${this.#asked}`);
+    this.#tap?.received(next.bytes);
     return next;
   }
 

@@ -1,10 +1,9 @@
 // The thread in which waveforms are parsed, kept and analysed, so that no session waits for that.
 import { createWriteStream } from "node:fs";
-import { parentPort } from "node:worker_threads";
 import { LRUCache } from "lru-cache";
-import { BrokerError } from "../../../protocols/errors.js";
 import { limits } from "../../../protocols/limits.js";
 import { readOptions } from "../../../protocols/model/signals.js";
+import { serveJobs } from "../../../protocols/runtime/job-thread.js";
 import { baseName, extensionOf } from "../../../protocols/text/paths.js";
 import {
   analyse,
@@ -17,7 +16,7 @@ import {
   writeCsv,
   type Waveform,
 } from "../../signals/index.js";
-import type { Input, Job, Outcome } from "./analysis-thread.js";
+import type { Input, Job } from "./analysis-thread.js";
 
 const parsed = new LRUCache<string, Waveform>({
   max: 32,
@@ -37,27 +36,23 @@ async function waveformOf({ file, copy }: Input, args: object): Promise<Waveform
   return waveform;
 }
 
-async function run(job: Job): Promise<Outcome> {
+async function run(job: Job): Promise<object | undefined> {
   const { file } = job;
   if (job.operation === "data_compare") {
     const a = await waveformOf(job, {}).catch(referToExport);
     const b = a && (await waveformOf(job.b, {}).catch(referToExport));
-    if (!a || !b) return { needsCopy: true };
+    if (!a || !b) return undefined;
     const titles: [string, string] = [baseName(file.path), baseName(job.b.file.path)];
-    return { result: await compareWithPicture(a, b, job.args, titles) };
+    return compareWithPicture(a, b, job.args, titles);
   }
   const waveform = await waveformOf(job, job.args);
-  if (!waveform) return { needsCopy: true };
+  if (!waveform) return undefined;
   if (job.operation !== "data_export") {
-    return { result: await analyse(job.operation, waveform, job.args, baseName(file.path)) };
+    return analyse(job.operation, waveform, job.args, baseName(file.path));
   }
   const selected = select(waveform, job.args);
   await writeCsv(selected, createWriteStream(job.output, { mode: 0o600 }));
-  return { result: spanOf(selected) };
+  return spanOf(selected);
 }
 
-parentPort?.on("message", (job: Job) => {
-  void run(job)
-    .catch((thrown: unknown): Outcome => ({ error: BrokerError.from(thrown).toWire() }))
-    .then((outcome) => parentPort?.postMessage(outcome));
-});
+serveJobs(run);

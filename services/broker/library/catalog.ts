@@ -84,7 +84,7 @@ export class Catalog {
       const { dataFile, instrument = request.instrument } = stored;
       this.captures.push({ ...request, dataFile, instrument, bench, at });
     }
-    if (stored?.dataFile || type === "command.failed") this.#requests.delete(command);
+    if (stored || type === "command.failed") this.#requests.delete(command);
   }
 
   /** A session's waveform is in its first event, so the rest of its log is never read. */
@@ -110,5 +110,8 @@ export class Catalog {
 
 /** The capture that an event says has been stored, if its command was one. */
 function storedCapture({ type, data }: BenchEvent): Partial<Result<"device_capture">> | undefined {
-  return type === "command.done" ? (data.result as Result<"device_capture">) : undefined;
+  if (type === "search.ended") return data;
+  const result = type === "command.done" ? (data.result as Result<"device_capture">) : undefined;
+  // The answer to a search only repeats the search's own event, if it comes at all.
+  return result?.until ? undefined : result;
 }

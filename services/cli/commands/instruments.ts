@@ -3,7 +3,9 @@ import type { SimulatorOptions } from "../../../native-worker/instruments/simula
 import { transports } from "../../../native-worker/instruments/transports/index.js";
 import { dialectNames } from "../../../native-worker/instruments/vendors/index.js";
 import { BrokerError } from "../../../protocols/errors.js";
-import { port, repeated } from "../options.js";
+import { endpointOptions, withClient, type EndpointFlags } from "../connect.js";
+import type { TestFlags } from "../instrument-test.js";
+import { port, repeated, wholeNumber } from "../options.js";
 
 async function signalsIn(texts: string[] = []): Promise<SimulatorOptions["signals"]> {
   const { givenSignal } =
@@ -19,6 +21,17 @@ async function signalsIn(texts: string[] = []): Promise<SimulatorOptions["signal
 }
 
 export function addInstrumentCommands(program: Command): void {
+  const instrument = program.command("instrument").description("work with a bench's oscilloscope");
+  endpointOptions(instrument.command("test <name>"))
+    .description("try each command of its driver on its calibration signal, and save a transcript")
+    .option("--bench <name>", "its bench, if there are several")
+    .option("--channel <number>", "the channel on the calibration terminal", wholeNumber(1, 8), 1)
+    .option("--out <file>", "the transcript's path (default: NAME.transcript.jsonl)")
+    .action(async (name: string, flags: EndpointFlags & TestFlags) => {
+      const { testInstrument } = await import("../instrument-test.js");
+      process.exitCode = await withClient(flags, (client) => testInstrument(client, name, flags));
+    });
+
   program
     .command("simulate-scope")
     .description("run a simulated oscilloscope that speaks SCPI on loopback")

@@ -34,6 +34,10 @@ export interface Scaling {
 
 export const bytesPerCode = ({ encoding }: Packing): number => arrays[encoding].BYTES_PER_ELEMENT;
 
+/** The first `count` codes of little-endian `bytes`, which must lie at a multiple of a code's size. */
+export const codesIn = (bytes: Uint8Array, count: number, { encoding }: Packing): Codes =>
+  new arrays[encoding](bytes.buffer as ArrayBuffer, bytes.byteOffset, count);
+
 /** Gives `count` codes, a bounded batch at a time. The file must hold them all. */
 export async function* codeBatches(
   file: FileHandle,
@@ -43,9 +47,7 @@ export async function* codeBatches(
   const recordBytes = bytesPerCode(packing);
   for await (const { first, bytes } of batches(file, { position, count, recordBytes })) {
     if (packing.bigEndian && recordBytes > 1) bytes[`swap${(8 * recordBytes) as 16 | 32 | 64}`]();
-    const buffer = bytes.buffer as ArrayBuffer;
-    const length = bytes.length / recordBytes;
-    yield { first, codes: new arrays[packing.encoding](buffer, bytes.byteOffset, length) };
+    yield { first, codes: codesIn(bytes, bytes.length / recordBytes, packing) };
   }
 }
 
