@@ -3,7 +3,10 @@ import type { AcquisitionAction, AcquisitionState } from "../../protocols/model/
 import type { ConnectedInstrument } from "./identify.js";
 import { wrongReply } from "./scpi/replies.js";
 
-export const POLL_MS = 10;
+/** Polls begin this close together, since a search pays for each wait at every capture. */
+export const POLL_MS = 2;
+
+export const nextPauseMs = (pauseMs: number): number => Math.min(200, pauseMs * 1.2);
 
 /** Does the action and waits for it to take effect, since until then a scope reports its old state. */
 export async function act(
@@ -21,13 +24,13 @@ export async function act(
     scpi.send(...((await driver.sweep.write("auto", scpi)) ?? []));
   scpi.send(...driver.actions[action]);
   const giveUpAt = performance.now() + driver.armingMs;
-  for (;;) {
+  for (let pauseMs = POLL_MS; ; pauseMs = nextPauseMs(pauseMs)) {
     const isLate = performance.now() > giveUpAt;
     const state = await driver.state(scpi);
     if (action === "force" || (state === "stopped") === (action === "stop")) return state;
     if (isLate && action === "stop") throw wrongReply("does not stop");
     // A trigger came, and the scope stopped again, between two looks.
     if (isLate) return state;
-    await delay(POLL_MS);
+    await delay(pauseMs);
   }
 }

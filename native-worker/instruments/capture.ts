@@ -4,7 +4,7 @@ import type { Args } from "../../protocols/operations/index.js";
 import { checkValueCount, type CaptureHeader } from "../../services/signals/index.js";
 import { tidy } from "../../services/signals/numbers.js";
 import type { BenchCall } from "../plugin.js";
-import { act, POLL_MS } from "./acquisition.js";
+import { act, nextPauseMs, POLL_MS } from "./acquisition.js";
 import { CodeCounts } from "./code-counts.js";
 import { checkChannels, readSettings } from "./configure.js";
 import { checkLength, checkVolts, type Screen } from "./cross-check.js";
@@ -109,7 +109,7 @@ async function awaitTrigger(
 ): Promise<void> {
   const giveUpAt = performance.now() + timeoutMs;
   call.progress({ done: 0, message: "Waiting for a trigger" });
-  for (let pauseMs = POLL_MS; ; pauseMs = Math.min(200, pauseMs * 1.2)) {
+  for (let pauseMs = POLL_MS; ; pauseMs = nextPauseMs(pauseMs)) {
     const isLate = performance.now() > giveUpAt;
     const record = await instrument.turn(call.signal, async (scope) => {
       const found = await instrument.unread.look(scope);

@@ -42,7 +42,9 @@ export interface Acquisition extends Setup {
 }
 
 /** The time from arming to the first trigger that the scope accepts. */
-const FILL_MS = 50;
+const FILL_MS = 5;
+/** A busy machine can stall for longer than the fill, so the fill waits this long for a first look. */
+const FIRST_LOOK_MS = 100;
 const MAX_ERRORS = 30;
 const [EXECUTION_ERROR, COMMAND_ERROR] = [16, 32];
 
@@ -57,6 +59,7 @@ export class ScopeModel {
   readonly #signals: Signal[];
   #mode: "run" | "single" | "stop" = "run";
   #armedAtMs = 0;
+  #wasSeenArmed = false;
   #record: Acquisition | undefined;
   #acquisitions = 0;
   #acquisitionsAt = { arming: 0, lastAsked: 0 };
@@ -146,7 +149,9 @@ export class ScopeModel {
         : this.trigger.sweep === "auto"
           ? "free"
           : "waiting";
-    if (triggerS === undefined || sinceMs < FILL_MS) return "waiting";
+    const isFilling = sinceMs < (this.#wasSeenArmed ? FILL_MS : FIRST_LOOK_MS);
+    this.#wasSeenArmed = true;
+    if (triggerS === undefined || isFilling) return "waiting";
     this.#finish(triggerS);
     return "stopped";
   }
@@ -195,6 +200,7 @@ export class ScopeModel {
     const wasStopped = this.state === "stopped";
     this.#mode = "single";
     this.#acquisitionsAt.arming = this.#acquisitions;
+    this.#wasSeenArmed = false;
     this.#armedAtMs = performance.now() + (wasStopped ? this.traits.armingMs : 0);
   }
 

@@ -36,7 +36,7 @@ const conditions = { stopped: 4096, waiting: 4136, triggered: 4104, free: 4104 }
 const signed = (value: number): string =>
   `${value < 0 ? "" : "+"}${scientific(value).toUpperCase()}`;
 
-const traits = { divisions: 10, depths: [10e3, 100e3, 1e6, 4e6], armingMs: 20 };
+const traits = { divisions: 10, depths: [10e3, 100e3, 1e6, 4e6], armingMs: 8 };
 
 export const simulator: SimulatorDialect = {
   maker: "KEYSIGHT TECHNOLOGIES",

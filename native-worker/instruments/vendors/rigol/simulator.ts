@@ -26,8 +26,8 @@ import { errorQueue, ofType, panel, whileRunning, widthWhen } from "../../simula
 const PAGE_BYTES = 250_000;
 const statusWords = { stopped: "STOP", waiting: "WAIT", triggered: "TD", free: "AUTO" };
 
-const ds1000z = { divisions: 12, depths: [12e3, 120e3, 1.2e6, 12e6, 24e6], armingMs: 60 };
-const newer = { divisions: 10, depths: [10e3, 100e3, 1e6, 10e6, 25e6], armingMs: 60 };
+const ds1000z = { divisions: 12, depths: [12e3, 120e3, 1.2e6, 12e6, 24e6], armingMs: 8 };
+const newer = { divisions: 10, depths: [10e3, 100e3, 1e6, 10e6, 25e6], armingMs: 8 };
 /** This firmware's preamble always gives the screen's points. */
 const SCREEN_COUNTING_FIRMWARE = "00.04.02.SP4";
 

@@ -20,7 +20,7 @@ import { averagingCommand, depthCommand, modeCommand, statusWords } from "../sig
 
 const converter: Converter = { bytes: 1, middle: 0, codesPerDiv: 25, range: [-128, 127] };
 
-const traits = { divisions: 14, depths: [14e3, 140e3, 1.4e6, 14e6], armingMs: 30 };
+const traits = { divisions: 14, depths: [14e3, 140e3, 1.4e6, 14e6], armingMs: 8 };
 
 export const simulator: SimulatorDialect = {
   maker: "Siglent Technologies",

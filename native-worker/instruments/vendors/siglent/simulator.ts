@@ -29,7 +29,7 @@ export const statusWords = { stopped: "Stop", waiting: "Ready", triggered: "Trig
 /** The simulator sends less than the page size that it states, as some firmware does. */
 const [STATED_PAGE, REAL_PAGE] = [1_000_000, 625_000];
 
-const traits = { divisions: 10, depths: [10e3, 100e3, 1e6, 10e6, 50e6], armingMs: 30 };
+const traits = { divisions: 10, depths: [10e3, 100e3, 1e6, 10e6, 50e6], armingMs: 8 };
 /** With this firmware, the header of a block of words counts samples. */
 const MISCOUNTING_FIRMWARE = "2.5.1.2.2.5";
 
