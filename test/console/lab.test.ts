@@ -196,6 +196,15 @@ describeWith(needsChromium, "the console", () => {
       await vic.sees("Cursors", /B 50 s\s*5 V/);
     });
 
+    test("opens a dropped list of changes, and names the change nearest to a cursor", async () => {
+      const bo = await suite.visit("/", tokens.bo);
+      const head = "$timescale 1 s $end $var wire 1 ! run $end $enddefinitions $end\n";
+      await bo.drop("run.vcd", Buffer.from(`${head}#0 0! #45 1! #70 0! #100\n`));
+      await bo.seesStatus("Span", "100 s");
+      await bo.page.keyboard.press("c");
+      await bo.sees("Cursors", /A 45 s\s*1/);
+    });
+
     test("opens waveforms that come from no session", async () => {
       const bo = await suite.visit("/", tokens.bo);
       await bo.page.getByRole("link", { name: "simulated" }).click();

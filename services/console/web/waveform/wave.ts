@@ -89,13 +89,12 @@ export interface Sample {
 
 export async function sampleNearest({ file }: Wave, timeS: number): Promise<Sample> {
   const upTo = await call("data_read", { ...file, toS: timeS, limit: 1 });
-  const around = { ...file, cursor: upTo.sampleCount - 1, limit: 2 };
-  const {
-    timesS: [before = timeS, after = Infinity],
-    channels,
-  } = await call("data_read", around);
-  const at = Number(after - timeS < timeS - before);
-  return { timeS: at ? after : before, levels: channels.map(({ values }) => values?.[at] ?? null) };
+  // A span of a list of changes ends with a row of its own, so the count may be one too many.
+  const around = { ...file, cursor: Math.max(0, upTo.sampleCount - 2), limit: 3 };
+  const { timesS, channels } = await call("data_read", around);
+  const distancesS = timesS.map((near) => Math.abs(near - timeS));
+  const at = distancesS.indexOf(Math.min(...distancesS));
+  return { timeS: timesS[at] ?? timeS, levels: channels.map(({ values }) => values?.[at] ?? null) };
 }
 
 const evenTimeOf = ({ whole, sampleIntervalS }: Wave, position: number): number =>
