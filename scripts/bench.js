@@ -10,7 +10,7 @@ import { runTypeScript } from "./run-typescript.js";
 import { root } from "./sources.js";
 
 /** The headline figures come first. */
-const LEADING = ["peer", "step", "virtual", "replay", "scale"];
+const LEADING = ["peer", "step", "virtual", "travel", "replay", "scale"];
 const HEADING_LINES = 4;
 const FIGURES = /(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)/s;
 

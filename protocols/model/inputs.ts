@@ -37,6 +37,8 @@ export const runInput = z.discriminatedUnion("kind", [
     button: z.int(),
     fields: z.array(z.object({ label: z.string(), text: z.string() })),
   }),
+  /** The time zone, once the script has made a Date. */
+  z.object({ kind: z.literal("zone"), name: z.string().max(100) }),
   /** The timers that fired next, each as [its id, how many times in a row]. */
   z.object({ kind: z.literal("timers"), fired: z.array(z.tuple([z.int(), z.int()])) }),
   /** The conditions and log messages that run after this point. They may have side effects. */

@@ -62,7 +62,7 @@ test("markers, status, progress and charts are events", async () => {
     var v = CreateGraphicViewEx("v", 0);
     v.AddGraphic(g); v.AddGraphicEx(c, 1, 7); v.AddArea(g, 9); v.SetGraphic("c", 2, 8, 1); v.Update();`);
   expect(run.all("analyzer").flatMap(({ updates }) => updates)).toEqual([
-    { kind: "marker", position: 1.5, label: "m" },
+    { kind: "marker", position: 1.5, label: "m", point: 1 },
     { kind: "status", text: "s" },
     { kind: "show-report" },
     { kind: "series", series: 1, name: "g", axis: "V", colour: 255 },

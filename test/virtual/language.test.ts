@@ -90,8 +90,8 @@ test("a modern .js script runs until its timers and promises are done", async ()
     point: expect.any(Number),
   });
   expect(run.entries).toEqual([
-    { category: "stdout", text: '5 V {"a":1}\n' },
-    { category: "stderr", text: "undefined undefined\n" },
+    { category: "stdout", text: '5 V {"a":1}\n', point: 8 },
+    { category: "stderr", text: "undefined undefined\n", point: 9 },
   ]);
 });
 

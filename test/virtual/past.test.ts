@@ -63,6 +63,20 @@ describe("a re-run", () => {
     });
   });
 
+  test("shows no value that the next check would contradict", async () => {
+    const script = "var n = 1;\nReportOut(n);\nvar m = 1;\nReportOut(m);";
+    const run = await Run.finish(script);
+    const past = new Past(run, run.folder.write("other/a.ajs", script.replace("m = 1", "m = 2")));
+    expect((await past.evaluate({ point: 2 }, "n")).result).toBe("1");
+    await expect(past.evaluate({ point: 4 }, "m")).rejects.toMatchObject({ code: "DIVERGED" });
+  });
+
+  test("is in the time zone that the run was in", async () => {
+    const past = await pastOf("var day = new Date(0);\nvar done = 1;");
+    past.history.inputs.find(({ kind }) => kind === "zone").name = "Asia/Tokyo";
+    expect((await past.evaluate({ point: 2 }, "day.getHours()")).result).toBe("9");
+  });
+
   test("that is killed is replaced, and its references still hold", async () => {
     const past = await pastOf("var o = { inner: { list: [1, 2] } };\no.inner = 0;");
     const at = { point: 2 };

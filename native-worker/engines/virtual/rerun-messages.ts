@@ -59,6 +59,8 @@ export type Survey = { until: number } & (
   | { kind: "history"; start: number; count: number }
   | { kind: "trace"; probe: Probe; start: number; count: number; csvFile: string | undefined }
   | { kind: "coverage" }
+  /** It finds only whether the run is repeated that far. */
+  | { kind: "check" }
   | { kind: "sample"; sample: number }
 );
 
@@ -70,6 +72,7 @@ export interface Findings {
   /** The hits of each site, then the calls of each function. */
   coverage: number[];
   sample: { point?: number };
+  check: null;
 }
 
 export interface RerunApi {

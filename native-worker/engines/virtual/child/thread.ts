@@ -80,6 +80,8 @@ export class ScriptThread {
       if (message === "soon") return this.#workerChannel.wake();
       return message === "now" ? this.#workerChannel.emit() : hear(message);
     });
+    const zone = setup.replay?.history.inputs.find((input) => input.kind === "zone");
+    if (zone) process.env.TZ = zone.name;
     await this.#debuggable;
     this.#worker.postMessage(setup);
     const { channels } = setup.waveform;

@@ -1,3 +1,4 @@
+import { hasCode } from "../../../../protocols/errors.js";
 import type { Moment } from "../../../../protocols/model/debug.js";
 import type { RunHistory } from "../../../../protocols/model/inputs.js";
 import type { PastRun } from "../../../../protocols/past-questions.js";
@@ -27,6 +28,8 @@ const KEPT_TRAILS = 16;
 /** Every fresh re-run notes this many points before its landing, which costs it next to nothing. */
 const SHORT_TRAIL = 2000;
 const LONG_TRAIL = 2_000_000;
+/** A few hundredths of a second. */
+const CONFIRMED_AHEAD = 20_000_000;
 
 export const compareMoments = (a: Moment, b: Moment): number =>
   compare([a.point, a.thrown ?? 0], [b.point, b.thrown ?? 0]);
@@ -43,6 +46,7 @@ export class RecordedRun {
   readonly #programs = new Recent<Program>(4);
   readonly #landings = new Recent<Landing>(KEPT_LANDINGS);
   #trails: Trail[] = [];
+  #confirmedTo = 0;
 
   constructor(given: PastRun, reruns: Reruns, files: RunFiles) {
     this.history = given.history;
@@ -79,19 +83,19 @@ export class RecordedRun {
 
   /** A re-run that stands at a moment, as it was recorded. */
   async rerunAt(at: Moment): Promise<Rerun> {
-    return (
-      this.reruns.find((each) => !each.hasChanged && compareMoments(each.at, at) === 0) ??
-      (await this.#visit(at)).rerun
+    const parked = this.reruns.find(
+      (each) => !each.hasChanged && compareMoments(each.at, at) === 0,
     );
+    return parked && this.hasSeen(at) ? parked : (await this.#visit(at)).rerun;
   }
 
   /** Gives undefined if the step leads past the last point. */
   async step(from: Moment, stride: Stride): Promise<Landing | undefined> {
     const rerun = await this.rerunAt(from);
     const landing = await rerun.ask("step", stride);
-    if (landing) this.#landed(rerun, landing);
-    else void rerun.end();
-    return landing ?? undefined;
+    if (!landing) return void rerun.end();
+    await this.#confirm(this.#landed(rerun, landing).snapshot.point);
+    return this.#landings.set(keyOf(landing.snapshot), landing);
   }
 
   /** The last footprint before a point: of any call, or of one that had begun by then. */
@@ -166,24 +170,55 @@ export class RecordedRun {
     const rerun = parked ?? (await this.#start());
     const from = at.point - SHORT_TRAIL;
     const request = wanted ?? (!parked || parked.at.point < from ? { from } : undefined);
-    const { trail: footprints, ...landing } = await rerun.ask("land", at, request);
+    const landed = rerun.ask("land", at, request).then((landing) => this.#landed(rerun, landing));
+    const [{ trail: footprints, ...landing }] = await both(landed, this.#confirm(at.point));
     if (footprints) {
       this.#trails = [{ call: request?.call, to: at.point, footprints }, ...this.#trails].slice(
         0,
         KEPT_TRAILS,
       );
     }
-    this.#landed(rerun, landing);
+    this.#landings.set(keyOf(at), landing);
     return { rerun, landing };
   }
 
-  #landed(rerun: Rerun, landing: Landing): void {
+  /**
+   * A re-run may have parted from the log before any check has seen it. So, unless the next check
+   * is far away, another re-run goes on to it before a point is shown.
+   */
+  async #confirm(point: number): Promise<void> {
+    const { stops, output, ending, lastPoint } = this.history;
+    const next = Math.min(
+      stops.find(([at]) => at >= point)?.[0] ?? Infinity,
+      (output.find(([at]) => at >= point)?.[0] ?? Infinity) + 1,
+      ending ? lastPoint + 1 : Infinity,
+    );
+    const reach = 2 * point + CONFIRMED_AHEAD;
+    if (next === point || next <= this.#confirmedTo || next > reach) return;
+    const check = async (until: number): Promise<void> => {
+      await this.survey({ kind: "check", until: until > lastPoint ? this.end : until });
+      this.#confirmedTo = until;
+    };
+    // What goes wrong after the next check says nothing against this point.
+    await check(reach).catch((error: unknown) => {
+      if (hasCode(error, "DIVERGED")) return check(next);
+      throw error;
+    });
+  }
+
+  #landed<L extends Landing>(rerun: Rerun, landing: L): L {
     const { point, thrown } = landing.snapshot;
     rerun.at = { point, thrown };
     rerun.inspected.clear();
-    this.#landings.set(keyOf(rerun.at), landing);
+    return landing;
   }
 }
 
 const covers = ({ to, footprints: [first] }: Trail, point: number): boolean =>
   first !== undefined && first[0] < point && point <= to + 1;
+
+/** Like Promise.all, but no work is left running when it fails. */
+async function both<A, B>(a: Promise<A>, b: Promise<B>): Promise<[A, B]> {
+  await Promise.allSettled([a, b]);
+  return [await a, await b];
+}

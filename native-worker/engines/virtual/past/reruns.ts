@@ -15,6 +15,7 @@ export class Rerun {
   at: Moment = { point: 0 };
   /** An evaluation has changed it, so that it is no longer the recorded run. */
   hasChanged = false;
+  isAnswering = false;
   /** The inspections that it has made where it stands. */
   readonly inspected = new Set<object>();
   readonly owner: object;
@@ -43,11 +44,14 @@ export class Rerun {
     ...args: Parameters<RerunApi[M]>
   ): Promise<Awaited<ReturnType<RerunApi[M]>>> {
     const answer = this.#child.ask(timeouts.longestWaitMs, method, ...(args as never));
+    this.isAnswering = true;
     try {
       return (await Promise.race([this.#failed.promise, answer])) as never;
     } catch (error) {
       void this.end();
       throw error;
+    } finally {
+      this.isAnswering = false;
     }
   }
 
@@ -120,9 +124,11 @@ export class Reruns {
   #makeRoom(owner: object): void {
     this.#reruns = this.#reruns.filter(({ isAlive }) => isAlive);
     const own = this.of(owner);
-    if (own.length >= limits.rerunsPerRun) return void own[0]?.end();
+    if (own.length >= limits.rerunsPerRun) return void own.find((each) => !each.isAnswering)?.end();
     if (this.#reruns.length < limits.rerunsPerBench) return;
-    const idle = this.#reruns.find((each) => each.owner === owner || !this.#busy.has(each.owner));
+    const idle = this.#reruns.find((each) =>
+      each.owner === owner ? !each.isAnswering : !this.#busy.has(each.owner),
+    );
     if (idle) return void idle.end();
     throw new BrokerError(
       "BENCH_BUSY",

@@ -40,7 +40,14 @@ export class Counter {
     this.#marked = new Uint8Array(length);
     const reached = realm.gate((site: number, call: number) => this.#reached(site, call));
     const compiled = realm.compile(halter, HALT_FILE);
-    this.halt = compiled(this.memory.cells, FROZEN, this.#passed, this.#marked, reached);
+    this.halt = compiled(
+      this.memory.cells,
+      this.memory.halt,
+      FROZEN,
+      this.#passed,
+      this.#marked,
+      reached,
+    );
   }
 
   get point(): number {

@@ -11,6 +11,7 @@ export class Inputs {
   /** Readings that the launch gave, and how far the clock is to be set off after them. */
   readonly #given: Iterator<number, undefined>;
   #offsetMs = 0;
+  #hasZone = false;
   /** For the debugger's expressions, which must neither use up nor add to the run's inputs. */
   #aside: { ms: number | undefined; random(): number };
   readonly #forConditions: () => number;
@@ -28,10 +29,15 @@ export class Inputs {
     const RealDate = global.Date;
     global.Math.random = realm.gate(() => (channel.evaluating ? this.#aside.random() : random()));
     RealDate.now = realm.gate(now);
+    RealDate.parse = realm.proxy(RealDate.parse, {
+      apply: (parse, _this, args: [string]) => this.#inZone(parse(args[0])),
+    });
     global.Date = RealDate.prototype.constructor = realm.proxy(RealDate, {
-      apply: () => new RealDate(now()).toString(),
+      apply: () => this.#inZone(new RealDate(now()).toString()),
       construct: (target, args, newTarget) =>
-        Reflect.construct(target, args.length > 0 ? args : [now()], newTarget) as object,
+        this.#inZone(
+          Reflect.construct(target, args.length > 0 ? args : [now()], newTarget) as object,
+        ),
     });
   }
 
@@ -49,6 +55,15 @@ export class Inputs {
   /** A change that a debugger makes is logged with one time, which is also its seed. */
   changeAt(ms: number | undefined): void {
     this.#aside = { ms, random: ms === undefined ? this.#forConditions : randomFrom(ms) };
+  }
+
+  /** Finding the zone's name is slow, so it is logged only when it first matters. */
+  #inZone<T>(local: T): T {
+    if (this.#hasZone || this.#channel.evaluating) return local;
+    this.#hasZone = true;
+    const name = new Intl.DateTimeFormat().resolvedOptions().timeZone as string | undefined;
+    if (name) this.#channel.log(["input", { kind: "zone", name }]);
+    return local;
   }
 
   #nowMs(): number {

@@ -109,6 +109,7 @@ export function sampleReader(
 /** Gives what a site calls when the count has reached its limit. `cells` is the counter's memory. */
 export function halter(
   cells: Int32Array,
+  halt: Float64Array,
   frozen: number,
   passed: Float64Array,
   marked: Uint8Array,
@@ -121,7 +122,15 @@ export function halter(
     cells[0] = count + 1;
     const isPassed = call > (passed[0] as number) && count < (passed[1] as number);
     if (isPassed && marked[site] === 0 && cells[3] === 0) return undefined;
-    if (!reached(site, call)) return undefined;
+    try {
+      if (!reached(site, call)) return undefined;
+    } catch (overflow) {
+      // The stack is too full to decide, but a breakpoint is hit all the same.
+      if (marked[site] === 0) throw overflow;
+      halt[0] = site;
+      halt[1] = call;
+      halt[2] = 1;
+    }
     // eslint-disable-next-line no-debugger -- this is how a script halts
     debugger;
     return nothing;

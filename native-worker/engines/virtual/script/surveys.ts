@@ -41,6 +41,8 @@ export function startSurvey(survey: Survey, surveyed: Surveyed): () => Findings[
     case "coverage":
       return () =>
         Array.from({ length: surveyed.tally.length }, (_, at) => surveyed.tally[at] ?? 0);
+    case "check":
+      return () => null;
     case "sample":
       return sample(survey, surveyed);
   }

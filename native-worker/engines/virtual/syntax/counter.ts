@@ -275,10 +275,16 @@ const isBound = (node: AnyNode, parent: AnyNode): boolean =>
   !("arguments" in parent) &&
   !("init" in parent && parent.init === node);
 
-const afterDirectives = (statements: AnyNode[]): number | undefined =>
-  statements.findLast(isDirective)?.end;
+function afterDirectives(statements: AnyNode[]): number | undefined {
+  const firstOther = statements.findIndex((node) => !isDirective(node));
+  return (firstOther < 0 ? statements.at(-1) : statements[firstOther - 1])?.end;
+}
 
-const isDirective = (node: AnyNode): boolean => "directive" in node;
+/** Acorn marks none in ES3, but compilers write them there too. */
+const isDirective = (node: AnyNode): boolean =>
+  node.type === "ExpressionStatement" &&
+  node.expression.type === "Literal" &&
+  typeof node.expression.value === "string";
 
 /** Where a statement's site is said to be, if it has one before it. */
 function stoppingPlace(node: AnyNode): number | undefined {

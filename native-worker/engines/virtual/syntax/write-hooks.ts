@@ -230,7 +230,7 @@ export class WriteHooks {
     return childrenOf(node).flatMap((child) => {
       if (child.type === "FunctionDeclaration") return child.id ? this.#namesIn(child.id) : [];
       if (child.type !== "VariableDeclaration") {
-        return /Statement$|^Catch/.test(child.type) ? this.#varsIn(child) : [];
+        return /Statement$|^Catch|^SwitchCase/.test(child.type) ? this.#varsIn(child) : [];
       }
       return child.kind === "var" ? child.declarations.flatMap(({ id }) => this.#namesIn(id)) : [];
     });
