@@ -60,7 +60,7 @@ test("a mistake that follows deep syntax is reported as itself", async () => {
   });
 });
 
-test.each([1, 2])(
+test.each([2, 3])(
   "a breakpoint stops a script whose stack has room for under %i calls",
   async (calls) => {
     // Wide frames fill the stack in few calls, which keeps the pause quick.
