@@ -7,8 +7,6 @@ export const witnessSettings = z.object({
   keptChars: z.int(),
   /** With exception breakpoints off, exceptions are counted this far, as each one costs a pause. */
   countedExceptions: z.int(),
-  /** With recordSteps, a cap in place of the bench's. */
-  recordedSteps: z.int().optional(),
 });
 export type WitnessSettings = z.infer<typeof witnessSettings>;
 

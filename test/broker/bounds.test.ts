@@ -8,28 +8,8 @@ import { startStack, type Stack } from "../rigs/stack.js";
 import { COUNTER } from "./scripts.js";
 
 let stack: Stack;
-beforeAll(async () => void (stack = await startStack({ config: { recordedSteps: 20 } })));
+beforeAll(async () => void (stack = await startStack()));
 afterAll(() => stack.stop());
-
-test("the cap of recordSteps ends only the recording of statements, openly", async () => {
-  const client = await stack.connect();
-  const program = stack.temp.write("counter.ajs", COUNTER);
-  const breakpoints = [{ source: program, lines: [50] }];
-  const live = await client.call("debug_launch", { program, breakpoints, recordSteps: true });
-  expect(localsOf(live).n).toBe("48");
-  const events = await allEvents(client, live.sessionId, ["step.recorded", "steps.capped"]);
-  expect(events).toHaveLength(21);
-  const capped = events.at(-1);
-  expect(capped).toMatchObject({ type: "steps.capped", data: { recorded: 20 } });
-
-  const last = await client.call("session_replay", { at: capped.seq });
-  expect([lineOf(last), localsOf(last).n]).toEqual([20, "18"]);
-  const unrecorded = await client.call("debug_set_breakpoints", { source: program, lines: [30] });
-  expect(unrecorded.breakpoints).toMatchObject([{ verified: false }]);
-  const next = await client.call("debug_step_into", {});
-  expect([lineOf(next), localsOf(next).n]).toEqual([50, "48"]);
-  expect(next.warnings).toEqual([expect.stringContaining(`only up to event ${capped.seq}`)]);
-});
 
 const LINES = 40;
 /** Each fills a report by itself. */

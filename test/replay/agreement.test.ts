@@ -20,6 +20,8 @@ afterAll(() => stack.stop());
 
 test("in random sessions, every reading tool gives in replay what it gave live, both ways", async () => {
   const client = await stack.connect();
+  // A viewer's steps go from one recorded stop to the next.
+  const viewer = await stack.connect({ token: await stack.addUser("vi", "viewer") });
   const program = stack.temp.write("sum.ajs", SUM);
   const expressions = ["i * 2", "parts.list", "missing"];
 
@@ -37,7 +39,7 @@ test("in random sessions, every reading tool gives in replay what it gave live, 
         if (state === "terminated") break;
       }
       const logged = (await allEvents(client, sessionId)).length;
-      await expectReplayToAgree(client, { sessionId }, live, expressions);
+      await expectReplayToAgree(viewer, { sessionId }, live, expressions);
       // Nothing was asked of the bench, though the session may still be live.
       expect(await allEvents(client, sessionId)).toHaveLength(logged);
       await client.call("debug_disconnect", { sessionId });
@@ -63,6 +65,7 @@ describeWith(needsDebugpy, "a debugpy session", () => {
       "debug_step_over",
       "debug_continue",
     ] as const) {
+      await expect(client.call("debug_step_back", {})).rejects.toMatchObject({ code: "UNSUPPORTED" });
       await client.call(move, {});
       live.push(await readEverything(client, sessionId, expressions));
     }

@@ -184,10 +184,10 @@ describe("check, of other kinds of recording", () => {
     return client.call("debug_wait_for_paused", {});
   };
 
-  test("with recordSteps, it does not matter after which statement a marker was sent", async () => {
+  test("it does not matter after which statement a marker was sent", async () => {
     const script = 'for (var i = 0; i < 150; i++) {\n  Host.SetMarker(i, "m");\n}\n';
     const program = stack.temp.write("markers.ajs", script);
-    const launch = { program, ...straight, recordSteps: true };
+    const launch = { program, ...straight };
     const { sessionId } = await client.call("debug_launch", launch);
     expect((await again(program, sessionId)).difference).toBeUndefined();
     stack.temp.write("markers.ajs", script.replace('"m"', '"n"'));
@@ -294,15 +294,16 @@ describe("session_compare", () => {
     for (const move of moves) await client.callByName(`debug_${move}`, {});
     return sessionId;
   }
-  const everyStatement = { stopOnEntry: false, recordSteps: true };
+  const stoppingAt = (source: string, line: number) => ({ breakpoints: [{ source, lines: [line] }] });
 
-  test("gives the first statement at which two runs part", async () => {
-    const a = await record("a/sum.ajs", SUM, [], everyStatement);
+  test("gives the first stop at which two runs part", async () => {
+    const toTheEnd = Array(5).fill("continue");
+    const a = await record("a/sum.ajs", SUM, toTheEnd, stoppingAt("sum.ajs", 4));
     const b = await record(
       "b/sum.ajs",
       `// New.\n${SUM.replace("total + i;", "total + i + (i == 3);")}`,
-      [],
-      everyStatement,
+      toTheEnd,
+      stoppingAt("sum.ajs", 5),
     );
     const { file: copy } = await client.call("session_export", {
       sessionId: a,

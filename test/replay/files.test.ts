@@ -22,7 +22,6 @@ beforeAll(async () => {
     program,
     dataFile,
     stopOnEntry: false,
-    recordSteps: true,
   }));
   file = stack.temp.at("sum.scopebus");
   expect(await stack.run(["export", sessionId, "sum.scopebus"])).toMatchObject({ code: 0 });
@@ -48,13 +47,13 @@ test("the terminal stepper works on an empty home, from the file alone", async (
     "",
   ].join("\n");
   try {
-    const { code, stdout } = await runCli(["replay", file], { ...options, input });
+    const { code, stdout } = await runCli(["replay", file, "--trust"], { ...options, input });
     expect(code).toBe(0);
     expect(stdout).toMatch(
-      /sum\.ajs:4 in add \(breakpoint[^]*>\s+4\s+Host.ReportOut[^]*\* next = 6\n(\(replay\) )?6\n[^]*sum\.ajs:3 in add[^]*sum\.ajs:2 in add/,
+      /sum\.ajs:4 in add \(breakpoint[^]*>\s+4\s+Host.ReportOut[^]*  next = 6\n(\(replay\) )?6\n[^]*sum\.ajs:3 in add[^]*sum\.ajs:2 in add/,
     );
     expect(stdout).toMatch(
-      /sum\.ajs:8\s+10\n[^]*NOT_RECORDED[^]*The session ended: exited[^]*sum=10/,
+      /sum\.ajs:9\s+10\n(\(replay\) )?NaN\n[^]*The session ended: exited[^]*sum=10/,
     );
     expect(stdout).not.toContain("\x1b");
     const measured = await runCli(
@@ -117,16 +116,16 @@ test.each([
   ],
   [
     "edited",
-    repacked((lines) => (lines[9] = lines[9].replace('"actor":"local"', '"actor":"alien"'))),
+    repacked((lines) => (lines[3] = lines[3].replace('"actor":"local"', '"actor":"alien"'))),
     "BAD_FILE",
-    /event 9 was edited/,
+    /event 3 was edited/,
   ],
-  ["short of an event", repacked((lines) => lines.splice(9, 1)), "BAD_FILE", /event 9 was removed/],
+  ["short of an event", repacked((lines) => lines.splice(3, 1)), "BAD_FILE", /event 3 was removed/],
   [
     "reordered",
-    repacked((lines) => lines.splice(9, 2, lines[10], lines[9])),
+    repacked((lines) => lines.splice(3, 2, lines[4], lines[3])),
     "BAD_FILE",
-    /event 9 was removed or moved/,
+    /event 3 was removed or moved/,
   ],
   [
     "with a changed waveform",

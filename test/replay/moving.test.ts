@@ -1,21 +1,26 @@
 import { packageRoot } from "../../protocols/runtime/installation.js";
+import type { Client } from "../../services/client/index.js";
 import { SUM } from "../broker/scripts.js";
 import { MAIN, Project } from "../programs/project.js";
 import { startMcp, type Mcp } from "../rigs/mcp.js";
-import { allEvents, allOutput, lineOf, localsOf } from "../rigs/sessions.js";
+import { allOutput, lineOf, localsOf } from "../rigs/sessions.js";
 import { startStack, type Stack } from "../rigs/stack.js";
 
 let stack: Stack;
 let mcp: Mcp;
+let viewer: Client;
 let program: string;
-/** A run from start to end with no stop, and every statement recorded. */
+/** A run from start to end with no stop. */
 let recorded: string;
+/** The same, from a release that recorded every statement. It cannot be run again. */
+const file = `${packageRoot}/test/fixtures/recorded-steps/sum.scopebus`;
 
 beforeAll(async () => {
   stack = await startStack();
   mcp = await startMcp(stack);
+  viewer = await stack.connect({ token: await stack.addUser("vi", "viewer") });
   program = stack.temp.write("sum.ajs", SUM);
-  recorded = (await mcp.call("debug_launch", { program, stopOnEntry: false, recordSteps: true }))
+  recorded = (await mcp.call("debug_launch", { program, stopOnEntry: false }))
     .sessionId;
 });
 afterAll(async () => {
@@ -24,15 +29,15 @@ afterAll(async () => {
 });
 
 const setBreakpoints = async (...lines) =>
-  (await mcp.call("debug_set_breakpoints", { source: program, lines })).breakpoints;
-const evaluate = (expression: string) =>
-  mcp.call("debug_evaluate", { expression }).then(
+  (await mcp.call("debug_set_breakpoints", { source: "scopebus-sum/sum.ajs", lines })).breakpoints;
+const evaluate = (expression: string, caller: Pick<Mcp, "call"> = mcp) =>
+  caller.call("debug_evaluate", { expression }).then(
     ({ result }) => result,
     ({ code }) => code,
   );
 
 test("one can run backwards to a line that was never stopped at", async () => {
-  const end = await mcp.call("session_replay", { sessionId: recorded, at: 1e9 });
+  const end = await mcp.call("session_replay", { file, at: 1e9 });
   expect(end).toMatchObject({ state: "terminated", reason: "exited" });
   expect(await setBreakpoints(4)).toEqual([{ line: 4, verified: true }]);
 
@@ -58,17 +63,18 @@ test("one can run backwards to a line that was never stopped at", async () => {
 });
 
 test("only a step into enters a call", async () => {
-  await mcp.call("session_replay", { sessionId: recorded });
+  await mcp.call("session_replay", { file });
   await setBreakpoints({ line: 9, hitCondition: "2" });
   const { seq } = await mcp.call("debug_continue");
   expect(lineOf(await mcp.call("debug_step_into"))).toBe(2);
-  await mcp.call("session_replay", { sessionId: recorded, at: seq });
+  await mcp.call("session_replay", { file, at: seq });
   const over = await mcp.call("debug_step_over");
   expect([lineOf(over), localsOf(over).sum]).toEqual([8, "1"]);
+  expect((await mcp.call("debug_step_back", { mode: "over" })).seq).toBe(seq);
 });
 
 test("a condition binds only where recorded locals can settle it", async () => {
-  await mcp.call("session_replay", { sessionId: recorded });
+  await mcp.call("session_replay", { file });
   const bindings = await setBreakpoints(
     { line: 5, condition: "next > 2 && i !== 2" },
     { line: 3, condition: "f(i)" },
@@ -78,8 +84,10 @@ test("a condition binds only where recorded locals can settle it", async () => {
   expect(localsOf(await mcp.call("debug_continue"))).toMatchObject({ i: "3", next: "6" });
 });
 
-test("the history of a variable gives the point of each change", async () => {
-  const { changes } = await mcp.call("session_history", { sessionId: recorded, variable: "sum" });
+test("the history of a variable gives the event of each change", async () => {
+  await mcp.call("session_replay", { file });
+  await expect(mcp.call("session_history", { variable: "smu" })).rejects.toMatchObject({ code: "NOT_FOUND" });
+  const { changes } = await mcp.call("session_history", { variable: "sum" });
   expect(changes.map(({ value, afterLine }) => [value, afterLine])).toEqual([
     ["undefined", undefined],
     ["0", 7],
@@ -89,7 +97,7 @@ test("the history of a variable gives the point of each change", async () => {
     ["10", 9],
   ]);
   for (const { seq, line, value } of changes) {
-    const stop = await mcp.call("session_replay", { sessionId: recorded, at: seq });
+    const stop = await mcp.call("session_replay", { file, at: seq });
     expect([lineOf(stop), localsOf(stop).sum]).toEqual([line, value]);
   }
   const { nextCursor } = await mcp.call("session_history", { variable: "sum", limit: 4 });
@@ -98,7 +106,7 @@ test("the history of a variable gives the point of each change", async () => {
   ).toEqual(changes.slice(4));
 });
 
-test("evaluation gives only what was recorded at this stop", async () => {
+test("a viewer's evaluation gives only what was recorded at this stop", async () => {
   await mcp.call("debug_launch", { program, breakpoints: [{ source: program, lines: [4] }] });
   const stop = await mcp.call("debug_continue");
   const members = (of) =>
@@ -108,8 +116,8 @@ test("evaluation gives only what was recorded at this stop", async () => {
   await evaluate("next * 100");
   await mcp.call("debug_continue");
 
-  await mcp.call("session_replay", { sessionId: stop.sessionId });
-  await mcp.call("debug_continue");
+  await viewer.call("session_replay", { sessionId: stop.sessionId });
+  await viewer.call("debug_continue", {});
   const asked = [
     "next",
     "parts.total",
@@ -121,10 +129,10 @@ test("evaluation gives only what was recorded at this stop", async () => {
     "sum",
     "next = 5",
   ];
-  const answers = () => Promise.all(asked.map(evaluate));
+  const answers = () => Promise.all(asked.map((expression) => evaluate(expression, viewer)));
   const unknown = "NOT_RECORDED";
   expect(await answers()).toEqual(["1", "0", "2", "2", "2", "100", unknown, unknown, unknown]);
-  await mcp.call("debug_step_over");
+  await viewer.call("debug_step_over", {});
   expect(await answers()).toEqual(["3", "1", ...Array(7).fill(unknown)]);
 });
 
@@ -138,20 +146,6 @@ test.each([
     code: "UNSUPPORTED",
     message: expect.stringContaining("in a replay"),
   });
-});
-
-test.each([
-  ["debug_step_back", {}],
-  ["debug_reverse_continue", {}],
-  ["replay_seek", { at: 1 }],
-])("a live session refuses %s", async (name, args) => {
-  const client = await stack.connect();
-  await client.call("debug_launch", { program });
-  await expect(client.callByName(name, args)).rejects.toMatchObject({
-    code: "UNSUPPORTED",
-    message: expect.stringContaining("in a live session"),
-  });
-  await client.call("debug_disconnect", {});
 });
 
 test("a replay that has followed a live session outlives a restart", async () => {
@@ -173,9 +167,8 @@ test("a replay that has followed a live session outlives a restart", async () =>
 });
 
 test("a viewer may replay only the benches that they may see", async () => {
-  const viewer = await stack.connect({ token: await stack.addUser("vi", "viewer") });
-  const { sessionId } = await viewer.call("session_replay", { sessionId: recorded });
-  expect((await viewer.call("debug_step_into", {})).state).toBe("paused");
+  const { sessionId, output } = await viewer.call("session_replay", { sessionId: recorded });
+  expect(output).toContain("sum=10");
 
   await stack.addBench("other");
   const stranger = await stack.connect({
@@ -191,23 +184,16 @@ test("a viewer may replay only the benches that they may see", async () => {
   }
 });
 
-test("in TypeScript, one recorded step is one line", async () => {
+test("in TypeScript, one step is one line", async () => {
   const client = await stack.connect();
-  const battery = `${packageRoot}/examples/battery/src/battery.ts`;
-  const { sessionId, modals } = await client.call("debug_launch", {
-    program: battery,
-    stopOnEntry: false,
-    recordSteps: true,
-  });
-  const lines = [lineOf(await client.call("session_replay", { sessionId }))];
-  for (let steps = 0; steps < 4; steps++)
-    lines.push(lineOf(await client.call("debug_step_into", {})));
-  expect(modals).toHaveLength(1);
-  expect(lines.slice(-4)).toEqual([34, 35, 36, 37]);
-  expect((await allEvents(client, sessionId, ["step.recorded"])).at(-1).data).toMatchObject({
-    source: battery,
-    generated: {},
-  });
+  const program = `${packageRoot}/examples/battery/src/battery.ts`;
+  const { modals } = await client.call("debug_launch", { program, stopOnEntry: false });
+  await client.call("ui_modal_dismiss", { hwnd: modals[0].hwnd, mode: "ok" });
+  await client.call("debug_wait_for_paused", {});
+  await client.call("session_replay", {});
+  const lines = [];
+  for (let steps = 0; steps < 4; steps++) lines.push(lineOf(await client.call("debug_step_into", {})));
+  expect(lines).toEqual([34, 35, 36, 37]);
 });
 
 test("a breakpoint binds on either side of the map, whichever was launched", async () => {
@@ -234,11 +220,11 @@ test("a breakpoint binds on either side of the map, whichever was launched", asy
 
 test("a key is not taken for another that looks like it", async () => {
   const script = stack.temp.write("keys.ajs", 'var codes = { "007": 1 };\ndebugger;\n');
-  const { locals } = await mcp.call("debug_launch", { program: script, stopOnEntry: false });
+  const { locals, sessionId } = await mcp.call("debug_launch", { program: script, stopOnEntry: false });
   const { variablesReference } = locals.find(({ name }) => name === "codes");
   await mcp.call("debug_variables", { variablesReference });
-  await mcp.call("session_replay");
-  expect([await evaluate("codes[7]"), await evaluate('codes["007"]')]).toEqual([
+  await viewer.call("session_replay", { sessionId });
+  expect([await evaluate("codes[7]", viewer), await evaluate('codes["007"]', viewer)]).toEqual([
     "NOT_RECORDED",
     "1",
   ]);

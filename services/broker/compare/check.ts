@@ -21,7 +21,7 @@ export async function check(
   const recording = await recordings.latest(call, origin);
   const alignment = await alignWithNew(comparison, recording);
   const limitMs = args.maxMs ?? runs.DEFAULT_LIMIT_MS;
-  const witness = runs.canBeWitnessed(recording) ? runs.witnessFor(recording, args) : undefined;
+  const witness = runs.canBeWitnessed(recording) ? runs.witnessFor(args) : undefined;
   const settings = { bench: call.bench ?? "", limitMs, witness };
 
   // The budget is the new version's. A script that is known to end is given the time to.

@@ -74,7 +74,7 @@ async function runWhereAllowed(
     const named = "sessionId" in origin ? { bench: benchOf(origin.sessionId) } : {};
     const launch = operationNamed("debug_launch");
     const { bench = "" } = await comparison.targets.resolve(comparison.call.caller, launch, named);
-    const witness = runs.witnessFor(recording, { tolerance });
+    const witness = runs.witnessFor({ tolerance });
     return await runs.runAgain(comparison, recording, {
       bench,
       witness,

@@ -130,7 +130,7 @@ export class Rerun {
     const { stopOnEntry, adapterArguments, oscilloscopePath, seed } = spec;
     const args: LaunchArgs = {
       ...{ program, stopOnEntry, adapterArguments, oscilloscopePath },
-      recordSteps: spec.recordSteps && witness?.recordedSteps !== 0,
+      recordSteps: spec.recordSteps,
       engine: engine.name,
       timeoutMs: this.#leftMs,
       determinism: { seed, clock, witness },

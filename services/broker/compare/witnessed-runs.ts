@@ -40,15 +40,11 @@ export const onlyPreviews = ({ timeline }: Recording): Error =>
   );
 
 export function witnessFor(
-  { timeline }: Recording,
   { tolerance, maxExceptions = 0 }: { tolerance: number; maxExceptions?: number | undefined },
 ): WitnessSettings {
-  const statements = timeline.waypoints.filter(({ isStop }) => !isStop).length;
   return {
     keptChars: tolerance > 0 ? KEPT_CHARS.tolerant : KEPT_CHARS.exact,
     countedExceptions: Math.max(COUNTED_EXCEPTIONS, maxExceptions + 1),
-    // Recording is slow, and running on to the end need not be.
-    ...(!isOwnEnding(timeline.ending?.reason) && { recordedSteps: statements }),
   };
 }
 
@@ -110,11 +106,8 @@ export function inRecording(
   { a: recorded, b: again }: Sides<Recording>,
 ): Difference["a"] {
   if (!side) return undefined;
-  const withStatements = again.timeline.waypoints.some(
-    ({ seq, isStop }) => seq === side.seq && !isStop,
-  );
   const [was = [], now = []] = [recorded, again].map(({ timeline }) =>
-    Array.from(segmentsOf(timeline, withStatements), ({ waypoint }) => waypoint.seq),
+    Array.from(segmentsOf(timeline, false), ({ waypoint }) => waypoint.seq),
   );
   return { ...side, seq: was[now.indexOf(side.seq ?? 0)] };
 }
