@@ -74,11 +74,8 @@ export class BenchSession {
     this.#files = new SessionFolder(setup.folder, setup.request, setup.engine);
     // The virtual engine can run a script again to any statement, so it need record none.
     if (setup.engine.kind === "virtual") return;
-    const { witness, recordSteps } = setup.request;
-    this.#recorder = new StepRecorder(
-      setup.reporter,
-      witness?.recordedSteps ?? setup.recordedSteps,
-    );
+    const { recordSteps } = setup.request;
+    this.#recorder = new StepRecorder(setup.reporter, setup.recordedSteps);
     this.#recorder.turn(recordSteps);
   }
 

@@ -65,7 +65,9 @@ describeWith(needsDebugpy, "a debugpy session", () => {
       "debug_step_over",
       "debug_continue",
     ] as const) {
-      await expect(client.call("debug_step_back", {})).rejects.toMatchObject({ code: "UNSUPPORTED" });
+      await expect(client.call("debug_step_back", {})).rejects.toMatchObject({
+        code: "UNSUPPORTED",
+      });
       await client.call(move, {});
       live.push(await readEverything(client, sessionId, expressions));
     }

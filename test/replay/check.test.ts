@@ -294,7 +294,9 @@ describe("session_compare", () => {
     for (const move of moves) await client.callByName(`debug_${move}`, {});
     return sessionId;
   }
-  const stoppingAt = (source: string, line: number) => ({ breakpoints: [{ source, lines: [line] }] });
+  const stoppingAt = (source: string, line: number) => ({
+    breakpoints: [{ source, lines: [line] }],
+  });
 
   test("gives the first stop at which two runs part", async () => {
     const toTheEnd = Array(5).fill("continue");

@@ -20,8 +20,7 @@ beforeAll(async () => {
   mcp = await startMcp(stack);
   viewer = await stack.connect({ token: await stack.addUser("vi", "viewer") });
   program = stack.temp.write("sum.ajs", SUM);
-  recorded = (await mcp.call("debug_launch", { program, stopOnEntry: false }))
-    .sessionId;
+  recorded = (await mcp.call("debug_launch", { program, stopOnEntry: false })).sessionId;
 });
 afterAll(async () => {
   await mcp.close();
@@ -86,7 +85,9 @@ test("a condition binds only where recorded locals can settle it", async () => {
 
 test("the history of a variable gives the event of each change", async () => {
   await mcp.call("session_replay", { file });
-  await expect(mcp.call("session_history", { variable: "smu" })).rejects.toMatchObject({ code: "NOT_FOUND" });
+  await expect(mcp.call("session_history", { variable: "smu" })).rejects.toMatchObject({
+    code: "NOT_FOUND",
+  });
   const { changes } = await mcp.call("session_history", { variable: "sum" });
   expect(changes.map(({ value, afterLine }) => [value, afterLine])).toEqual([
     ["undefined", undefined],
@@ -192,7 +193,8 @@ test("in TypeScript, one step is one line", async () => {
   await client.call("debug_wait_for_paused", {});
   await client.call("session_replay", {});
   const lines = [];
-  for (let steps = 0; steps < 4; steps++) lines.push(lineOf(await client.call("debug_step_into", {})));
+  for (let steps = 0; steps < 4; steps++)
+    lines.push(lineOf(await client.call("debug_step_into", {})));
   expect(lines).toEqual([34, 35, 36, 37]);
 });
 
@@ -220,7 +222,10 @@ test("a breakpoint binds on either side of the map, whichever was launched", asy
 
 test("a key is not taken for another that looks like it", async () => {
   const script = stack.temp.write("keys.ajs", 'var codes = { "007": 1 };\ndebugger;\n');
-  const { locals, sessionId } = await mcp.call("debug_launch", { program: script, stopOnEntry: false });
+  const { locals, sessionId } = await mcp.call("debug_launch", {
+    program: script,
+    stopOnEntry: false,
+  });
   const { variablesReference } = locals.find(({ name }) => name === "codes");
   await mcp.call("debug_variables", { variablesReference });
   await viewer.call("session_replay", { sessionId });

@@ -39,9 +39,13 @@ export const onlyPreviews = ({ timeline }: Recording): Error =>
     "Only runs on the virtual engine can be found the same. On others, a difference is still found.",
   );
 
-export function witnessFor(
-  { tolerance, maxExceptions = 0 }: { tolerance: number; maxExceptions?: number | undefined },
-): WitnessSettings {
+export function witnessFor({
+  tolerance,
+  maxExceptions = 0,
+}: {
+  tolerance: number;
+  maxExceptions?: number | undefined;
+}): WitnessSettings {
   return {
     keptChars: tolerance > 0 ? KEPT_CHARS.tolerant : KEPT_CHARS.exact,
     countedExceptions: Math.max(COUNTED_EXCEPTIONS, maxExceptions + 1),
