@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { BrokerError } from "../../protocols/errors.js";
 import type { Args } from "../../protocols/operations/index.js";
-import { checkValueCount, type CaptureHeader } from "../../services/signals/index.js";
+import { bytesPerCode, checkValueCount, type CaptureHeader } from "../../services/signals/index.js";
 import { tidy } from "../../services/signals/numbers.js";
 import type { BenchCall } from "../plugin.js";
 import { act, nextPauseMs, POLL_MS } from "./acquisition.js";
@@ -162,9 +162,13 @@ async function readRecord(
 
     const counts = new CodeCounts(trace.coding);
     counted.set(channel, counts);
+    // One buffer, since each of a socket's many small chunks would later cost a write of its own.
+    const all = Buffer.alloc(header.sampleCount * bytesPerCode(trace.coding));
+    codes.push(all);
+    let filled = 0;
     for await (const chunk of trace.codes()) {
       counts.add(chunk);
-      codes.push(chunk);
+      filled += chunk.copy(all, filled);
       const done = at * header.sampleCount + counts.samples;
       call.progress({ done, total, message: `Reading channel ${channel}` });
     }
