@@ -19,6 +19,8 @@ export const limits = {
   /** Levels of arrays and objects. Whatever walks or prints JSON recurses, and has only so much stack. */
   jsonDepth: 256,
   pageBytes: 512 * KiB,
+  /** Under 25,000 tokens even for figures, which take about two bytes a token. */
+  agentPageBytes: 44 * KiB,
   spoolBytes: 64 * MiB,
   stopFrames: 50,
   stopLocals: 200,

@@ -6,6 +6,7 @@ import { arg, operation, paged } from "./operation.js";
 
 const reading = { role: "viewer", effect: "reads", target: "session" } as const;
 const sessionId = arg.sessionId;
+const SOURCE_CHARS = limits.messageBytes / 8;
 
 const page = (defaultCount: number) => ({
   start: z.int().min(0).default(0).describe("How many to skip."),
@@ -86,6 +87,7 @@ export const debugInspectOperations = [
     name: "debug_set_variable",
     summary: "Assign the value of an expression to a member of a scope, object or array.",
     role: "operator",
+    toolset: "debug",
     effect: "changes",
     target: "session",
     input: z.strictObject({
@@ -119,6 +121,7 @@ export const debugInspectOperations = [
     ...reading,
     name: "debug_threads",
     summary: "List the script's threads.",
+    toolset: "debug",
     input: z.strictObject({ sessionId }),
     output: z.object({ threads: z.array(debug.thread) }),
   }),
@@ -126,11 +129,20 @@ export const debugInspectOperations = [
     ...reading,
     name: "debug_source",
     summary: "Read one of the session's sources, as it was launched.",
+    toolset: "debug",
     input: z.strictObject({
       sessionId,
       source: arg.path.optional().describe("Its path. By default, the program."),
+      line: arg.line.default(1).describe("The first to give."),
+      limit: arg.limit(SOURCE_CHARS, SOURCE_CHARS).describe("In characters."),
     }),
-    output: z.object({ source: z.string(), text: z.string(), omittedChars: z.int().optional() }),
+    output: z.object({
+      source: z.string(),
+      text: z.string(),
+      /** How much follows the text, and the line in which that begins. */
+      omittedChars: z.int().optional(),
+      nextLine: z.int().optional(),
+    }),
   }),
   operation({
     ...reading,

@@ -37,7 +37,7 @@ export const leaseOperations = [
     toolset: "lab",
     effect: "reads",
     target: "lab",
-    input: z.strictObject({ tags, cursor: arg.cursor }),
+    input: z.strictObject({ tags, cursor: arg.cursor, limit: arg.limit(250, 250) }),
     output: z.object({ benches: z.array(benchSummary), ...paged }),
   }),
   operation({

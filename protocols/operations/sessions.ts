@@ -86,6 +86,7 @@ export const sessionOperations = [
     ...reading,
     name: "session_describe",
     summary: "Give a session's engine, files and breakpoints, and the length of its log.",
+    toolset: "session",
     target: "session",
     input: z.strictObject({ sessionId: arg.sessionId }),
     output: sessionSummary.extend({

@@ -7,6 +7,7 @@ import { parseArgs } from "../../protocols/operations/index.js";
 import type { Operation } from "../../protocols/operations/operation.js";
 import { agentGuide } from "../client/agent-guide.js";
 import type { Client } from "../client/index.js";
+import { callWithinLimit } from "./pages.js";
 import { relayProgress, type ProgressRelay } from "./progress.js";
 import { getPrompt, listPrompts } from "./prompts.js";
 import * as resources from "./resources.js";
@@ -44,8 +45,10 @@ function addTools(server: Server, offered: readonly Operation[], withClient: Wit
       const args = parseArgs(op, params.arguments);
       relay = progressOf(extra, args);
       const options = { signal: extra.signal, onProgress: relay?.onProgress };
-      const sent = params.arguments;
-      return toToolResult(await withClient((client) => client.callByName(op.name, sent, options)));
+      const result = await callWithinLimit(op, params.arguments ?? {}, (sent) =>
+        withClient((client) => client.callByName(op.name, sent, options)),
+      );
+      return toToolResult(result);
     } catch (thrown) {
       return toToolFailure(thrown);
     } finally {

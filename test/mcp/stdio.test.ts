@@ -67,6 +67,17 @@ describe("with a stack", () => {
     expect(scrubbed).toBe(readFileSync(golden, "utf8"));
   });
 
+  test("an agent reads a session's threads, source and description, and sets a variable", async () => {
+    const breakpoints = [{ source: "sum.ajs", lines: [4] }];
+    await mcp.call("debug_launch", { program: "sum.ajs", breakpoints });
+    expect((await mcp.call("debug_threads")).threads).toHaveLength(1);
+    expect((await mcp.call("debug_source")).text).toBe(SUM);
+    expect(await mcp.call("session_describe")).toMatchObject({ breakpoints: [{ line: 4 }] });
+    const [{ variablesReference }] = (await mcp.call("debug_scopes")).scopes;
+    await mcp.call("debug_set_variable", { variablesReference, name: "total", value: "42" });
+    expect(await mcp.call("debug_continue")).toMatchObject({ output: "sum 42\n" });
+  });
+
   test("cancelling a wait that sends progress leaves the script running", async () => {
     await mcp.call("debug_launch", { program: "endless.ajs" });
     const seen = [];

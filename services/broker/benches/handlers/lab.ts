@@ -11,8 +11,6 @@ import type { Call, Handlers, RunCall } from "../../calls/call.js";
 import type { Watchers } from "../../calls/watchers.js";
 import { askEveryOwner, type BenchOwners } from "./every-owner.js";
 
-const BENCHES_A_PAGE = 250;
-
 function summaryOf({ name, state, leases, sessions, intake }: OwnedBench): BenchSummary {
   const { info, lease, linkUp } = state;
   return {
@@ -43,9 +41,9 @@ export function labHandlers(owners: BenchOwners, watchers: Watchers, run: RunCal
   }
 
   return {
-    async bench_list({ tags, cursor }, call) {
+    async bench_list({ tags, cursor, limit }, call) {
       const all = await benchesFor(call, tags);
-      const benches = all.slice(cursor, cursor + BENCHES_A_PAGE);
+      const benches = all.slice(cursor, cursor + limit);
       const nextCursor = cursor + benches.length;
       return { benches, nextCursor, hasMore: nextCursor < all.length };
     },

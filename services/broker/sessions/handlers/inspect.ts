@@ -53,10 +53,25 @@ export function inspectHandlers(inspect: InspectableOf) {
       const sources = await script.program();
       const source = sources.require(args.source ?? sources.entry);
       const whole = sources.program.text(source) ?? (await script.source(source));
-      const text = whole.slice(0, limits.messageBytes / 8);
-      return { source, text, omittedChars: whole.length - text.length || undefined };
+      return { source, ...sourcePage(whole, args) };
     },
   } satisfies Handlers;
+}
+
+function sourcePage(
+  whole: string,
+  { line, limit }: Args<"debug_source">,
+): Omit<Result<"debug_source">, "source"> {
+  const linesOf = (text: string): string[] => text.split(/(?<=\n|\r(?!\n))/);
+  const rest =
+    line === 1
+      ? whole
+      : linesOf(whole)
+          .slice(line - 1)
+          .join("");
+  if (rest.length <= limit) return { text: rest };
+  const nextLine = line + linesOf(rest.slice(0, limit + 1)).length - 1;
+  return { text: rest.slice(0, limit), omittedChars: rest.length - limit, nextLine };
 }
 
 async function stackPage(
