@@ -27,7 +27,7 @@ export function describeStack(
   Token     in ${discoveryFile()}
   Roots     ${roots.join(", ")}
 
-Connect an agent (claude-code, cursor, vscode or gemini-cli):
+Connect an agent (claude-code, cursor, vscode, gemini-cli or codex):
 
   ${ownCommand()} install claude-code
 

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
+import * as toml from "smol-toml";
 import { BrokerError } from "../../protocols/errors.js";
 import { builtFile } from "../../protocols/runtime/installation.js";
 
@@ -18,6 +19,7 @@ export interface Agent {
   /** Whether an entry says which transport it is for. */
   typed: boolean;
   urlKey: string;
+  headersKey: string;
   /** The path from the project's folder, or from the user's home. */
   settings: Record<Scope, string>;
   guide: Partial<Record<Scope, string>>;
@@ -29,7 +31,15 @@ function appData(): string {
   return process.env.XDG_CONFIG_HOME || ".config";
 }
 
-const usual = { key: "mcpServers", typed: false, urlKey: "url" };
+/** A user's file, which is in the folder that an agent's variable names, if that is set. */
+function inFolder(variable: string, usualFolder: string, file: string): string {
+  const folder = process.env[variable];
+  return folder ? resolve(folder, file) : join(usualFolder, file);
+}
+
+export const isToml = (file: string): boolean => file.endsWith(".toml");
+
+const usual = { key: "mcpServers", typed: false, urlKey: "url", headersKey: "headers" };
 
 export const agents: readonly Agent[] = [
   {
@@ -37,8 +47,8 @@ export const agents: readonly Agent[] = [
     id: "claude-code",
     title: "Claude Code",
     typed: true,
-    settings: { project: ".mcp.json", user: ".claude.json" },
-    guide: { project: "CLAUDE.md", user: ".claude/CLAUDE.md" },
+    settings: { project: ".mcp.json", user: inFolder("CLAUDE_CONFIG_DIR", "", ".claude.json") },
+    guide: { project: "CLAUDE.md", user: inFolder("CLAUDE_CONFIG_DIR", ".claude", "CLAUDE.md") },
   },
   {
     ...usual,
@@ -63,6 +73,18 @@ export const agents: readonly Agent[] = [
     urlKey: "httpUrl",
     settings: { project: ".gemini/settings.json", user: ".gemini/settings.json" },
     guide: { project: "GEMINI.md", user: ".gemini/GEMINI.md" },
+  },
+  {
+    ...usual,
+    id: "codex",
+    title: "Codex",
+    key: "mcp_servers",
+    headersKey: "http_headers",
+    settings: {
+      project: ".codex/config.toml",
+      user: inFolder("CODEX_HOME", ".codex", "config.toml"),
+    },
+    guide: { project: "AGENTS.md", user: inFolder("CODEX_HOME", ".codex", "AGENTS.md") },
   },
 ];
 
@@ -92,10 +114,13 @@ export function stdioEntry({ typed }: Agent, toolsets?: string): Record<string, 
   };
 }
 
-const httpEntry = ({ typed, urlKey }: Agent, mcpUrl: string): Record<string, unknown> => ({
+const httpEntry = (
+  { typed, urlKey, headersKey }: Agent,
+  mcpUrl: string,
+): Record<string, unknown> => ({
   ...(typed && { type: "http" }),
   [urlKey]: mcpUrl,
-  headers: { Authorization: "Bearer YOUR_TOKEN" },
+  [headersKey]: { Authorization: "Bearer YOUR_TOKEN" },
 });
 
 export interface AgentSetup {
@@ -115,8 +140,10 @@ export interface AgentSetup {
 export function agentSetups(mcpUrl?: string): Promise<AgentSetup[]> {
   return Promise.all(
     agents.map(async (agent) => {
-      const settings = (entry: object): string =>
-        JSON.stringify({ [agent.key]: { [SERVER_NAME]: entry } }, null, 2);
+      const settings = (entry: object): string => {
+        const all = { [agent.key]: { [SERVER_NAME]: entry } };
+        return isToml(agent.settings.project) ? toml.stringify(all) : JSON.stringify(all, null, 2);
+      };
       return {
         id: agent.id,
         title: agent.title,
@@ -131,8 +158,10 @@ export function agentSetups(mcpUrl?: string): Promise<AgentSetup[]> {
 }
 
 async function isInstalled(agent: Agent, scope: Scope): Promise<boolean> {
-  const settings = await readFile(inScope(scope, agent.settings[scope]), "utf8")
-    .then((text) => parse(text) as Record<string, Record<string, unknown> | undefined> | undefined)
+  type Settings = Record<string, Record<string, unknown> | undefined> | undefined;
+  const file = inScope(scope, agent.settings[scope]);
+  const settings = await readFile(file, "utf8")
+    .then((text) => (isToml(file) ? toml.parse(text) : parse(text)) as Settings)
     .catch(() => undefined);
   return settings?.[agent.key]?.[SERVER_NAME] !== undefined;
 }

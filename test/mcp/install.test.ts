@@ -7,10 +7,12 @@ import {
   statSync,
   symlinkSync,
 } from "node:fs";
+import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { parse } from "jsonc-parser";
-import { builtFile } from "../../protocols/runtime/installation.js";
+import * as toml from "smol-toml";
+import { builtFile, packageRoot } from "../../protocols/runtime/installation.js";
 import { MiB } from "../../protocols/limits.js";
 import { cleanEnv, Process, runCli } from "../rigs/cli.js";
 import { describeWith } from "../rigs/needs.js";
@@ -23,9 +25,10 @@ let home: TempFolder;
 beforeEach(() => ([project, home] = [new TempFolder(), new TempFolder()]));
 afterEach(() => [project, home].forEach((folder) => folder.remove()));
 
-const place = () => ({
+const UNSET = { XDG_CONFIG_HOME: undefined, CLAUDE_CONFIG_DIR: undefined, CODEX_HOME: undefined };
+const place = (env = {}) => ({
   cwd: project.path,
-  env: cleanEnv({ HOME: home.path, XDG_CONFIG_HOME: undefined }),
+  env: cleanEnv({ HOME: home.path, ...UNSET, ...env }),
 });
 const install = (...args: string[]) => runCli(["install", ...args], place());
 const read = (path: string) => readFileSync(path, "utf8");
@@ -97,6 +100,87 @@ test.each(['{ "mcpServers": {', "[]", '{ "mcpServers": 3 }'])(
   },
 );
 
+describe("codex", () => {
+  const FILE = ".codex/config.toml";
+  const OTHER = '# mine\r\n[mcp_servers.other]\r\ncommand = "x" # тёмная\r\n';
+
+  test("installing twice is undone without trace by one removal", async () => {
+    const before = `model = "m"\r\n\r\n${OTHER}`;
+    const file = project.write(FILE, before);
+    await runCli(["install", "codex"], place({ SCOPEBUS_HOME: home.at('a "b" \\c') }));
+    expect(toml.parse(read(file)).mcp_servers).toMatchObject({
+      other: { command: "x" },
+      scopebus: { command: process.execPath, env: { SCOPEBUS_HOME: home.at('a "b" \\c') } },
+    });
+    expect((await install("codex")).stdout).toContain("already");
+    await install("codex", "--remove");
+    expect(read(file)).toBe(before);
+  });
+
+  test("an entry's own keys and the next table's comment are kept", async () => {
+    const old = '[mcp_servers."scopebus"]\r\ncommand = "old"\r\ntool_timeout_sec = 90\r\n';
+    const file = project.write(FILE, old + OTHER);
+    await install("codex");
+    expect(read(file)).toContain(OTHER);
+    expect(toml.parse(read(file)).mcp_servers).toMatchObject({
+      scopebus: { command: process.execPath, tool_timeout_sec: 90 },
+    });
+  });
+
+  test.each([
+    "[mcp_servers",
+    'mcp_servers = { other = { command = "x" } }',
+    '[mcp_servers]\nscopebus = { command = "old" }',
+    'notes = """\n[mcp_servers.scopebus]\n[and more]\n"""',
+  ])("%j is left as it is", async (text) => {
+    const file = project.write(FILE, text);
+    expect((await install("codex")).stderr).toContain("BAD_FILE");
+    expect(read(file)).toBe(text);
+  });
+});
+
+test.each([
+  ["claude-code", "CLAUDE_CONFIG_DIR", [".claude.json", "CLAUDE.md"]],
+  ["codex", "CODEX_HOME", ["AGENTS.md", "config.toml"]],
+])("%s: a user's files go where %s says", async (agent, variable, files) => {
+  await runCli(["install", agent, "--user", "--guide"], place({ [variable]: "moved" }));
+  expect(readdirSync(project.at("moved")).sort()).toEqual(files);
+  expect(readdirSync(home.path)).toEqual([]);
+});
+
+const makers = (path: string) => join(packageRoot, ".cache/agents/node_modules", path);
+const commandLines = {
+  what: "the agents' own command lines",
+  present: existsSync(makers("../installed")),
+  install: "sh .ci/setup/agents.sh",
+};
+
+describeWith([commandLines, namespaces], "the agent's own command line", () => {
+  test.each([
+    [
+      "claude-code",
+      `@anthropic-ai/claude-code-linux-${process.arch}/claude`,
+      /scopebus: .*Connected/,
+    ],
+    ["codex", ".bin/codex", /scopebus .*main\.js mcp .*enabled/],
+    ["gemini-cli", ".bin/gemini", /scopebus: .*Connected/],
+  ])("of %s lists the entry", async (agent, program, listed) => {
+    // Nothing else of this machine's environment, and no network. The server starts no stack.
+    const env = {
+      PATH: process.env.PATH,
+      HOME: home.path,
+      CLAUDE_CONFIG_DIR: home.at("claude"),
+      CODEX_HOME: home.at("codex"),
+      GEMINI_CLI_TRUST_WORKSPACE: "true",
+      SCOPEBUS_URL: "nats://127.0.0.1:1",
+    };
+    await runCli(["install", agent, "--user"], { cwd: project.path, env });
+    const offline = ["--map-root-user", "--net", makers(program), "mcp", "list"];
+    const run = await new Process("unshare", offline, { cwd: project.path, env }).finish();
+    expect(run.stdout + run.stderr).toMatch(listed);
+  });
+});
+
 test("a wrong name, or removing what is not there, writes nothing", async () => {
   expect((await install("emacs")).stderr).toContain("claude-code, cursor, vscode, gemini-cli");
   expect((await install("claude", "--toolsets", "dbg")).code).toBe(1);
@@ -122,13 +206,15 @@ describeWith(namespaces, "on a full disk", () => {
 test("agentSetups tells which agents have it, with settings to copy", async () => {
   await install("cursor");
   await install("gemini-cli", "--user");
+  await install("codex");
   const code = `import(${JSON.stringify(builtFile("services/client/agent-settings.js"))})
     .then((m) => m.agentSetups("https://lab.test/mcp")).then((all) => console.log(JSON.stringify(all)))`;
   const { stdout } = await new Process(process.execPath, ["-e", code], place()).finish();
   const setups = JSON.parse(stdout);
 
-  expect(setups.map(({ installed }) => installed)).toEqual([false, true, false, true]);
+  expect(setups.map(({ installed }) => installed)).toEqual([false, true, false, true, true]);
   expect(JSON.parse(setups[1].stdioSettings)).toEqual(parse(read(project.at(".cursor/mcp.json"))));
+  expect(setups[4].stdioSettings).toBe(read(project.at(".codex/config.toml")));
   expect(JSON.parse(setups[3].httpSettings).mcpServers.scopebus.httpUrl).toBe(
     "https://lab.test/mcp",
   );

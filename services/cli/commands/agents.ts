@@ -16,7 +16,7 @@ export function addAgentCommands(program: Command): void {
   program
     .command("install")
     .description("add scopebus to an agent's MCP settings in this folder")
-    .argument("<agent>", "claude-code, cursor, vscode or gemini-cli")
+    .argument("<agent>", "claude-code, cursor, vscode, gemini-cli or codex")
     .option("--user", "for all of your projects")
     .option("--guide", "also add a short usage guide to the agent's instructions")
     .option("--remove", "take out the entry and the guide")

@@ -3,7 +3,8 @@ import * as jsonc from "jsonc-parser";
 import { BrokerError } from "../../../protocols/errors.js";
 import { parseJsonc } from "../../../protocols/text/jsonc.js";
 import { agentGuide } from "../../client/agent-guide.js";
-import { SERVER_NAME } from "../../client/agent-settings.js";
+import { isToml, SERVER_NAME } from "../../client/agent-settings.js";
+import { parseToml, withTable } from "./toml.js";
 
 type Entry = Record<string, unknown>;
 
@@ -11,9 +12,17 @@ const lineEndOf = (text: string): string => (text.includes("\r\n") ? "\r\n" : "\
 
 /** With no `entry`, ours is removed. What the user has added to it, such as variables, is kept. */
 export function withServer(file: string, text: string, key: string, entry?: Entry): string {
-  const old = serversIn(file, text, key)[SERVER_NAME] as Entry | undefined;
+  const refuse = (why: string): BrokerError =>
+    new BrokerError("BAD_FILE", `${file} was left as it is: ${why}.`, {
+      remedy: "Mend it, then run this again.",
+    });
+  const settings = (isToml(file) ? parseToml : parseJsonc)(text, refuse);
+  const old = serversIn(settings, key, refuse)[SERVER_NAME] as Entry | undefined;
   const merged = entry && mergeEntry(old, entry);
   if (JSON.stringify(merged) === JSON.stringify(old)) return text;
+  if (isToml(file)) {
+    return withTable(text, { key, name: SERVER_NAME, table: merged, eol: lineEndOf(text) }, refuse);
+  }
 
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
   const formattingOptions = {
@@ -33,12 +42,7 @@ function mergeEntry(old: Entry | undefined, entry: Entry): Entry {
   return { ...old, ...entry, ...env };
 }
 
-function serversIn(file: string, text: string, key: string): Entry {
-  const refuse = (why: string): BrokerError =>
-    new BrokerError("BAD_FILE", `${file} was left as it is: ${why}.`, {
-      remedy: "Mend it, then run this again.",
-    });
-  const settings = parseJsonc(text, refuse);
+function serversIn(settings: unknown, key: string, refuse: (why: string) => Error): Entry {
   if (settings === undefined) return {};
   if (!isObject(settings)) throw refuse("it is not a JSON object");
   const { [key]: servers = {} } = settings;
