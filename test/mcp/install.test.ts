@@ -155,7 +155,7 @@ const commandLines = {
   install: "sh .ci/setup/agents.sh",
 };
 
-describeWith([commandLines, namespaces], "the agent's own command line", () => {
+describeWith([commandLines, ...namespaces], "the agent's own command line", () => {
   test.each([
     [
       "claude-code",

@@ -58,8 +58,6 @@ const bytesOf = async (name: string, args: object) => {
 /** With this data, their usual number of items is too much. */
 const overflowing = {
   debug_read_output: () => ({}),
-  debug_stack_trace: () => ({}),
-  debug_variables: () => ({ variablesReference: members }),
   debug_source: () => ({}),
   session_events: () => ({}),
   debug_trace: () => ({ source: "large.ajs", line: 4, expressions: times(16, () => "text") }),
@@ -70,6 +68,8 @@ const overflowing = {
 };
 /** Their items are small, or take too long to make by the hundred. */
 const others = {
+  debug_stack_trace: () => ({}),
+  debug_variables: () => ({ variablesReference: members }),
   session_list: () => ({}),
   bench_list: () => ({}),
   data_edges: () => ({ dataFile, channel: 1 }),

@@ -155,7 +155,7 @@ test.each([
 
 test.each([
   ["services/broker/a.ts", "Call debug_fly.", "there is no operation debug_fly"],
-  ["services/broker/a.ts", "See session_describe.", "session_describe is no MCP tool"],
+  ["services/broker/a.ts", "See session_detach.", "session_detach is no MCP tool"],
   ["services/broker/a.ts", "Give a longer patienceMs.", "patienceMs is no argument"],
   ["services/broker/a.ts", "Use bench_list with waitMs.", "waitMs is no argument of bench_list"],
   ["services/broker/a.ts", "Raise --max-store.", "--max-store is no flag"],
