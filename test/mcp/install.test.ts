@@ -176,7 +176,7 @@ describeWith([commandLines, ...namespaces], "the agent's own command line", () =
     };
     await runCli(["install", agent, "--user"], { cwd: project.path, env });
     const offline = ["--map-root-user", "--net", makers(program), "mcp", "list"];
-    const run = await new Process("unshare", offline, { cwd: project.path, env }).finish();
+    const run = await new Process("unshare", offline, { cwd: home.path, env }).finish();
     expect(run.stdout + run.stderr).toMatch(listed);
   });
 });
