@@ -1,5 +1,4 @@
-// Debugs the bundled misfire analyzer from launch to exit, telling each step as it goes.
-import { readFileSync } from "node:fs";
+// Runs the bundled misfire analyzer, and traces a wrong figure in its report back to its cause.
 import { join } from "node:path";
 import { BrokerError } from "../../protocols/errors.js";
 import { packageRoot } from "../../protocols/runtime/installation.js";
@@ -13,54 +12,41 @@ const dataFile = join(packageRoot, "examples/crankshaft/dist/crankshaft.csv");
 export async function runExample(client: Client, print: (line: string) => void): Promise<void> {
   const tell = (operation: string, ...lines: string[]): void =>
     print(lines.map((line, at) => `${(at === 0 ? operation : "").padEnd(23)}${line}`).join("\n"));
-  const line =
-    readFileSync(program, "utf8")
-      .split("\n")
-      .findIndex((text) => text.includes("const cylinder =")) + 1;
 
-  print(
-    `Debugging ${baseName(program)} over ${baseName(dataFile)}, with a breakpoint on line ${line}.\n`,
-  );
-  const breakpoints = [{ source: program, lines: [line] }];
-  const launched = await client.call("debug_launch", {
-    program,
-    dataFile,
-    breakpoints,
-    bench: "local",
-  });
+  print(`Running ${baseName(program)} over ${baseName(dataFile)}, with no breakpoint.\n`);
+  const launch = { program, dataFile, stopOnEntry: false, bench: "local" };
+  const launched = await client.call("debug_launch", launch);
   const form = launched.modals?.[0] ?? unexpected(launched, "its settings form");
   const fields = form.controls.flatMap(({ label, text }) => (label ? `${label}: ${text}` : []));
   tell("debug_launch", `The script opens the form "${form.title}".`, ...fields);
 
   await client.call("ui_modal_click", { hwnd: form.hwnd, controlId: button.ok, bench: "local" });
   tell("ui_modal_click", "OK");
-  tell("debug_wait_for_paused", ...describeStop(await client.call("debug_wait_for_paused", {})));
-  tell("debug_step_over", ...describeStop(await client.call("debug_step_over", {})));
-
-  const expression = "order[stroke % order.length]";
-  const { result } = await client.call("debug_evaluate", { expression });
-  tell("debug_evaluate", `${expression} is ${result}: the script blames the wrong cylinder.`);
-
-  await client.call("debug_set_breakpoints", { source: program, lines: [] });
-  const end = await client.call("debug_continue", {});
+  const end = await client.call("debug_wait_for_paused", {});
   if (end.reason !== "exited") unexpected(end, "its end");
-  tell("debug_continue", "The script has exited.");
-
+  tell("debug_wait_for_paused", `The script has exited, after ${end.point} statements.`);
   const { report } = await client.call("analyzer_results", {});
   tell("analyzer_results", ...report.trimEnd().split("\n"));
   const { sessionId, lastSeq } = await client.call("session_describe", {});
+
+  print("\nThe faulty cylinder is 3. Where did the 4 come from?\n");
+  const printed = await client.call("replay_seek", { output: "Cylinder 4" });
+  tell("replay_seek", ...describeStop(printed, 'printed "Cylinder 4"'));
+  const written = await client.call("debug_last_write", { expression: "cylinder" });
+  tell("debug_last_write", ...describeStop(written, `set cylinder to ${written.write?.after}`));
+  const expression = "order[stroke % order.length]";
+  const { result } = await client.call("debug_evaluate", { expression });
+  tell("debug_evaluate", `${expression} is ${result}: the + 1 blames the wrong cylinder.`);
+  await client.call("debug_disconnect", { sessionId: written.sessionId });
+  // The client's own session is again the run, which `up` opens in the console.
+  await client.call("session_attach", { sessionId });
   print(`\nSession ${sessionId} is in the log, as ${lastSeq} events.`);
 }
 
-function describeStop(stop: Stop): string[] {
-  const { source, line, name } = stop.frames?.[0] ?? unexpected(stop, "a pause");
-  const simple = stop.locals?.filter(({ variablesReference }) => !variablesReference) ?? [];
-  const changed = stop.reason === "step" ? simple.filter((local) => local.changed) : simple;
-  return [
-    `Paused at ${baseName(source)}:${line}, in ${name} (${stop.reason}).`,
-    `> ${stop.text?.trim()}`,
-    changed.map((local) => `${local.name} = ${local.value}`).join(", "),
-  ];
+function describeStop(stop: Stop, did: string): string[] {
+  const { source, line, name } = stop.frames?.[0] ?? unexpected(stop, "a statement");
+  const where = `${baseName(source)}:${line}, in ${name},`;
+  return [`${where} ${did} at point ${stop.point}.`, `> ${stop.text?.trim()}`];
 }
 
 function unexpected(stop: Stop, awaited: string): never {

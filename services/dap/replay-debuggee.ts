@@ -3,6 +3,9 @@ import type { Input } from "../client/index.js";
 import { Debuggee, type EditorContext, type Move } from "./debuggee.js";
 import { describeEnding } from "./narration.js";
 
+const UNTRUSTED =
+  'Only the recorded stops are shown. To reach every statement, scopebus must run the file\'s script: attach with "trust": true.';
+
 /** A recording. It has no events to follow: each move gives its stop at once. */
 export class ReplayDebuggee extends Debuggee {
   #first: Stop = { state: "idle" };
@@ -18,7 +21,8 @@ export class ReplayDebuggee extends Debuggee {
   ): Promise<ReplayDebuggee> {
     const first = await context.client.call("session_replay", args, { signal });
     const replay = new ReplayDebuggee(context, first.sessionId ?? "", "replay");
-    replay.#first = first;
+    const isUntrusted = args.file !== undefined && !args.trust && first.warnings !== undefined;
+    replay.#first = isUntrusted ? { ...first, warnings: [UNTRUSTED] } : first;
     replay.advertise((await replay.call("session_describe", {})).capabilities);
     replay.#watch = await context.client.watchSession(replay.sessionId, {
       onEvent: () => undefined,

@@ -209,9 +209,9 @@ describeWith([...needsChromium, ...needsDebugpy], "the session view", () => {
     await ada.page.getByLabel("Expression").fill("n");
     await ada.page.keyboard.press("Enter");
     await ada.sees("Evaluate", /n\s*2/);
-    await ada.page.getByLabel("Expression").fill("n + Math.random()");
+    await ada.page.getByLabel("Expression").fill("n * 1000 + total");
     await ada.page.keyboard.press("Enter");
-    await ada.sees("Evaluate", /not.* record/i);
+    await ada.sees("Evaluate", /total\s*2002/);
 
     await ada.button("Copy a link to this moment").click();
     await ada.page.getByText("Copied").waitFor();
@@ -321,14 +321,19 @@ form.Configure();`;
   });
 
   test("a downloaded recording that is dropped in replays with its waveform", async () => {
-    const ada = await suite.visit(/\/sessions\/[\w-]+/.exec(suite.stack.process.stdout)[0]);
+    const { path, hwnd } = await launchExample();
+    await agent.call("ui_modal_click", { hwnd, controlId: 1, bench: "local" });
+    await agent.call("debug_wait_for_paused");
+    await agent.call("debug_set_breakpoints", { source: example.program, lines: [] });
+    await agent.call("debug_continue");
+    const ada = await suite.visit(path);
     const { name, bytes } = await ada.downloadBy("Download the recording");
     expect(name).toMatch(/^local-\w+\.scopebus$/);
 
     await ada.drop(name, bytes);
     await ada.page.getByText("from a file").waitFor();
     await ada.page.keyboard.press("Shift+ArrowLeft");
-    await ada.seesLine("const time");
+    await ada.seesLine("const cylinder =");
     await ada.page.getByRole("link", { name: "crankshaft.csv" }).click();
     await ada.sees("Markers", "Misfire 4");
     await ada.sees("Chart", "Crankshaft speed");

@@ -183,9 +183,6 @@ describe("breakpoints and steps", () => {
     expect(heard.map((m) => m.event ?? m.command).join(" ")).toBe(
       "next stopped stepIn stopped next stopped stepOut stopped",
     );
-    await expect(editor.ask("stepBack", { threadId: 1 })).rejects.toMatchObject(
-      refusal("UNSUPPORTED", "replay"),
-    );
   });
 
   test.each([

@@ -24,7 +24,7 @@ test("a replay advertises only what a recording can do", async () => {
   expect(editor.capabilities).toMatchObject({
     supportsStepBack: true,
     supportsSetVariable: false,
-    supportsLogPoints: false,
+    supportsLogPoints: true,
   });
 });
 
@@ -44,7 +44,7 @@ test("from the end it runs backwards to a line that was never stopped at", async
   expect(values).toEqual(["breakpoint 2 9", "breakpoint 1 3", "breakpoint 0 0"]);
   expect((await editor.step("stepBack")).line).toBe(3);
   expect((await editor.step("next")).line).toBe(5);
-  await expect(editor.type("Math.random()")).rejects.toMatchObject(refusal("NOT_RECORDED"));
+  expect(await editor.type("best + 1")).toBe("1");
 
   await editor.type(".rewind");
   expect((await editor.stopped()).line).toBe(9);
@@ -75,10 +75,9 @@ test("a live session is replayed without moving it", async () => {
   expect((await agent.call("debug_current_state", {})).frames[0].line).toBe(10);
 });
 
-test("a session that never stopped shows its output and says so", async () => {
+test("a session that never stopped opens at its first statement", async () => {
   const editor = await lab.attach({ replay: await record({}) });
-  await editor.take("terminated");
-  expect(editor.output()).toMatch(/Peak at 9 V\n.*never stopped/);
+  expect(await editor.stopped()).toMatchObject({ reason: "entry", line: 9 });
 });
 
 test("only a sound recording's file opens with its sources", async () => {
@@ -89,7 +88,7 @@ test("only a sound recording's file opens with its sources", async () => {
   await expect(editor.begin("attach", { replay: lab.peak })).rejects.toMatchObject(
     refusal("BAD_FILE"),
   );
-  await editor.begin("attach", { replay: "fault.scopebus" });
+  await editor.begin("attach", { replay: "fault.scopebus", trust: true });
   const { sourceReference } = (await editor.stopped()).frame.source;
   expect(await editor.ask("source", { sourceReference })).toEqual({ content: peakText });
 });

@@ -198,7 +198,7 @@ describe("the example", () => {
     });
     expect([code, stderr]).toEqual([0, ""]);
     expect(stdout).toMatch(
-      /"Misfire analyzer"[^]*Paused at misfire\.ts:\d+[^]*cylinder = 4[^]*is 3:[^]*3 misfires in 33 strokes/,
+      /"Misfire analyzer"[^]*3 misfires in 33 strokes[^]*misfire\.ts:70[^]*misfire\.ts:68.*set cylinder to 4[^]*is 3:/,
     );
     expect(readdirSync(stack.temp.path)).toEqual([]);
     expect(existsSync(stack.home)).toBe(false);
