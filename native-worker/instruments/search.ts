@@ -99,6 +99,8 @@ export class Search {
         ? this.#stateAs("cancelled")
         : { ...this.#stateAs("failed"), error: BrokerError.from(thrown).toWire() },
     );
+    // A record that came as the search was cancelled is unwanted, and must not hold up the next call.
+    if (end.state === "cancelled") instrument.unread.forget();
     this.#end = end;
     bench.report({
       type: "search.ended",

@@ -157,6 +157,16 @@ describe("a search that outlasts its call", () => {
     expect(await holder()).toBeNull();
   });
 
+  test("leaves no record in the next call's way when it is cancelled", async () => {
+    const settings = { trigger: { levelV: 3.9 } };
+    await on("spike", "device_capture", { settings, until: never, timeoutMs: 100 });
+    const ended = await next("search.ended");
+    await client.call("bench_release", { bench: "local" });
+    await ended.event;
+    await on("spike", "device_acquisition", { action: "force" });
+    expect((await on("spike", "device_configure", { delayS: 0 })).adjusted).toEqual([]);
+  });
+
   test("keeps its user's own short lease alive, and leaves it to them", async () => {
     await other.call("bench_acquire", { bench: "local", ttlMs: 1000 });
     await start(other);
@@ -175,7 +185,7 @@ describe("a search that outlasts its call", () => {
 
   test("outlives its caller and a lost link, and the same call then fetches its hit", async () => {
     const link = await LinkProxy.to(stack.discovery.natsUrl);
-    const config = { instruments: { scope: given("glitch,every=30") } };
+    const config = { instruments: { scope: given("glitch,every=100") } };
     await stack.startWorker("far", { config, url: link.url });
     const args = { bench: "far", until: { narrowerThanS: 2e-5 }, name: "overnight" };
     const [started, ended] = [
