@@ -33,9 +33,10 @@ module.exports = {
       `^(${shared}|services/(cli|stack))/`,
       entryModule,
     ]),
+    // A script's own bundle reads logic samples, and must not load the rest of signals.
     only("worker-imports-the-entry-of-signals", { path: "^native-worker/" }, [
       "^(protocols|native-worker)/",
-      "^services/signals/(index|numbers)\\.ts$",
+      "^services/signals/(index|numbers|bits)\\.ts$",
     ]),
     {
       // Otherwise the two could be wrong together, and every test would pass.
