@@ -27,7 +27,7 @@ main();`;
 async function runMs(mcp: Mcp, program: string, launch = {}, atEntry?: object) {
   const times: number[] = [];
   for (let turn = 0; turn < TURNS; turn++) {
-    await mcp.call("debug_launch", { program, ...launch });
+    await mcp.call("debug_launch", { program, stopOnEntry: true, ...launch });
     if (atEntry) await mcp.call("debug_set_breakpoints", atEntry);
     times.push(await timeMs(() => mcp.call("debug_continue")));
   }
@@ -60,6 +60,7 @@ async function live(mcp: Mcp, source: string, baseMs: number, report: (figure: F
   for (const [work, measure] of Object.entries(works)) {
     report(ratio(`${work} in the hot loop, live`, await measure(), baseMs, 1.5, "no breakpoint"));
   }
+  await mcp.call("debug_set_breakpoints", { watch: [] });
 }
 
 async function past(mcp: Mcp, source: string, baseMs: number, report: (figure: Figure) => void) {

@@ -66,10 +66,10 @@ export class OutputIndex<Key> {
       const batch = this.#batches[at];
       if (!batch) break;
       const loaded = await this.#entriesOf(batch.key);
-      for (const entry of loaded.slice(cursor + entries.length - batch.first)) {
+      for (const { category, text } of loaded.slice(cursor + entries.length - batch.first)) {
         if (!wantsMore()) break;
-        entries.push(entry);
-        chars += entry.text.length;
+        entries.push({ category, text });
+        chars += text.length;
       }
     }
     const nextCursor = cursor + entries.length;

@@ -144,7 +144,7 @@ export class Runner {
     method: M,
     request: RequestOf<M>,
     values: Runtime.RemoteObject[] = [],
-  ) {
+  ): ReturnType<typeof askAgent<M>> {
     const top = this.halt?.frames[0] as Debugger.CallFrame;
     return askAgent<M>(this.inspector, top, method, request, values);
   }
