@@ -132,6 +132,63 @@ test("a step back goes over a call, into it or out of it, however long the call 
   expect(lineOf(await past.move(inside, "out", true))).toBe(8);
 });
 
+test("with source lines, steps back stop where steps forward do", async () => {
+  const past = await pastOf("var a = 1;\na++;\na++;\nfunction f() { a++; }\nf();\na++;\na++;");
+  past.sourceLines = [
+    [1, 1, 1],
+    [2, 1, 2],
+    [4, 1, 3],
+    [5, 1, 4],
+    [7, 1, 5],
+  ];
+  const linesFrom = async (at, backwards: boolean) => {
+    const lines = [];
+    for (let left = 3; left > 0; left--)
+      lines.push(lineOf((at = await past.move(at, "over", backwards))));
+    return lines;
+  };
+  expect(await linesFrom({ point: 1 }, false)).toEqual([2, 5, 7]);
+  expect(await linesFrom({ point: past.history.lastPoint }, true)).toEqual([5, 2, 1]);
+});
+
+test("points go on past 2 ** 29, where the counter begins a new epoch", async () => {
+  const script = "(function () {\nfor (var i = 0; i < 27e7; i++);\ndebugger;\n})();";
+  expect((await (await Run.start(script)).stop()).point).toBe(2 * 27e7 + 4);
+});
+
+test("every kind of syntax does the same with hooks for watches and tallies in it", async () => {
+  const script = `"use strict";
+let x = 1, { y = x++, ...rest } = { z: 2 }, list = [x, y];
+const id = (x) => x, tag = (parts, x) => parts[0] + x, o = { x, get y() { return id(2); }, id };
+class A { x = id(x); static { this.x = id(3); } #p = 1; m(x = id(4)) { return this.#p += x; } }
+class B extends A { constructor() { super(); super.x = id(5); } }
+function* count(n) { for (let x = 0; x < n; x++) yield x; return; }
+for (const [x] of [[...count(2)]]) list.push(x, id(x) / id(2));
+for (x of [7]) o.x ||= x;
+switch (x) { case 7: { let x = 8; list[x - 8] = x; } default: delete o["x"]; }
+do x--; while (id(x) > 5)
+try { throw 1; } catch (x) { list.push(x++); }
+[x, o.x = 3, ...list[1]] = [o?.id(1), undefined, o.none?.push(2), tag\`t\${x}\`];
+(async (x) => { for await (const y of [x]) console.log(y, await id(x)); })(9);
+console.log(x, rest, JSON.stringify([list, o]), new B().m(), A.x, id.name, Object.assign(o, { x }).x);`;
+  const past = await pastOf(script, { name: "a.js" });
+  expect(past.history.ending).toBe("exited");
+  const history = await past.ask("history", {
+    watch: { id: 1, expression: "o.x" },
+    start: 0,
+    count: 9,
+  });
+  expect(history.changes.map(({ line, value }) => [line, value])).toEqual([
+    [3, "2"],
+    [9, "undefined"],
+    [12, "3"],
+    [14, "1"],
+  ]);
+  expect((await past.ask("coverage")).functions).toContainEqual(
+    expect.objectContaining({ name: "count", calls: 1 }),
+  );
+});
+
 test("a trace of millions of matches gives one page of them", async () => {
   const past = await pastOf(loop);
   const place = { source: (await past.seek({ point: 1 })).frames[0].source, line: 4 };

@@ -1,5 +1,4 @@
 // The engine's answers about a run's past, with real processes and no broker.
-import { readFileSync } from "node:fs";
 import { PastRuns } from "../../native-worker/engines/virtual/past/runs.js";
 import { SpareChild } from "../../native-worker/engines/virtual/spare.js";
 import { RunHistoryReader } from "../../protocols/events/run-history.js";
@@ -11,8 +10,7 @@ export const closePasts = () => Promise.all([...open].map((past) => past.close()
 
 export class Past {
   readonly history;
-  /** The text of the last trace that was stored as a waveform. */
-  csv = "";
+  sourceLines?: [number, number, number][];
   readonly #run: Run;
   readonly #spare = new SpareChild();
   readonly #runs: PastRuns;
@@ -23,11 +21,11 @@ export class Past {
     for (const event of JSON.parse(JSON.stringify(run.events))) reader.add(event);
     this.history = reader.history;
     this.#run = run;
-    const putFile = async (name: string, path: string) => {
-      this.csv = readFileSync(path, "utf8");
-      return { name, hash: "stored", size: this.csv.length };
+    const context = {
+      folder: run.folder.path,
+      fetch: async () => script,
+      files: { putFile: undefined },
     };
-    const context = { folder: run.folder.path, fetch: async () => script, files: { putFile } };
     this.#runs = new PastRuns(context, this.#spare);
     open.add(this);
   }
@@ -37,7 +35,12 @@ export class Past {
   }
 
   async ask(kind: string, params: object = {}): Promise<any> {
-    const run = { script: { path: this.#run.program, hash: "" }, seed: 1, history: this.history };
+    const run = {
+      script: { path: this.#run.program, hash: "" },
+      seed: 1,
+      history: this.history,
+      sourceLines: this.sourceLines,
+    };
     const request = { key: "run", run, question: { kind, ...params } as never };
     return (await this.#runs.answer(request, new AbortController().signal)).answer;
   }
