@@ -1,9 +1,9 @@
 import {
-  ErrorCode,
-  McpError,
+  ProtocolErrorCode,
+  ProtocolError,
   type GetPromptResult,
   type Prompt,
-} from "@modelcontextprotocol/sdk/types.js";
+} from "@modelcontextprotocol/server";
 
 interface Recipe extends Prompt {
   steps(args: Record<string, string | undefined>): string[];
@@ -98,9 +98,11 @@ export function getPrompt(
 ): GetPromptResult {
   const named = recipes.filter((each) => each.name === name);
   const recipe = named.find((each) => canFollow(each, tools)) ?? named[0];
-  if (!recipe) throw new McpError(ErrorCode.InvalidParams, `There is no prompt ${name}.`);
+  if (!recipe)
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt ${name}.`);
   const missing = recipe.arguments?.find((arg) => arg.required && !args[arg.name]);
-  if (missing) throw new McpError(ErrorCode.InvalidParams, `${name} needs ${missing.name}.`);
+  if (missing)
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${name} needs ${missing.name}.`);
   const text = recipe.steps(args).join("\n");
   return {
     description: recipe.description,

@@ -1,10 +1,10 @@
 // A session's source and output, as resources that a person can attach to a conversation.
 import {
-  ErrorCode,
-  McpError,
+  ProtocolErrorCode,
+  ProtocolError,
   type ListResourcesResult,
-  type ResourceTemplate,
-} from "@modelcontextprotocol/sdk/types.js";
+  type ResourceTemplateType,
+} from "@modelcontextprotocol/server";
 import { unescape } from "node:querystring";
 import { BrokerError, hasCode } from "../../protocols/errors.js";
 import { MiB } from "../../protocols/limits.js";
@@ -14,10 +14,8 @@ import type { Client } from "../client/index.js";
 const BASE = "scopebus://sessions";
 const mimeType = "text/plain";
 const OUTPUT_CHARS = MiB;
-/** MCP's code, for which the SDK has no name. */
-const RESOURCE_NOT_FOUND = -32002;
 
-export const resourceTemplates: ResourceTemplate[] = [
+export const resourceTemplates: ResourceTemplateType[] = [
   {
     name: "source",
     uriTemplate: `${BASE}/{sessionId}/source{?file}`,
@@ -75,10 +73,10 @@ export async function completeSessionId(client: Client, typed: string): Promise<
 }
 
 /** Outside a tool call a failure is a JSON-RPC error, with our code and remedy as its data. */
-export function toProtocolError(thrown: unknown): McpError {
+export function toProtocolError(thrown: unknown): ProtocolError {
   const error = BrokerError.from(thrown).toWire();
   const code = hasCode(thrown, "NOT_FOUND", "NO_SESSION")
-    ? RESOURCE_NOT_FOUND
-    : ErrorCode[hasCode(thrown, "INVALID_ARGUMENT") ? "InvalidParams" : "InternalError"];
-  return new McpError(code, `${error.message} ${error.remedy}`, error);
+    ? ProtocolErrorCode.ResourceNotFound
+    : ProtocolErrorCode[hasCode(thrown, "INVALID_ARGUMENT") ? "InvalidParams" : "InternalError"];
+  return new ProtocolError(code, `${error.message} ${error.remedy}`, error);
 }

@@ -1,8 +1,9 @@
 // JSON Schemas for tools, cut to what an agent needs: it pays for each byte in every conversation.
+import type { Tool } from "@modelcontextprotocol/server";
 import { z } from "zod";
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
-type ObjectSchema = { type: "object"; properties: Record<string, object>; required?: string[] };
+type ObjectSchema = Tool["inputSchema"];
 
 /**
  * An input is listed with these keywords alone. Gemini's API refuses a whole tool list over one

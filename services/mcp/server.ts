@@ -1,11 +1,8 @@
 // One MCP connection, over any transport.
-import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
-import * as mcp from "@modelcontextprotocol/sdk/types.js";
+import { Server, type ServerContext } from "@modelcontextprotocol/server";
 import { packageVersion } from "../../protocols/runtime/installation.js";
 import { parseArgs } from "../../protocols/operations/index.js";
 import type { Operation } from "../../protocols/operations/operation.js";
-import { agentGuide } from "../client/agent-guide.js";
 import type { Client } from "../client/index.js";
 import { callWithinLimit } from "./pages.js";
 import { relayProgress, type ProgressRelay } from "./progress.js";
@@ -17,18 +14,25 @@ import { toolNamed } from "./toolsets.js";
 /** Does `work` with the connection's client, which may have yet to connect. */
 export type WithClient = <T>(work: (client: Client) => Promise<T>) => Promise<T>;
 
-type Extra = RequestHandlerExtra<mcp.ServerRequest, mcp.ServerNotification>;
+export interface Serving {
+  offered: readonly Operation[];
+  withClient: WithClient;
+  instructions?: string | undefined;
+  /** Throws for a call that this transport cannot take. */
+  check?: ((op: Operation, args: Record<string, unknown>) => void) | undefined;
+}
 
 // McpServer, the SDK's higher layer, would refuse bad arguments in its own words, with no code.
-export function createServer(offered: readonly Operation[], withClient: WithClient): Server {
+export function createServer(serving: Serving): Server {
+  const { offered, withClient, instructions } = serving;
   const server = new Server(
     { name: "scopebus", version: packageVersion },
     {
-      instructions: agentGuide,
+      instructions,
       capabilities: { tools: {}, prompts: {}, resources: {}, completions: {}, logging: {} },
     },
   );
-  addTools(server, offered, withClient);
+  addTools(server, serving);
   addPrompts(server, offered);
   addResources(server, (work) =>
     withClient(work).catch((thrown: unknown) => Promise.reject(resources.toProtocolError(thrown))),
@@ -36,15 +40,16 @@ export function createServer(offered: readonly Operation[], withClient: WithClie
   return server;
 }
 
-function addTools(server: Server, offered: readonly Operation[], withClient: WithClient): void {
-  server.setRequestHandler(mcp.ListToolsRequestSchema, () => ({ tools: offered.map(toTool) }));
-  server.setRequestHandler(mcp.CallToolRequestSchema, async ({ params }, extra) => {
+function addTools(server: Server, { offered, withClient, check }: Serving): void {
+  server.setRequestHandler("tools/list", () => ({ tools: offered.map(toTool) }));
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
     let relay: ProgressRelay | undefined;
     try {
       const op = toolNamed(offered, params.name);
       const args = parseArgs(op, params.arguments);
-      relay = progressOf(extra, args);
-      const options = { signal: extra.signal, onProgress: relay?.onProgress };
+      check?.(op, args);
+      relay = progressOf(mcpReq, args);
+      const options = { signal: mcpReq.signal, onProgress: relay?.onProgress };
       const result = await callWithinLimit(op, params.arguments ?? {}, (sent) =>
         withClient((client) => client.callByName(op.name, sent, options)),
       );
@@ -57,15 +62,18 @@ function addTools(server: Server, offered: readonly Operation[], withClient: Wit
   });
 }
 
-function progressOf(extra: Extra, args: Record<string, unknown>): ProgressRelay | undefined {
-  const progressToken = extra._meta?.progressToken;
+function progressOf(
+  request: ServerContext["mcpReq"],
+  args: Record<string, unknown>,
+): ProgressRelay | undefined {
+  const progressToken = request._meta?.progressToken;
   if (progressToken === undefined) return undefined;
   const waitMs = args.timeoutMs ?? args.waitMs;
   return relayProgress(
     (progress) => {
       const params = { progressToken, ...progress };
       // A client that has gone needs no progress; the call itself will find that out.
-      extra.sendNotification({ method: "notifications/progress", params }).catch(() => undefined);
+      request.notify({ method: "notifications/progress", params }).catch(() => undefined);
     },
     typeof waitMs === "number" ? waitMs : undefined,
   );
@@ -73,24 +81,24 @@ function progressOf(extra: Extra, args: Record<string, unknown>): ProgressRelay 
 
 function addPrompts(server: Server, offered: readonly Operation[]): void {
   const tools = offered.map(({ name }) => name);
-  server.setRequestHandler(mcp.ListPromptsRequestSchema, () => ({ prompts: listPrompts(tools) }));
-  server.setRequestHandler(mcp.GetPromptRequestSchema, ({ params }) =>
+  server.setRequestHandler("prompts/list", () => ({ prompts: listPrompts(tools) }));
+  server.setRequestHandler("prompts/get", ({ params }) =>
     getPrompt(tools, params.name, params.arguments),
   );
 }
 
 function addResources(server: Server, withClient: WithClient): void {
-  server.setRequestHandler(mcp.ListResourceTemplatesRequestSchema, () => ({
+  server.setRequestHandler("resources/templates/list", () => ({
     resourceTemplates: resources.resourceTemplates,
   }));
-  server.setRequestHandler(mcp.ListResourcesRequestSchema, ({ params }) =>
+  server.setRequestHandler("resources/list", ({ params }) =>
     withClient((client) => resources.listResources(client, params?.cursor)),
   );
-  server.setRequestHandler(mcp.ReadResourceRequestSchema, async ({ params: { uri } }) => {
+  server.setRequestHandler("resources/read", async ({ params: { uri } }) => {
     const text = await withClient((client) => resources.readResource(client, uri));
     return { contents: [{ uri, mimeType: "text/plain", text }] };
   });
-  server.setRequestHandler(mcp.CompleteRequestSchema, async ({ params: { argument } }) => {
+  server.setRequestHandler("completion/complete", async ({ params: { argument } }) => {
     if (argument.name !== "sessionId") return { completion: { values: [] } };
     const values = await withClient((client) =>
       resources.completeSessionId(client, argument.value),

@@ -1,6 +1,8 @@
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Operation } from "../../protocols/operations/operation.js";
 import { maskTokens } from "../../protocols/text/secrets.js";
+import { instructionsFor } from "./instructions.js";
 import { LineTransport } from "./line-transport.js";
 import { MESSAGE_BYTES, messageTooLarge } from "./message-size.js";
 import { createServer, type WithClient } from "./server.js";
@@ -19,9 +21,8 @@ export async function serve(offered: readonly Operation[], withClient: WithClien
       if (id !== undefined) void transport.send({ jsonrpc: "2.0", id, result });
     },
   });
-  const server = createServer(offered, withClient);
   // The SDK quotes a message that it cannot place in full, and agents keep this stream in their logs.
-  server.onerror = ({ message }) =>
+  const onerror = ({ message }: Error): void =>
     console.error(`scopebus mcp: ${maskTokens(message).slice(0, REPORT_CHARS)}`);
   // An agent that has gone closes both pipes, and a reply may meet the closed one first.
   const gone = new Promise((resolve) => {
@@ -29,7 +30,11 @@ export async function serve(offered: readonly Operation[], withClient: WithClien
     output.on("error", resolve);
   });
 
-  await server.connect(transport);
+  const instructions = await instructionsFor(withClient);
+  const server = serveStdio(
+    () => Object.assign(createServer({ offered, withClient, instructions }), { onerror }),
+    { transport, onerror },
+  );
   await gone;
   // What needs no waiting is still answered, as when a few requests are piped in.
   await nextTurn();

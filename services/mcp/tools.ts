@@ -1,5 +1,5 @@
 // Operations as MCP tools.
-import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
+import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import { BrokerError } from "../../protocols/errors.js";
 import { image as imageSchema } from "../../protocols/model/signals.js";
 import type { Operation } from "../../protocols/operations/operation.js";

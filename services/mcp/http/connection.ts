@@ -1,15 +1,11 @@
-import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
-import {
-  CallToolRequestSchema,
-  CancelledNotificationSchema,
-  type JSONRPCMessage,
-  type RequestId,
-} from "@modelcontextprotocol/sdk/types.js";
+import { NodeStreamableHTTPServerTransport } from "@modelcontextprotocol/node";
+import { isSpecType, type JSONRPCMessage, type RequestId } from "@modelcontextprotocol/server";
 import { createHash, randomUUID, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { hasCode } from "../../../protocols/errors.js";
 import type { Operation } from "../../../protocols/operations/operation.js";
 import type { Client } from "../../client/index.js";
+import { instructionsFor } from "../instructions.js";
 import { MESSAGE_BYTES } from "../message-size.js";
 import { createServer, type WithClient } from "../server.js";
 
@@ -30,7 +26,7 @@ export class McpConnection {
   /** When its last request ended; undefined while any is open, its event stream included. */
   idleSinceMs: number | undefined;
   readonly #options: ConnectionOptions;
-  readonly #transport = new StreamableHTTPServerTransport({
+  readonly #transport = new NodeStreamableHTTPServerTransport({
     sessionIdGenerator: () => this.id,
     maxRequestBodySize: MESSAGE_BYTES,
   });
@@ -57,7 +53,9 @@ export class McpConnection {
     // On a revocation. The calls that it cuts off first get their turn to say so.
     void client.closed.then(() => setImmediate(() => void this.close()));
     try {
-      await createServer(offered, this.#withClient).connect(this.#transport);
+      const withClient = this.#withClient;
+      const instructions = await instructionsFor(withClient);
+      await createServer({ offered, withClient, instructions }).connect(this.#transport);
       await this.handle(request, response);
     } finally {
       if (this.#transport.sessionId === undefined) await this.close();
@@ -105,9 +103,8 @@ export class McpConnection {
     });
 
   #noteIfAcquire(message: JSONRPCMessage): void {
-    const name = CallToolRequestSchema.safeParse(message).data?.params.name;
-    if (name === "bench_acquire" && "method" in message && "id" in message)
-      this.#acquires.add(message.id);
+    if (!("method" in message && "id" in message) || message.method !== "tools/call") return;
+    if (message.params?.name === "bench_acquire") this.#acquires.add(message.id);
   }
 
   /** With no request open, an agent cannot be told that it has a bench, and may well be dead. */
@@ -121,8 +118,8 @@ export class McpConnection {
 
   /** A cancelled request gets no reply, so nothing else would end its response. */
   #endIfCancelled(message: object): void {
-    if (!("method" in message) || message.method !== "notifications/cancelled") return;
-    const requestId = CancelledNotificationSchema.safeParse(message).data?.params.requestId;
+    if (!isSpecType.CancelledNotification(message)) return;
+    const { requestId } = message.params;
     if (requestId !== undefined) this.#transport.closeSSEStream(requestId);
   }
 }

@@ -7,11 +7,19 @@ import { randomId } from "../../../protocols/ids.js";
 import { Client } from "../../client/index.js";
 import { answerErrors } from "../../http/errors.js";
 import type { GatewayOptions, HttpGateway } from "../../http/gateway.js";
+import { instructionsFor } from "../instructions.js";
 import { MESSAGE_BYTES, messageTooLarge } from "../message-size.js";
+import type { WithClient } from "../server.js";
 import { operationsIn } from "../toolsets.js";
 import { McpConnection } from "./connection.js";
 import { RateLimiter } from "./rate-limiter.js";
 import { refuse } from "./refusal.js";
+import {
+  checkSessionIsNamed,
+  isSessionless,
+  serveSessionless,
+  SHARED_LABEL,
+} from "./sessionless.js";
 
 export interface McpGatewayOptions extends GatewayOptions {
   limits?: Partial<typeof mcpLimits>;
@@ -22,6 +30,8 @@ export class McpGateway implements HttpGateway {
   readonly #options: GatewayOptions;
   readonly #limits: typeof mcpLimits;
   readonly #connections = new Map<string, McpConnection>();
+  /** The clients of the sessionless requests that are being served. */
+  readonly #alone = new Set<Client>();
   readonly #requests: RateLimiter;
   readonly #badTokens: RateLimiter;
 
@@ -35,20 +45,44 @@ export class McpGateway implements HttpGateway {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#connections.values()].map((connection) => connection.close()));
+    await Promise.all([...this.#connections.values(), ...this.#alone].map((each) => each.close()));
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const token = bearerToken(request);
     const id = request.headers["mcp-session-id"];
+    if (isSessionless(request)) return this.#serveAlone(request, response, token);
     if (typeof id !== "string") return this.#open(request, response, token);
     const connection = await this.#find(request, id, token);
     this.#admit(request, connection.user);
     await connection.handle(request, response);
   }
 
+  async #serveAlone(
+    request: IncomingMessage,
+    response: ServerResponse,
+    token: string,
+  ): Promise<void> {
+    const query = queryOf(request);
+    const client = await this.#connect(request, token, query.get("client") ?? SHARED_LABEL);
+    try {
+      this.#admit(request, client.user);
+      const offered = operationsIn(query.get("toolsets") ?? undefined);
+      this.#makeRoomFor(client.user);
+      this.#alone.add(client);
+      const withClient: WithClient = (work) => work(client);
+      const isDiscovery = request.headers["mcp-method"] === "server/discover";
+      const instructions = isDiscovery ? await instructionsFor(withClient) : undefined;
+      const check = query.has("client") ? undefined : checkSessionIsNamed;
+      await serveSessionless({ offered, withClient, instructions, check }, request, response);
+    } finally {
+      this.#alone.delete(client);
+      await client.close();
+    }
+  }
+
   async #open(request: IncomingMessage, response: ServerResponse, token: string): Promise<void> {
-    const query = new URLSearchParams(request.url?.split("?")[1]);
+    const query = queryOf(request);
     const client = await this.#connect(request, token, query.get("client") ?? `mcp-${randomId(6)}`);
     try {
       this.#admit(request, client.user);
@@ -110,14 +144,18 @@ export class McpGateway implements HttpGateway {
   /** Agents often leave without a word, so the connection that has idled longest gives way. */
   #makeRoomFor(user: string): void {
     const own = [...this.#connections.values()].filter((connection) => connection.user === user);
-    if (own.length < this.#limits.connectionsPerUser) return;
+    const open = own.length + [...this.#alone].filter((client) => client.user === user).length;
+    if (open < this.#limits.connectionsPerUser) return;
     const [oldest] = own
       .filter(({ idleSinceMs }) => idleSinceMs !== undefined)
       .sort((a, b) => Number(a.idleSinceMs) - Number(b.idleSinceMs));
-    if (!oldest) throw rateLimited(`${user} has ${own.length} MCP sessions open.`);
+    if (!oldest) throw rateLimited(`${user} has ${open} MCP connections open.`);
     void oldest.close();
   }
 }
+
+const queryOf = ({ url }: IncomingMessage): URLSearchParams =>
+  new URLSearchParams(url?.split("?")[1]);
 
 function bearerToken({ headers }: IncomingMessage): string {
   const token = /^Bearer +([\w.~+/=-]+)$/i.exec(headers.authorization ?? "")?.[1];
