@@ -240,6 +240,8 @@ export const dataOperations = [
   operation({
     ...onData,
     name: "data_export",
+    // It may write over an earlier export.
+    effect: "changes",
     summary: "Store a waveform, or a part of one, as plain CSV.",
     role: "operator",
     input: taking({ file: arg.path.optional().describe("Also write it to this path.") }),

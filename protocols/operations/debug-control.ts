@@ -17,7 +17,7 @@ const onSession = { target: "session", role: "operator", replayRole: "viewer" } 
 export const moving = {
   ...onSession,
   toolset: "debug",
-  effect: "changes",
+  effect: "adds",
   input: z.strictObject({
     sessionId: arg.sessionId,
     threadId: arg.threadId,
@@ -73,7 +73,7 @@ export const debugControlOperations = [
     name: "debug_disconnect",
     summary: "End the session. Its output and recording stay readable.",
     toolset: "debug",
-    effect: "destroys",
+    effect: "changes",
     input: z.strictObject({ sessionId: arg.sessionId }),
     output: stop,
   }),

@@ -160,7 +160,7 @@ export const deviceOperations = [
     name: "device_scpi",
     stores: "file",
     summary: "Send one raw SCPI line, if the bench allows it.",
-    effect: "destroys",
+    effect: "changes",
     input: z.strictObject({
       command: z.string().min(1).max(1000).describe("A command or a query."),
       ...which,

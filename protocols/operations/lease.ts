@@ -45,7 +45,7 @@ export const leaseOperations = [
     summary: "Lease a bench, by name or by tags. Your calls on it renew the lease.",
     role: "operator",
     toolset: "lab",
-    effect: "changes",
+    effect: "adds",
     target: "bench",
     input: z.strictObject({
       bench: arg.bench,

@@ -15,8 +15,11 @@ export interface Operation {
   replayRole?: Role;
   /** An operation with no toolset is no MCP tool: only gateways, the CLI and programs use it. */
   toolset?: Toolset;
-  /** `reads` is safe to repeat. On a bench, anything else needs the bench's lease. */
-  effect: "reads" | "changes" | "destroys";
+  /**
+   * `reads` is safe to repeat. On a bench, anything else needs the bench's lease. `adds` makes
+   * something new, or moves through a run; `changes` may replace or end something, or start code.
+   */
+  effect: "reads" | "adds" | "changes";
   /**
    * What it acts on, which the broker resolves, defaults and authorises before the handler runs:
    * the `sessionId` argument, the `bench` argument, or neither. `worker` is `bench`, with the

@@ -49,7 +49,7 @@ export const replayOperations = [
     name: "session_replay",
     summary:
       "Open a recorded session, ended or live, for the debug_* tools to read and step both ways.",
-    effect: "changes",
+    effect: "adds",
     target: "replay",
     files: ["file"],
     input: z.strictObject({

@@ -126,7 +126,7 @@ export const sessionOperations = [
     summary: "Store a file, and get a handle to use as program, generated or dataFile.",
     role: "viewer",
     toolset: "session",
-    effect: "changes",
+    effect: "adds",
     target: "lab",
     input: z.strictObject({
       name: z.string().min(1).max(255).describe("With its extension."),

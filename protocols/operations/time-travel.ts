@@ -13,7 +13,7 @@ const inThePast = {
   target: "session",
   takesMs: timeouts.launchMs,
 } as const;
-const travelling = { ...inThePast, effect: "changes", output: stop } as const;
+const travelling = { ...inThePast, effect: "adds", output: stop } as const;
 
 const { sessionId } = arg;
 const count = z.int().min(0).optional();
@@ -145,6 +145,7 @@ export const timeTravelOperations = [
     name: "session_fork",
     summary: "Start a live session at a point of a run, or a new version on the run's inputs.",
     role: "operator",
+    effect: "changes",
     program: "program",
     input: z.strictObject({
       sessionId,

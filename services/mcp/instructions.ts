@@ -4,7 +4,7 @@ import { agentGuide } from "../client/agent-guide.js";
 import type { WithClient } from "./server.js";
 
 /** A stack may have to be downloaded first, and agents give up on a server that starts slowly. */
-const PATIENCE_MS = 3000;
+const PATIENCE_MS = 6000;
 /** Clients cut long instructions short. */
 const NAMED_BENCHES = 5;
 

@@ -75,8 +75,7 @@ export async function completeSessionId(client: Client, typed: string): Promise<
 /** Outside a tool call a failure is a JSON-RPC error, with our code and remedy as its data. */
 export function toProtocolError(thrown: unknown): ProtocolError {
   const error = BrokerError.from(thrown).toWire();
-  const code = hasCode(thrown, "NOT_FOUND", "NO_SESSION")
-    ? ProtocolErrorCode.ResourceNotFound
-    : ProtocolErrorCode[hasCode(thrown, "INVALID_ARGUMENT") ? "InvalidParams" : "InternalError"];
+  const isCallers = hasCode(thrown, "NOT_FOUND", "NO_SESSION", "INVALID_ARGUMENT");
+  const code = ProtocolErrorCode[isCallers ? "InvalidParams" : "InternalError"];
   return new ProtocolError(code, `${error.message} ${error.remedy}`, error);
 }

@@ -47,5 +47,5 @@ export function outputSchemaOf(output: z.ZodObject): ObjectSchema {
   const fields = Object.entries(properties as Record<string, JsonSchema>).map(
     ([name, { type }]) => [name, type ? { type } : {}] as const,
   );
-  return { type: "object", properties: Object.fromEntries(fields), required };
+  return { type: "object", properties: Object.fromEntries(fields), required } as ObjectSchema;
 }

@@ -13,7 +13,7 @@ export const toTool = ({ name, summary, effect, input, output }: Operation): Too
   ...(!("image" in output.shape) && { outputSchema: outputSchemaOf(output) }),
   annotations: {
     readOnlyHint: effect === "reads",
-    destructiveHint: effect === "destroys",
+    destructiveHint: effect === "changes",
     idempotentHint: effect === "reads",
     openWorldHint: false,
   },

@@ -117,7 +117,7 @@ test("a viewer changes nothing but what is their own", () => {
   const open = operations.filter((op) => op.role === "viewer" && op.effect !== "reads");
   // test/replay/gate.test.ts shows that session_compare runs nothing for a viewer.
   const own =
-    /^(session_(attach|detach|replay|export|compare)|debug_(step_back|reverse_continue)|replay_\w+|file_put|disk_log|login_\w+)$/;
+    /^(session_(attach|detach|replay|export|compare)|debug_(step_back|reverse_continue|restart_frame|last_write)|replay_\w+|file_put|data_export|disk_log|login_\w+)$/;
   expect(open.map(({ name }) => name).filter((name) => !own.test(name))).toEqual([]);
 });
 

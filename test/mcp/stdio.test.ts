@@ -60,6 +60,8 @@ describe("with a stack", () => {
 
     const scrubbed = `${transcript.join("\n")}\n`
       .replaceAll(sessionId, "SESSION")
+      // The other engines depend on what this machine has.
+      .replace(/(?<=\(engine virtual\)).*?(?=\.\\n)/, "")
       .replaceAll(stack.temp.path, "FOLDER")
       .replaceAll(`"${packageVersion}"`, '"VERSION"');
     const golden = join(packageRoot, "test/fixtures/mcp/session.transcript");
@@ -158,7 +160,7 @@ describe("with a stack", () => {
     );
     expect(await read(`${base}/output`)).toBe("sum 6\n");
     for (const uri of [`${base}/source?file=other.ajs`, `${base}x/output`, "file:///a.ajs"]) {
-      await expect(read(uri)).rejects.toMatchObject({ code: -32002 });
+      await expect(read(uri)).rejects.toMatchObject({ code: -32602 });
     }
 
     const [{ uriTemplate: uri }] = (await mcp.client.listResourceTemplates()).resourceTemplates;

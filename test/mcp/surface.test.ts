@@ -98,6 +98,18 @@ test("annotations tell reading from changing from ending", () => {
   expect(tool("debug_disconnect").annotations).toMatchObject({ destructiveHint: true });
 });
 
+test("only tools that add something, or move through a run, claim to destroy nothing", () => {
+  const additive = tools.filter(
+    ({ annotations }) => !annotations.readOnlyHint && !annotations.destructiveHint,
+  );
+  expect(additive.map(({ name }) => name).sort()).toEqual(
+    `bench_acquire debug_continue debug_last_write debug_pause debug_reverse_continue
+    debug_step_back debug_step_into debug_step_out debug_step_over file_put replay_seek
+    session_replay`.split(/\s+/),
+  );
+  expect(tool("data_export").annotations).toMatchObject({ readOnlyHint: false });
+});
+
 test("the instructions and the prompts name only real tools", async () => {
   const { prompts } = await mcp.client.listPrompts();
   const names = prompts.map(({ name }) => name);
@@ -195,7 +207,8 @@ test("the server reads past a line that is not JSON, to the end of its input", a
 
 test("a message of no known kind is reported in a short, masked line", async () => {
   const token = "eyJ0eXAiOiJKV1QiLCJhbGciOiJlZDI1NTE5LW5rZXkifQ.c2VjcmV0.c2lnbmVk";
-  const input = `${JSON.stringify({ jsonrpc: "2.0", token, content: "x".repeat(100_000) })}\n`;
+  const ping = '{"jsonrpc":"2.0","id":7,"method":"ping"}';
+  const input = `${ping}\n${JSON.stringify({ jsonrpc: "2.0", token, content: "x".repeat(100_000) })}\n`;
   const { stderr } = await runCli(["mcp"], { env: cleanEnv(env), input });
   expect(stderr).toContain('"token":"[masked]"');
   expect(stderr.length).toBeLessThan(400);
