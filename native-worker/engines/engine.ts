@@ -27,6 +27,8 @@ export interface EngineLaunch extends Omit<LaunchRequest, "engine" | "bundle" | 
   program: string;
   /** The source that the user launched, if that is not `program`, for engines that map it. */
   entrySource?: string;
+  /** The files whose text the session already holds. */
+  bundled?: string[];
   dataFile?: string;
   /** The session's own folder, which holds the files above and goes when the session ends. */
   folder: string;

@@ -11,6 +11,7 @@ import type { Logger } from "../../protocols/runtime/logger.js";
 import type { BenchBreakpoint } from "../../protocols/model/breakpoints.js";
 import type { LaunchRequest } from "../../protocols/model/commands.js";
 import type { Ending, Evaluation } from "../../protocols/model/debug.js";
+import { filesOfBundle } from "../../protocols/model/files.js";
 import { underRoots } from "../../protocols/runtime/roots.js";
 import { maskResult } from "../../protocols/text/secrets.js";
 import type {
@@ -140,6 +141,7 @@ export class BenchSession {
       : await underRoots(request.program, roots);
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await this.#files.write(cache);
+    if (!uploaded) await this.#files.learnLinks([request.program, ...sourcesOf(request)]);
     if (this.#ending) return undefined;
 
     const launchedSource = uploaded && uploaded.path !== uploaded.script.path;
@@ -150,6 +152,7 @@ export class BenchSession {
         ...{ sessionId: id, program, folder, logger },
         stopOnEntry: request.stopOnEntry || passesEntry,
         entrySource: launchedSource ? this.#files.onBench(uploaded.path) : undefined,
+        bundled: filesOfBundle(bundle).map(({ path }) => this.#files.onBench(path)),
         dataFile: dataFile && this.#files.onBench(dataFile.path),
         breakpoints: this.#onBench(request.breakpoints),
       },
@@ -177,6 +180,7 @@ export class BenchSession {
       case "pause":
         return stepper.pause(command.threadId);
       case "configure":
+        if (!this.#setup.engine.takesUploads) await this.#files.learnLinks(sourcesOf(command));
         return run.configure({ ...command, breakpoints: this.#onBench(command.breakpoints) });
       case "source":
         return answer(run, "source", { source: this.#files.onBench(command.source) });
@@ -262,6 +266,9 @@ function answer<K extends Question>(
   if (!method) throw lacking(kind);
   return method.call(run, params);
 }
+
+const sourcesOf = ({ breakpoints }: { breakpoints: BenchBreakpoint[] }): string[] =>
+  breakpoints.map(({ source }) => source);
 
 const lacking = (kind: RequestKind): BrokerError =>
   unsupported(

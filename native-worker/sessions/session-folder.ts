@@ -1,6 +1,6 @@
 import { constants } from "node:fs";
-import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
-import { dirname, join, relative } from "node:path";
+import { copyFile, mkdir, readFile, realpath, writeFile } from "node:fs/promises";
+import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import type { LaunchSpec } from "../../protocols/model/commands.js";
 import type { FileRef } from "../../protocols/model/files.js";
 import { pathKey, withSlashes } from "../../protocols/text/paths.js";
@@ -18,6 +18,8 @@ export class SessionFolder {
   readonly #map: FileRef | undefined;
   readonly #onBench = new Map<string, string>();
   readonly #ofUser = new Map<string, string>();
+  /** The user's name for each real folder that they reach through a link. */
+  readonly #linked = new Map<string, string>();
 
   constructor(folder: string, { bundle, dataFile }: LaunchSpec, { kind, takesUploads }: Engine) {
     const program = takesUploads ? bundle : undefined;
@@ -41,7 +43,26 @@ export class SessionFolder {
   }
 
   atUsersPath<T extends { source: string }>(place: T): T {
-    return { ...place, source: this.#ofUser.get(pathKey(place.source)) ?? place.source };
+    const { source } = place;
+    return { ...place, source: this.#ofUser.get(pathKey(source)) ?? this.#throughLink(source) };
+  }
+
+  /** Adapters name a file by its real path, which an editor would open as another file. */
+  async learnLinks(paths: string[]): Promise<void> {
+    for (const path of new Set(paths.filter((each) => isAbsolute(each)))) {
+      const folder = dirname(path);
+      const [real, realFolder] = await Promise.all(
+        [path, folder].map((each) => realpath(each).catch(() => each)),
+      );
+      if (!real || !realFolder || this.#onBench.has(pathKey(path))) continue;
+      this.#ofUser.set(pathKey(real), path);
+      if (realFolder !== folder) this.#linked.set(realFolder + sep, folder + sep);
+    }
+  }
+
+  #throughLink(source: string): string {
+    const [real, link] = [...this.#linked].find(([folder]) => source.startsWith(folder)) ?? [];
+    return real === undefined ? source : `${link}${source.slice(real.length)}`;
   }
 
   /** Puts the user's paths in place of the bench's, in a message or a stack. */

@@ -21,6 +21,8 @@ export function withUsersPaths(event: EngineEvent, files: SessionFolder): Engine
       }));
       return { type: event.type, data: { bindings } };
     }
+    case "source.read":
+      return { type: event.type, data: files.atUsersPath(event.data) };
     default:
       return event;
   }

@@ -113,6 +113,7 @@ const catalog: {
   analyzer: { stateless: true, droppable: true },
   "clock.read": { stateless: true },
   "inputs.taken": { stateless: true },
+  "source.read": { stateless: true, droppable: true, summary: ({ source }) => source },
   witnessed: { stateless: true, droppable: true },
   trace: { stateless: true, droppable: true },
   "step.recorded": {

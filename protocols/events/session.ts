@@ -33,6 +33,8 @@ export const sessionReports = {
   /** One event a statement, so that a seq names any moment of a session. */
   "step.recorded": debug.benchStep,
   "steps.capped": z.object({ recorded: z.int() }),
+  /** A file on the bench that the program stopped in. */
+  "source.read": z.object({ source: z.string(), text: z.string() }),
   "clock.read": z.object({ runs: clockRuns }),
   "inputs.taken": z.object({ inputs: z.array(runInput) }),
   witnessed,

@@ -84,6 +84,7 @@ export const limitsPage = (): string =>
     ]),
     ...section("Files and the store", [
       ["A script or a source file", size(limits.scriptBytes)],
+      ["A file that an adapter stopped in, to be kept in the recording", size(limits.reportBytes / 4), "A replay shows only the lines of a larger file's stops."],
       ["A source map", size(limits.sourceMapBytes), "All of its sources together may take as much again."],
       ["Sources in one map", count(limits.sourcesPerMap)],
       ["Scripts that are tried in the search for a source's build", count(limits.buildCandidates), `The search covers up to ${limits.buildFolders} folders in each of \`dist/\`, \`build/\` and \`out/\`.`],

@@ -48,6 +48,8 @@ describeWith(needsLldb, "lldb-dap", () => {
       20,
       expect.stringContaining("SIGSEGV"),
     ]);
+    expect(exception.uncaught).toBe(true);
+    expect((await run.runOut()).reason).toBe("exception");
   });
 
   test("a program that was paused dies with its killed adapter", async () => {

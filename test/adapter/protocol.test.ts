@@ -165,3 +165,10 @@ describe("the configuration", () => {
     expect(() => benchConfig.parse({ adapters })).toThrow(why);
   });
 });
+
+test("a continued event with no allThreadsContinued is for all threads", async () => {
+  const { run } = await paused(scripted());
+  await run.target.custom({ command: "release" });
+  await run.until(() => run.all("resumed").length > 0);
+  await expect(run.evaluate("1")).rejects.toMatchObject({ code: "NOT_PAUSED" });
+});

@@ -1,6 +1,7 @@
 // What is known of particular adapters. Everything else in this engine is plain DAP.
 import { existsSync, readdirSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import type { EngineLaunch } from "../engine.js";
 
 export interface Preset {
   adapterId: string;
@@ -13,7 +14,7 @@ export interface Preset {
   /** Defaults of `launch` and of `attach`. */
   arguments?: Record<string, unknown>;
   /** Defaults of `launch` alone. */
-  launchArguments?: (program: string) => Record<string, unknown>;
+  launchArguments?: (launch: EngineLaunch) => Record<string, unknown>;
   uploads?: boolean;
   exclusive?: boolean;
   /** The adapter's program does not read SCOPEBUS_DATA_FILE, and we do not know which argument it reads. */
@@ -26,6 +27,12 @@ export interface Preset {
   replTakesCommands?: boolean;
   /** The adapter takes a hit condition for a number of hits to skip, or loses a step to one. We count. */
   miscountsHits?: boolean;
+  /** The adapter may run the program at `launch`, so it is given its breakpoints first. */
+  runsAtLaunch?: boolean;
+  /** The adapter sends no `exited`, but prints the exit code in this line. Without the line, it is 0. */
+  exitLine?: RegExp;
+  /** The adapter gives the exit code 0 for a program that a signal killed. */
+  hidesKill?: boolean;
   /** Evaluated in the program before it starts. It may fail. */
   prelude?: string;
   /** The part of an `attach` with the host and port of a program that has its adapter inside. */
@@ -101,7 +108,12 @@ const presets = {
     adapterId: "gdb",
     recognise: /gdb(-multiarch|\.exe)? .*dap/,
     command: () => ["gdb", "-q", "-nx", "-i", "dap"],
-    mainFunction: "main",
+    launchArguments: ({ stopOnEntry }) => ({
+      stopOnEntry: false,
+      stopAtBeginningOfMainSubprogram: stopOnEntry,
+    }),
+    runsAtLaunch: true,
+    hidesKill: true,
     replTakesCommands: true,
     miscountsHits: true,
   },
@@ -111,6 +123,7 @@ const presets = {
     listen: ["${port}", "127.0.0.1"],
     arguments: { type: "pwa-node", skipFiles: ["<node_internals>/**"] },
     launchArguments: () => ({ outputCapture: "std" }),
+    exitLine: /^Process exited with code (\d+)\s*$/,
     miscountsHits: true,
     mapsSources: true,
   },
@@ -119,11 +132,12 @@ const presets = {
     recognise: /dlv(\.exe)? dap/,
     command: () => ["dlv", "dap"],
     listen: ["--listen", "127.0.0.1:${port}"],
-    launchArguments: (program) => ({
+    launchArguments: ({ program }) => ({
       mode: program.endsWith(".go") ? "debug" : "exec",
       outputMode: "remote",
     }),
     mainFunction: "main.main",
+    exitLine: /^Process \d+ has exited with status (-?\d+)\s*$/,
     listener: (configuration) => configuration.mode === "remote" && configuration,
   },
   none: { adapterId: "scopebus" },

@@ -40,7 +40,8 @@ export function openingOf({ settings, preset, launch }: RunContext): Opening {
 
   const { oscilloscopePath, stopOnEntry, dataFile, folder } = launch;
   const program = (preset.mapsSources ? launch.entrySource : undefined) ?? launch.program;
-  const launching = { program, cwd: dirname(program), ...preset.launchArguments?.(program) };
+  const own = request === "launch" ? preset.launchArguments?.(launch) : undefined;
+  const launching = { program, cwd: dirname(program), ...own };
   const given = { ...settings.arguments, ...asked };
   const configuration = {
     name: launch.sessionId,
@@ -49,7 +50,7 @@ export function openingOf({ settings, preset, launch }: RunContext): Opening {
     ...(fillIn(given, { program, dataFile, folder }) as typeof given),
     ...(oscilloscopePath === undefined ? {} : { oscilloscopePath }),
     request,
-    stopOnEntry,
+    stopOnEntry: own?.stopOnEntry ?? stopOnEntry,
   };
   return { request, configuration };
 }

@@ -83,10 +83,16 @@ export class DapSession {
     // Some adapters answer `launch` before they say `initialized`, and others not until after
     // `configurationDone`; so neither waits for the other.
     const timeoutMs = settings.launchTimeoutMs;
+    const breakpoints = new AdapterBreakpoints(this.#run, connection, this.can);
+    if (preset.runsAtLaunch && request === "launch") {
+      await this.#untilInitialized();
+      this.breakpoints = breakpoints;
+      await this.configure();
+    }
     const begun = connection.send(request, configuration, { timeoutMs });
     await Promise.race([this.#initialized.promise, begun.then(() => this.#untilInitialized())]);
 
-    this.breakpoints = new AdapterBreakpoints(this.#run, connection, this.can);
+    this.breakpoints = breakpoints;
     await Promise.all([begun, this.#prepare(timeoutMs)]);
   }
 

@@ -100,7 +100,7 @@ export class AdapterSessions implements SessionOwner {
       this.#follow(session, this.#stops.onStopped(session, events.stopped.parse(body)));
     } else if (event === "continued") {
       const { threadId, allThreadsContinued } = events.continued.parse(body);
-      const moved = allThreadsContinued ? undefined : threadId;
+      const moved = allThreadsContinued === false ? threadId : undefined;
       this.#follow(session, this.#stops.onContinued(session, moved));
     } else if (event === "terminated") {
       if (isRoot) void this.#finish(() => this.#exit());
@@ -165,6 +165,8 @@ export class AdapterSessions implements SessionOwner {
 
   #onOutput({ category = "console", output }: z.infer<typeof events.output>): void {
     if (!output || category === "telemetry") return;
+    const [, exitCode] = this.#run.preset.exitLine?.exec(output) ?? [];
+    if (exitCode !== undefined) this.#exitCode = Number(exitCode);
     const entry = {
       category: category === "stdout" || category === "stderr" ? category : "console",
       // A program on a pseudo-terminal, as under lldb, has its line ends doubled.
@@ -187,7 +189,12 @@ export class AdapterSessions implements SessionOwner {
   }
 
   #exit(): Ending {
-    return { reason: this.#stops.failing ? "exception" : "exited" };
+    const { exitLine, hidesKill } = this.#run.preset;
+    const { failing } = this.#stops;
+    if (failing && hidesKill && this.#exitCode === 0) this.#exitCode = undefined;
+    if (!failing && exitLine && !this.#attached) this.#exitCode ??= 0;
+    // A program may handle its signal, or outlive a thread's exception.
+    return { reason: failing && this.#exitCode !== 0 ? "exception" : "exited" };
   }
 
   async #failure(why: string): Promise<Ending> {

@@ -17,6 +17,7 @@ export class AdapterSources {
   readonly #run: RunContext;
   readonly #inspector: AdapterInspector;
   readonly #lines = new LRUCache<string, string[]>({ max: FILES_CACHED });
+  readonly #recorded = new Set<string>();
 
   constructor(run: RunContext, inspector: AdapterInspector) {
     this.#run = run;
@@ -29,6 +30,17 @@ export class AdapterSources {
     const { session, sourceReference } = virtual;
     const args = { sourceReference, source: { sourceReference } };
     return (await session.connection.ask("source", args)).content;
+  }
+
+  /** Puts a file's text in the log, once, so that a replay can show it on any machine. */
+  async record(source: string): Promise<void> {
+    if (this.#recorded.has(source)) return;
+    this.#recorded.add(source);
+    const { bundled } = this.#run.launch;
+    if (!isAbsolute(source) || bundled?.includes(source)) return;
+    const text = await this.#read(source).catch(() => "");
+    if (text === "" || Buffer.byteLength(text) > limits.reportBytes / 4) return;
+    this.#run.emit({ type: "source.read", data: { source, text } });
   }
 
   /** Undefined where the bench has no such file, or may not read it. */

@@ -12,6 +12,8 @@ import { Threads, type ThreadHandle } from "./threads.js";
 
 const STEPS = { over: "next", into: "stepIn", out: "stepOut" } as const;
 const LOCALS = { start: 0, count: limits.stopLocals };
+/** What ends a native program, as Linux, macOS and Windows name it. No adapter calls it unhandled. */
+const CRASH = /\b(SIG(SEGV|ABRT|BUS|FPE|ILL|SYS)|EXC_(BAD_\w+|ARITHMETIC)|Exception 0xc0\w+)\b/;
 
 interface Halt {
   thread: ThreadHandle;
@@ -177,6 +179,7 @@ export class Stops {
       exception,
       hitBreakpointIds: hits?.length ? hits : undefined,
     };
+    if (frames[0]) await this.sources.record(frames[0].source);
     this.#entry = undefined;
     this.#pausing = false;
     this.failing = exception?.uncaught ?? false;
@@ -236,11 +239,13 @@ export class Stops {
       : undefined;
     const { typeName, message, stackTrace } = info?.details ?? {};
     const text = info?.description ?? message ?? event.description ?? event.text ?? "";
+    const unhandled = info?.breakMode === undefined ? undefined : /unhandled/i.test(info.breakMode);
+    const isSignal = event.reason === "signal" || this.#run.preset.mainFunction !== undefined;
     return {
       name: clip(typeName ?? info?.exceptionId ?? event.text ?? "exception", limits.previewChars),
       message: clip(text, limits.valueChars),
       stack: stackTrace && clip(stackTrace, limits.valueChars),
-      uncaught: info?.breakMode === undefined ? undefined : /unhandled/i.test(info.breakMode),
+      uncaught: (isSignal && CRASH.test(text)) || unhandled,
     };
   }
 

@@ -44,8 +44,11 @@ export function inspectRecording({ recording, waypoint, view }: ReplayCursor): I
   };
 }
 
-/** The text of a file on the bench is in the log if anyone read it while the session was live. */
+/** The text of a file on the bench is in the log if the program stopped in it, or anyone read it. */
 function sourceReadLive(timeline: Timeline, source: string): string {
+  for (const { type, data } of timeline.between(0)) {
+    if (type === "source.read" && data.source === source) return data.text;
+  }
   for (const { command, result, error } of exchangesIn(timeline.between(0))) {
     if (command.kind === "source" && command.source === source && !error)
       return parseResult("source", result);

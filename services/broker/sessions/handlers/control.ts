@@ -14,6 +14,10 @@ import type { Benches } from "../../benches/benches.js";
 import type { Visits } from "../visits.js";
 import { nextStop } from "./waiting.js";
 
+const PAUSE_PENDING =
+  "The pause is pending: the program may be in a call that blocks, and stops when that returns. " +
+  "debug_wait_for_paused waits for it.";
+
 export function controlHandlers(benches: Benches) {
   const resume =
     (mode: ResumeMode) =>
@@ -24,6 +28,7 @@ export function controlHandlers(benches: Benches) {
       const startMs = performance.now();
       const session = await sessionOf(benches, call);
       const { program } = await session.program();
+      const stepped = threadId ?? session.state.context.stop?.threadId;
       const options: CommandOptions = {
         extra: ({ context: { stop } }) => {
           const from = mode === "over" || mode === "into" ? stop?.frames[0] : undefined;
@@ -39,7 +44,10 @@ export function controlHandlers(benches: Benches) {
       );
       const stop = await nextStop(session, call, { timeoutMs, outcome });
       if (stop.reason === "step") metrics.step_seconds.observeSince(startMs);
-      return stop;
+      const isCutShort = mode !== "continue" && (stop.threadId ?? stepped) !== stepped;
+      if (!isCutShort) return stop;
+      const warning = `The step of thread ${stepped} was cut short: this stop is thread ${stop.threadId}'s.`;
+      return { ...stop, warnings: [warning] };
     };
 
   return {
@@ -54,7 +62,8 @@ export function controlHandlers(benches: Benches) {
         if (stateOf(session.state) === "paused") return undefined;
         return session.send(call, () => ({ kind: "pause", threadId }));
       });
-      return nextStop(session, call, { timeoutMs, ...sent, throughDialogs: true });
+      const stop = await nextStop(session, call, { timeoutMs, ...sent, throughDialogs: true });
+      return stop.state === "running" ? { ...stop, warnings: [PAUSE_PENDING] } : stop;
     },
 
     async debug_wait_for_paused({ timeoutMs }, call) {
