@@ -53,6 +53,7 @@ export const limitsPage = (): string =>
       ["Nesting of JSON", `${limits.jsonDepth} levels`, "This applies to a call's arguments, an adapter's answer and a settings file. A settings file that is nested more deeply gives `BAD_FILE`."],
       ["A page of variables", count(limits.variablesPage)],
       ["A page of output or events", `About ${size(limits.pageBytes)}`],
+      ["A page for an agent that gives no page size", size(limits.agentPageBytes), "A larger page is given with fewer items."],
       ["One user's calls under way on one broker", count(limits.callsPerUser)],
       ["Call ids that are remembered", count(limits.rememberedCallIds), "Each session and each bench remembers this many, so that it can refuse a repeated call."],
       ["A wait", time(timeouts.longestWaitMs), `The default is ${time(timeouts.waitMs)}.`],
