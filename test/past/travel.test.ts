@@ -321,3 +321,28 @@ Host.ReportOut("peak " + peak);
   });
   project.remove();
 });
+
+test("a replay has logpoints, and stops at exceptions that were caught live", async () => {
+  const program = await replayOf(
+    "caught.ajs",
+    "var n = 1;\nn++;\ntry { null.x; } catch (e) {}\nn++;\n",
+  );
+  await setLines(program, { line: 2, logMessage: "n is {n}" });
+  await mcp.call("debug_set_exception_breakpoints", { mode: "all" });
+  expect(await mcp.call("debug_continue")).toMatchObject({
+    reason: "exception",
+    frames: [{ line: 3 }],
+    output: "n is 1\n",
+  });
+});
+
+test("a replay's place in the past outlives its broker and its bench", async () => {
+  const { sessionId } = await mcp.call("session_replay", { sessionId: ended });
+  await seek({ output: "total 1503" });
+  await stack.kill();
+  await stack.restart();
+  const later = await stack.connect();
+  expect((await later.call("debug_evaluate", { sessionId, expression: "total + i" })).result).toBe(
+    "1506",
+  );
+});

@@ -1,7 +1,8 @@
 // At a recorded stop, a re-run answers what nobody looked at while the session was live.
 import { parseResult } from "../../../protocols/engine-requests.js";
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
-import { momentOf, type Moment, type Variable } from "../../../protocols/model/debug.js";
+import { momentOf, type Evaluation, type Moment } from "../../../protocols/model/debug.js";
+import type { Variable, VariablePage } from "../../../protocols/model/debug.js";
 import { isWithinStatement } from "../replay/counted-run.js";
 import type { ReplayCursor } from "../replay/cursor.js";
 import type { Exchange } from "../replay/exchanges.js";
@@ -15,46 +16,43 @@ import type { Past } from "./past.js";
 /** A re-run's frame ids and references begin here, above any that a live script gives. */
 const FIRST_PAST_ID = 1_000_000_000;
 
-export function filledIn(recorded: Inspectable, replay: ReplayCursor, open: OpenPast): Inspectable {
+export function filledIn(
+  recorded: Inspectable,
+  replay: ReplayCursor,
+  openPast: OpenPast,
+): Inspectable {
   const { recording, view, waypoint } = replay;
   const { snapshot } = view;
   const at = momentOf(snapshot);
-  if (!snapshot || !at || isWithinStatement(snapshot)) return recorded;
+  if (!snapshot || !at) return recorded;
+  const open = isWithinStatement(snapshot) ? () => Promise.reject(withinStatement()) : openPast;
   const rerun = inspectPast(recording, { ...view, snapshot }, open);
   const reads = (): RecordedReads => new RecordedReads(snapshot, recording, waypoint);
   const ids = async (): Promise<PastIds> => new PastIds(await open(), at, reads());
 
   return {
     ...recorded,
-    stack: (page) =>
-      firstOf(
-        () => recorded.stack(page),
-        () => rerun.stack(page),
-      ),
+    stack: (page) => firstOf({ log: () => recorded.stack(page), rerun: () => rerun.stack(page) }),
 
-    scopes: (frameId) =>
-      frameId >= FIRST_PAST_ID
-        ? rerun.scopes(frameId)
-        : firstOf(
-            () => recorded.scopes(frameId),
-            async () => rerun.scopes(await (await ids()).frame(frameId)),
-          ),
+    scopes(frameId) {
+      if (frameId >= FIRST_PAST_ID) return rerun.scopes(frameId);
+      return firstOf({
+        log: () => recorded.scopes(frameId),
+        rerun: async () => rerun.scopes(await (await ids()).frame(frameId)),
+      });
+    },
 
-    variables: (page) =>
-      page.variablesReference >= FIRST_PAST_ID
-        ? rerun.variables(page)
-        : firstOf(
-            () => recorded.variables(page),
-            async () =>
-              rerun.variables({
-                ...page,
-                variablesReference: await (await ids()).reference(page.variablesReference),
-              }),
-          ),
+    variables(page) {
+      if (page.variablesReference >= FIRST_PAST_ID) return rerun.variables(page);
+      const afresh = async (): Promise<VariablePage> => {
+        const variablesReference = await (await ids()).reference(page.variablesReference);
+        return rerun.variables({ ...page, variablesReference });
+      };
+      return firstOf({ log: () => recorded.variables(page), rerun: afresh });
+    },
 
     evaluate(request) {
-      const fromLog = (): ReturnType<Inspectable["evaluate"]> => recorded.evaluate(request);
-      const afresh: typeof fromLog = async () => {
+      const afresh = async (): Promise<Evaluation> => {
         const frameId = request.frameId && (await (await ids()).frame(request.frameId));
         return rerun.evaluate({ ...request, frameId });
       };
@@ -62,29 +60,40 @@ export function filledIn(recorded: Inspectable, replay: ReplayCursor, open: Open
       const wasAsked = reads()
         .all("evaluate")
         .some(({ command }) => command.expression === request.expression);
-      return wasAsked ? firstOf(fromLog, afresh) : firstOf(afresh, fromLog);
+      return firstOf(
+        { log: () => recorded.evaluate(request), rerun: afresh },
+        wasAsked ? "log" : "rerun",
+      );
     },
   };
 }
 
+const withinStatement = (): BrokerError =>
+  new BrokerError("NOT_RECORDED", "This stop came within a statement, where no re-run can stand.", {
+    remedy: "Step to the statement before or after it, and ask there.",
+  });
+
 const cannotAnswer = (error: unknown): error is BrokerError =>
   hasCode(error, "NOT_RECORDED", "FORBIDDEN", "BENCH_OFFLINE", "BENCH_BUSY", "DIVERGED");
 
+type Way = "log" | "rerun";
+
 /** The answer of the log or of a re-run, whichever can give one. If neither can, it says why not. */
-async function firstOf<T>(...ways: (() => Promise<T>)[]): Promise<T> {
-  const refusals: BrokerError[] = [];
-  for (const way of ways) {
+async function firstOf<T>(ways: Record<Way, () => Promise<T>>, first: Way = "log"): Promise<T> {
+  const refusals: Partial<Record<Way, BrokerError>> = {};
+  for (const way of [first, first === "log" ? "rerun" : "log"] as const) {
     try {
-      return await way();
+      return await ways[way]();
     } catch (error) {
       if (!cannotAnswer(error)) throw error;
-      refusals.push(error);
+      refusals[way] = error;
     }
   }
-  const diverged = refusals.find(({ code }) => code === "DIVERGED");
-  const message = refusals.map((refusal) => refusal.message).join(" ");
-  const { remedy = "" } = refusals.find(({ code }) => code !== "NOT_RECORDED") ?? refusals[0] ?? {};
-  throw diverged ?? new BrokerError("NOT_RECORDED", message, { remedy });
+  const { log, rerun } = refusals as Record<Way, BrokerError>;
+  if (rerun.code === "DIVERGED") throw rerun;
+  throw new BrokerError("NOT_RECORDED", `${log.message} ${rerun.message}`, {
+    remedy: rerun.remedy,
+  });
 }
 
 /** Finds in a re-run the frame or value that a recorded id stood for, by the way that led to it. */

@@ -71,13 +71,12 @@ export async function moveReplay(replay: ReplayCursor, past: Past, move: Move): 
   else replay.seek(Infinity);
   if (!move.backwards) replay.state.output = run.recentOutput(printed, replay.printed, logged);
   if (meetsRecorded) return true;
-  return move.backwards
-    ? stop?.snapshot.reason !== "entry" || isStepToStart(replay, here, move)
-    : !!stop || !replay.here.snapshot;
+  if (!move.backwards) return stop !== undefined || replay.here.snapshot === undefined;
+  return (
+    momentAt(replay.recording, here).point > 1 &&
+    (move.mode !== "continue" || stop?.snapshot.reason !== "entry")
+  );
 }
-
-const isStepToStart = (replay: ReplayCursor, from: ReplayCursor["here"], { mode }: Move): boolean =>
-  mode !== "continue" && momentAt(replay.recording, from).point > 1;
 
 async function start(past: Past): Promise<PastStop> {
   const stop = await seekTo(past, { point: 1 });
