@@ -6,6 +6,7 @@ import type {
   ResultOf,
 } from "../../protocols/engine-requests.js";
 import { BrokerError, unsupported } from "../../protocols/errors.js";
+import { startedWith } from "../../protocols/events/started.js";
 import type { CommandBody } from "../../protocols/wire/link.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
 import type { BenchBreakpoint } from "../../protocols/model/breakpoints.js";
@@ -219,8 +220,8 @@ export class BenchSession {
     const commandId = this.#launchId;
     if (commandId === undefined) return;
     this.#launchId = undefined;
-    const capabilities = [...(this.#running?.run.capabilities ?? [])];
-    this.reporter.report({ type: "session.started", data: { capabilities } });
+    const capabilities = this.#running?.run.capabilities ?? [];
+    this.reporter.report({ type: "session.started", data: startedWith(capabilities) });
     this.reporter.report({ type: "command.done", data: { commandId } });
   }
 

@@ -1,4 +1,5 @@
 import { describeControl } from "../../protocols/events/wording.js";
+import { capabilitiesIn } from "../../protocols/events/started.js";
 import { ContinuedEvent, ExitedEvent, InvalidatedEvent } from "@vscode/debugadapter";
 import { Condition } from "../../protocols/runtime/async.js";
 import { BrokerError, cancelled, hasCode } from "../../protocols/errors.js";
@@ -179,7 +180,7 @@ export class LiveDebuggee extends Debuggee {
         return this.#controlIsWith(event.data.to);
       case "session.started":
         if (this.role === "launched") breakpoints.launched();
-        return this.advertise(event.data.capabilities);
+        return this.advertise(capabilitiesIn(event.data));
       case "command.accepted":
         if (event.data.command.kind !== "resume") return;
         this.#resumeId = event.data.commandId;

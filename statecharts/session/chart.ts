@@ -1,5 +1,6 @@
 import { assign, setup } from "xstate";
 import type { DataOf, Envelope } from "../../protocols/events/envelope.js";
+import { capabilitiesIn } from "../../protocols/events/started.js";
 import type { SessionEvent } from "../../protocols/events/session.js";
 import type { Capability } from "../../protocols/engine-requests.js";
 import type { Ending, ExceptionMode, Snapshot } from "../../protocols/model/debug.js";
@@ -112,7 +113,7 @@ export const sessionChart = chart.createMachine({
               on: {
                 "session.started": {
                   target: "running",
-                  actions: assign(({ event }) => ({ capabilities: event.data.capabilities })),
+                  actions: assign(({ event }) => ({ capabilities: capabilitiesIn(event.data) })),
                 },
               },
             },

@@ -1,6 +1,7 @@
 // What every engine must do, seen as a user sees it: through a gateway, the broker and a worker.
 // A capability that an engine declares must work; one that it does not must be UNSUPPORTED.
 import type { Capability } from "../../protocols/engine-requests.js";
+import { capabilitiesIn } from "../../protocols/events/started.js";
 
 /** Gives an operation's result, or throws an error with a `code`. */
 export type Call = (operation: string, args: Record<string, unknown>) => Promise<any>;
@@ -111,7 +112,7 @@ export function engineContract(name: string, setup: () => EngineSetup | Promise<
       expect(stop).toMatchObject({ state: "paused", reason: "entry" });
       await failsWith(call("debug_variables", { variablesReference: 2 ** 30 }), "STALE_REFERENCE");
       const { events } = await call("session_events", { types: ["session.started"] });
-      expect(events[0].data.capabilities.toSorted()).toEqual(engine.capabilities.toSorted());
+      expect(capabilitiesIn(events[0].data).toSorted()).toEqual(engine.capabilities.toSorted());
     });
 
     test("the output of a run with no breakpoint can be read after its end", async () => {

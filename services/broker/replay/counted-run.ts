@@ -56,7 +56,7 @@ export class CountedRun {
 
   add(event: Logged<SessionEvent>): void {
     const { type, data, seq } = event;
-    if (type === "session.started") this.hasPoints = data.capabilities.includes("timeTravel");
+    if (type === "session.started") this.hasPoints = data.timeTravel === true;
     if (!this.hasPoints && type !== "output") return;
     this.#reader.add(event);
     if (type === "stopped") this.stops.push({ seq, reason: data.reason, ...orderOfLiveStop(data) });
