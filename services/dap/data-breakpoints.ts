@@ -1,19 +1,26 @@
 // DAP's data breakpoints, which are the broker's watches. A dataId is the watch's expression.
 import { BreakpointEvent } from "@vscode/debugadapter";
 import type { DebugProtocol } from "@vscode/debugprotocol";
+import type { Capability } from "../../protocols/engine-requests.js";
 import { BrokerError } from "../../protocols/errors.js";
 import { limits } from "../../protocols/limits.js";
 import type { WatchBinding } from "../../protocols/model/breakpoints.js";
 import type { Client } from "../client/index.js";
-import type { Debuggee } from "./debuggee.js";
 import type { Editor } from "./editor.js";
 import { explain } from "./failure.js";
 import type { Arguments } from "./requests.js";
-import type { Access } from "./shown-values.js";
+import type { Access, ShownValues } from "./shown-values.js";
 
 type State = Omit<WatchBinding, "expression">;
 type Asked = Arguments<"setDataBreakpoints">["breakpoints"][number];
 type Info = DebugProtocol.DataBreakpointInfoResponse["body"];
+
+/** What is needed of the editor's session. */
+interface Session {
+  sessionId: string;
+  shown: ShownValues;
+  can(capability: Capability): boolean;
+}
 
 /** `id` is the editor's, and `state.id` is the session's. */
 interface Entry {
@@ -42,15 +49,15 @@ export class EditorDataBreakpoints {
     this.#newId = newId;
   }
 
-  async info(debuggee: Debuggee | undefined, args: Arguments<"dataBreakpointInfo">): Promise<Info> {
+  async info(session: Session | undefined, args: Arguments<"dataBreakpointInfo">): Promise<Info> {
     const { variablesReference, name, frameId } = args;
     const none = (description: string): Info => ({ dataId: null, description });
-    if (debuggee && !debuggee.can("timeTravel")) return none("This session cannot watch writes.");
+    if (session && !session.can("timeTravel")) return none("This session cannot watch writes.");
     const access = variablesReference
-      ? debuggee?.shown.accessTo(variablesReference, name)
+      ? session?.shown.accessTo(variablesReference, name)
       : { expression: name, frameId };
     if (!access) return none(`No expression names ${name}.`);
-    if (debuggee && (await isHidden(debuggee, access))) {
+    if (session && (await isHidden(this.#client, session, access))) {
       return none("An inner variable has the same name. Choose a frame in which it has not.");
     }
     this.#frames.set(access.expression, access.frameId);
@@ -139,10 +146,14 @@ const shown = ({ id, state }: Entry): DebugProtocol.Breakpoint => ({
   message: state.message,
 });
 
-async function isHidden(debuggee: Debuggee, { hiding }: Access): Promise<boolean> {
+async function isHidden(
+  client: Client,
+  { sessionId }: Session,
+  { hiding }: Access,
+): Promise<boolean> {
   for (const variablesReference of hiding?.scopes ?? []) {
-    const page = { variablesReference, count: limits.variablesPage };
-    const { variables } = await debuggee.call("debug_variables", page);
+    const page = { sessionId, variablesReference, count: limits.variablesPage };
+    const { variables } = await client.call("debug_variables", page);
     if (variables.some(({ name }) => name === hiding?.name)) return true;
   }
   return false;

@@ -48,10 +48,7 @@ export class ReplayPrompt {
       names: ["seek"],
       usage: "PLACE",
       does: `Go to a statement: ${SEEK_USAGE}`,
-      run: async (words) => {
-        const place = parseSeekPlace("seek", words);
-        return this.show(await this.#client.call("replay_seek", { ...this.#session, ...place }));
-      },
+      run: (words) => this.#seek(words),
     },
     {
       names: ["write", "w"],
@@ -136,6 +133,11 @@ export class ReplayPrompt {
     if (mode !== "into" && mode !== "over" && mode !== "out")
       return "Type back, back over or back out.";
     return this.show(await this.#client.call("debug_step_back", { ...this.#session, mode }));
+  }
+
+  async #seek(words: string): Promise<string> {
+    const place = parseSeekPlace("seek", words);
+    return this.show(await this.#client.call("replay_seek", { ...this.#session, ...place }));
   }
 
   async #lastWrite(expression: string): Promise<string> {
