@@ -1,6 +1,10 @@
 // A capture in memory, from its converter's codes to its values.
-import { codesIn, scaler } from "../../../services/signals/formats/codes.js";
-import type { CaptureHeader, Waveform } from "../../../services/signals/index.js";
+import {
+  codesIn,
+  scaler,
+  type CaptureHeader,
+  type Waveform,
+} from "../../../services/signals/index.js";
 
 /** A capture as it crosses to the thread, with every channel's codes in one piece. */
 export interface CodedCapture {

@@ -1,7 +1,12 @@
 // Whether a capture is the one that a search is for. The data_* analyses do the looking.
 import type { Finding, Until } from "../../../protocols/model/search.js";
-import { formatSi } from "../../../services/signals/format.js";
-import { analyse, compare, readWaveform, type Waveform } from "../../../services/signals/index.js";
+import {
+  analyse,
+  compare,
+  formatSi,
+  readWaveform,
+  type Waveform,
+} from "../../../services/signals/index.js";
 import { tidy } from "../../../services/signals/numbers.js";
 import { waveformOf, type CodedCapture } from "./coded.js";
 

@@ -2,7 +2,7 @@
 import { BrokerError, hasCode } from "../../../protocols/errors.js";
 import type { AcquisitionAction, SettingsChange } from "../../../protocols/model/instruments.js";
 import type { MainMeasurements } from "../../../protocols/operations/device.js";
-import { formatSi } from "../../../services/signals/format.js";
+import { formatSi } from "../../../services/signals/index.js";
 import { capture, type Capture } from "../capture.js";
 import { change } from "../change.js";
 import type { DeviceCall } from "../device-call.js";
@@ -11,7 +11,7 @@ import { asPng } from "../picture.js";
 import type { Transcript } from "./transcript.js";
 
 /** Gives what it saw, if that is worth telling, and throws if the check fails. */
-export type Check = () => Promise<string | void>;
+export type Check = () => Promise<string> | Promise<void>;
 
 interface Subject {
   instrument: Instrument;

@@ -3,10 +3,11 @@ import { once } from "node:events";
 import { createServer, type AddressInfo, type Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
+import { describeIssues } from "../../../protocols/runtime/json.js";
 import { vendors, type DialectName } from "../vendors/index.js";
 import { PORTMAPPER } from "../transports/vxi11-numbers.js";
 import { Interpreter } from "./interpreter.js";
-import type { GivenSignal } from "./signals/given.js";
+import { givenSignal, type GivenSignal } from "./signals/given.js";
 import { probesFor } from "./signals/index.js";
 import { serveSocket } from "./socket.js";
 import { serveVxi11 } from "./vxi11.js";
@@ -33,6 +34,16 @@ export interface Simulator {
   identity: string;
   close(): Promise<void>;
 }
+
+/** Reads the values of the flag --signal. */
+export const signalsIn = (texts: string[] = []): GivenSignal[] =>
+  texts.map((text) => {
+    const { data, error } = givenSignal.safeParse(text);
+    if (data) return data;
+    throw new BrokerError("INVALID_ARGUMENT", `--signal ${text}: ${describeIssues(error)}.`, {
+      remedy: "docs/instruments.md lists each kind of signal with its options.",
+    });
+  });
 
 export async function startSimulator({
   dialect,

@@ -2,23 +2,9 @@ import { Option, type Command } from "commander";
 import type { SimulatorOptions } from "../../../native-worker/instruments/simulator/index.js";
 import { transports } from "../../../native-worker/instruments/transports/index.js";
 import { dialectNames } from "../../../native-worker/instruments/vendors/index.js";
-import { BrokerError } from "../../../protocols/errors.js";
 import { endpointOptions, withClient, type EndpointFlags } from "../connect.js";
 import type { TestFlags } from "../instrument-test.js";
 import { port, repeated, wholeNumber } from "../options.js";
-
-async function signalsIn(texts: string[] = []): Promise<SimulatorOptions["signals"]> {
-  const { givenSignal } =
-    await import("../../../native-worker/instruments/simulator/signals/given.js");
-  const { describeIssues } = await import("../../../protocols/runtime/json.js");
-  return texts.map((text) => {
-    const { data, error } = givenSignal.safeParse(text);
-    if (data) return data;
-    throw new BrokerError("INVALID_ARGUMENT", `--signal ${text}: ${describeIssues(error)}.`, {
-      remedy: "docs/instruments.md lists each kind of signal with its options.",
-    });
-  });
-}
 
 export function addInstrumentCommands(program: Command): void {
   const instrument = program.command("instrument").description("work with a bench's oscilloscope");
@@ -57,9 +43,9 @@ export function addInstrumentCommands(program: Command): void {
       repeated,
     )
     .action(async ({ signal: given, ...options }: SimulatorOptions & { signal?: string[] }) => {
-      const { startSimulator } =
+      const { signalsIn, startSimulator } =
         await import("../../../native-worker/instruments/simulator/index.js");
-      const simulator = await startSimulator({ ...options, signals: await signalsIn(given) });
+      const simulator = await startSimulator({ ...options, signals: signalsIn(given) });
       for (const signal of ["SIGINT", "SIGTERM"])
         process.once(signal, () => void simulator.close());
       console.log(`Simulating ${simulator.identity}\nListening on ${simulator.address}`);

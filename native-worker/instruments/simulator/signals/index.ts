@@ -1,6 +1,5 @@
 // The signals on the simulator's four channels: its own, or those that it is given.
 import { BrokerError } from "../../../../protocols/errors.js";
-import { countBefore, isLogic, timeAt, valueAt } from "../../../../services/signals/waveform.js";
 import type { Given, GivenSignal } from "./given.js";
 import { repeating, steady, type Cycle, type Signal } from "./signal.js";
 import { can, crank, i2c, uart, type Traffic } from "./traffic.js";
@@ -132,7 +131,8 @@ function linesOf<Bus extends Swing & { errorEvery?: number | undefined }>(
 
 /** Each channel of a waveform file, over and over. A missing sample is 0 V. */
 async function played(path: string): Promise<Signal[]> {
-  const { readWaveform } = await import("../../../../services/signals/index.js");
+  const { countBefore, isLogic, readWaveform, timeAt, valueAt } =
+    await import("../../../../services/signals/index.js");
   const waveform = await readWaveform(path);
   const { sampleCount, sampleIntervalS, startTimeS, timesS, held } = waveform;
   const periodS = timeAt(waveform, sampleCount - 1) - startTimeS + (held ? 0 : sampleIntervalS);
