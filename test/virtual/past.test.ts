@@ -36,6 +36,15 @@ test("the counter shows in no function's text, stack, list of names or result of
   );
 });
 
+test("the counter does not show in the code that an error quotes", async () => {
+  const script = `function f() { return 1; }
+    try { (f())(f()); } catch (error) { console.log(error.message); }
+    try { (f() + f()).go(); } catch (error) { console.log(error.message); }`;
+  expect((await Run.finish(script, { name: "a.js" })).output).toBe(
+    "f(...) is not a function\n(f(...) + f(...)).go is not a function\n",
+  );
+});
+
 test("the log of a long run is no larger than that of a short one", async () => {
   const [short, long] = await Promise.all(
     ["3e3", "3e7"].map((passes) => Run.finish(loop.replace("3e6", passes))),
@@ -234,6 +243,22 @@ var done = 1;`;
     await expect(past.ask("lastWrite", { at, watch })).rejects.toMatchObject({ code: "NOT_FOUND" });
   });
 
+  test.each([
+    ["a[0]", "for (a[0] of [7]);", "7"],
+    ["a[0]", "a[{ toString: () => 0 }] = 7;", "7"],
+    ["a[0]", "var [first] = a.splice(0, 1);", "1"],
+    ["a[0]", "a.shift.bind(a)();", "1"],
+    ["a.length", "a[4] = 0;", "5"],
+    ["g", 'new Function("g = 7")();', "7"],
+  ])("of %s is found in %s", async (expression, statement, after) => {
+    const past = await pastOf(`var a = [2, 1], g = 2;\n${statement}\nvar done = 1;`, {
+      name: "a.js",
+    });
+    const at = { point: past.history.lastPoint };
+    const stop = await past.ask("lastWrite", { at, watch: { id: 1, expression, at } });
+    expect([lineOf(stop), stop.write]).toEqual([2, { before: "2", after }]);
+  });
+
   test("of a closure's variable is that closure's own", async () => {
     const past = await pastOf(script, { name: "a.js" });
     const { point } = await past.move(past.end, "continue", true, { breakpoints: [{ line: 3 }] });
@@ -270,6 +295,17 @@ describe("in a live run", () => {
     await run.evaluate("a.v = 8");
     const { point: last } = await run.runToEnd();
     expect((await new Past(run).evaluate({ point: last }, "a.v")).result).toBe("8");
+  });
+
+  test("a watch stops after a write by a borrowed built-in, and not after the debugger's own", async () => {
+    const script = "var a = [1, 2];\nvar n = 0;\nn++;\na.reverse.bind(a)();\nvar done = 1;";
+    const run = await Run.start(script, { breakpoints: [2], name: "a.js" });
+    const { point } = await run.stop();
+    const watches = [{ id: 9, expression: "a[0]", at: { point } }];
+    await run.target.configure({ breakpoints: [], exceptions: "none", watches });
+    await run.go("over");
+    await run.evaluate("a[0] = 8");
+    expect(await run.go("continue")).toMatchObject({ line: 5, write: { before: "8", after: "2" } });
   });
 
   test("a fork goes on from its point with the timers that were waiting, and has a past of its own", async () => {

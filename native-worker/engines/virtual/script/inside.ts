@@ -178,11 +178,19 @@ export function prober(
 
 export type WriteKind = "set" | "put" | "made" | "touched" | "evaluated";
 
+/** A watched member that can be read without running any code, and its value when last seen. */
+export interface Checked {
+  owner: Record<string | number, unknown>;
+  key: string | number;
+  value: unknown;
+}
+
 /** Gives what the hooks of a script with watches call. Each gives back its first argument. */
 export function writeReporter(
   cells: Int32Array,
   frozen: number,
   keys: object,
+  checked: Checked[],
   told: (...write: [WriteKind, unknown, unknown, unknown, number, number, boolean]) => boolean,
 ): object {
   const tell: typeof told = (kind, owner, key, value, statement, site, onlyIfChanged) => {
@@ -196,8 +204,10 @@ export function writeReporter(
     set: (result, owner, key, value, statement, site, onlyIfChanged) =>
       tell("set", owner, key, value, statement, site, onlyIfChanged) && result,
     put(result, owner, key, statement, site, onlyIfChanged) {
-      const isWatched = (typeof key === "number" || typeof key === "string") && key in keys;
-      if (isWatched) tell("put", owner, key, undefined, statement, site, onlyIfChanged);
+      // To turn any other key into text might run the script's code.
+      const isPlain = typeof key === "number" || typeof key === "string";
+      if (!isPlain) tell("touched", owner, "", 0, statement, site, true);
+      else if (key in keys) tell("put", owner, key, undefined, statement, site, onlyIfChanged);
       return result;
     },
     made: (result, statement, site) => tell("made", result, "", 0, statement, site, true) && result,
@@ -206,7 +216,17 @@ export function writeReporter(
     evaluated: (result, owner, key, read, statement, site) =>
       tell("evaluated", owner, key, read, statement, site, true) && result,
   };
-  return Object.freeze(hooks);
+  const { is } = Object;
+  let lastSite = 0;
+  const check = (statement: number, nextSite: number): void => {
+    if (cells[0] === frozen) return;
+    for (let index = 0; index < checked.length; index++) {
+      const { owner, key, value } = checked[index] as Checked;
+      if (!is(owner[key], value)) tell("touched", owner, "", 0, statement, lastSite, true);
+    }
+    lastSite = nextSite;
+  };
+  return Object.freeze({ ...hooks, check });
 }
 
 export function firstArgument(value: unknown): unknown {

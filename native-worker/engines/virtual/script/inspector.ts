@@ -128,6 +128,7 @@ export class ScriptInspector {
   /** Begins a change that is made at this time or, with null, ends it. */
   changeAt(ms: number | null): void {
     this.#environment.inputs.changeAt(ms ?? undefined);
+    if (ms === null) this.#environment.writes.acceptChanges();
   }
 
   bindWatch(id: number, [owner]: unknown[]): Identity | null {

@@ -5,7 +5,7 @@ import { cause, FROZEN } from "../counting.js";
 import { HALT_FILE } from "../messages.js";
 import type { Identity, Watch } from "../rerun-messages.js";
 import type { Counter } from "./counter.js";
-import { writeReporter, type WriteKind } from "./inside.js";
+import { writeReporter, type Checked, type WriteKind } from "./inside.js";
 import { preview } from "./preview.js";
 import type { Realm } from "./realm.js";
 import { isObject, ownValue } from "./reflect.js";
@@ -31,6 +31,7 @@ interface Followed {
   members: WeakMap<object, Member>;
   owners: number;
   target?: object;
+  checked?: Checked;
   /** For a watch that is meant among the globals. */
   findTarget?: () => unknown;
 }
@@ -46,6 +47,8 @@ export class Writes {
   readonly #counter: Counter;
   readonly #global: object;
   readonly #followed: Followed[];
+  /** What the script looks at between statements, for the writes that no hook sees. */
+  readonly #checked: Checked[] = [];
   #halting: (Write & { id: number }) | undefined;
 
   constructor(realm: Realm, counter: Counter, watches: Watch[]) {
@@ -63,7 +66,13 @@ export class Writes {
     const keys = realm.object(Object.fromEntries(watches.map(({ key }) => [key, true])));
     Object.setPrototypeOf(keys, null);
     const told = realm.gate(this.#told.bind(this));
-    this.api = realm.compile(writeReporter, HALT_FILE)(counter.memory.cells, FROZEN, keys, told);
+    this.api = realm.compile(writeReporter, HALT_FILE)(
+      counter.memory.cells,
+      FROZEN,
+      keys,
+      this.#checked,
+      told,
+    );
   }
 
   /** Says which object a watch is of. */
@@ -71,7 +80,19 @@ export class Writes {
     const followed = this.#followed.find(({ watch }) => watch.id === id);
     if (!followed || !isPlainOwner(owner)) return null;
     followed.target = owner;
+    if (followed.members.has(owner)) this.#keepChecking(followed, owner);
     return { serial: followed.members.get(owner)?.serial, isGlobal: owner === this.#global };
+  }
+
+  /** A debugger's change to a member is no write that stops a live run. */
+  acceptChanges(): void {
+    for (const followed of this.#followed) {
+      const { checked, members } = followed;
+      if (!checked) continue;
+      this.#keepChecking(followed, checked.owner);
+      const member = members.get(checked.owner);
+      if (member && !this.listener) member.value = ownValue(checked.owner, checked.key);
+    }
   }
 
   /** The write that caused this stop. */
@@ -110,16 +131,34 @@ export class Writes {
     if (isFirst && onlyIfChanged && !given.length && !Object.hasOwn(owner, watch.key)) return;
     const after = given.length > 0 ? given[0] : ownValue(owner, watch.key);
     const before = member?.value;
+    if (followed.checked?.owner === owner) this.#keepChecking(followed, owner);
     if (onlyIfChanged && Object.is(before, after) && (member || given.length > 0)) return;
     if (!member) members.set(owner, (member = { serial: ++followed.owners, value: after }));
     member.value = after;
     if (member.serial === watch.serial) followed.target = owner;
     if (!this.#isWatched(followed, owner, given.length > 0)) return;
+    if (followed.checked?.owner !== owner) this.#keepChecking(followed, owner);
     if (this.listener)
       return this.listener({ id: watch.id, before, after, isFirst, statement, site });
     if (this.active.has(watch.id) && !this.#counter.memory.isFrozen) {
       this.#halting = { id: watch.id, before: preview(before), after: preview(after) };
     }
+  }
+
+  #keepChecking(followed: Followed, owner: object): void {
+    const { key, isVariable, spread } = followed.watch;
+    const found = Object.getOwnPropertyDescriptor(owner, key);
+    const isIndex = String(Number(key)) === key;
+    const isData = found ? "value" in found : isIndex && Array.isArray(owner);
+    const isMember = !spread && (!isVariable || owner === this.#global);
+    const value: unknown = found?.value;
+    if (isData && followed.checked?.owner === owner) return void (followed.checked.value = value);
+    followed.checked =
+      isData && isMember
+        ? { owner: owner as Checked["owner"], key: isIndex ? Number(key) : key, value }
+        : undefined;
+    const all = this.#followed.flatMap(({ checked }) => checked ?? []);
+    this.#checked.splice(0, Infinity, ...all);
   }
 
   #isWatched({ watch, target, findTarget }: Followed, owner: object, isVariable: boolean): boolean {

@@ -26,6 +26,8 @@ interface Context {
   returned?: (next: number) => void;
 }
 
+const QUOTES_ITS_PARTS = /^(Parenthesized|Binary|Logical|Sequence|Unary|Member|Array)Expression$/;
+
 export function compileCounter(parsed: Parsed, lines: Lines, watched: Watched): Counted {
   const compiler = new CounterCompiler(lines, watched);
   compiler.program(parsed.tree as es.Program, parsed.prelude);
@@ -41,12 +43,17 @@ class CounterCompiler {
   readonly #lines: Lines;
   readonly #hooks: WriteHooks | undefined;
   readonly #functionNames = new Set<string>();
+  /** The nodes that V8 would quote in an error's message. */
+  readonly #quoted = new Set<AnyNode>();
   #context: Context = { owner: 0 };
 
   constructor(lines: Lines, watched: Watched) {
     this.#lines = lines;
     const site = (): number | undefined => this.#context.site;
-    this.#hooks = watched.length > 0 ? new WriteHooks(this.insertions, watched, site) : undefined;
+    this.#hooks =
+      watched.length > 0
+        ? new WriteHooks(this.insertions, watched, site, this.#functionNames)
+        : undefined;
   }
 
   program(tree: es.Program, prelude: string): void {
@@ -55,6 +62,8 @@ class CounterCompiler {
     const start = afterDirectives(tree.body) ?? tree.body[0]?.start ?? tree.end;
     this.insertions.add(start, () => `;${prelude}${declarations?.() ?? ""}`);
     for (const statement of tree.body) this.#statement(statement);
+    const check = this.#hooks?.check();
+    if (check) this.insertions.add(tree.body.at(-1)?.end ?? start, `;${check}0`);
   }
 
   #findFunctionNames(tree: AnyNode): void {
@@ -68,6 +77,11 @@ class CounterCompiler {
   }
 
   #site(offset: number, kind: Site["kind"], isInline?: true, isEnd?: true): string {
+    const check = kind === "resume" ? "" : (this.#hooks?.check(this.sites.length) ?? "");
+    return check + this.#uncheckedSite(offset, kind, isInline, isEnd);
+  }
+
+  #uncheckedSite(offset: number, kind: Site["kind"], isInline?: true, isEnd?: true): string {
     const { owner } = this.#context;
     const site =
       this.sites.push({ place: this.#lines.placeOf(offset), kind, owner, isInline, isEnd }) - 1;
@@ -115,7 +129,8 @@ class CounterCompiler {
       case "ForOfStatement": {
         this.#expression(node.right, node);
         this.#expression(node.left, node);
-        const site = this.#site(node.left.start, "statement");
+        // The turn's own write belongs to this site, so its check comes after it.
+        const site = this.#uncheckedSite(node.left.start, "statement");
         return this.#body(node.body, `${site};${this.#hooks?.iteration(node.left) ?? ""}`);
       }
       case "WhileStatement":
@@ -238,9 +253,11 @@ class CounterCompiler {
     const context = this.#context;
     // A field is initialised by a call of its own, which has none of our variables.
     if (node.type === "PropertyDefinition") this.#context = { owner: context.owner };
+    const isInQuoted = this.#quoted.has(parent) && QUOTES_ITS_PARTS.test(parent.type);
+    if (isInQuoted || isQuotedInErrors(node, parent)) this.#quoted.add(node);
     const isCall = node.type === "CallExpression" || node.type === "NewExpression";
     const after = this.#hooks?.expression(node, parent);
-    const resume = isCall && this.#isOwnCall(node, parent) ? this.#resumeAfter(node) : undefined;
+    const resume = isCall && this.#isOwnCall(node) ? this.#resumeAfter(node) : undefined;
     for (const child of childrenOf(node)) this.#expression(child, node);
     this.#context = context;
     if (isCall) {
@@ -250,9 +267,9 @@ class CounterCompiler {
     after?.();
   }
 
-  #isOwnCall(node: es.CallExpression | es.NewExpression, parent: AnyNode): boolean {
+  #isOwnCall(node: es.CallExpression | es.NewExpression): boolean {
     const name = hasOptionalLink(node) ? undefined : lastNameIn(node.callee);
-    const mayHaveSite = this.#context.site !== undefined && !isQuotedInErrors(node, parent);
+    const mayHaveSite = this.#context.site !== undefined && !this.#quoted.has(node);
     return mayHaveSite && name !== undefined && this.#functionNames.has(name);
   }
 

@@ -20,6 +20,8 @@ interface Scope {
   temporaries: string[];
   /** The temporaries that hold the objects of the `with` statements around, outermost first. */
   withs: string[];
+  /** Whether it may write where no hook sees it, so that each of its sites checks for a change. */
+  isChecked: boolean;
 }
 
 const CHANGES_RECEIVER = /^(push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|set)$/;
@@ -36,13 +38,20 @@ export class WriteHooks {
   readonly #insertions: Insertions;
   readonly #watched: ReadonlySet<string>;
   readonly #site: () => number | undefined;
+  readonly #functionNames: ReadonlySet<string>;
   readonly #scopes: Scope[] = [];
   /** The nodes whose values are to be kept in a temporary, when the walk comes to them. */
   readonly #opened = new Map<AnyNode, () => () => void>();
   #topLevel: readonly AnyNode[] = [];
   #serial = 0;
 
-  constructor(insertions: Insertions, watched: Watched, site: () => number | undefined) {
+  constructor(
+    insertions: Insertions,
+    watched: Watched,
+    site: () => number | undefined,
+    functionNames: ReadonlySet<string>,
+  ) {
+    this.#functionNames = functionNames;
     this.#insertions = insertions;
     this.#watched = new Set(watched);
     this.#site = site;
@@ -55,7 +64,12 @@ export class WriteHooks {
     const parameters = "params" in node ? node.params.flatMap((p) => this.#namesIn(p)) : [];
     const declared = new Set(isProgram ? [] : [...parameters, ...this.#varsIn(node)]);
     const withs = declared.size > 0 ? [] : [...(this.#scopes.at(-1)?.withs ?? [])];
-    const scope: Scope = { declared, temporaries: [], withs };
+    const scope: Scope = {
+      declared,
+      temporaries: [],
+      withs,
+      isChecked: this.#mayWriteUnseen(node),
+    };
     this.#scopes.push(scope);
     const passed = parameters.map((name) => `${this.#assigned("0", name, firstSite)};`).join("");
     return () => {
@@ -76,6 +90,12 @@ export class WriteHooks {
     this.#scopes.pop();
   }
 
+  /** The code that goes before a site, and finds what the statement before it has changed. */
+  check(nextSite = 0): string {
+    const { isChecked } = this.#scopes.at(-1) as Scope;
+    return isChecked ? `${writes}.check(${this.#where(nextSite)}),` : "";
+  }
+
   enterWith(object: AnyNode, walk: () => void): () => void {
     const { withs } = this.#scopes.at(-1) as Scope;
     const { temporary, end } = this.#capture(object);
@@ -89,7 +109,9 @@ export class WriteHooks {
   iteration(left: AnyNode): string {
     const isDeclared = left.type === "VariableDeclaration";
     const names = this.#namesIn(isDeclared ? (left.declarations[0]?.id ?? left) : left);
-    return this.#bound(names, isDeclared && left.kind !== "var");
+    const bound = this.#bound(names, isDeclared && left.kind !== "var");
+    const check = this.check(this.#site());
+    return bound + (check && `${check}0;`);
   }
 
   caught({ param }: es.CatchClause): string {
@@ -218,6 +240,26 @@ export class WriteHooks {
     const temporary = this.#temporary();
     this.#opened.set(node, () => this.#capture(node, temporary).end);
     return temporary;
+  }
+
+  /** Any built-in may be bound, borrowed or renamed, and an element may lengthen its array. */
+  #mayWriteUnseen(parent: AnyNode): boolean {
+    return childrenOf(parent).some((node) => {
+      if (/Function/.test(node.type)) return false;
+      const isUnseen =
+        (node.type === "CallExpression" && !this.#isHarmless(node.callee)) ||
+        (node.type === "ForOfStatement" || node.type === "ForInStatement"
+          ? targetsOf(node.left).some(({ type }) => type === "MemberExpression")
+          : node.type === "MemberExpression" && node.computed && this.#watched.has("length"));
+      return isUnseen || this.#mayWriteUnseen(node);
+    });
+  }
+
+  #isHarmless(callee: AnyNode): boolean {
+    const isMethod = callee.type === "MemberExpression";
+    const named = isMethod ? callee.object : callee;
+    if (named.type !== "Identifier") return false;
+    return isMethod ? /^(Host|Math)$/.test(named.name) : this.#functionNames.has(named.name);
   }
 
   #namesIn(pattern: AnyNode): string[] {
