@@ -268,6 +268,24 @@ var done = 1;`;
   });
 });
 
+test("the history of a path goes on when an object along it is replaced", async () => {
+  const past = await pastOf(`var state = { filter: { gain: 1 } }, old = state.filter;
+state.filter = { gain: 2 };
+old.gain = 9;
+state.filter.gain = 3;
+state = { filter: { gain: 3 } };
+state = { filter: { gain: 4 } };
+var done = 1;`);
+  const watch = { id: 1, expression: "state.filter.gain", at: { point: 3 } };
+  const { changes } = await past.ask("history", { watch, start: 0, count: 9 });
+  expect(changes.map(({ value, line }) => `${value} at ${line}`)).toEqual([
+    "1 at 1",
+    "2 at 2",
+    "3 at 4",
+    "4 at 6",
+  ]);
+});
+
 describe("in a live run", () => {
   test("a condition that is set at a stop is soon compiled in, and the run is none the different", async () => {
     const run = await Run.start(`ReportOut("once ");\n${loop}`, { breakpoints: [4] });

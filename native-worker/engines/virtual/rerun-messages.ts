@@ -12,6 +12,8 @@ export interface Watch {
   owner: string;
   /** The expression is a variable's name. */
   isVariable: boolean;
+  /** It is a member of whichever object `owner` names at the time, so a new object is a change. */
+  isPath?: boolean;
   /** Where `owner` is evaluated. Without it, that is among the globals, at each write. */
   at?: debug.Moment | undefined;
   /** Counted from the top. -1 is the bottom. */

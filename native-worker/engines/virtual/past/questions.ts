@@ -18,7 +18,7 @@ import type {
 import { timeouts } from "../../../../protocols/limits.js";
 import { maskResult } from "../../../../protocols/text/secrets.js";
 import type { Files } from "../../../../protocols/wire/file-transfer.js";
-import type { Place, Site } from "../counting.js";
+import { isName, type Place, type Site } from "../counting.js";
 import { maskWrite } from "../live-watches.js";
 import type { Program } from "../messages.js";
 import { compare } from "../places.js";
@@ -129,9 +129,9 @@ export class Questions implements Answerers {
   };
 
   history: Answerers["history"] = async ({ watch: given, start, count }) => {
-    const watch = await this.#overWholeRun(given);
+    const watches = (await this.#alongPath(given)) ?? [await this.#overWholeRun(given)];
     const survey = { kind: "history", start, count, until: this.#run.end } as const;
-    const { changes, total } = await this.#run.survey(survey, [watch]);
+    const { changes, total } = await this.#run.survey(survey, watches);
     if (total === 0) {
       throw new BrokerError("NOT_FOUND", `No statement of the run wrote ${given.expression}.`, {
         remedy:
@@ -262,6 +262,22 @@ export class Questions implements Answerers {
       if (isGlobal) return { ...watch, at: undefined };
       throw meansNothing(given.expression);
     });
+  }
+
+  /** The watches for a path from a global, such as state.gain, any link of which may be replaced. */
+  async #alongPath(given: BenchWatch): Promise<Watch[] | undefined> {
+    const links = given.expression.split(".");
+    const key = links.pop() as string;
+    const [root] = links;
+    if (!root || ![...links, key].every(isName) || root === "this") return undefined;
+    const variable = await this.#overWholeRun({ ...given, expression: root });
+    if (variable.spread === "locals") return undefined;
+    const { id } = given;
+    return [
+      { id, key, owner: links.join("."), isVariable: false, isPath: true },
+      // These have no owner. They are there so that the script tells of writes to their names.
+      ...links.map((link) => ({ id, key: link, owner: "null", isVariable: false })),
+    ];
   }
 
   /** A local's history is that of every call's, and a name that is out of scope may be any variable. */

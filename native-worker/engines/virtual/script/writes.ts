@@ -109,6 +109,7 @@ export class Writes {
       const isNamed = String(key) === watch.key;
       if (kind === "set" || kind === "put") {
         if (isNamed) this.#note(followed, owner, kind === "set" ? [value] : [], where);
+        if (watch.isPath) this.#followPath(followed, where);
       } else if (kind === "evaluated") {
         if (isNamed) this.#note(followed, owner, attempt(value as () => unknown), where);
         if (!watch.isVariable) this.#note(followed, target, [], where);
@@ -143,6 +144,18 @@ export class Writes {
     if (this.active.has(watch.id) && !this.#counter.memory.isFrozen) {
       this.#halting = { id: watch.id, before: preview(before), after: preview(after) };
     }
+  }
+
+  #followPath(followed: Followed, [statement, site]: Where): void {
+    const { watch, target, findTarget } = followed;
+    const owner = findTarget && this.#frozen(findTarget);
+    if (!isPlainOwner(owner) || owner === target) return;
+    followed.target = owner;
+    const before = target && ownValue(target, watch.key);
+    const after = ownValue(owner, watch.key);
+    const isFirst = !target && Object.hasOwn(owner, watch.key);
+    this.#keepChecking(followed, owner);
+    this.listener?.({ id: watch.id, before, after, isFirst, statement, site });
   }
 
   #keepChecking(followed: Followed, owner: object): void {
