@@ -18,6 +18,8 @@ export type Connection = (line: string) => AsyncIterable<Buffer> | undefined;
 export const MAX_LINE_CHARS = 4096;
 /** A client's timer may fire a little early. */
 const PACE_SLACK = 0.8;
+/** If we stall before the first line, this many that were sent apart may reach us together. */
+const FIRST_BURST = 10;
 
 async function* bytesOf(replies: Reply[]): AsyncGenerator<Buffer> {
   const texts = replies.filter((reply) => typeof reply === "string");
@@ -53,7 +55,7 @@ export class Interpreter {
     const gapMs = PACE_SLACK * (this.traits.commandGapMs ?? 0);
     let readyAtMs: number | undefined;
     return (line) => {
-      readyAtMs ??= performance.now() - gapMs;
+      readyAtMs ??= performance.now() - FIRST_BURST * gapMs;
       if (performance.now() < readyAtMs) return undefined;
       readyAtMs += gapMs;
       const replies = this.run(line);
