@@ -2,14 +2,29 @@
 // runs the script. This is what they say to each other.
 import type { WireError } from "../../../protocols/errors.js";
 import type { AnalyzerUpdate } from "../../../protocols/model/analyzer.js";
-import type { Ending, Range, ResumeMode } from "../../../protocols/model/debug.js";
-import type { RunHistory, RunInput } from "../../../protocols/model/inputs.js";
+import type {
+  BenchFrame,
+  Ending,
+  Moment,
+  Range,
+  ResumeMode,
+} from "../../../protocols/model/debug.js";
+import type { Inspection, RunHistory, RunInput } from "../../../protocols/model/inputs.js";
 import type { WitnessedFact } from "../../../protocols/model/witness.js";
 import { baseName } from "../../../protocols/text/paths.js";
 import type { EngineEvent, EngineLaunch, EngineRun } from "../engine.js";
 import type { ScriptFunction, Site } from "./counting.js";
-import type { Probe } from "./probes.js";
-import type { RerunApi, Survey, TrailRequest, Watch } from "./rerun-messages.js";
+import type { Probe } from "./probe.js";
+import type {
+  Findings,
+  Footprint,
+  Identity,
+  Inspected,
+  Landing,
+  Survey,
+  TrailRequest,
+  Watch,
+} from "./rerun-messages.js";
 
 export type Dialect = "jscript" | "modern";
 
@@ -138,6 +153,21 @@ export interface LiveApi extends Required<Pick<EngineRun, Shared | "setVariable"
   answer(answer: Answer): void;
   /** Sends on whatever the script has written so far, and gives a point that it has reached. */
   flush(): number | undefined;
+}
+
+/** What the worker can ask of a child that runs a script again. */
+export interface RerunApi {
+  load(setup: ScriptSetup): Promise<void>;
+  land(at: Moment, trail?: TrailRequest): Promise<Landing & { trail?: Footprint[] }>;
+  /** Gives null if the step leads past the run's last point. */
+  step(stride: Stride): Promise<Landing | null>;
+  /** Gives the references that it makes numbers from `firstReference` on. */
+  inspect(inspection: Inspection, firstReference: number): Promise<Inspected>;
+  frames(page: { start: number; count: number }): { frames: BenchFrame[]; total: number };
+  callOf(frame: number): Promise<number>;
+  /** Runs to where the setup's one watch is meant. */
+  identify(): Promise<Identity | null>;
+  survey(): Promise<Findings[keyof Findings]>;
 }
 
 export interface ChildApi extends LiveApi, RerunApi {

@@ -7,19 +7,7 @@ import { baseName, pathKey } from "../../../protocols/text/paths.js";
 import { hidden, type Site } from "./counting.js";
 import type { Program } from "./messages.js";
 import { compare } from "./places.js";
-
-export interface Probe {
-  /** Tells it from every other probe of its run. */
-  slot: number;
-  id: number;
-  site: number;
-  condition: string | undefined;
-  /** Which of the times that the condition holds are hits. */
-  range: HitRange;
-  expressions: string[];
-  /** A logpoint's text, around its expressions. */
-  texts?: string[];
-}
+import type { Probe } from "./probe.js";
 
 /** How many closing braces are tried as the end of one expression in a log message. */
 const MOST_BRACES = 20;

@@ -1,9 +1,7 @@
 // What the worker asks of a process that runs a script again, and what it learns.
 import type * as debug from "../../../protocols/model/debug.js";
 import type { WireError } from "../../../protocols/errors.js";
-import type { Inspection } from "../../../protocols/model/inputs.js";
-import type { ScriptSetup, Stride } from "./messages.js";
-import type { Probe } from "./probes.js";
+import type { Probe } from "./probe.js";
 
 /** A watch, taken apart: it is of the member `key` of what the code `owner` gives. */
 export interface Watch {
@@ -75,20 +73,6 @@ export interface Findings {
   coverage: number[];
   sample: { point?: number };
   check: null;
-}
-
-export interface RerunApi {
-  load(setup: ScriptSetup): Promise<void>;
-  land(at: debug.Moment, trail?: TrailRequest): Promise<Landing & { trail?: Footprint[] }>;
-  /** Gives null if the step leads past the run's last point. */
-  step(stride: Stride): Promise<Landing | null>;
-  /** Gives the references that it makes numbers from `firstReference` on. */
-  inspect(inspection: Inspection, firstReference: number): Promise<Inspected>;
-  frames(page: { start: number; count: number }): { frames: debug.BenchFrame[]; total: number };
-  callOf(frame: number): Promise<number>;
-  /** Runs to where the setup's one watch is meant. */
-  identify(): Promise<Identity | null>;
-  survey(): Promise<Findings[keyof Findings]>;
 }
 
 /** With `hasChanged`, the process is no longer the recorded run. */

@@ -1,7 +1,8 @@
 import type { RunInput } from "../../../../protocols/model/inputs.js";
 import { baseName } from "../../../../protocols/text/paths.js";
 import { scriptLimits, type Configuration } from "../messages.js";
-import { bind, isPlain, probeCode, type Probe } from "../probes.js";
+import type { Probe } from "../probe.js";
+import { bind, isPlain, probeCode } from "../probes.js";
 import type { ProbeSet } from "./probe-set.js";
 import type { Runner } from "./runner.js";
 

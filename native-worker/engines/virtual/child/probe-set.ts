@@ -1,7 +1,8 @@
 import type { BenchBreakpoint } from "../../../../protocols/model/breakpoints.js";
 import { beforeSites, FROZEN, hidden, POINT_CODE, type Site } from "../counting.js";
 import type { Program, ScriptSetup } from "../messages.js";
-import { bind, compiledProbe, isPlain, probeOf, type Probe } from "../probes.js";
+import type { Probe } from "../probe.js";
+import { bind, compiledProbe, isPlain, probeOf } from "../probes.js";
 
 /** The probes of one run. Those that are known before it starts are compiled into the script. */
 export class ProbeSet {

@@ -1,8 +1,8 @@
 import { BrokerError, staleReference } from "../../../../protocols/errors.js";
 import type { Moment } from "../../../../protocols/model/debug.js";
-import type { ScriptSetup } from "../messages.js";
+import type { RerunApi, ScriptSetup } from "../messages.js";
 import { pastIds } from "../rerun-messages.js";
-import type { Findings, Hit, Landing, RerunApi } from "../rerun-messages.js";
+import type { Findings, Hit, Landing } from "../rerun-messages.js";
 import { V8Pause } from "./pause.js";
 import { ProbeSet } from "./probe-set.js";
 import { Replayer } from "./replayer.js";

@@ -5,8 +5,7 @@ import { BrokerError } from "../../../../protocols/errors.js";
 import { limits, timeouts } from "../../../../protocols/limits.js";
 import type { Moment } from "../../../../protocols/model/debug.js";
 import type { Child } from "../child-process.js";
-import type { ScriptSetup } from "../messages.js";
-import type { RerunApi } from "../rerun-messages.js";
+import type { RerunApi, ScriptSetup } from "../messages.js";
 import type { SpareChild } from "../spare.js";
 
 /** A process that runs a script again. It only ever moves forward. */

@@ -2,16 +2,9 @@ import { hidden, INSERTED } from "../counting.js";
 import { activeXGlobals } from "../host/activex.js";
 import { Automation } from "../host/automation.js";
 import { hostMembers } from "../host/host.js";
-import {
-  AGENT,
-  scriptName,
-  type Activation,
-  type FromThread,
-  type ScriptSetup,
-} from "../messages.js";
+import { AGENT, scriptName, type Activation, type ScriptSetup } from "../messages.js";
 import { userPlaces } from "../places.js";
 import type { Witness } from "../witness/index.js";
-import type { ScriptChannel } from "./channel.js";
 import { Inputs } from "./inputs.js";
 import { firstArgument } from "./inside.js";
 import { ScriptInspector } from "./inspector.js";
@@ -19,16 +12,12 @@ import { keepToJScript } from "./jscript-built-ins.js";
 import { modernGlobals } from "./modern-globals.js";
 import { Probes } from "./probes.js";
 import type { Realm } from "./realm.js";
-import { startReplay } from "./replay.js";
+import { startReplay, type ScriptThreadParts } from "./replay.js";
 import { Timers } from "./timers.js";
 import { Writes } from "./writes.js";
 
-export interface Furnishing {
-  realm: Realm;
-  channel: ScriptChannel;
-  setup: ScriptSetup;
+interface Furnishing extends ScriptThreadParts {
   witness: Witness | undefined;
-  post(message: FromThread): void;
 }
 
 /** Gives the realm all that a script of its dialect may use, and takes the rest away. */

@@ -1,6 +1,6 @@
 import { limits } from "../../../../protocols/limits.js";
 import { FROZEN } from "../counting.js";
-import type { Probe } from "../probes.js";
+import type { Probe } from "../probe.js";
 import type { ScriptChannel } from "./channel.js";
 import type { Counter } from "./counter.js";
 import { describeThrown } from "./exceptions.js";

@@ -1,8 +1,9 @@
 import type { WireError } from "../../../../protocols/errors.js";
 import { divergence } from "../endings.js";
-import { scriptName, type FromThread } from "../messages.js";
+import { scriptName, type FromThread, type ScriptSetup } from "../messages.js";
 import { placeIn } from "./exceptions.js";
-import type { Furnishing } from "./globals.js";
+import type { ScriptChannel } from "./channel.js";
+import type { Realm } from "./realm.js";
 import { Playback } from "./playback.js";
 import { startSurvey, type Surveyed } from "./surveys.js";
 import type { Timers } from "./timers.js";
@@ -17,9 +18,16 @@ interface Replay {
   goLive(): void;
 }
 
+export interface ScriptThreadParts {
+  realm: Realm;
+  channel: ScriptChannel;
+  setup: ScriptSetup;
+  post(message: FromThread): void;
+}
+
 /** Makes the script repeat an earlier run, if its setup has one. */
 export function startReplay(
-  { realm, channel, setup, post }: Omit<Furnishing, "witness">,
+  { realm, channel, setup, post }: ScriptThreadParts,
   { timers, ...parts }: Pick<Surveyed, "probes" | "writes" | "tally"> & { timers: Timers },
 ): Replay {
   const { Error: ScriptError } = realm.global;
