@@ -315,6 +315,15 @@ describe("in a live run", () => {
     expect((await new Past(run).evaluate({ point: last }, "a.v")).result).toBe("8");
   });
 
+  test("a watch and a condition work together, beside calls of built-ins", async () => {
+    const script = "var a = [];\nfor (var i = 0; i < 3; i++)\n  a.push(i);\nvar done = 1;";
+    const breakpoints = [{ line: 3, condition: "i == 1" }];
+    const past = await pastOf(script);
+    const stopping = { breakpoints, watches: [{ id: 9, expression: "done" }] };
+    const stop = await past.move({ point: 1 }, "continue", false, stopping);
+    expect(byName(stop.locals)).toMatchObject({ a: "[0]", i: "1" });
+  });
+
   test("a watch stops after a write by a borrowed built-in, and not after the debugger's own", async () => {
     const script = "var a = [1, 2];\nvar n = 0;\nn++;\na.reverse.bind(a)();\nvar done = 1;";
     const run = await Run.start(script, { breakpoints: [2], name: "a.js" });

@@ -63,7 +63,7 @@ class CounterCompiler {
     this.insertions.add(start, () => `;${prelude}${declarations?.() ?? ""}`);
     for (const statement of tree.body) this.#statement(statement);
     const check = this.#hooks?.check();
-    if (check) this.insertions.add(tree.body.at(-1)?.end ?? start, `;${check}0`);
+    if (check) this.insertions.add(tree.body.at(-1)?.end ?? start, `;${check}`);
   }
 
   #findFunctionNames(tree: AnyNode): void {
@@ -78,7 +78,9 @@ class CounterCompiler {
 
   #site(offset: number, kind: Site["kind"], isInline?: true, isEnd?: true): string {
     const check = kind === "resume" ? "" : (this.#hooks?.check(this.sites.length) ?? "");
-    return check + this.#uncheckedSite(offset, kind, isInline, isEnd);
+    // A probe goes between the two, as a statement unless the site is inline.
+    const before = check && check + (isInline ? "," : ";");
+    return before + this.#uncheckedSite(offset, kind, isInline, isEnd);
   }
 
   #uncheckedSite(offset: number, kind: Site["kind"], isInline?: true, isEnd?: true): string {

@@ -93,7 +93,7 @@ export class WriteHooks {
   /** The code that goes before a site, and finds what the statement before it has changed. */
   check(nextSite = 0): string {
     const { isChecked } = this.#scopes.at(-1) as Scope;
-    return isChecked ? `${writes}.check(${this.#where(nextSite)}),` : "";
+    return isChecked ? `${writes}.check(${this.#where(nextSite)})` : "";
   }
 
   enterWith(object: AnyNode, walk: () => void): () => void {
@@ -111,7 +111,7 @@ export class WriteHooks {
     const names = this.#namesIn(isDeclared ? (left.declarations[0]?.id ?? left) : left);
     const bound = this.#bound(names, isDeclared && left.kind !== "var");
     const check = this.check(this.#site());
-    return bound + (check && `${check}0;`);
+    return bound + (check && `${check};`);
   }
 
   caught({ param }: es.CatchClause): string {
