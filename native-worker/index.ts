@@ -23,6 +23,7 @@ import type { WorkerPlugin, PluginContext, PluginFactory } from "./plugin.js";
 import { WorkerSessions } from "./sessions/sessions.js";
 
 export { benchConfig, loadBenchConfig, type BenchConfig } from "./config.js";
+export { probeAdapters } from "./engines/adapter/probe.js";
 export { withSimulatedScope } from "./instruments/settings.js";
 
 type Settings = typeof benchConfig.shape;
@@ -35,6 +36,7 @@ export interface WorkerOptions {
   roots: readonly string[];
   /** Whether a script on this bench can read the lab's keys. */
   sharesKeys?: boolean;
+  findsAdapters?: boolean;
   logger: Logger;
   /** What the bench is made of, for a program that embeds a worker. */
   plugins?: PluginFactory<Settings>[];
@@ -82,7 +84,7 @@ async function assemble(bus: Bus, bench: string, options: WorkerOptions): Promis
   const early: Parameters<PluginContext["report"]>[0][] = [];
   let report: PluginContext["report"] = (event) => early.push(event);
   const plugins = await startPlugins(options, {
-    ...{ config, folder, roots, logger, files },
+    ...{ config, folder, roots, logger, files, findsAdapters: options.findsAdapters },
     fetch: (file) => cache.fetch(file),
     report: (event) => report(event),
   });

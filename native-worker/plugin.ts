@@ -15,6 +15,8 @@ export interface PluginContext<Settings extends z.ZodRawShape = z.ZodRawShape> {
   folder: string;
   /** An engine that takes no uploads runs only programs under these. */
   roots: readonly string[];
+  /** The bench is one person's own, so it also offers the adapters that its machine has. */
+  findsAdapters?: boolean | undefined;
   logger: Logger;
   files: Files;
   /** Gives a path on the bench to a copy of a stored file, under the file's own name. */

@@ -27,6 +27,8 @@ export interface EngineLaunch extends Omit<LaunchRequest, "engine" | "bundle" | 
   program: string;
   /** The source that the user launched, if that is not `program`, for engines that map it. */
   entrySource?: string;
+  /** Where the engine takes no uploads: the script that was built from `program`. */
+  built?: string | undefined;
   /** The files whose text the session already holds. */
   bundled?: string[];
   dataFile?: string;

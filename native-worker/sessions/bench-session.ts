@@ -134,7 +134,8 @@ export class BenchSession {
   }
 
   async #prepare(): Promise<EngineRun | undefined> {
-    const { id, engine, request, folder, roots, cache, logger } = this.#setup;
+    const { id, engine, request, folder, cache, logger } = this.#setup;
+    const roots = [this.#setup.roots, request.workspace ?? []].flat();
     const { bundle, dataFile, engine: _name, ...settings } = request;
     const uploaded = engine.takesUploads ? bundle : undefined;
     const program = uploaded
@@ -143,6 +144,8 @@ export class BenchSession {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await this.#files.write(cache);
     if (!uploaded) await this.#files.learnLinks([request.program, ...sourcesOf(request)]);
+    const script = uploaded || bundle?.script.path === bundle?.path ? undefined : bundle?.script;
+    const built = script && (await underRoots(script.path, roots).catch(() => undefined));
     if (this.#ending) return undefined;
 
     const launchedSource = uploaded && uploaded.path !== uploaded.script.path;
@@ -150,7 +153,7 @@ export class BenchSession {
     const run = engine.create(
       {
         ...settings,
-        ...{ sessionId: id, program, folder, logger },
+        ...{ sessionId: id, program, built, folder, logger },
         stopOnEntry: request.stopOnEntry || passesEntry,
         entrySource: launchedSource ? this.#files.onBench(uploaded.path) : undefined,
         bundled: filesOfBundle(bundle).map(({ path }) => this.#files.onBench(path)),

@@ -1,5 +1,9 @@
 import { z } from "zod";
 
+/** What a program needs of a debugger. `native` is a binary, as C, C++ and Rust make. */
+export const language = z.enum(["python", "node", "native", "go"]);
+export type Language = z.infer<typeof language>;
+
 export const engineInfo = z.object({
   name: z.string(),
   /** virtual, com or adapter. A newer worker may have others, which get no special treatment. */
@@ -10,6 +14,10 @@ export const engineInfo = z.object({
   takesUploads: z.boolean(),
   /** It learns of a launch's waveform only if one of the launch's `adapterArguments` names it. */
   needsDataFileArgument: z.boolean().optional(),
+  /** A launch that names no engine gets the first that has its program's language. */
+  language: z.string().optional(),
+  /** The bench looks for this adapter at each launch, so it may not be installed. */
+  onDemand: z.boolean().optional(),
 });
 export type EngineInfo = z.infer<typeof engineInfo>;
 

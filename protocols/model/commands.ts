@@ -5,6 +5,19 @@ import { fileRef, programBundle } from "./files.js";
 import { clockRuns, runHistory } from "./inputs.js";
 import { witnessSettings } from "./witness.js";
 
+const word = z.string().refine((text) => !text.includes("\0"), "it may not hold a NUL");
+
+/** How an adapter is to start its program. */
+export const invocation = z.object({
+  args: z.array(word).optional().describe("Its arguments."),
+  env: z.record(z.string(), word).optional().describe("Added to its environment."),
+  cwd: word.optional().describe("Its folder."),
+  stdin: z.string().optional().describe("All its input."),
+  module: word.optional().describe("For python -m."),
+  test: word.optional().describe("One pytest, Jest or node:test case in program."),
+});
+export type Invocation = z.infer<typeof invocation>;
+
 export const launchSpec = z.object({
   engine: z.string(),
   /** As the user wrote it. With no `bundle`, it is a path on the bench. */
@@ -13,6 +26,9 @@ export const launchSpec = z.object({
   dataFile: fileRef.optional(),
   oscilloscopePath: z.string().optional(),
   adapterArguments: z.record(z.string(), z.unknown()).optional(),
+  invocation: invocation.optional(),
+  /** An admin's own folder on the bench, which this session may use as it does a root. */
+  workspace: z.string().optional(),
   stopOnEntry: z.boolean(),
   recordSteps: z.boolean(),
   /** Of Math.random, where the engine controls it. */

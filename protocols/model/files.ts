@@ -28,6 +28,8 @@ export const filesOfBundle = (bundle: ProgramBundle | undefined): FileRef[] =>
 export const attachments = z.object({
   files: z.record(z.string(), fileRef).default({}),
   program: programBundle.optional(),
+  /** The folder that the caller works in, for a launch on an adapter that is found on demand. */
+  workspace: z.string().max(4096).optional(),
 });
 export type Attachments = z.infer<typeof attachments>;
 

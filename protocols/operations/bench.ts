@@ -1,7 +1,7 @@
 import { z } from "zod";
 import * as ids from "../ids.js";
 import { timeouts } from "../limits.js";
-import { engineInfo } from "../model/bench.js";
+import { engineInfo, language } from "../model/bench.js";
 import { dismissMode, modal } from "../model/dialogs.js";
 import { arg, done, operation } from "./operation.js";
 import { eventPage, eventQuery } from "./sessions.js";
@@ -136,6 +136,7 @@ export const benchOperations = [
     input: z.strictObject({
       bench,
       engine: z.string().optional().describe("The engine's name. By default, the bench's own."),
+      language: language.optional().describe("The program's, to choose an engine by."),
     }),
     output: engineInfo,
   }),

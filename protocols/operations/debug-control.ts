@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { limits, timeouts } from "../limits.js";
 import { binding, breakpointSpec, watchBinding } from "../model/breakpoints.js";
+import { invocation } from "../model/commands.js";
 import { exceptionMode, stop } from "../model/debug.js";
 import { arg, done, operation } from "./operation.js";
 
@@ -38,7 +39,7 @@ export const debugControlOperations = [
   operation({
     name: "debug_launch",
     summary:
-      "Run a script (.ts, .ajs, .apn, .aps, .js) under the debugger and give its first Stop.",
+      "Debug a script (.ts, .ajs, .apn, .aps, .js), Python, Node, Go or a binary, to its first Stop.",
     role: "operator",
     toolset: "debug",
     effect: "changes",
@@ -46,7 +47,9 @@ export const debugControlOperations = [
     program: "program",
     files: ["dataFile"],
     input: z.strictObject({
-      program: arg.path.describe("A path or file_put handle."),
+      program: arg.path.optional().describe("A path or file_put handle."),
+      ...invocation.shape,
+      configuration: z.string().optional().describe("A name in .vscode/launch.json."),
       dataFile: arg.path.optional().describe("The waveform that the script reads."),
       breakpoints: z
         .array(z.strictObject({ source, lines }))
@@ -55,7 +58,7 @@ export const debugControlOperations = [
         .describe("By file."),
       stopOnEntry: z.boolean().optional().describe("Default: true with no breakpoint."),
       bench: arg.bench,
-      engine: z.string().max(100).optional().describe("virtual, com, or an adapter's name."),
+      engine: z.string().max(100).optional().describe("Default: by the program."),
       generated: arg.generated,
       sourceMap: arg.path.optional().describe("Its map, if not found."),
       oscilloscopePath: arg.path.optional().describe("For com: the host program on the bench."),

@@ -121,9 +121,16 @@ function certificate(): Finding[] {
 }
 
 async function benchConfig(file: string | undefined): Promise<Finding[]> {
-  if (file === undefined) return [];
-  await (await import("../../native-worker/index.js")).loadBenchConfig(file);
-  return [ok(`${file} is a valid bench configuration.`)];
+  const { loadBenchConfig, probeAdapters } = await import("../../native-worker/index.js");
+  const probed = await probeAdapters((await loadBenchConfig(file)).adapters);
+  return [
+    ...(file === undefined ? [] : [ok(`${file} is a valid bench configuration.`)]),
+    ...probed.map(({ name, onDemand, fault }) =>
+      fault
+        ? (onDemand ? warn : fail)(fault.message, fault.remedy)
+        : ok(`The adapter ${name} works.`),
+    ),
+  ];
 }
 
 async function broker(flags: EndpointFlags): Promise<Finding[]> {

@@ -1,5 +1,5 @@
 import type { Dirent } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { readdir, realpath, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { BrokerError, messageOf } from "../../protocols/errors.js";
 import { checkSize } from "../../protocols/limits.js";
@@ -21,6 +21,18 @@ export class Disk {
   constructor({ cwd, server }: { cwd?: string; server?: ServerDisk }) {
     this.#cwd = cwd ?? server?.roots[0] ?? process.cwd();
     this.#server = server;
+  }
+
+  /** False on a network gateway. */
+  get isOwn(): boolean {
+    return !this.#server;
+  }
+
+  /** Whether two paths lead to one file, by any links. */
+  async isSameFile(...paths: [string, string]): Promise<boolean> {
+    const real = async (path: string): Promise<string> => realpath(await this.#place(path));
+    const [one, other] = await Promise.all(paths.map((path) => real(path).catch(() => undefined)));
+    return one !== undefined && one === other;
   }
 
   /** The name by which a file is known in a session. It need not exist. */

@@ -10,6 +10,7 @@ import { checkNoToken } from "../../protocols/text/secrets.js";
 import { exportCsv, exportRecording } from "./export.js";
 import { handleNamed } from "./library.js";
 import { bundleProgram } from "./programs/index.js";
+import { completeLaunch } from "./programs/launch.js";
 import { storeFile, type Workspace } from "./workspace.js";
 
 type Arguments = Record<string, unknown>;
@@ -22,9 +23,11 @@ interface Caller extends Workspace {
 export async function withFiles(
   workspace: Caller,
   op: Operation,
-  args: Arguments,
+  given: Arguments,
   send: Send,
 ): Promise<object> {
+  const launch = op.name === "debug_launch" ? await completeLaunch(workspace, given) : undefined;
+  const args: Arguments = launch?.args ?? given;
   if (op.name === "file_put") return putContent(workspace.files, args as Args<"file_put">);
   if (op.name === "session_export") return exportRecording(workspace, args, send);
   const sent = await nameSources(workspace, args);
@@ -32,14 +35,15 @@ export async function withFiles(
 
   // The program first, so that nothing is stored for a launch that its sources get refused.
   const attached: Attachments = { files: {}, program: await attachProgram(workspace, op, args) };
+  attached.workspace = launch?.workspace;
   for (const name of op.files ?? []) {
     const path = name.split(".").reduce((at: unknown, key) => (at as Arguments)?.[key], args);
     if (typeof path === "string") attached.files[name] = await fileOrNamed(workspace, path);
   }
   for (const name of op.recordings ?? []) {
-    const given = args[name] as string;
-    if (sessionId.safeParse(given).success && !(await workspace.disk.hasFile(given))) continue;
-    attached.files[name] = await storeFile(workspace, given);
+    const path = args[name] as string;
+    if (sessionId.safeParse(path).success && !(await workspace.disk.hasFile(path))) continue;
+    attached.files[name] = await storeFile(workspace, path);
   }
   if (op.name !== "data_export") return send(sent, attached);
   return exportCsv(attached.files.dataFile?.hash)(workspace, sent, (rest) => send(rest, attached));
@@ -77,17 +81,25 @@ async function attachProgram(
 async function nameSources(workspace: Workspace, args: Arguments): Promise<Arguments> {
   const named = { ...args };
   if (typeof args.source === "string") named.source = await nameSource(workspace, args.source);
-  const { breakpoints } = args as Partial<Args<"debug_launch">>;
+  const { breakpoints, program } = args as Partial<Args<"debug_launch">>;
   if (breakpoints) {
     named.breakpoints = await Promise.all(
-      breakpoints.map(async (set) => ({ ...set, source: await nameSource(workspace, set.source) })),
+      breakpoints.map(async (set) => ({
+        ...set,
+        source: await nameSource(workspace, set.source, program),
+      })),
     );
   }
   return named;
 }
 
-async function nameSource({ files, disk }: Workspace, source: string): Promise<string> {
+async function nameSource(
+  { files, disk }: Workspace,
+  source: string,
+  program?: string,
+): Promise<string> {
   if (isFileHandle(source)) return (await files.info(source)).name;
+  if (program && (await disk.isSameFile(source, program))) return disk.absolute(program);
   return (await disk.hasFile(source)) ? disk.absolute(source) : source;
 }
 

@@ -41,7 +41,7 @@ export async function checkLaunch(
   context: EditorContext,
   args: Arguments<"launch">,
 ): Promise<void> {
-  const { program } = launchArguments(context, args);
+  const { program = args.program } = launchArguments(context, args);
   const { client } = context;
   if (ids.isFileHandle(program) || (await client.disk.hasFile(program))) return;
   if (await sendsProgram(client, args)) await client.disk.readable(program, limits.scriptBytes);

@@ -1,7 +1,7 @@
 // Every service in one process, for one machine. They still talk only through NATS.
 import { existsSync, rmSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import type { BenchConfig } from "../../native-worker/index.js";
+import type { WorkerOptions } from "../../native-worker/index.js";
 import { BrokerError } from "../../protocols/errors.js";
 import type { Logger } from "../../protocols/runtime/logger.js";
 import type { AuditService } from "../audit/index.js";
@@ -84,7 +84,11 @@ export async function startLocalStack(life: Lifetime, options: LocalOptions): Pr
   life.keep({ close: () => hosted.audit?.close() });
   const access = await startHomeBroker(life, { ...gateway, storeFolder: storeFolder() }, options);
   if (options.audit !== false) hosted.audit = await startAudit(gateway);
-  if (options.bench !== false) await startLocalBench(life, gateway, access, config);
+  if (options.bench !== false)
+    await startLocalBench(life, gateway, access, {
+      config,
+      findsAdapters: isLoopback(exposure.host),
+    });
   const token = await access.founderToken("user", "owner", readToken("owner"));
 
   const server = life.keep(await startHttp(exposure, portsToTry("http", options.port), logger));
@@ -140,7 +144,7 @@ async function startLocalBench(
   life: Lifetime,
   { url, ca, roots, logger }: GatewayOptions,
   access: Access,
-  config: BenchConfig,
+  bench: Pick<WorkerOptions, "config" | "findsAdapters">,
 ): Promise<void> {
   const { startWorker } = await import("../../native-worker/index.js");
   const endpoint = {
@@ -150,7 +154,7 @@ async function startLocalBench(
   };
   const folder = privateFolder(inHome("benches/local"));
   const worker = life.keep(
-    await startWorker({ endpoint, folder, config, roots, logger, sharesKeys: true }),
+    await startWorker({ ...bench, endpoint, folder, roots, logger, sharesKeys: true }),
   );
   void worker.closed.then((err) => err && logger.warn({ err }, "the bench local has stopped"));
   // With a full store the bench cannot even say that it is there, but the log can still be read.

@@ -1,7 +1,17 @@
 // What is known of particular adapters. Everything else in this engine is plain DAP.
-import { existsSync, readdirSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { dirname } from "node:path";
+import type { Language } from "../../../protocols/model/bench.js";
 import type { EngineLaunch } from "../engine.js";
+import { nodeInvocation, pythonInvocation } from "./invocations.js";
+import {
+  findDebugpy,
+  findDelve,
+  findGdb,
+  findIscope,
+  findJsDebug,
+  findLldbDap,
+  projectPython,
+} from "./locate.js";
 
 export interface Preset {
   adapterId: string;
@@ -9,6 +19,17 @@ export interface Preset {
   recognise?: RegExp;
   /** The command to use if the configuration gives none. */
   command?: () => string[];
+  language?: Language;
+  /** The command of this machine's copy, for a program in `folder`. */
+  find?: (folder: string) => string[] | undefined | Promise<string[] | undefined>;
+  /** Says how to install it. */
+  install?: string;
+  /** Which of `module` and `test` its `launchArguments` understand. */
+  starts?: ("module" | "test")[];
+  /** The arguments of `launch` that make a file the program's input. */
+  stdin?: (file: string) => Record<string, unknown>;
+  /** The program gets the adapter's environment, and `env` in `launch` would replace all of it. */
+  inheritsEnv?: boolean;
   /** Added to a command that has no `${port}`, for an adapter that speaks only TCP. */
   listen?: string[];
   /** Defaults of `launch` and of `attach`. */
@@ -41,36 +62,17 @@ export interface Preset {
   childEvent?: string;
 }
 
-/** Debian and LLVM's own packages name it by version, as lldb-dap-19. */
-function findLldbDap(): string {
-  const names = (process.env.PATH ?? "")
-    .split(delimiter)
-    .flatMap((folder) => listed(folder))
-    .filter((name) => /^lldb-dap(-\d+)?$/.test(name))
-    .sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
-  return names.includes("lldb-dap") ? "lldb-dap" : (names.at(-1) ?? "lldb-dap");
-}
+const commandOf = (program: string | undefined, ...args: string[]): string[] | undefined =>
+  program === undefined ? undefined : [program, ...args];
 
-function listed(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
+/** The folder of the project's program. With `module`, the program is itself that folder. */
+export const folderOf = ({ program, invocation }: EngineLaunch): string =>
+  invocation?.module !== undefined && !program.endsWith(".py") ? program : dirname(program);
 
-/** Looks in the worker's folder or npm's global one, by itself or under the vendor's MCP server. */
-function findIscope(): string {
-  const server = "node_modules/@i-scope/dap-adapter/dist/src/server.js";
-  const node = dirname(process.execPath);
-  const { APPDATA } = process.env;
-  const prefixes = [process.cwd(), ...(APPDATA ? [join(APPDATA, "npm")] : []), node];
-  const places = [...prefixes, join(node, "../lib")].flatMap((prefix) => [
-    join(prefix, server),
-    join(prefix, "node_modules/@i-scope/mcp-server", server),
-  ]);
-  return places.find((place) => existsSync(place)) ?? join(process.cwd(), server);
-}
+const GDB_FLAGS = ["-q", "-nx", "-i", "dap"];
+
+/** These adapters have us start the program, and we can then write to its input. */
+const inTerminal = (): Record<string, unknown> => ({ console: "integratedTerminal" });
 
 const presets = {
   iscope: {
@@ -87,7 +89,16 @@ const presets = {
     recognise: /debugpy[.\\/-]adapter/,
     command: () => [process.platform === "win32" ? "python" : "python3", "-m", "debugpy.adapter"],
     arguments: { variablePresentation: { special: "hide", protected: "inline" } },
-    launchArguments: () => ({ console: "internalConsole" }),
+    language: "python",
+    find: async (folder) => commandOf(await findDebugpy(folder), "-m", "debugpy.adapter"),
+    install: "Install it with `python3 -m pip install debugpy`, or `apt install python3-debugpy`.",
+    starts: ["module", "test"],
+    stdin: inTerminal,
+    launchArguments: (launch) => ({
+      console: "internalConsole",
+      python: launch.workspace && projectPython(folderOf(launch)),
+      ...pythonInvocation(launch),
+    }),
     // Inside the program, debugpy writes each header and body apart to a socket with Nagle's
     // algorithm on, so that every answer waits 40 ms for a delayed ACK. This sets TCP_NODELAY.
     prelude: "__import__('pydevd').get_global_debugger().writer.sock.setsockopt(6, 1, 1)",
@@ -97,9 +108,17 @@ const presets = {
   "lldb-dap": {
     adapterId: "lldb-dap",
     recognise: /lldb-(dap|vscode)/,
-    command: () => [findLldbDap()],
+    command: () => [findLldbDap() ?? "lldb-dap"],
+    language: "native",
+    find: () => commandOf(findLldbDap()),
+    install: "Install LLDB 18 or later, as with `apt install lldb-19` or `xcode-select --install`.",
+    stdin: (file) => ({ preRunCommands: [`settings set target.input-path "${file}"`] }),
     // Containers forbid the system call that turns address randomisation off.
-    launchArguments: () => ({ disableASLR: false }),
+    launchArguments: ({ invocation }) => ({
+      disableASLR: false,
+      // LLDB before 20 takes only a list.
+      env: invocation?.env && Object.entries(invocation.env).map((pair) => pair.join("=")),
+    }),
     mainFunction: "main",
     replTakesCommands: true,
     miscountsHits: true,
@@ -107,7 +126,11 @@ const presets = {
   gdb: {
     adapterId: "gdb",
     recognise: /gdb(-multiarch|\.exe)? .*dap/,
-    command: () => ["gdb", "-q", "-nx", "-i", "dap"],
+    command: () => ["gdb", ...GDB_FLAGS],
+    language: "native",
+    find: () => commandOf(findGdb(), ...GDB_FLAGS),
+    install: "Install GDB 14 or later, built with Python, or else LLDB: `apt install lldb-19`.",
+    inheritsEnv: true,
     launchArguments: ({ stopOnEntry }) => ({
       stopOnEntry: false,
       stopAtBeginningOfMainSubprogram: stopOnEntry,
@@ -122,7 +145,21 @@ const presets = {
     recognise: /(dap|vs)DebugServer|js-debug-adapter/,
     listen: ["${port}", "127.0.0.1"],
     arguments: { type: "pwa-node", skipFiles: ["<node_internals>/**"] },
-    launchArguments: () => ({ outputCapture: "std" }),
+    language: "node",
+    find() {
+      const server = findJsDebug();
+      return server === undefined ? undefined : [process.execPath, server];
+    },
+    install:
+      "Unpack js-debug-dap-*.tar.gz, from the releases of github.com/microsoft/vscode-js-debug, in ~/.local/share.",
+    starts: ["test"],
+    stdin: inTerminal,
+    launchArguments: (launch) => ({
+      outputCapture: "std",
+      // Without it, js-debug looks for no source maps until a script has begun to run.
+      __workspaceFolder: launch.workspace ?? dirname(launch.program),
+      ...nodeInvocation({ ...launch, program: launch.entrySource ?? launch.program }),
+    }),
     exitLine: /^Process exited with code (\d+)\s*$/,
     miscountsHits: true,
     mapsSources: true,
@@ -131,10 +168,16 @@ const presets = {
     adapterId: "go",
     recognise: /dlv(\.exe)? dap/,
     command: () => ["dlv", "dap"],
+    language: "go",
+    find: () => commandOf(findDelve(), "dap"),
+    install: "Install it with `go install github.com/go-delve/delve/cmd/dlv@latest`.",
+    stdin: (file) => ({ stdinFrom: file }),
     listen: ["--listen", "127.0.0.1:${port}"],
     launchArguments: ({ program }) => ({
       mode: program.endsWith(".go") ? "debug" : "exec",
       outputMode: "remote",
+      // Go builds a file within the module of its working folder.
+      dlvCwd: dirname(program),
     }),
     mainFunction: "main.main",
     exitLine: /^Process \d+ has exited with status (-?\d+)\s*$/,
@@ -146,6 +189,9 @@ const presets = {
 type PresetName = keyof typeof presets;
 
 export const presetNames = Object.keys(presets) as PresetName[];
+
+/** The adapters that a person's own bench looks for. */
+export const findableNames = presetNames.filter((name) => "find" in presets[name]);
 
 export function presetOf(name: string, given: { preset?: PresetName; command?: string[] }): Preset {
   const all: Record<PresetName, Preset> = presets;

@@ -7,6 +7,7 @@ import { Condition } from "../../../protocols/runtime/async.js";
 import { BrokerError, messageOf } from "../../../protocols/errors.js";
 import { randomId } from "../../../protocols/ids.js";
 import type { Channel } from "./connection.js";
+import { folderOf } from "./presets.js";
 import { killTrees, killWithWorker } from "./process-tree.js";
 import { fillIn, type RunContext } from "./run-context.js";
 import type { Address } from "./settings.js";
@@ -57,8 +58,8 @@ export class AdapterProcesses {
     if (listener) this.#address ??= { host: listener.host ?? LOOPBACK, port: listener.port };
     if (this.#address) return this.#connect(this.#address);
 
-    const { settings, preset } = this.#run;
-    const given = settings.command ?? preset.command?.() ?? [];
+    const { preset } = this.#run;
+    const given = await this.#command();
     const namesPort = (words: string[]): boolean => words.some((word) => word.includes("${port}"));
     const command = namesPort(given) ? given : [...given, ...(preset.listen ?? [])];
     if (!namesPort(command)) {
@@ -76,13 +77,21 @@ export class AdapterProcesses {
   async runInTerminal(command: string[], cwd?: string, env?: Environment): Promise<number> {
     const child = await this.#spawn(command, cwd, env);
     this.#terminals.push(child);
-    child.stdin.end();
+    // A program may exit without reading its input.
+    child.stdin.on("error", () => undefined).end(this.#run.launch.invocation?.stdin);
     for (const category of ["stdout", "stderr"] as const) {
       child[category].setEncoding("utf8").on("data", (text: string) => {
         this.#run.emit({ type: "output", data: { entries: [{ category, text }] } });
       });
     }
     return child.pid ?? 0;
+  }
+
+  /** The exit code of the program, if it was we who started it. */
+  async terminalExitCode(): Promise<number | undefined> {
+    const [program] = this.#terminals;
+    if (program) await this.#changed.until(() => hasExited(program), DRAIN_MS);
+    return program?.exitCode ?? undefined;
   }
 
   hold(held: boolean): void {
@@ -112,9 +121,12 @@ export class AdapterProcesses {
       exit === undefined ? "" : `It exited with ${exit}.`,
       this.#stderr.trim() && `Its stderr: ${this.#stderr.trim()}`,
     ];
-    return new BrokerError("ENGINE_FAILED", parts.filter(Boolean).join(" "), {
-      remedy: `Check adapters.${this.#run.name} in the bench's configuration, and launch again. With "trace": true there, session_events shows each message.`,
-    });
+    const { name, onDemand, preset } = this.#run;
+    const check = onDemand
+      ? "Check the launch's arguments. `scopebus doctor` says which adapters work."
+      : `Check adapters.${name} in the bench's configuration, and launch again. With "trace": true there, session_events shows each message.`;
+    const remedy = exit && preset.install ? `${check} ${preset.install}` : check;
+    return new BrokerError("ENGINE_FAILED", parts.filter(Boolean).join(" "), { remedy });
   }
 
   async end(): Promise<void> {
@@ -129,8 +141,20 @@ export class AdapterProcesses {
     await this.#changed.until(() => this.#children.every(hasExited), DRAIN_MS);
   }
 
+  async #command(): Promise<string[]> {
+    const { name, settings, preset, launch, onDemand } = this.#run;
+    if (!onDemand) return settings.command ?? preset.command?.() ?? [];
+    const found = await preset.find?.(folderOf(launch));
+    if (found) return found;
+    throw new BrokerError("SETUP_FAILED", `The adapter ${name} is not installed.`, {
+      remedy: `${preset.install} No restart is needed.`,
+    });
+  }
+
   async #startAdapter(command: string[]): Promise<Child> {
-    const child = await this.#spawn(command).catch(async (error: unknown) => {
+    const { preset, launch } = this.#run;
+    const env = preset.inheritsEnv ? launch.invocation?.env : undefined;
+    const child = await this.#spawn(command, undefined, env).catch(async (error: unknown) => {
       throw await this.failure(`could not be started (${messageOf(error)})`);
     });
     child.stderr.setEncoding("utf8").on("data", (text: string) => this.#keep(text));

@@ -1,13 +1,12 @@
-import { dirname } from "node:path";
-import { BrokerError } from "../../../protocols/errors.js";
+import { existsSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { BrokerError, unsupported } from "../../../protocols/errors.js";
 import type { EngineEvent, EngineLaunch } from "../engine.js";
-import type { Preset } from "./presets.js";
-import type { AdapterSettings } from "./settings.js";
+import { folderOf, type Preset } from "./presets.js";
+import type { Offer } from "./settings.js";
 
 /** What is fixed for one run of one adapter. */
-export interface RunContext {
-  name: string;
-  settings: AdapterSettings;
+export interface RunContext extends Offer {
   preset: Preset;
   roots: readonly string[];
   launch: EngineLaunch;
@@ -23,7 +22,8 @@ export interface Opening {
 /** `program` was checked against the roots; the others would replace a part of the debugger. */
 const BENCH_ONLY = /^(program$|debug(Adapter|Launcher|Server)|dlvToolPath$)/i;
 
-export function openingOf({ settings, preset, launch }: RunContext): Opening {
+export function openingOf(run: RunContext): Opening {
+  const { settings, preset, launch } = run;
   const asked = launch.adapterArguments ?? {};
   const refused = Object.keys(asked).find((key) => BENCH_ONLY.test(key));
   if (refused !== undefined) {
@@ -41,18 +41,51 @@ export function openingOf({ settings, preset, launch }: RunContext): Opening {
   const { oscilloscopePath, stopOnEntry, dataFile, folder } = launch;
   const program = (preset.mapsSources ? launch.entrySource : undefined) ?? launch.program;
   const own = request === "launch" ? preset.launchArguments?.(launch) : undefined;
-  const launching = { program, cwd: dirname(program), ...own };
-  const given = { ...settings.arguments, ...asked };
+  const launching = request === "launch" ? { program, ...invocationOf(run, own) } : {};
+  // What the launch asks for by name counts for more than the bench's defaults.
+  const defaults = Object.entries(settings.arguments).filter(
+    ([key]) => launch.invocation?.[key as "args"] === undefined,
+  );
+  const given = { ...Object.fromEntries(defaults), ...asked };
   const configuration = {
     name: launch.sessionId,
     ...preset.arguments,
-    ...(request === "launch" ? launching : {}),
+    ...launching,
     ...(fillIn(given, { program, dataFile, folder }) as typeof given),
     ...(oscilloscopePath === undefined ? {} : { oscilloscopePath }),
     request,
     stopOnEntry: own?.stopOnEntry ?? stopOnEntry,
   };
   return { request, configuration };
+}
+
+/** The arguments of `launch` that say how the program is started, in most adapters' words. */
+function invocationOf(
+  { name, preset, launch }: RunContext,
+  own: object = {},
+): Record<string, unknown> {
+  const { invocation = {}, workspace = folderOf(launch) } = launch;
+  const { args, env, stdin } = invocation;
+  const lacking = [
+    ...(["module", "test"] as const).filter((key) => !preset.starts?.includes(key)),
+    ...(preset.stdin ? [] : (["stdin"] as const)),
+  ].find((key) => invocation[key] !== undefined);
+  if (lacking) {
+    throw unsupported(`${lacking}, on ${name},`, "Leave it out, or choose another engine.");
+  }
+  const cwd = resolve(workspace, invocation.cwd ?? ".");
+  if (invocation.cwd !== undefined && !existsSync(cwd)) {
+    throw new BrokerError("BAD_FILE", `The bench has no folder ${cwd}.`, {
+      remedy: "Give `cwd` a folder that exists.",
+    });
+  }
+  const input = join(launch.folder, ".stdin");
+  if (stdin !== undefined) writeFileSync(input, stdin);
+  return {
+    ...{ cwd, args, env: preset.inheritsEnv ? undefined : env },
+    ...own,
+    ...(stdin === undefined ? {} : preset.stdin?.(input)),
+  };
 }
 
 /** Replaces each `${name}` that `values` has, in every string of a JSON value. */

@@ -34,6 +34,17 @@ const client = {
   supportsStartDebuggingRequest: true,
 };
 
+/** The first answer also waits for the adapter to be loaded from disk. */
+export const initialize = (
+  connection: AdapterConnection,
+  { preset, settings }: RunContext,
+): Promise<DapCapabilities> =>
+  connection.ask(
+    "initialize",
+    { ...client, adapterID: preset.adapterId },
+    { timeoutMs: 2 * settings.requestTimeoutMs },
+  );
+
 /** One DAP session. A run has one, and one more for each child that its adapter starts. */
 export class DapSession {
   readonly connection: AdapterConnection;
@@ -71,13 +82,7 @@ export class DapSession {
   async open({ request, configuration }: Opening): Promise<void> {
     const { connection } = this;
     const { preset, settings } = this.#run;
-    // The first answer also waits for the adapter to be loaded from disk.
-    const patient = { timeoutMs: 2 * settings.requestTimeoutMs };
-    this.can = await connection.ask(
-      "initialize",
-      { ...client, adapterID: preset.adapterId },
-      patient,
-    );
+    this.can = await initialize(connection, this.#run);
     connection.cancels = this.can.supportsCancelRequest ?? false;
 
     // Some adapters answer `launch` before they say `initialized`, and others not until after

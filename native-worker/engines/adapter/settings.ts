@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { presetNames, presetOf } from "./presets.js";
+import { findableNames, presetNames, presetOf } from "./presets.js";
 
 const address = z.string().transform((text, context) => {
   const [, host, port] = /^\[?(.+?)\]?:(\d{1,5})$/.exec(text) ?? [];
@@ -30,6 +30,23 @@ const adapter = z.strictObject({
   launchTimeoutMs: z.int().min(100).max(110_000).default(60_000),
 });
 export type AdapterSettings = z.output<typeof adapter>;
+
+/** An adapter that a bench offers. */
+export interface Offer {
+  name: string;
+  settings: AdapterSettings;
+  /** No configuration names it, and the bench looks for it at each launch. */
+  onDemand?: true | undefined;
+}
+
+/** The configured adapters come first, so that they are chosen over those that are found. */
+export function adaptersOf(configured: Record<string, AdapterSettings>, finds = false): Offer[] {
+  const findable = finds ? findableNames.filter((name) => !(name in configured)) : [];
+  return [
+    ...Object.entries(configured).map(([name, settings]) => ({ name, settings })),
+    ...findable.map((name): Offer => ({ name, settings: adapter.parse({}), onDemand: true })),
+  ];
+}
 
 function faultOf(name: string, settings: AdapterSettings): string | undefined {
   if (!/^[\w.+-]{1,100}$/.test(name)) return "name it with letters, digits and any of _ . + -";

@@ -52,7 +52,8 @@ export class AdapterSources {
   }
 
   async #read(source: string): Promise<string> {
-    const path = await underRoots(source, [...this.#run.roots, this.#run.launch.folder]);
+    const { roots, launch } = this.#run;
+    const path = await underRoots(source, [...roots, launch.folder, launch.workspace ?? []].flat());
     const unreadable = (why: string): BrokerError =>
       new BrokerError("BAD_FILE", `The bench cannot read ${source}: ${why}.`, {
         remedy: "Give a source as the stack trace names it.",

@@ -129,7 +129,7 @@ export class Rerun {
 
     const { stopOnEntry, adapterArguments, oscilloscopePath, seed } = spec;
     const args: LaunchArgs = {
-      ...{ program, stopOnEntry, adapterArguments, oscilloscopePath },
+      ...{ program, stopOnEntry, adapterArguments, oscilloscopePath, ...spec.invocation },
       recordSteps: spec.recordSteps,
       engine: engine.name,
       timeoutMs: this.#leftMs,
@@ -279,6 +279,7 @@ function checkNothingMasked(timeline: Timeline): void {
     );
   };
   refuse("the launch's adapterArguments", timeline.created.data.launch.adapterArguments);
+  refuse("the launch's args, env or stdin", timeline.created.data.launch.invocation);
   for (const { type, data } of timeline.between(0)) {
     if (type === "dialog.closed") refuse("the answer to a dialog", data.answer);
     if (type === "breakpoints.set") refuse("a breakpoint", data.breakpoints);

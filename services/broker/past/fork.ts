@@ -32,10 +32,10 @@ export async function fork(
   const isVirtual = engine.kind === "virtual";
   // On other engines, a recording's launch arguments can run code as well as its script can.
   if (args.program === undefined || !isVirtual) checkTrusted(from);
-  if (isMasked(JSON.stringify(spec.adapterArguments ?? null))) {
+  if (isMasked(JSON.stringify([spec.adapterArguments, spec.invocation]))) {
     throw new BrokerError(
       "NOT_RECORDED",
-      "A secret in the launch's adapterArguments is masked in the log.",
+      "A secret in the launch's arguments is masked in the log.",
       {
         remedy: "Start the program with debug_launch.",
       },
@@ -54,6 +54,7 @@ export async function fork(
   const { adapterArguments, oscilloscopePath, recordSteps, seed, dataFile } = spec;
   const launch: LaunchArgs = {
     ...{ adapterArguments, oscilloscopePath, recordSteps, timeoutMs: args.timeoutMs },
+    ...spec.invocation,
     program: args.program ?? spec.program,
     engine: engine.name,
     stopOnEntry: point === undefined ? undefined : true,

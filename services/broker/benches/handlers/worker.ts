@@ -1,6 +1,6 @@
 // What a bench's worker offers, and whether this broker can drive its version.
 import { BrokerError, unsupported } from "../../../../protocols/errors.js";
-import type { BenchInfo, EngineInfo } from "../../../../protocols/model/bench.js";
+import type { BenchInfo, EngineInfo, Language } from "../../../../protocols/model/bench.js";
 import {
   ADDON_ABI,
   BENCH_ABI,
@@ -18,18 +18,26 @@ const reasons: Record<Compatibility, string> = {
 
 type Worker = BenchInfo & { bench: string };
 
-export function chooseEngine(worker: Worker, name: string | undefined): EngineInfo {
+export function chooseEngine(
+  worker: Worker,
+  name: string | undefined,
+  language?: Language,
+): EngineInfo {
   if (compatibility(BENCH_ABI, worker.abi) === "fatal") {
     const message = `The bench ${worker.bench} speaks ABI ${worker.abi}, and the broker ${BENCH_ABI}.`;
     throw new BrokerError("VERSION_MISMATCH", message, {
       remedy: "Install the same release of scopebus on both.",
     });
   }
-  const engine = worker.engines.find((offered) => (name ?? offered.name) === offered.name);
+  // An adapter is a bench's default only if its configuration says so, and then it gets all programs.
+  const isByLanguage = name === undefined && language && worker.engines[0]?.kind !== "adapter";
+  const engine = worker.engines.find((offered) =>
+    isByLanguage ? offered.language === language : (name ?? offered.name) === offered.name,
+  );
   if (engine) return engine;
   const offered = worker.engines.map((each) => each.name).join(", ");
   throw unsupported(
-    `The engine ${JSON.stringify(name)}`,
+    isByLanguage ? `A ${language} program` : `The engine ${JSON.stringify(name)}`,
     `The bench ${worker.bench} has: ${offered}. An adapter is added in the bench's configuration.`,
   );
 }
@@ -42,7 +50,8 @@ export const versionWarnings = ({ abi, bench }: Worker): string[] =>
 
 export function workerHandlers(benches: Benches) {
   return {
-    bench_engine: ({ engine }, call) => chooseEngine(benches.require(call.bench).online, engine),
+    bench_engine: ({ engine, language }, call) =>
+      chooseEngine(benches.require(call.bench).online, engine, language),
 
     system_abi_check({ policy }, call) {
       const { abi, server, addon } = benches.require(call.bench).online;

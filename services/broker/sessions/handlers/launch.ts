@@ -1,12 +1,12 @@
 import { randomInt } from "node:crypto";
 import { maskSecrets } from "../../../../protocols/text/adapter-secrets.js";
-import { BrokerError, hasCode } from "../../../../protocols/errors.js";
+import { BrokerError, hasCode, unsupported } from "../../../../protocols/errors.js";
 import type { ClientState } from "../../../../protocols/events/client.js";
 import type { DataOf } from "../../../../protocols/events/envelope.js";
 import type { SessionEvent } from "../../../../protocols/events/session.js";
 import { timeouts } from "../../../../protocols/limits.js";
 import type { EngineInfo } from "../../../../protocols/model/bench.js";
-import type { LaunchSpec } from "../../../../protocols/model/commands.js";
+import { invocation, type LaunchSpec } from "../../../../protocols/model/commands.js";
 import type { Stop } from "../../../../protocols/model/debug.js";
 import type { Args } from "../../../../protocols/operations/index.js";
 import { baseName } from "../../../../protocols/text/paths.js";
@@ -59,7 +59,8 @@ export async function launch(
   checkAdapterIsTold(engine, call, args.adapterArguments);
   const { dataFile, told } = chooseWaveform(bench, engine, call, { isRerun: !!determinism });
   const spec = { ...specOf(args, call, engine), dataFile, ...determinism };
-  for (const path of [engine.takesUploads ? undefined : spec.program, spec.oscilloscopePath]) {
+  const onBench = engine.takesUploads ? [] : [spec.program, spec.bundle?.script.path];
+  for (const path of new Set([...onBench, spec.oscilloscopePath])) {
     if (path !== undefined) await disk.admit(call, bench, { path, purpose: "run" });
   }
   const program = await SessionProgram.load(store.unchecked, { engine, launch: spec });
@@ -75,7 +76,11 @@ export async function launch(
 
   // The bench gets the real arguments, with the command; the log gets these. A fork's bench reports
   // the inputs that it takes over, so they are not logged here as well.
-  const logged = { ...spec, fork: undefined, adapterArguments: maskSecrets(spec.adapterArguments) };
+  const logged = {
+    ...spec,
+    fork: undefined,
+    ...maskSecrets({ adapterArguments: spec.adapterArguments, invocation: spec.invocation }),
+  };
   const created = { bench: bench.name, boot: worker.boot, engine, launch: logged, forkOf };
   const session = await bench.sessions.create(
     call,
@@ -114,8 +119,21 @@ export async function launch(
   return { ...stop, waveform: told, warnings: warnings.length > 0 ? warnings : undefined };
 }
 
-function specOf(args: Args<"debug_launch">, { attached }: Call, engine: EngineInfo): LaunchSpec {
+function specOf(
+  args: Args<"debug_launch">,
+  { attached, caller }: Call,
+  engine: EngineInfo,
+): LaunchSpec {
   const bundle = attached.program;
+  if (args.program === undefined) {
+    throw new BrokerError("INVALID_ARGUMENT", "program is missing.", {
+      remedy: "Give `program`, `module` or `configuration`.",
+    });
+  }
+  const asked = Object.entries(invocation.parse(args)).filter(([, value]) => value !== undefined);
+  if (asked[0] && engine.kind !== "adapter") {
+    throw unsupported(`${asked[0][0]}, on ${engine.name},`, "Only a debug adapter takes it.");
+  }
   if (engine.takesUploads && !bundle) {
     throw new BrokerError("BAD_FILE", `Cannot read ${args.program}: there is no such file.`, {
       remedy: `The engine ${engine.name} is sent its program, so give a file of your own.`,
@@ -127,6 +145,8 @@ function specOf(args: Args<"debug_launch">, { attached }: Call, engine: EngineIn
     bundle,
     oscilloscopePath: args.oscilloscopePath,
     adapterArguments: args.adapterArguments,
+    invocation: asked.length > 0 ? Object.fromEntries(asked) : undefined,
+    workspace: engine.onDemand && caller.role === "admin" ? attached.workspace : undefined,
     stopOnEntry: false,
     recordSteps: args.recordSteps,
     seed: randomInt(2 ** 32),

@@ -1,0 +1,41 @@
+// How a module, a test or a source in TypeScript is started, in each adapter's own arguments.
+import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { BrokerError } from "../../../protocols/errors.js";
+import type { EngineLaunch } from "../engine.js";
+import { nearest } from "./locate.js";
+
+/** A test's clock runs on while the test is paused. */
+const JEST_TIMEOUT_MS = 86_400_000;
+
+export function pythonInvocation({ program, invocation = {} }: EngineLaunch): object {
+  const { module, test, args = [] } = invocation;
+  if (test === undefined) return module === undefined ? {} : { program: undefined, module };
+  return { program: undefined, module: "pytest", args: [`${program}::${test}`, ...args] };
+}
+
+export function nodeInvocation({ program, built, invocation = {} }: EngineLaunch): object {
+  const { test, args = [] } = invocation;
+  const script = built ?? program;
+  const folder = dirname(program);
+  const usesTsx = /\.[cm]?tsx?$/.test(script) && nearest(folder, ["node_modules/tsx"]);
+  const loader = usesTsx ? ["--import", "tsx"] : [];
+  if (test === undefined) return { program: script, runtimeArgs: loader };
+
+  // The runners match a pattern against the name, with the names of its suites before it.
+  const pattern = `(^| )${test.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}$`;
+  if (readFileSync(program, "utf8").includes("node:test")) {
+    return { program: script, runtimeArgs: [...loader, `--test-name-pattern=${pattern}`] };
+  }
+  const jest = nearest(folder, ["node_modules/jest/bin/jest.js"]);
+  if (jest === undefined) {
+    throw new BrokerError("NOT_FOUND", `${program} does not use node:test, and has no Jest.`, {
+      remedy: "Run `npm install` in its project, or launch its runner with `args`.",
+    });
+  }
+  const selection = ["--runTestsByPath", program, `--testNamePattern=${pattern}`];
+  return {
+    program: jest,
+    args: ["--runInBand", `--testTimeout=${JEST_TIMEOUT_MS}`, ...selection, ...args],
+  };
+}

@@ -1,0 +1,110 @@
+// Turns an entry of the workspace's .vscode/launch.json into the arguments of debug_launch.
+import { basename, dirname, extname, relative, sep } from "node:path";
+import { z } from "zod";
+import { BrokerError, unsupported } from "../../../protocols/errors.js";
+import { limits } from "../../../protocols/limits.js";
+import type { Language } from "../../../protocols/model/bench.js";
+import type { Args } from "../../../protocols/operations/index.js";
+import { describeIssues } from "../../../protocols/runtime/json.js";
+import { decodeText } from "../../../protocols/text/decode.js";
+import { parseJsonc } from "../../../protocols/text/jsonc.js";
+import type { Workspace } from "../workspace.js";
+import { readProgramFile } from "./program-file.js";
+
+const FILE = ".vscode/launch.json";
+
+const LANGUAGES: Record<string, Language> = {
+  ...{ debugpy: "python", python: "python", node: "node", "pwa-node": "node", go: "go" },
+  ...{ "lldb-dap": "native", lldb: "native", cppdbg: "native", gdb: "native" },
+};
+
+const launchJson = z.object({ configurations: z.array(z.looseObject({ name: z.string() })) });
+
+const launchEntry = z.looseObject({
+  type: z.string(),
+  program: z.string().optional(),
+  module: z.string().optional(),
+  args: z.array(z.string()).optional(),
+  cwd: z.string().optional(),
+  env: z.record(z.string(), z.string()).optional(),
+  /** cppdbg's form of `env`. */
+  environment: z.array(z.object({ name: z.string(), value: z.string() })).optional(),
+  stopOnEntry: z.boolean().optional(),
+});
+
+type Launch = Partial<Args<"debug_launch">>;
+
+const unreadable = (why: string): BrokerError =>
+  new BrokerError("BAD_FILE", `Cannot use ${FILE}: ${why}.`, { remedy: "Correct the file." });
+
+/** `file` is what `${file}` stands for, which in an editor is the open file. */
+export async function readConfiguration(
+  workspace: Workspace,
+  wanted: string,
+  file: string | undefined,
+): Promise<{ launch: Launch; language: Language }> {
+  const { bytes } = await readProgramFile(workspace, FILE, limits.scriptBytes);
+  const json = parseJsonc(decodeText(bytes, FILE), unreadable);
+  const { configurations } = parsed(launchJson, json);
+  const entry = configurations.find(({ name }) => name === wanted);
+  if (!entry) {
+    throw new BrokerError("NOT_FOUND", `${FILE} has no configuration ${JSON.stringify(wanted)}.`, {
+      remedy: `It has: ${configurations.map(({ name }) => name).join(", ") || "none"}.`,
+    });
+  }
+  const resolved: unknown = JSON.parse(JSON.stringify(entry), (_key, value: unknown) =>
+    typeof value === "string" ? withVariables(value, workspace, file) : value,
+  );
+  // A bench has no terminal for `console` to choose.
+  const {
+    type,
+    program,
+    module,
+    args,
+    cwd,
+    env,
+    environment,
+    stopOnEntry,
+    name,
+    console,
+    ...rest
+  } = parsed(launchEntry, resolved);
+  const language = Object.hasOwn(LANGUAGES, type) ? LANGUAGES[type] : undefined;
+  if (!language) {
+    throw unsupported(`The type ${type}`, `These are: ${Object.keys(LANGUAGES).join(", ")}.`);
+  }
+  const listed = environment && Object.fromEntries(environment.map((one) => [one.name, one.value]));
+  const launch = { program, module, args, cwd, env: env ?? listed, stopOnEntry };
+  return { launch: { ...launch, adapterArguments: rest }, language };
+}
+
+function parsed<S extends z.ZodType>(schema: S, json: unknown): z.output<S> {
+  const result = schema.safeParse(json);
+  if (result.success) return result.data;
+  throw unreadable(describeIssues(result.error));
+}
+
+function withVariables(text: string, { disk }: Workspace, given: string | undefined): string {
+  const folder = disk.absolute(".");
+  const file = given && disk.absolute(given);
+  const values = new Map(
+    Object.entries({
+      ...{ workspaceFolder: folder, workspaceRoot: folder, cwd: folder },
+      ...{ workspaceFolderBasename: basename(folder), pathSeparator: sep, "/": sep },
+      ...(file && {
+        ...{ file, fileDirname: dirname(file), relativeFile: relative(folder, file) },
+        fileBasename: basename(file),
+        fileBasenameNoExtension: basename(file, extname(file)),
+      }),
+    }),
+  );
+  return text.replace(/\$\{([^}]+)\}/g, (whole, name: string) => {
+    // A network gateway's environment is the server's, and not the caller's to read.
+    if (name.startsWith("env:") && disk.isOwn) return process.env[name.slice(4)] ?? "";
+    const value = values.get(name);
+    if (value !== undefined) return value;
+    throw new BrokerError("INVALID_ARGUMENT", `${whole}, in ${FILE}, has no value here.`, {
+      remedy: "For ${file} and its kin, give the file as `program`. Write out any other variable.",
+    });
+  });
+}
