@@ -46,29 +46,34 @@ export const debugControlOperations = [
     target: "bench",
     program: "program",
     files: ["dataFile"],
-    input: z.strictObject({
-      program: arg.path.optional().describe("A path or file_put handle."),
-      ...invocation.shape,
-      configuration: z.string().optional().describe("A name in .vscode/launch.json."),
-      dataFile: arg.path.optional().describe("The waveform that the script reads."),
-      breakpoints: z
-        .array(z.strictObject({ source, lines }))
-        .max(100)
-        .optional()
-        .describe("By file."),
-      stopOnEntry: z.boolean().optional().describe("Default: true with no breakpoint."),
-      bench: arg.bench,
-      engine: z.string().max(100).optional().describe("Default: by the program."),
-      generated: arg.generated,
-      sourceMap: arg.path.optional().describe("Its map, if not found."),
-      oscilloscopePath: arg.path.optional().describe("For com: the host program on the bench."),
-      adapterArguments: z
-        .record(z.string(), z.unknown())
-        .optional()
-        .describe("For an adapter's launch."),
-      recordSteps: z.boolean().default(false).describe("Record every statement, for replay."),
-      timeoutMs: arg.waitTimeoutMs,
-    }),
+    input: z
+      .strictObject({
+        program: arg.path.optional().describe("A path or file_put handle."),
+        ...invocation.shape,
+        configuration: z.string().optional().describe("A name in .vscode/launch.json."),
+        dataFile: arg.path.optional().describe("The waveform that the script reads."),
+        breakpoints: z
+          .array(z.strictObject({ source, lines }))
+          .max(100)
+          .optional()
+          .describe("By file."),
+        stopOnEntry: z.boolean().optional().describe("Default: true with no breakpoint."),
+        bench: arg.bench,
+        engine: z.string().max(100).optional().describe("Default: by the program."),
+        generated: arg.generated,
+        sourceMap: arg.path.optional().describe("Its map, if not found."),
+        oscilloscopePath: arg.path.optional().describe("For com: the host program on the bench."),
+        adapterArguments: z
+          .record(z.string(), z.unknown())
+          .optional()
+          .describe("For an adapter's launch."),
+        recordSteps: z.boolean().default(false).describe("Record every statement, for replay."),
+        timeoutMs: arg.waitTimeoutMs,
+      })
+      .refine((given) => (given.program ?? given.module ?? given.configuration) !== undefined, {
+        path: ["program"],
+        message: "give it, or module, or configuration",
+      }),
     output: stop,
   }),
   operation({

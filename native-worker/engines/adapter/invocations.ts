@@ -1,12 +1,26 @@
 // How a module, a test or a source in TypeScript is started, in each adapter's own arguments.
-import { readFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { BrokerError } from "../../../protocols/errors.js";
 import type { EngineLaunch } from "../engine.js";
-import { nearest } from "./locate.js";
+import { nearest, newestIn, projectPython } from "./locate.js";
 
 /** A test's clock runs on while the test is paused. */
 const JEST_TIMEOUT_MS = 86_400_000;
+
+const DEBIAN_PACKAGES = "/usr/lib/python3/dist-packages";
+
+/** Debian's debugpy needs packages beside it, which must come after the environment's own. */
+export function inProjectPython(folder: string, env: Record<string, string> = {}): object {
+  const python = projectPython(folder);
+  if (python === undefined) return {};
+  const [lib] = newestIn(join(python, "../../lib"), /^python/);
+  const own = lib && join(lib, "site-packages");
+  const hasDebugpy = (packages: string): boolean => existsSync(join(packages, "debugpy"));
+  if (!own || hasDebugpy(own) || !hasDebugpy(DEBIAN_PACKAGES)) return { python };
+  const path = [env.PYTHONPATH ?? process.env.PYTHONPATH ?? [], own, DEBIAN_PACKAGES].flat();
+  return { python, env: { ...env, PYTHONPATH: path.join(delimiter) } };
+}
 
 export function pythonInvocation({ program, invocation = {} }: EngineLaunch): object {
   const { module, test, args = [] } = invocation;

@@ -11,7 +11,7 @@ const ASK_PYTHON_MS = 10_000;
 const searchPath = (): string[] => (process.env.PATH ?? "").split(delimiter).filter(Boolean);
 
 /** The names in a folder that match, with the highest version first. */
-function newestIn(folder: string, pattern: RegExp): string[] {
+export function newestIn(folder: string, pattern: RegExp): string[] {
   try {
     return readdirSync(folder)
       .filter((name) => pattern.test(name))

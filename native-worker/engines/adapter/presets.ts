@@ -2,16 +2,8 @@
 import { dirname } from "node:path";
 import type { Language } from "../../../protocols/model/bench.js";
 import type { EngineLaunch } from "../engine.js";
-import { nodeInvocation, pythonInvocation } from "./invocations.js";
-import {
-  findDebugpy,
-  findDelve,
-  findGdb,
-  findIscope,
-  findJsDebug,
-  findLldbDap,
-  projectPython,
-} from "./locate.js";
+import { nodeInvocation, inProjectPython, pythonInvocation } from "./invocations.js";
+import { findDebugpy, findDelve, findGdb, findIscope, findJsDebug, findLldbDap } from "./locate.js";
 
 export interface Preset {
   adapterId: string;
@@ -96,7 +88,7 @@ const presets = {
     stdin: inTerminal,
     launchArguments: (launch) => ({
       console: "internalConsole",
-      python: launch.workspace && projectPython(folderOf(launch)),
+      ...(launch.workspace && inProjectPython(folderOf(launch), launch.invocation?.env)),
       ...pythonInvocation(launch),
     }),
     // Inside the program, debugpy writes each header and body apart to a socket with Nagle's
