@@ -2,6 +2,7 @@
 import { BrokerError, cancelled } from "../../protocols/errors.js";
 import * as ids from "../../protocols/ids.js";
 import { limits } from "../../protocols/limits.js";
+import { invocation } from "../../protocols/model/commands.js";
 import { operationNamed, parseArgs } from "../../protocols/operations/index.js";
 import type { Client, Input } from "../client/index.js";
 import type { Debuggee, EditorContext } from "./debuggee.js";
@@ -74,7 +75,10 @@ function launchArguments(
   args: Arguments<"launch">,
 ): Input<"debug_launch"> {
   const { program, dataFile, generated, sourceMap, breakpoints, noDebug } = args;
-  const known = Object.entries(args).filter(([name]) => name in debugLaunch.input.shape);
+  // Editors add keys such as `cwd` to every launch, which a script's engine would refuse.
+  const known = Object.entries(args).filter(
+    ([name]) => name in debugLaunch.input.shape && !(name in invocation.shape),
+  );
   return parseArgs(debugLaunch, {
     ...Object.fromEntries(known),
     program: sources.named(program),
