@@ -42,7 +42,7 @@ export interface Preset {
   miscountsHits?: boolean;
   /** The adapter may run the program at `launch`, so it is given its breakpoints first. */
   runsAtLaunch?: boolean;
-  /** The adapter sends no `exited`, but prints the exit code in this line. Without the line, it is 0. */
+  /** The adapter sends no `exited`, but prints the exit code in this line. */
   exitLine?: RegExp;
   /** The adapter gives the exit code 0 for a program that a signal killed. */
   hidesKill?: boolean;

@@ -189,11 +189,10 @@ export class AdapterSessions implements SessionOwner {
   }
 
   async #exit(): Promise<Ending> {
-    const { exitLine, hidesKill } = this.#run.preset;
+    const { hidesKill } = this.#run.preset;
     const { failing } = this.#stops;
     this.#exitCode ??= await this.#processes.terminalExitCode();
     if (failing && hidesKill && this.#exitCode === 0) this.#exitCode = undefined;
-    if (!failing && exitLine && !this.#attached) this.#exitCode ??= 0;
     // A program may handle its signal, or outlive a thread's exception.
     return { reason: failing && this.#exitCode !== 0 ? "exception" : "exited" };
   }

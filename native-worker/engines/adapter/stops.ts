@@ -240,12 +240,13 @@ export class Stops {
     const { typeName, message, stackTrace } = info?.details ?? {};
     const text = info?.description ?? message ?? event.description ?? event.text ?? "";
     const unhandled = info?.breakMode === undefined ? undefined : /unhandled/i.test(info.breakMode);
+    // GDB 15 does not say which signal it was.
     const isSignal = event.reason === "signal" || this.#run.preset.mainFunction !== undefined;
     return {
       name: clip(typeName ?? info?.exceptionId ?? event.text ?? "exception", limits.previewChars),
       message: clip(text, limits.valueChars),
       stack: stackTrace && clip(stackTrace, limits.valueChars),
-      uncaught: (isSignal && CRASH.test(text)) || unhandled,
+      uncaught: (isSignal && (text === "" || CRASH.test(text))) || unhandled,
     };
   }
 
