@@ -1,5 +1,5 @@
 import { deferred, SerialQueue, within } from "../../../protocols/runtime/async.js";
-import type { BrokerError } from "../../../protocols/errors.js";
+import { messageOf, type BrokerError } from "../../../protocols/errors.js";
 import type { BenchBinding } from "../../../protocols/model/breakpoints.js";
 import type { ParamsOf } from "../../../protocols/engine-requests.js";
 import { isTooDeep } from "../../../protocols/runtime/json.js";
@@ -134,7 +134,10 @@ export class DapSession {
     await this.configure();
     this.#owner.onBound();
     if (!this.can.supportsConfigurationDoneRequest) return;
-    await this.connection.send("configurationDone", {}, { timeoutMs });
+    await this.connection.send("configurationDone", {}, { timeoutMs }).catch((error: unknown) => {
+      // GDB 15 refuses it once the program is running.
+      if (!this.#run.preset.runsAtLaunch || !messageOf(error).includes("notStopped")) throw error;
+    });
   }
 
   #untilInitialized(): Promise<void> {
