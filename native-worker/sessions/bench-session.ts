@@ -67,6 +67,8 @@ export class BenchSession {
   /** The launch's command id, until the launch has been reported as done or failed. */
   #launchId: string | undefined;
   #ending: Promise<void> | undefined;
+  /** How far the script got, which its engine tells even when the ending is ours. */
+  #lastPoint: number | undefined;
   #held = false;
 
   constructor(setup: SessionSetup) {
@@ -207,6 +209,7 @@ export class BenchSession {
     if (!this.#running) return;
     switch (event.type) {
       case "session.ended":
+        this.#lastPoint = event.data.point;
         return void this.end(event.data);
       case "stopped":
         if (this.#ending) return;
@@ -239,7 +242,10 @@ export class BenchSession {
     if (this.#launchId !== undefined && error && ending.reason === "failed") {
       this.reporter.fail(this.#launchId, error);
     } else if (this.#running) this.#sayStarted();
-    this.reporter.report({ type: "session.ended", data: { ...ending, error: error?.toWire() } });
+    this.reporter.report({
+      type: "session.ended",
+      data: { ...ending, point: this.#lastPoint, error: error?.toWire() },
+    });
     this.#running = undefined;
     onEnded(this);
     void this.#prepared

@@ -322,6 +322,15 @@ Host.ReportOut("peak " + peak);
   project.remove();
 });
 
+test("a run that was cut off before any stop has a past", async () => {
+  const program = stack.temp.write("cut.ajs", FORM);
+  expect((await mcp.call("debug_launch", { program, stopOnEntry: false })).modals).toHaveLength(1);
+  await mcp.call("debug_disconnect");
+  expect(lineOf(await mcp.call("debug_step_back"))).toBe(3);
+  const { lines } = await mcp.call("debug_coverage");
+  expect(lines.map(({ hits }) => hits)).toEqual([1, 1, 1, 0, 0]);
+});
+
 test("a replay has logpoints, and stops at exceptions that were caught live", async () => {
   const program = await replayOf(
     "caught.ajs",
