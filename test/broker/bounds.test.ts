@@ -3,9 +3,8 @@ import type { Engine } from "../../native-worker/engines/engine.js";
 import { benchConfig, startWorker } from "../../native-worker/index.js";
 import { silentLogger } from "../../protocols/runtime/logger.js";
 import { startBareWorker } from "../rigs/bare-worker.js";
-import { allEvents, allOutput, eventIn, lineOf, localsOf } from "../rigs/sessions.js";
+import { allEvents, allOutput, eventIn } from "../rigs/sessions.js";
 import { startStack, type Stack } from "../rigs/stack.js";
-import { COUNTER } from "./scripts.js";
 
 let stack: Stack;
 beforeAll(async () => void (stack = await startStack()));

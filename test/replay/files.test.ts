@@ -50,7 +50,7 @@ test("the terminal stepper works on an empty home, from the file alone", async (
     const { code, stdout } = await runCli(["replay", file, "--trust"], { ...options, input });
     expect(code).toBe(0);
     expect(stdout).toMatch(
-      /sum\.ajs:4 in add \(breakpoint[^]*>\s+4\s+Host.ReportOut[^]*  next = 6\n(\(replay\) )?6\n[^]*sum\.ajs:3 in add[^]*sum\.ajs:2 in add/,
+      /sum\.ajs:4 in add \(breakpoint[^]*>\s+4\s+Host.ReportOut[^]* {2}next = 6\n(\(replay\) )?6\n[^]*sum\.ajs:3 in add[^]*sum\.ajs:2 in add/,
     );
     expect(stdout).toMatch(
       /sum\.ajs:9\s+10\n(\(replay\) )?NaN\n[^]*The session ended: exited[^]*sum=10/,
