@@ -212,6 +212,16 @@ test("a trace of millions of matches gives one page of them", async () => {
   });
 });
 
+test("a trace whose call changes the run is told so", async () => {
+  const past = await pastOf("var list = [];\nReportOut(list.length);");
+  const place = { source: (await past.seek({ point: 1 })).frames[0].source, line: 2 };
+  const trace = { place, expressions: ["list.push(1)"], asWaveform: false, start: 0, count: 1 };
+  await expect(past.ask("trace", trace)).rejects.toMatchObject({
+    code: "DIVERGED",
+    remedy: expect.stringContaining("call in the trace"),
+  });
+});
+
 describe("the last write", () => {
   const script = `var list = [3, 1], o = { x: 1 }, x = 0;
 function counter(n) { return function () {

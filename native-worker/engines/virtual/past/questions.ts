@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { BrokerError, hasCode } from "../../../../protocols/errors.js";
+import { BrokerError, hasCode, messageOf } from "../../../../protocols/errors.js";
 import type { BenchWatch } from "../../../../protocols/model/breakpoints.js";
 import type {
   BenchSnapshot,
@@ -189,6 +189,13 @@ export class Questions implements Answerers {
         at: binding.at,
         dataFile: stored && { path: "trace.csv", hash: stored.hash },
       };
+    } catch (error) {
+      const mayCall = [...expressions, where].some((each) => each?.includes("("));
+      if (!mayCall || !hasCode(error, "DIVERGED")) throw error;
+      throw new BrokerError("DIVERGED", messageOf(error), {
+        remedy: "A call in the trace may have changed the run. Trace again without it.",
+        cause: error,
+      });
     } finally {
       if (csvFile) await rm(csvFile, { force: true });
     }
