@@ -16,6 +16,8 @@ export const limits = {
   messageBytes: 8 * MiB,
   callBytes: 1 * MiB,
   reportBytes: 4 * MiB,
+  /** As JSON, a source of this size still fits in one report. */
+  recordedSourceBytes: 1 * MiB,
   /** Levels of arrays and objects. Whatever walks or prints JSON recurses, and has only so much stack. */
   jsonDepth: 256,
   pageBytes: 512 * KiB,
@@ -68,6 +70,8 @@ export const limits = {
   sigrokPackingRatio: 500,
   vcdPackingRatio: 50,
   waveformZipMembers: 100_000,
+  /** For work that needs a number, and not a bit, for each logic sample. */
+  logicSamplesAsNumbers: 32 * MiB,
   joinedSegments: 10_000,
   /** A capture with more samples than this, in all its channels, comes with its amplitudes only. */
   timedCaptureValues: 5_000_000,

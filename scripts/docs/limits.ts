@@ -85,7 +85,7 @@ export const limitsPage = (): string =>
     ]),
     ...section("Files and the store", [
       ["A script or a source file", size(limits.scriptBytes)],
-      ["A file that an adapter stopped in, to be kept in the recording", size(limits.reportBytes / 4), "A replay shows only the lines of a larger file's stops."],
+      ["A file that an adapter stopped in, to be kept in the recording", size(limits.recordedSourceBytes), "A replay shows only the lines of a larger file's stops."],
       ["A source map", size(limits.sourceMapBytes), "All of its sources together may take as much again."],
       ["Sources in one map", count(limits.sourcesPerMap)],
       ["Scripts that are tried in the search for a source's build", count(limits.buildCandidates), `The search covers up to ${limits.buildFolders} folders in each of \`dist/\`, \`build/\` and \`out/\`.`],
@@ -135,6 +135,7 @@ export const limitsPage = (): string =>
       ["Members of a sigrok session's archive", count(limits.waveformZipMembers), "A file with more gives `BAD_FILE`."],
       ["The decoded frames of a bus", size(limits.decodedBytes), "That is about 50 million UART characters or 35 million SPI words. More gives `TOO_LARGE`."],
       ["The data of one I2C frame", size(limits.frameBytes), "Later bytes are counted in `bytesLeftOut`."],
+      ["Logic samples in a spectrum or in arithmetic", count(limits.logicSamplesAsNumbers), "With more, narrow the span."],
       ["Segments of a binary file that are read as one", count(limits.joinedSegments), "With more, give `segment`."],
       ["Samples, in all channels, of a capture that comes with its frequency", count(limits.timedCaptureValues), "A deeper capture comes with its amplitudes, and `data_measure` gives the rest."],
       ["One call on a waveform", time(timeouts.launchMs), "The broker works on waveforms in one thread, one call at a time."],

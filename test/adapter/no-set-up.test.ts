@@ -1,6 +1,7 @@
 // The bench `local` with no configuration, used from a folder that is none of its roots.
 import { symlinkSync } from "node:fs";
 import { execFileSync } from "node:child_process";
+import { cleanEnv, runCli } from "../rigs/cli.js";
 import { startMcp, type Mcp } from "../rigs/mcp.js";
 import { describeWith } from "../rigs/needs.js";
 import { startStack, type Stack } from "../rigs/stack.js";
@@ -33,6 +34,33 @@ describeWith([...needsDebugpy, ...needsLldb], "a launch with no set-up", () => {
     const { output } = await run({ program: "main.py", args: ["-v"], stdin: "Ada\n", env });
     expect(output).toContain(`${project.at(".venv")} -v Ada 7`);
     expect(JSON.stringify(await mcp.call("session_events"))).not.toContain("hunter2");
+  });
+
+  test("runs a program in the folder that cwd names", async () => {
+    project.write("data/where.py", "import os\nprint(os.getcwd())\n");
+    const { output } = await run({ program: "data/where.py", cwd: "data" });
+    expect(output).toContain(`${project.at("data")}\n`);
+  });
+
+  test("works from `scopebus mcp` on an empty home", async () => {
+    const env = cleanEnv({ SCOPEBUS_HOME: project.at("empty-home") });
+    const fresh = await startMcp({ env }, { cwd: project.path });
+    try {
+      const breakpoints = [{ source: "tool.py", lines: [2] }];
+      expect(await fresh.call("debug_launch", { program: "tool.py", breakpoints })).toMatchObject({
+        reason: "breakpoint",
+      });
+    } finally {
+      await fresh.close();
+      await runCli(["down"], { env });
+    }
+  });
+
+  test("is not offered by a shared bench", async () => {
+    await stack.startWorker("shared");
+    const { benches } = await mcp.call("bench_list");
+    const { engines } = benches.find(({ name }) => name === "shared");
+    expect(engines.map(({ name }) => name)).toEqual(["virtual"]);
   });
 
   test("runs a module that launch.json names", async () => {

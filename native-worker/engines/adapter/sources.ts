@@ -39,7 +39,7 @@ export class AdapterSources {
     const { bundled } = this.#run.launch;
     if (!isAbsolute(source) || bundled?.includes(source)) return;
     const text = await this.#read(source).catch(() => "");
-    if (text === "" || Buffer.byteLength(text) > limits.reportBytes / 4) return;
+    if (text === "" || Buffer.byteLength(text) > limits.recordedSourceBytes) return;
     this.#run.emit({ type: "source.read", data: { source, text } });
   }
 

@@ -68,7 +68,7 @@ export function checkExpansion(memoryBytes: number, fileBytes: number, mostRatio
 
 /** Work that needs a number for each sample must not undo what keeping logic as bits has saved. */
 export function checkLogicAsNumbers(sampleCount: number, work: string): void {
-  const most = limits.packedWaveformBytes / 8;
+  const most = limits.logicSamplesAsNumbers;
   if (sampleCount <= most) return;
   throw new BrokerError(
     "TOO_LARGE",
