@@ -59,7 +59,9 @@ function sampleOf(name: string, { type, enum: choices, minimum = 1, anyOf }: any
 
 function argumentsFor(op: Operation) {
   const { properties, required = [] } = z.toJSONSchema(op.input, { io: "input" });
-  const given = Object.keys(properties).filter((name) => required.includes(name) || name in aimed);
+  // A launch needs one of several arguments, so its schema requires none of them.
+  const needed = op.name === "debug_launch" ? ["program"] : required;
+  const given = Object.keys(properties).filter((name) => needed.includes(name) || name in aimed);
   const args = Object.fromEntries(given.map((name) => [name, sampleOf(name, properties[name])]));
   parseArgs(op, args);
   return args;
