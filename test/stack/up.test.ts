@@ -96,10 +96,10 @@ describe("scopebus call", () => {
 
   test("lists what can be called", async () => {
     expect((await stack.run(["call", "--list"])).stdout).toMatch(
-      /^debug_launch +operator +Run a script/m,
+      /^debug_launch +operator +Debug a script/m,
     );
-    expect((await stack.run(["call", "debug_launch", "--list"])).stdout).toMatch(
-      /--program +string +required/,
+    expect((await stack.run(["call", "debug_evaluate", "--list"])).stdout).toMatch(
+      /--expression +string +required/,
     );
   });
 });
