@@ -52,7 +52,7 @@ test.each([
   ["a binary file", Uint8Array.of(77, 90, 0, 0, 3, 0, 0, 0), "a.ajs", "BAD_FILE", "not a text"],
   ["another language", "print(1)", "a.py", "BAD_FILE", "a.py"],
 ])("%s is refused", async (_what, script, name, code, message) => {
-  await expect(launch(script, name)).rejects.toMatchObject({
+  await expect(launch(script, name, { engine: "virtual" })).rejects.toMatchObject({
     code,
     message: expect.stringContaining(message),
   });
