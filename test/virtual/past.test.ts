@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { limits } from "../../protocols/limits.js";
+import { jest } from "@jest/globals";
+import { limits, timeouts } from "../../protocols/limits.js";
 import { closePasts, Past } from "./past.js";
 import { byName, endRuns, Run } from "./run.js";
 
@@ -98,6 +99,18 @@ describe("a re-run", () => {
       count: 9,
     });
     expect(byName(variables)).toEqual({ list: "[1, 2]" });
+  });
+
+  test("ends when it is idle, and the next question starts another", async () => {
+    const past = await pastOf("var n = 1;\nn = 2;");
+    const timers = jest.spyOn(globalThis, "setTimeout");
+    await past.evaluate({ point: 2 }, "n");
+    const [whenIdle] = timers.mock.calls.findLast(([, ms]) => ms === timeouts.rerunIdleMs);
+    timers.mockRestore();
+    expect(rerunPids()).not.toEqual([]);
+    whenIdle();
+    while (rerunPids().length > 0) await new Promise(setImmediate);
+    expect((await past.evaluate({ point: 2 }, "n + 1")).result).toBe("2");
   });
 
   test("is not changed by an evaluation, nor held up by one that spins", async () => {
@@ -212,13 +225,48 @@ test("a trace of millions of matches gives one page of them", async () => {
   });
 });
 
-test("a trace whose call changes the run is told so", async () => {
-  const past = await pastOf("var list = [];\nReportOut(list.length);");
-  const place = { source: (await past.seek({ point: 1 })).frames[0].source, line: 2 };
-  const trace = { place, expressions: ["list.push(1)"], asWaveform: false, start: 0, count: 1 };
-  await expect(past.ask("trace", trace)).rejects.toMatchObject({
-    code: "DIVERGED",
-    remedy: expect.stringContaining("call in the trace"),
+describe("an expression with side effects", () => {
+  const script = `var n = 0, list = [2, 1], o = { get next() { return ++n; } }, alias = bump;
+function bump() { return ++n; } function outer() { return bump(); }
+function twice(x) { var out = []; for (var k = 0; k < 2; k++) out.push(x); return out.join(""); }
+for (var i = 0; i < 3; i++)
+  n += 10;
+var done = 1;`;
+
+  test("is refused in a trace, where one that only reads is not", async () => {
+    const run = await Run.finish(script, { name: "a.js" });
+    const past = new Past(run);
+    const page = { place: { source: run.program, line: 5 }, start: 0, count: 9 };
+    const changing = ["i++", "outer()", "alias()", "o.next", "list.sort()", "list.map(bump)"];
+    for (const each of changing) {
+      for (const trace of [{ expressions: [each] }, { expressions: ["n"], where: each }]) {
+        await expect(past.ask("trace", { ...page, ...trace })).rejects.toMatchObject({
+          code: "INVALID_ARGUMENT",
+          message: expect.stringContaining(`${each} may change the run`),
+        });
+      }
+    }
+    const expressions = ["Number(twice(i))", "Math.max(n, list.slice().sort()[0])"];
+    const { rows } = await past.ask("trace", { ...page, expressions });
+    expect(rows.map(({ values }) => values.join())).toEqual(["0,1", "11,10", "22,20"]);
+  });
+
+  test("is refused in a condition or logpoint that is set in the past", async () => {
+    const past = await pastOf(script, { name: "a.js" });
+    for (const more of [{ condition: "bump() > 5" }, { logMessage: "{n++}" }]) {
+      await expect(
+        past.move({ point: 1 }, "continue", false, { breakpoints: [{ line: 5, ...more }] }),
+      ).rejects.toMatchObject({ code: "INVALID_ARGUMENT" });
+    }
+  });
+
+  test("hits where it did, in a condition that the run had", async () => {
+    const breakpoints = [{ line: 5, condition: "bump() == 12" }];
+    const run = await Run.start(script, { name: "a.js", breakpoints });
+    const { point } = await run.stop();
+    await run.runToEnd();
+    const past = new Past(run);
+    expect((await past.move(past.end, "continue", true, { breakpoints })).point).toBe(point);
   });
 });
 
@@ -267,6 +315,22 @@ var done = 1;`;
     const at = { point: past.history.lastPoint };
     const stop = await past.ask("lastWrite", { at, watch: { id: 1, expression, at } });
     expect([lineOf(stop), stop.write]).toEqual([2, { before: "2", after }]);
+  });
+
+  test.each([
+    ["p", "function f(p) {\narguments[0] = 7;\nreturn p; }\nf(2);", 2, "7"],
+    ["p", "function f(p) { var all = arguments;\nall[0]++;\nreturn p; }\nf(2);", 2, "3"],
+    ["A.x", "var y = 7;\nvar A = class { static x = y };\ny = 0;", 2, "7"],
+    ["f", "var y = 7;\nfunction f() {}\ny = 0;", 1, expect.stringContaining("f")],
+    ["g", "function f() {\nfunction g() {}\nreturn 1; }\nf();", 4, expect.stringContaining("g")],
+  ])("of %s is found in %j", async (expression, text, line, after) => {
+    const past = await pastOf(text, { name: "a.js" });
+    const { point } = await past.move({ point: 1 }, "continue", false, {
+      breakpoints: [{ line: 3 }],
+    });
+    const at = { point };
+    const stop = await past.ask("lastWrite", { at, watch: { id: 1, expression, at } });
+    expect([lineOf(stop), stop.write.after]).toEqual([line, after]);
   });
 
   test("of a closure's variable is that closure's own", async () => {

@@ -12,4 +12,10 @@ export interface Probe {
   expressions: string[];
   /** A logpoint's text, around its expressions. */
   texts?: string[];
+  /** The recorded run had one like it, so a re-run hears that one and does not run this. */
+  isRecorded?: boolean;
 }
+
+/** Equal for two probes that do the same. */
+export const workOf = ({ site, condition, range, expressions, texts }: Probe): string =>
+  JSON.stringify([site, condition, range, expressions, texts]);

@@ -23,7 +23,8 @@ export class ProbeSet {
     );
     this.#program = program;
     this.#firstSlot = surveying.length;
-    const probes = new Set([...this.of([...recorded, ...breakpoints]), ...surveying]);
+    const own = surveying.filter(({ isRecorded }) => !isRecorded);
+    const probes = new Set([...this.of([...recorded, ...breakpoints]), ...own]);
     this.#compiledSlots = this.#firstSlot + this.#probes.size;
 
     const added = survey?.kind === "coverage" ? tallies(program) : new Map<number, string>();

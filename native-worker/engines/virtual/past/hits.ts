@@ -3,9 +3,10 @@ import type { BenchWatch } from "../../../../protocols/model/breakpoints.js";
 import type { Moment } from "../../../../protocols/model/debug.js";
 import type { PastParams } from "../../../../protocols/past-questions.js";
 import type { Program } from "../messages.js";
-import type { Probe } from "../probe.js";
-import { bind, probeOf } from "../probes.js";
+import { workOf, type Probe } from "../probe.js";
+import { bind, probeOf, siteFrom } from "../probes.js";
 import type { Findings, Hit, Watch } from "../rerun-messages.js";
+import { SideEffects } from "../syntax/side-effects.js";
 import { Recent } from "./recent.js";
 import { compareMoments, type RecordedRun } from "./recorded-run.js";
 
@@ -33,11 +34,13 @@ export class Hits {
   readonly #run: RecordedRun;
   readonly #program: Program;
   readonly #resolve: (watch: BenchWatch) => Promise<Watch>;
+  readonly #effects: SideEffects;
   readonly #surveys = new Recent<Findings["hits"] & { around: number }>(4);
 
   constructor(run: RecordedRun, program: Program, resolve: (watch: BenchWatch) => Promise<Watch>) {
     this.#run = run;
     this.#program = program;
+    this.#effects = new SideEffects(program);
     this.#resolve = resolve;
   }
 
@@ -141,8 +144,21 @@ export class Hits {
       return site === undefined ? [] : [{ site, breakpoint }];
     });
     return [...debuggers, ...bound].map(({ breakpoint, site }, slot) =>
-      probeOf(breakpoint, site, slot),
+      this.#harmless(probeOf(breakpoint, site, slot)),
     );
+  }
+
+  /** A probe with side effects is heard where the run itself had it, and refused otherwise. */
+  #harmless(probe: Probe): Probe {
+    const { condition, expressions, site } = probe;
+    const changing = [condition ?? "true", ...expressions].find((each) => this.#effects.of(each));
+    if (!changing) return probe;
+    const isRecorded = this.#run.history.inputs
+      .flatMap((input) => (input.kind === "conditions" ? input.breakpoints : []))
+      .filter((each) => siteFrom(this.#program, each) === site)
+      .some((each) => workOf(probeOf({ ...each, source: "" }, site, 0)) === workOf(probe));
+    if (!isRecorded) this.#effects.refuse(changing, "Change or remove the breakpoint that has it.");
+    return { ...probe, isRecorded };
   }
 }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { BrokerError, hasCode, messageOf } from "../../../../protocols/errors.js";
+import { BrokerError, hasCode } from "../../../../protocols/errors.js";
 import type { BenchWatch } from "../../../../protocols/model/breakpoints.js";
 import type {
   BenchSnapshot,
@@ -24,7 +24,8 @@ import type { Program } from "../messages.js";
 import { compare } from "../places.js";
 import { bind } from "../probes.js";
 import { pastIds, type Watch } from "../rerun-messages.js";
-import { checkChangesNothing, meansNothing, resolveWatch } from "../syntax/watch.js";
+import { SideEffects } from "../syntax/side-effects.js";
+import { meansNothing, resolveWatch } from "../syntax/watch.js";
 import { DEBUGGER_ID, Hits, type Found } from "./hits.js";
 import { Inspections } from "./inspections.js";
 import { Recent } from "./recent.js";
@@ -147,8 +148,11 @@ export class Questions implements Answerers {
   };
 
   trace: Answerers["trace"] = async ({ place, expressions, where, asWaveform, start, count }) => {
+    const effects = new SideEffects(this.#program);
+    const remedy =
+      "Trace only what reads; to compare, write ===. debug_evaluate runs anything at one point.";
     for (const expression of where ? [...expressions, where] : expressions)
-      checkChangesNothing(expression);
+      effects.refuse(expression, remedy);
     const { binding, site } = bind(this.#program, { id: 0, ...place });
     if (site === undefined || !binding.at) {
       throw new BrokerError("NOT_FOUND", binding.message ?? "", {
@@ -189,13 +193,6 @@ export class Questions implements Answerers {
         at: binding.at,
         dataFile: stored && { path: "trace.csv", hash: stored.hash },
       };
-    } catch (error) {
-      const mayCall = [...expressions, where].some((each) => each?.includes("("));
-      if (!mayCall || !hasCode(error, "DIVERGED")) throw error;
-      throw new BrokerError("DIVERGED", messageOf(error), {
-        remedy: "A call in the trace may have changed the run. Trace again without it.",
-        cause: error,
-      });
     } finally {
       if (csvFile) await rm(csvFile, { force: true });
     }

@@ -1,6 +1,6 @@
 import { limits } from "../../../../protocols/limits.js";
 import { FROZEN } from "../counting.js";
-import type { Probe } from "../probe.js";
+import { workOf, type Probe } from "../probe.js";
 import type { ScriptChannel } from "./channel.js";
 import type { Counter } from "./counter.js";
 import { describeThrown } from "./exceptions.js";
@@ -22,6 +22,7 @@ export class Probes {
   readonly #realm: Realm;
   readonly #states: Record<number, ProbeState>;
   readonly #known = new Map<number, { probe: Probe; listener: ProbeListener }>();
+  readonly #overheard: { probe: Probe; listener: ProbeListener }[] = [];
   readonly #live: ProbeListener;
   #active: Probe[] = [];
   #values: unknown[] = [];
@@ -38,7 +39,10 @@ export class Probes {
     });
     this.api = realm.compile(prober)(counter.memory.cells, FROZEN, this.#states, told);
     this.#live = (probe, outcome) => {
-      if (channel.playback) return;
+      if (channel.playback) {
+        const heard = this.#overheard.find((each) => workOf(each.probe) === workOf(probe));
+        return heard?.listener(heard.probe, outcome);
+      }
       if ("threw" in outcome) {
         // To run on would hide the mistake until the script had ended.
         channel.print("console", `A breakpoint's condition threw ${outcome.threw}\n`);
@@ -56,6 +60,7 @@ export class Probes {
   }
 
   listen(probe: Probe, listener: ProbeListener): void {
+    if (probe.isRecorded) return void this.#overheard.push({ probe, listener });
     const fresh = { isActive: true, reached: 0, matches: 0, ...probe.range };
     (this.#states[probe.slot] ??= this.#realm.object(fresh) as ProbeState).isActive = true;
     this.#known.set(probe.slot, { probe, listener });

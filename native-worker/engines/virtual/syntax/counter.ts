@@ -262,6 +262,7 @@ class CounterCompiler {
     const resume = isCall && this.#isOwnCall(node) ? this.#resumeAfter(node) : undefined;
     for (const child of childrenOf(node)) this.#expression(child, node);
     this.#context = context;
+    if (node.type === "PropertyDefinition" && node.static) this.#hooks?.staticField(node);
     if (isCall) {
       context.returned?.(node.start);
       context.returned = resume?.();
@@ -286,7 +287,8 @@ class CounterCompiler {
   }
 }
 
-const isFunction = (node: AnyNode): node is es.Function & AnyNode => /Function/.test(node.type);
+export const isFunction = (node: AnyNode): node is es.Function & AnyNode =>
+  /Function/.test(node.type);
 
 /** It errs towards yes, which costs only speed. */
 const isBound = (node: AnyNode, parent: AnyNode): boolean =>
@@ -322,13 +324,13 @@ function kindOf(node: AnyNode): Site["kind"] {
   return node.type === "ReturnStatement" && !node.argument ? "return" : "statement";
 }
 
-function lastNameIn(node: AnyNode): string | undefined {
+export function lastNameIn(node: AnyNode): string | undefined {
   if (node.type === "MemberExpression")
     return node.computed ? undefined : lastNameIn(node.property);
   return node.type === "Identifier" ? node.name : undefined;
 }
 
-function nameOf(node: es.Function, parent: AnyNode): string {
+export function nameOf(node: es.Function, parent: AnyNode): string {
   const named =
     node.id ||
     ("key" in parent && parent.key) ||

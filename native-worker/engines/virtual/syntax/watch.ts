@@ -1,5 +1,4 @@
 import { parseExpressionAt, type AnyNode } from "acorn";
-import { full } from "acorn-walk";
 import { BrokerError, hasCode, messageOf } from "../../../../protocols/errors.js";
 import type { BenchWatch } from "../../../../protocols/model/breakpoints.js";
 import { hidden } from "../counting.js";
@@ -9,7 +8,7 @@ import type { Watch } from "../rerun-messages.js";
 /** Gives the display text of an expression that has no side effects, where the watch is meant. */
 export type Evaluator = (expression: string) => Promise<string>;
 
-function parse(expression: string): AnyNode {
+export function parseExpression(expression: string): AnyNode {
   const fault = faultInExpression(expression);
   if (!fault) return parseExpressionAt(expression, 0, { ecmaVersion: "latest" });
   throw new BrokerError("INVALID_ARGUMENT", fault, { remedy: "Mend the expression." });
@@ -20,7 +19,7 @@ export async function resolveWatch(
   { id, expression, at, frame }: BenchWatch,
   evaluate: Evaluator,
 ): Promise<Watch> {
-  const node = parse(expression);
+  const node = parseExpression(expression);
   if (node.type === "Identifier") {
     return { id, at, frame, key: node.name, owner: hidden.ownerOf(node.name), isVariable: true };
   }
@@ -47,18 +46,3 @@ export const meansNothing = (expression: string, cause?: unknown): BrokerError =
     `${expression} is no variable or member here${cause ? ` (${messageOf(cause)})` : ""}.`,
     { remedy: "Check its spelling against debug_variables, at a stop where it is in scope." },
   );
-
-/** Refuses an expression that would make a re-run differ from the run. */
-export function checkChangesNothing(expression: string): void {
-  full(parse(expression), (node) => {
-    const { type, operator } = node as { type: string; operator?: string };
-    if (!/^(Assignment|Update)Expression$/.test(type) && operator !== "delete") return;
-    throw new BrokerError(
-      "INVALID_ARGUMENT",
-      `${expression} would change the run that it is about.`,
-      {
-        remedy: "Give an expression that assigns nothing. To compare, write ===.",
-      },
-    );
-  });
-}

@@ -17,6 +17,8 @@ export type Watched = string[];
 interface Scope {
   /** The watched names that it declares for the whole function. */
   declared: Set<string>;
+  /** The watched parameters that a write to `arguments` may change. */
+  aliased: string[];
   temporaries: string[];
   /** The temporaries that hold the objects of the `with` statements around, outermost first. */
   withs: string[];
@@ -24,9 +26,11 @@ interface Scope {
   isChecked: boolean;
 }
 
-const CHANGES_RECEIVER = /^(push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|set)$/;
-const CHANGES_ARGUMENT = /^(apply|call|assign|defineProperty|defineProperties|set|deleteProperty)$/;
-const MAKES_OBJECT =
+export const CHANGES_RECEIVER =
+  /^(push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|set)$/;
+export const CHANGES_ARGUMENT =
+  /^(apply|call|assign|defineProperty|defineProperties|set|deleteProperty)$/;
+export const MAKES_OBJECT =
   /^(Array|slice|concat|split|splice|map|filter|flat|flatMap|from|fromEntries|of|parse|match|exec|create|keys|values|entries|subarray|to[A-Z]\w+ed)$/;
 
 const { writes, ownerOf } = hidden;
@@ -66,15 +70,21 @@ export class WriteHooks {
     const withs = declared.size > 0 ? [] : [...(this.#scopes.at(-1)?.withs ?? [])];
     const scope: Scope = {
       declared,
+      aliased: [
+        ...(this.#scopes.at(-1)?.aliased ?? []),
+        ...(parameters.length > 0 && usesArguments(node) ? parameters : []),
+      ],
       temporaries: [],
       withs,
       isChecked: this.#mayWriteUnseen(node),
     };
     this.#scopes.push(scope);
-    const passed = parameters.map((name) => `${this.#assigned("0", name, firstSite)};`).join("");
+    const passed = [...parameters, ...this.#hoistedIn(node)]
+      .map((name) => `${this.#assigned("0", name, firstSite)};`)
+      .join("");
     return () => {
       const variables = [
-        // A parameter is written by the statement that made the call.
+        // A parameter or a declared function is written by the statement that made the call.
         `${hidden.statement}=${hidden.call}-1`,
         ...scope.temporaries,
         ...[...declared].map(newOwner),
@@ -126,6 +136,11 @@ export class WriteHooks {
       this.#insertions.add(node.start, `${newOwner(name)},`);
     const hooks = node.init ? names.map((name) => `,{}=${this.#assigned("1", name)}`) : [];
     return () => this.#insertions.add(node.end, hooks.join(""));
+  }
+
+  staticField({ end }: es.PropertyDefinition): void {
+    if (this.#site() === undefined) return;
+    this.#insertions.add(end, `;static{${writes}.touched(0,this,${this.#where()})}`);
   }
 
   /** Call it before the node is walked, and what it gives after. */
@@ -185,6 +200,7 @@ export class WriteHooks {
       "touched",
       `${this.#kept(owner)},${where}`,
     ]);
+    if (changed.length > 0) hooks.push(...this.#aliasHooks());
     return MAKES_OBJECT.test(name) ? [...hooks, ["made", where]] : hooks;
   }
 
@@ -197,10 +213,19 @@ export class WriteHooks {
       }
       if (target.type !== "MemberExpression" || target.object.type === "Super") return [];
       const { object, property, computed } = target;
-      if (computed) return [["put", `${this.#kept(object)},${this.#kept(property)},${where}`]];
+      if (computed)
+        return [
+          ["put", `${this.#kept(object)},${this.#kept(property)},${where}`],
+          ...this.#aliasHooks(),
+        ];
       const isWatched = property.type === "Identifier" && this.#watched.has(property.name);
       return isWatched ? [["put", `${this.#kept(object)},"${property.name}",${where}`]] : [];
     });
+  }
+
+  #aliasHooks(): [string, string][] {
+    const { aliased } = this.#scopes.at(-1) as Scope;
+    return aliased.map((name) => ["evaluated", `${variableArguments(name)},${this.#where()}`]);
   }
 
   #bound(names: string[], needsOwner: boolean): string {
@@ -268,6 +293,12 @@ export class WriteHooks {
     );
   }
 
+  #hoistedIn(node: AnyNode): string[] {
+    return childrenOf("params" in node ? node.body : node).flatMap((child) =>
+      child.type === "FunctionDeclaration" && child.id ? this.#namesIn(child.id) : [],
+    );
+  }
+
   #varsIn(node: AnyNode): string[] {
     return childrenOf(node).flatMap((child) => {
       if (child.type === "FunctionDeclaration") return child.id ? this.#namesIn(child.id) : [];
@@ -279,7 +310,10 @@ export class WriteHooks {
   }
 }
 
-function targetsOf(pattern: AnyNode): AnyNode[] {
+const usesArguments = (node: AnyNode): boolean =>
+  node.type === "Identifier" ? node.name === "arguments" : childrenOf(node).some(usesArguments);
+
+export function targetsOf(pattern: AnyNode): AnyNode[] {
   const node = withoutParentheses(pattern);
   switch (node.type) {
     case "ArrayPattern":
