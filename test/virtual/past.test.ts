@@ -361,6 +361,34 @@ var done = 1;`);
 });
 
 describe("in a live run", () => {
+  test.each([
+    [3, "5"],
+    [2e7, "1"],
+  ])("a caller's local after %d passes is set or refused, and the past agrees", async (n, kept) => {
+    // The callee is too long to be inlined, so a stop in it leaves a hot caller optimized.
+    const run = await Run.start(`function inner(i) {
+      if (i == ${n}) debugger;
+      if (i < 0) { ${"r += i;".repeat(200)} } }
+    function outer() { var k = 1; for (var i = 0; i <= ${n}; i++) inner(i); return k; }
+    var r = outer();
+    var done = 1;`);
+    const frameId = (await run.stop()).frames[1].id;
+    const [{ variablesReference }] = await run.target.scopes({ frameId });
+    const outcomeOf = (change) =>
+      change.then(
+        ({ result }) => result,
+        ({ code }) => code,
+      );
+    const expected = kept === "5" ? "5" : "INVALID_ARGUMENT";
+    const set = run.target.setVariable({ variablesReference, name: "k", value: "5" });
+    expect(await outcomeOf(set)).toBe(expected);
+    expect(await outcomeOf(run.evaluate("k = 5", { frameId }))).toBe(expected);
+    expect((await run.evaluate("k", { frameId })).result).toBe(kept);
+    await run.runToEnd();
+    const past = new Past(run);
+    expect((await past.evaluate({ point: past.history.lastPoint }, "r")).result).toBe(kept);
+  });
+
   test("a condition that is set at a stop is soon compiled in, and the run is none the different", async () => {
     const run = await Run.start(`ReportOut("once ");\n${loop}`, { breakpoints: [4] });
     await run.stop();

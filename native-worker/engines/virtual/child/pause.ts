@@ -123,7 +123,7 @@ export class V8Pause {
     this.#repeatedMs = ms;
     for (const inspection of inspections) {
       await this.inspect(inspection).catch((error: unknown) => {
-        if (hasCode(error, "TIMEOUT")) throw error;
+        if (hasCode(error, "TIMEOUT", "DIVERGED")) throw error;
       });
     }
   }
@@ -173,6 +173,10 @@ export class V8Pause {
     } catch (error) {
       const isSlow = hasCode(error, "TIMEOUT");
       if (!isSlow && !messageOf(error).includes("Possible side-effect")) throw error;
+      await this.#checkAssignable(frame, async () =>
+        // Loaded only now, so that a launch does not pay for the parser.
+        (await import("../syntax/side-effects.js")).assignedIn(asValue(expression)),
+      );
       return this.#change(request, () => evaluate({ timeoutMs }), isSlow);
     }
   }
@@ -187,6 +191,7 @@ export class V8Pause {
       });
     }
     const { frameId: frame = 0, scopeNumber } = home;
+    if (scopeNumber !== undefined) await this.#checkAssignable(frame, async () => [name]);
     const assignment = `${AGENT}.assign(${variablesReference}, ${JSON.stringify(name)}, (${request.value}\n))`;
     return this.#change(request, async () => {
       const value = await this.#run(frame, assignment, { timeoutMs: timeouts.evaluateMs });
@@ -200,6 +205,20 @@ export class V8Pause {
       }
       return this.#runner.ask("describe", null, [value]);
     });
+  }
+
+  /** Refuses a change that would be lost, before any of it is made or logged. */
+  async #checkAssignable(frame: number, assigned: () => Promise<string[]>): Promise<void> {
+    if (frame === 0 && this.#halt.kind === "site") return;
+    await this.#runner.deoptimize();
+    for (const name of await assigned()) {
+      if (!(await this.#runner.isFixed(frame, name))) continue;
+      throw new BrokerError(
+        this.#repeatedMs === undefined ? "INVALID_ARGUMENT" : "DIVERGED",
+        `${name} cannot be set from here, because V8 has optimized its function.`,
+        { remedy: "Step until that function is the top frame, and set it there." },
+      );
+    }
   }
 
   /** A stop on a full stack is still a stop, and has its frames. */

@@ -122,6 +122,8 @@ export class Replayer {
       this.#changed = { halt, view };
     }
     await view.repeat(change).catch((error: unknown) => {
+      if (hasCode(error, "DIVERGED"))
+        throw this.#diverged("cannot be given a change that a debugger made in an optimized frame");
       throw hasCode(error, "TIMEOUT") ? this.#diverged("did not finish an evaluation") : error;
     });
     const frames = new Set([

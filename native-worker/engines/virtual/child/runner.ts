@@ -5,7 +5,7 @@ import type { Moment } from "../../../../protocols/model/debug.js";
 import { cause, CounterMemory, hidden } from "../counting.js";
 import { outOfMemory } from "../endings.js";
 import { scriptName, type Activation, type Orders, type ScriptSetup } from "../messages.js";
-import { askAgent, type AgentMethod, type RequestOf } from "./agent-calls.js";
+import { asArgument, askAgent, type AgentMethod, type RequestOf } from "./agent-calls.js";
 import type { V8Inspector } from "./inspector.js";
 import { LoadedScript, type Paused } from "./loaded-script.js";
 import type { ScriptThread, ThreadNews } from "./thread.js";
@@ -117,6 +117,32 @@ export class Runner {
     if (this.halt?.kind !== "site" || this.#isDeoptimized) return;
     this.#isDeoptimized = true;
     this.halt.frames = this.script.framesOf(await this.#until("Debugger.stepOut"));
+  }
+
+  /** Whether a variable is in a frame that stays optimized, where V8 drops any change to it. */
+  async isFixed(frame: number, variableName: string): Promise<boolean> {
+    const { callFrameId, scopeChain = [] } = this.halt?.frames[frame] ?? {};
+    for (const [scopeNumber, { type, object }] of scopeChain.entries()) {
+      if (!/^(local|block|catch)$/.test(type)) continue;
+      const own = await this.inspector.call<Runtime.GetPropertiesReturnType>(
+        "Runtime.getProperties",
+        {
+          objectId: object.objectId,
+          ownProperties: true,
+        },
+      );
+      if (!own.result.some(({ name }) => name === variableName)) continue;
+      const { result, exceptionDetails } = await this.evaluate(frame, variableName, {
+        throwOnSideEffect: true,
+      });
+      if (exceptionDetails) return false;
+      const same = { callFrameId, scopeNumber, variableName, newValue: asArgument(result) };
+      return this.inspector.call("Debugger.setVariableValue", same).then(
+        () => false,
+        () => true,
+      );
+    }
+    return false;
   }
 
   /** The point at which a frame's call began. */

@@ -16,7 +16,7 @@ const BUILT_INS = new Set([
     (holder) => Object.getOwnPropertyNames(holder),
   ),
   ...["Array", "String", "Number", "Boolean", "Object", "RegExp", "Error", "Map", "Set"],
-  ...["ValueAt", "AveValueAt"],
+  ...["ValueAt", "AveValueAt", "CanContinue", "GetCurLanguage", "GetFileVD", "GetVariable"],
 ]);
 const CHANGES_OTHER_RECEIVER = /^(add|delete|clear|exec|test|compile|set[A-Z]\w+)$/;
 const CHANGES_ANYWAY = /^(random|now|constructor|freeze|seal|preventExtensions|setPrototypeOf|__)/;
@@ -86,9 +86,25 @@ export class SideEffects {
   }
 }
 
+/** The variables that some code assigns. */
+export function assignedIn(code: string): string[] {
+  const names: string[] = [];
+  walk(code, (node) => names.push(...writtenBy(node).flatMap(namesIn)));
+  return names;
+}
+
+function walk(code: string, visit: (node: AnyNode, above: AnyNode[]) => void): void {
+  try {
+    fullAncestor(parse(code, { ecmaVersion: "latest" }), (node, _, above) => visit(node, above));
+  } catch (error) {
+    // Code that is faulty, or too deep to read, has nothing to be found in it.
+    if (!(error instanceof SyntaxError || error instanceof RangeError)) throw error;
+  }
+}
+
 function functionsIn({ code }: Program): Map<string, AnyNode[]> {
   const functions = new Map<string, AnyNode[]>();
-  fullAncestor(parse(code.replace(INSERTED, ""), { ecmaVersion: "latest" }), (node, _, above) => {
+  walk(code.replace(INSERTED, ""), (node, above) => {
     // A generator changes by being run, so it is never known to change nothing.
     if (!isFunction(node) || node.generator || node.async) return;
     const parent = above.at(-2) as AnyNode;
