@@ -37,7 +37,7 @@ test.each([
 
 test("a change to the fields of a bench's state comes with a new BENCH_FOLD_VERSION", () => {
   expect([BENCH_FOLD_VERSION, Object.keys(newBench).join(" ")]).toEqual([
-    1,
-    "broker boots lastReport info linkUp sessions pending accepted lease waveforms",
+    2,
+    "broker boots lastReport info linkUp sessions pending accepted lease waveforms searches isLeaseLent",
   ]);
 });

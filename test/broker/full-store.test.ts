@@ -21,7 +21,7 @@ test("a full store loses nothing", async () => {
   // Each refusal is logged, so these use up whatever room the output has left.
   let refusal;
   for (let tries = 0; tries < 1000 && refusal?.code !== "STORE_UNAVAILABLE"; tries++) {
-    refusal = await client.call("debug_step_back", {}).catch((error) => error);
+    refusal = await client.call("debug_custom_request", { command: "any" }).catch((error) => error);
   }
   expect(refusal).toMatchObject({
     code: "STORE_UNAVAILABLE",

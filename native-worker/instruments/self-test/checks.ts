@@ -8,7 +8,7 @@ import { change } from "../change.js";
 import type { DeviceCall } from "../device-call.js";
 import type { Instrument } from "../instrument.js";
 import { asPng } from "../picture.js";
-import type { Transcript } from "./transcript.js";
+import type { ScpiTranscript } from "./transcript.js";
 
 /** Gives what it saw, if that is worth telling, and throws if the check fails. */
 export type Check = () => Promise<string> | Promise<void>;
@@ -18,7 +18,7 @@ interface Subject {
   /** The channel whose probe is on the calibration terminal, and that probe's ratio. */
   channel: number;
   probe: number;
-  transcript: Transcript;
+  transcript: ScpiTranscript;
   call: DeviceCall;
 }
 

@@ -5,7 +5,7 @@ import { noteAsFound, putBack, type AsFound } from "../change.js";
 import { store, type DeviceCall } from "../device-call.js";
 import type { Instrument } from "../instrument.js";
 import { checksOf, expect, isSkipped, type Check } from "./checks.js";
-import { concealer, Transcript } from "./transcript.js";
+import { concealer, ScpiTranscript } from "./transcript.js";
 
 type Tested = Omit<Result<"device_test">, "instrument" | "simulated">;
 
@@ -14,7 +14,7 @@ export async function selfTest(
   channel: number,
   call: DeviceCall,
 ): Promise<Tested> {
-  const transcript = new Transcript();
+  const transcript = new ScpiTranscript();
   return instrument.tapped(transcript, async () => {
     const { identity, dialect } = await instrument.turn(call.signal, (scope) =>
       Promise.resolve(scope),

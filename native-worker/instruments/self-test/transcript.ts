@@ -11,7 +11,7 @@ interface Exchange {
 const FORMAT = { format: "scopebus-transcript", version: 1 };
 const BMP_HEADER_BYTES = 66;
 
-export class Transcript implements Tap {
+export class ScpiTranscript implements Tap {
   /** While this is set, replies have their pixels blanked, since a screen can show an address. */
   expectsPicture = false;
   readonly #exchanges: Exchange[] = [];

@@ -5,7 +5,7 @@ import type { Inspection } from "../../../../protocols/model/inputs.js";
 import { INSPECTED_REFERENCES, pastIds, REFERENCES_EACH } from "../rerun-messages.js";
 import { Recent } from "./recent.js";
 import { compareMoments, type RecordedRun } from "./recorded-run.js";
-import type { Rerun } from "./reruns.js";
+import type { RerunProcess } from "./reruns.js";
 
 /** An inspection, with the block of references that are its own. Any re-run can make it again. */
 interface Entry {
@@ -60,7 +60,7 @@ export class Inspections {
     throw staleReference("variablesReference", reference);
   }
 
-  async #make(entry: Entry, rerun: Rerun): Promise<unknown> {
+  async #make(entry: Entry, rerun: RerunProcess): Promise<unknown> {
     if (entry.parent && !rerun.inspected.has(entry.parent)) await this.#make(entry.parent, rerun);
     const outcome = await rerun.ask(
       "inspect",

@@ -30,7 +30,7 @@ import { DEBUGGER_ID, Hits, type Found } from "./hits.js";
 import { Inspections } from "./inspections.js";
 import { Recent } from "./recent.js";
 import type { RecordedRun } from "./recorded-run.js";
-import { Steps } from "./steps.js";
+import { PastSteps } from "./steps.js";
 
 type Answerers = { [K in PastKind]: (params: PastParams<K>) => Promise<PastResult<K>> };
 
@@ -42,7 +42,7 @@ export class Questions implements Answerers {
   readonly #inspections: Inspections;
   readonly #watches = new Recent<Watch & { isGlobal?: boolean }>(100);
   #program!: Program;
-  #steps!: Steps;
+  #steps!: PastSteps;
   #hits!: Hits;
 
   constructor(run: RecordedRun, folder: string, files: Pick<Files, "putFile">) {
@@ -54,7 +54,7 @@ export class Questions implements Answerers {
 
   async answer<K extends PastKind>(question: PastQuestion<K>): Promise<PastResult<K>> {
     this.#program ??= await this.#run.program();
-    this.#steps ??= new Steps(this.#run, this.#program);
+    this.#steps ??= new PastSteps(this.#run, this.#program);
     this.#hits ??= new Hits(this.#run, this.#program, (watch) => this.#resolve(watch));
     return (this as Answerers)[question.kind](question);
   }

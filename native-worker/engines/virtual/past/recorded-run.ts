@@ -9,7 +9,7 @@ import type { Findings, Footprint, Identity, Landing } from "../rerun-messages.j
 import type { Survey, TrailRequest, Watch } from "../rerun-messages.js";
 import { readProgram } from "../syntax/program.js";
 import { Recent } from "./recent.js";
-import type { Rerun, Reruns } from "./reruns.js";
+import type { RerunProcess, Reruns } from "./reruns.js";
 
 interface RunFiles {
   script(): Promise<string>;
@@ -61,7 +61,7 @@ export class RecordedRun {
     return this.history.ending ? Number.MAX_SAFE_INTEGER : this.history.lastPoint;
   }
 
-  get reruns(): Rerun[] {
+  get reruns(): RerunProcess[] {
     return this.#reruns.of(this);
   }
 
@@ -82,7 +82,7 @@ export class RecordedRun {
   }
 
   /** A re-run that stands at a moment, as it was recorded. */
-  async rerunAt(at: Moment): Promise<Rerun> {
+  async rerunAt(at: Moment): Promise<RerunProcess> {
     const parked = this.reruns.find(
       (each) => !each.hasChanged && compareMoments(each.at, at) === 0,
     );
@@ -141,7 +141,7 @@ export class RecordedRun {
   async #once<T>(
     watches: Watch[],
     survey: Survey | undefined,
-    ask: (rerun: Rerun) => Promise<T>,
+    ask: (rerun: RerunProcess) => Promise<T>,
   ): Promise<T> {
     const rerun = await this.#start(watches, survey);
     try {
@@ -151,7 +151,7 @@ export class RecordedRun {
     }
   }
 
-  async #start(watches: Watch[] = [], survey?: Survey): Promise<Rerun> {
+  async #start(watches: Watch[] = [], survey?: Survey): Promise<RerunProcess> {
     const [program, waveform] = await Promise.all([this.program(watches), this.#files.waveform()]);
     const { seed, history } = this.#given;
     return this.#reruns.start(this, {
@@ -160,7 +160,10 @@ export class RecordedRun {
     });
   }
 
-  async #visit(at: Moment, wanted?: TrailRequest): Promise<{ rerun: Rerun; landing: Landing }> {
+  async #visit(
+    at: Moment,
+    wanted?: TrailRequest,
+  ): Promise<{ rerun: RerunProcess; landing: Landing }> {
     // A script may throw before its first statement.
     if (!at.thrown || at.point > 0) checkPoint(at.point, this.history.lastPoint);
     const latest = wanted ? { point: wanted.from - 1 } : at;
@@ -206,7 +209,7 @@ export class RecordedRun {
     });
   }
 
-  #landed<L extends Landing>(rerun: Rerun, landing: L): L {
+  #landed<L extends Landing>(rerun: RerunProcess, landing: L): L {
     const { point, thrown } = landing.snapshot;
     rerun.at = { point, thrown };
     rerun.inspected.clear();

@@ -9,7 +9,7 @@ import type { RerunApi, ScriptSetup } from "../messages.js";
 import type { SpareChild } from "../spare.js";
 
 /** A process that runs a script again. It only ever moves forward. */
-export class Rerun {
+export class RerunProcess {
   /** Where it stands. */
   at: Moment = { point: 0 };
   /** An evaluation has changed it, so that it is no longer the recorded run. */
@@ -65,7 +65,7 @@ export class Reruns {
   readonly #spare: SpareChild;
   readonly #folder: string;
   /** The least recently used first. */
-  #reruns: Rerun[] = [];
+  #reruns: RerunProcess[] = [];
   /** The runs that are answering a question. */
   readonly #busy = new Set<object>();
   readonly #idleTimers = new Map<object, NodeJS.Timeout>();
@@ -76,14 +76,14 @@ export class Reruns {
     this.#folder = folder;
   }
 
-  of(owner: object): Rerun[] {
+  of(owner: object): RerunProcess[] {
     return this.#reruns.filter((rerun) => rerun.owner === owner && rerun.isAlive);
   }
 
-  async start(owner: object, setup: Omit<ScriptSetup, "driveFolder">): Promise<Rerun> {
+  async start(owner: object, setup: Omit<ScriptSetup, "driveFolder">): Promise<RerunProcess> {
     this.#makeRoom(owner);
     const child = this.#spare.take();
-    const rerun = new Rerun(child, owner);
+    const rerun = new RerunProcess(child, owner);
     const driveFolder = join(this.#folder, `drive-${++this.#serial}`);
     this.#reruns.push(rerun);
     void child.exited

@@ -15,7 +15,7 @@ const LONGEST_LINE = 1000;
 const COLUMNS = 2 ** 26;
 
 /** Steps through a recorded run, in either direction. */
-export class Steps {
+export class PastSteps {
   readonly #run: RecordedRun;
   readonly #program: Program;
   /** The id of each site's source line, if steps go by those. */
