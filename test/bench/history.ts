@@ -47,6 +47,8 @@ async function recordModel(deployment: Deployment, mcp: Mcp) {
   for (let step = 0; step < REAL_STEPS; step++) await stepLoop(mcp);
   await mcp.call("debug_disconnect");
   const { events } = await mcp.call("session_events", { sessionId, limit: 1000 });
+  // The copies of its steps are of no real run, so they must be replayed as recorded stops.
+  delete events.find(({ type }) => type === "session.started").data.timeTravel;
   const [summary] = (await mcp.call("session_list")).sessions;
   const indexOf = (kind: string) => events.findIndex(({ data }) => data.command?.kind === kind);
   const [first, end] = [indexOf("resume"), indexOf("disconnect")];
